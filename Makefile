@@ -34,7 +34,7 @@ lint: ## Run go vet and golangci-lint
 generate: ## Regenerate the CRDs, helmlatch's and Flux's
 	$(CONTROLLER_GEN) crd paths=./policy output:crd:dir=config/crd
 	cp config/crd/helmlatch.io_helmreleasepolicies.yaml config/chart/files/
-	$(CONTROLLER_GEN) crd:maxDescLen=0 output:crd:dir=internal/testenv/crds \
+	$(CONTROLLER_GEN) crd:maxDescLen=0 output:crd:dir=internal/testing/testenv/crds \
 		paths=github.com/fluxcd/helm-controller/api/v2 \
 		paths=github.com/fluxcd/kustomize-controller/api/v1 \
 		paths=github.com/fluxcd/source-controller/api/v1

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/graphtest"
+	"github.com/helmlatch/helmlatch/internal/testing/graphtest"
 )
 
 func paths(cycles []graph.Cycle) []string {

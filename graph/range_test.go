@@ -8,7 +8,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/graphtest"
+	"github.com/helmlatch/helmlatch/internal/testing/graphtest"
 )
 
 type sample struct {

@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/graphtest"
+	"github.com/helmlatch/helmlatch/internal/testing/graphtest"
 	"github.com/helmlatch/helmlatch/policy"
 )
 

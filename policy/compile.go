@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/helmlatch/helmlatch/internal/field"
-	"github.com/helmlatch/helmlatch/internal/suggest"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
+	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 )
 
 // Compile validates a policy and compiles its expressions. Its error joins one

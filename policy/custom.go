@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/memo"
+	"github.com/helmlatch/helmlatch/internal/lib/memo"
 )
 
 // costLimit is what Kubernetes allows one admission expression.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/graphtest"
+	"github.com/helmlatch/helmlatch/internal/testing/graphtest"
 )
 
 // repository builds a graph from releases, as graphtest writes them, and from

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/field"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
 )
 
 func invalidConstraintRule() rule {

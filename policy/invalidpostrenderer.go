@@ -12,7 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/field"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
 )
 
 func invalidPostRendererRule() rule {

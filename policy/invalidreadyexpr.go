@@ -9,7 +9,7 @@ import (
 	fluxcel "github.com/fluxcd/pkg/runtime/cel"
 	"github.com/google/cel-go/common/types"
 
-	"github.com/helmlatch/helmlatch/internal/memo"
+	"github.com/helmlatch/helmlatch/internal/lib/memo"
 )
 
 // The time that CEL takes to compile grows faster than the text.

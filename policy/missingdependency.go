@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/suggest"
+	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 )
 
 func missingDependencyRule() rule {

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/suggest"
+	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 )
 
 // missingKustomizations is the part of missing-dependency that judges a Kustomization's dependsOn.

@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/fleet"
 	"github.com/helmlatch/helmlatch/internal/flux"
-	"github.com/helmlatch/helmlatch/internal/testenv"
+	"github.com/helmlatch/helmlatch/internal/testing/fleet"
+	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 	"github.com/helmlatch/helmlatch/policy"
 )
 

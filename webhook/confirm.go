@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/claims"
 	"github.com/helmlatch/helmlatch/internal/cluster"
 	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/server/claims"
 	"github.com/helmlatch/helmlatch/policy"
 )
 

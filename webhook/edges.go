@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/claims"
+	"github.com/helmlatch/helmlatch/internal/server/claims"
 	"github.com/helmlatch/helmlatch/policy"
 )
 

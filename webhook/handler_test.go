@@ -20,7 +20,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/internal/cluster"
 	"github.com/helmlatch/helmlatch/internal/flux"
-	"github.com/helmlatch/helmlatch/internal/stamp"
+	"github.com/helmlatch/helmlatch/internal/flux/stamp"
 	"github.com/helmlatch/helmlatch/policy"
 )
 

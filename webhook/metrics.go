@@ -9,9 +9,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	admissionv1 "k8s.io/api/admission/v1"
 
-	"github.com/helmlatch/helmlatch/internal/certs"
-	"github.com/helmlatch/helmlatch/internal/claims"
 	"github.com/helmlatch/helmlatch/internal/cluster"
+	"github.com/helmlatch/helmlatch/internal/server/certs"
+	"github.com/helmlatch/helmlatch/internal/server/claims"
 	"github.com/helmlatch/helmlatch/policy"
 )
 

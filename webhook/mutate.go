@@ -10,7 +10,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/cluster"
-	"github.com/helmlatch/helmlatch/internal/stamp"
+	"github.com/helmlatch/helmlatch/internal/flux/stamp"
 )
 
 // schemaLife is how long an upgrade of Flux may go unnoticed.

@@ -18,10 +18,10 @@ import (
 	"k8s.io/client-go/rest"
 	ctrlwebhook "sigs.k8s.io/controller-runtime/pkg/webhook"
 
-	"github.com/helmlatch/helmlatch/internal/audit"
-	"github.com/helmlatch/helmlatch/internal/certs"
-	"github.com/helmlatch/helmlatch/internal/claims"
 	"github.com/helmlatch/helmlatch/internal/cluster"
+	"github.com/helmlatch/helmlatch/internal/server/audit"
+	"github.com/helmlatch/helmlatch/internal/server/certs"
+	"github.com/helmlatch/helmlatch/internal/server/claims"
 )
 
 // server is the parts of one replica. controller-runtime's manager does not run

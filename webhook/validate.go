@@ -9,10 +9,10 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/claims"
 	"github.com/helmlatch/helmlatch/internal/cluster"
-	"github.com/helmlatch/helmlatch/internal/field"
 	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
+	"github.com/helmlatch/helmlatch/internal/server/claims"
 	"github.com/helmlatch/helmlatch/policy"
 )
 

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/helmlatch/helmlatch/internal/gitrev"
-	"github.com/helmlatch/helmlatch/internal/inspect"
-	"github.com/helmlatch/helmlatch/internal/report"
+	inspect "github.com/helmlatch/helmlatch/internal/command/check"
+	"github.com/helmlatch/helmlatch/internal/command/check/report"
+	"github.com/helmlatch/helmlatch/internal/repo/gitrev"
 	"github.com/helmlatch/helmlatch/policy"
 )
 

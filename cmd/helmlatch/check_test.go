@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/helmlatch/helmlatch/internal/fleet"
+	"github.com/helmlatch/helmlatch/internal/testing/fleet"
 )
 
 // BenchmarkCheck is for profiles. test/bench has the figures that count.

@@ -10,7 +10,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/helmlatch/helmlatch/internal/testenv"
+	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/helmlatch/helmlatch/internal/testenv"
+	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 )
 
 // TestCluster runs check and graph against a real API server with no webhook,

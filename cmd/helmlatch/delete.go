@@ -14,10 +14,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/helmlatch/helmlatch/graph"
+	teardown "github.com/helmlatch/helmlatch/internal/command/delete"
+	rollout "github.com/helmlatch/helmlatch/internal/command/watch"
 	"github.com/helmlatch/helmlatch/internal/flux"
-	"github.com/helmlatch/helmlatch/internal/rollout"
-	"github.com/helmlatch/helmlatch/internal/teardown"
-	"github.com/helmlatch/helmlatch/internal/termtext"
+	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
 type deleteCommand struct {

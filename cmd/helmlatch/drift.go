@@ -7,9 +7,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/driftreport"
-	"github.com/helmlatch/helmlatch/internal/manifest"
-	"github.com/helmlatch/helmlatch/internal/termtext"
+	driftreport "github.com/helmlatch/helmlatch/internal/command/drift"
+	"github.com/helmlatch/helmlatch/internal/lib/termtext"
+	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
 
 type driftCommand struct {

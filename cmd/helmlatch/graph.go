@@ -10,11 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/inspect"
-	"github.com/helmlatch/helmlatch/internal/picture"
-	"github.com/helmlatch/helmlatch/internal/rollout"
-	"github.com/helmlatch/helmlatch/internal/rollout/mirror"
-	"github.com/helmlatch/helmlatch/internal/termtext"
+	"github.com/helmlatch/helmlatch/internal/cluster/mirror"
+	inspect "github.com/helmlatch/helmlatch/internal/command/check"
+	picture "github.com/helmlatch/helmlatch/internal/command/graph"
+	rollout "github.com/helmlatch/helmlatch/internal/command/watch"
+	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/policy"
 )
 

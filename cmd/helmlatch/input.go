@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/helmlatch/helmlatch/internal/inspect"
-	"github.com/helmlatch/helmlatch/internal/render"
-	"github.com/helmlatch/helmlatch/internal/termtext"
+	inspect "github.com/helmlatch/helmlatch/internal/command/check"
+	"github.com/helmlatch/helmlatch/internal/lib/termtext"
+	render "github.com/helmlatch/helmlatch/internal/repo"
 )
 
 // inputFlags say how to render manifests, for every command that reads them.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/helmlatch/helmlatch/internal/termtext"
+	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
 // exitCode is the error of a command that has already said what it found. Any

@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/tools/pager"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/termtext"
+	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
 // releaseClient reads and writes whole HelmReleases, for the commands that need more of them than a graph holds.

@@ -10,8 +10,8 @@ import (
 	"github.com/mitchellh/go-wordwrap"
 	"github.com/spf13/cobra"
 
-	"github.com/helmlatch/helmlatch/internal/jsonout"
-	"github.com/helmlatch/helmlatch/internal/suggest"
+	"github.com/helmlatch/helmlatch/internal/lib/jsonout"
+	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 	"github.com/helmlatch/helmlatch/policy"
 )
 

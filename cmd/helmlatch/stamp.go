@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/manifest"
-	"github.com/helmlatch/helmlatch/internal/restamp"
-	"github.com/helmlatch/helmlatch/internal/termtext"
+	restamp "github.com/helmlatch/helmlatch/internal/command/stamp"
+	"github.com/helmlatch/helmlatch/internal/lib/termtext"
+	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
 
 type stampCommand struct {

@@ -11,10 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/rollout"
-	"github.com/helmlatch/helmlatch/internal/rollout/display"
-	"github.com/helmlatch/helmlatch/internal/rollout/mirror"
-	"github.com/helmlatch/helmlatch/internal/termtext"
+	"github.com/helmlatch/helmlatch/internal/cluster/mirror"
+	rollout "github.com/helmlatch/helmlatch/internal/command/watch"
+	"github.com/helmlatch/helmlatch/internal/command/watch/display"
+	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
 // readGrace is how long a read may outlast --timeout, so that even a timeout of 0 gets its answer.

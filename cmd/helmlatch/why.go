@@ -3,9 +3,9 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/helmlatch/helmlatch/internal/rollout"
-	"github.com/helmlatch/helmlatch/internal/rollout/mirror"
-	"github.com/helmlatch/helmlatch/internal/why"
+	"github.com/helmlatch/helmlatch/internal/cluster/mirror"
+	rollout "github.com/helmlatch/helmlatch/internal/command/watch"
+	"github.com/helmlatch/helmlatch/internal/command/why"
 )
 
 func newWhyCommand() *cobra.Command {

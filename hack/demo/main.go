@@ -12,7 +12,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/helmlatch/helmlatch/internal/testenv"
+	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 )
 
 // step is a shell command that is shown and run. The demo fails unless it ends as the step says.

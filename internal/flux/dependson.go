@@ -9,8 +9,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/field"
-	"github.com/helmlatch/helmlatch/internal/suggest"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
+	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 )
 
 // maxDependencies bounds the work and the ledger space that one write can take.

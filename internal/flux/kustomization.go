@@ -7,7 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/field"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
 )
 
 func decodeKustomization(o *Object, doc *document) error {

@@ -7,8 +7,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/field"
-	"github.com/helmlatch/helmlatch/internal/suggest"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
+	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 )
 
 // A dependsOn in the wrong place orders nothing, and would otherwise pass for an

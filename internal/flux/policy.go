@@ -8,8 +8,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/helmlatch/helmlatch/internal/field"
-	"github.com/helmlatch/helmlatch/internal/suggest"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
+	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 	"github.com/helmlatch/helmlatch/policy"
 )
 

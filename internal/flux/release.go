@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/field"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
 )
 
 // releaseDecoder gathers a release from the parts of its object.

@@ -12,8 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/helmlatch/helmlatch/internal/fleet"
-	"github.com/helmlatch/helmlatch/internal/testenv"
+	"github.com/helmlatch/helmlatch/internal/testing/fleet"
+	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 )
 
 //go:embed peer.rego

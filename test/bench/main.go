@@ -19,7 +19,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/helmlatch/helmlatch/internal/testenv"
+	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 )
 
 // bench is one run.

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/helmlatch/helmlatch/internal/testenv"
+	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 )
 
 // A job is a command to time, and what shows that it did its work.

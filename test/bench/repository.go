@@ -12,12 +12,12 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/helmlatch/helmlatch/internal/fleet"
-	"github.com/helmlatch/helmlatch/internal/render"
-	"github.com/helmlatch/helmlatch/internal/render/artifact"
-	"github.com/helmlatch/helmlatch/internal/render/build"
-	"github.com/helmlatch/helmlatch/internal/render/layout"
-	"github.com/helmlatch/helmlatch/internal/testenv"
+	render "github.com/helmlatch/helmlatch/internal/repo"
+	"github.com/helmlatch/helmlatch/internal/repo/artifact"
+	"github.com/helmlatch/helmlatch/internal/repo/build"
+	"github.com/helmlatch/helmlatch/internal/repo/layout"
+	"github.com/helmlatch/helmlatch/internal/testing/fleet"
+	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 )
 
 func (b *bench) checkRepository(ctx context.Context) error {

@@ -17,8 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/uuid"
 
-	"github.com/helmlatch/helmlatch/internal/fleet"
-	"github.com/helmlatch/helmlatch/internal/testenv"
+	"github.com/helmlatch/helmlatch/internal/testing/fleet"
+	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 )
 
 // review returns what the API server sends when kustomize-controller changes a

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/helmlatch/helmlatch/internal/fleet"
+	"github.com/helmlatch/helmlatch/internal/testing/fleet"
 )
 
 const (

@@ -18,9 +18,9 @@ import (
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 
-	"github.com/helmlatch/helmlatch/internal/fleet"
-	"github.com/helmlatch/helmlatch/internal/stamp"
-	"github.com/helmlatch/helmlatch/internal/testenv"
+	"github.com/helmlatch/helmlatch/internal/flux/stamp"
+	"github.com/helmlatch/helmlatch/internal/testing/fleet"
+	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 )
 
 const releasesAPI = "/apis/helm.toolkit.fluxcd.io/v2"

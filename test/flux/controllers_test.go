@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/helmlatch/helmlatch/internal/testenv"
+	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 )
 
 func findControllers(dir string) ([]string, error) {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/open-policy-agent/cert-controller/pkg/rotator"
 
-	"github.com/helmlatch/helmlatch/internal/testenv"
+	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 )
 
 // withoutCertManager is the overlay less the objects of cert-manager, and with the CA that it would inject.

@@ -10,8 +10,8 @@ import (
 
 	"k8s.io/client-go/tools/clientcmd"
 
-	rt "github.com/helmlatch/helmlatch/internal/rollout/rollouttest"
-	"github.com/helmlatch/helmlatch/internal/testenv"
+	rt "github.com/helmlatch/helmlatch/internal/testing/rollouttest"
+	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 	"github.com/helmlatch/helmlatch/test/fixture"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	rt "github.com/helmlatch/helmlatch/internal/rollout/rollouttest"
-	"github.com/helmlatch/helmlatch/internal/testenv"
+	rt "github.com/helmlatch/helmlatch/internal/testing/rollouttest"
+	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 	"github.com/helmlatch/helmlatch/test/fixture"
 )
 

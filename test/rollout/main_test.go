@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	rt "github.com/helmlatch/helmlatch/internal/rollout/rollouttest"
-	"github.com/helmlatch/helmlatch/internal/testenv"
+	rt "github.com/helmlatch/helmlatch/internal/testing/rollouttest"
+	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 	"github.com/helmlatch/helmlatch/test/fixture"
 )
 

@@ -1,0 +1,97 @@
+package inspect
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/helmlatch/helmlatch/graph"
+	render "github.com/helmlatch/helmlatch/internal/repo"
+	"github.com/helmlatch/helmlatch/policy"
+)
+
+// joined is a cluster and those behind its kubeConfigs as one graph. The names
+// of the remote objects end in @namespace/secret, which keeps them apart.
+type joined struct {
+	graph     *graph.Graph
+	manifests map[graph.Ref]*render.Object
+}
+
+func join(c *Cluster) joined {
+	j := joined{graph.New(), map[graph.Ref]*render.Object{}}
+	j.add(c, c.Path)
+	return j
+}
+
+func (j joined) add(c *Cluster, entry string) {
+	in := suffix(strings.TrimPrefix(c.Path, entry))
+	for ref, m := range c.manifests {
+		j.manifests[in.ref(ref)] = m
+	}
+	for _, r := range c.Graph.Releases() {
+		moved := &graph.Release{ID: in.id(r.ID), Labels: r.Labels, Suspended: r.Suspended, Dependencies: in.dependencies(r.Dependencies)}
+		if r.ChartRef != nil {
+			moved.ChartRef = new(in.ref(*r.ChartRef))
+		}
+		j.graph.Put(moved)
+	}
+	for _, k := range c.Graph.Kustomizations() {
+		moved := *k
+		moved.ID, moved.Dependencies = in.id(k.ID), in.dependencies(k.Dependencies)
+		moved.Applies, moved.HealthChecks = in.refs(k.Applies), in.refs(k.HealthChecks)
+		for _, remote := range c.remotes {
+			if i := slices.IndexFunc(remote.senders, func(s render.Sender) bool { return s.ID == k.ID }); i >= 0 {
+				there := suffix(strings.TrimPrefix(remote.Path, entry))
+				moved.Applies, moved.HealthChecks = there.refs(remote.senders[i].Applies), there.refs(remote.senders[i].HealthChecks)
+			}
+		}
+		j.graph.Put(&moved)
+	}
+	for _, remote := range c.remotes {
+		j.add(remote, entry)
+	}
+}
+
+// suffix marks names as those of one cluster.
+type suffix string
+
+func suffixOf(id graph.ID) string {
+	_, after, _ := strings.Cut(id.Name, "@")
+	return after
+}
+
+func (s suffix) id(id graph.ID) graph.ID {
+	return graph.ID{Namespace: id.Namespace, Name: id.Name + string(s)}
+}
+
+func (s suffix) ref(ref graph.Ref) graph.Ref { return graph.Ref{Kind: ref.Kind, ID: s.id(ref.ID)} }
+
+func (s suffix) refs(refs []graph.Ref) (marked []graph.Ref) {
+	for _, ref := range refs {
+		marked = append(marked, s.ref(ref))
+	}
+	return marked
+}
+
+func (s suffix) dependencies(list []graph.Dependency) []graph.Dependency {
+	list = slices.Clone(list)
+	for i := range list {
+		list[i].ID = s.id(list[i].ID)
+	}
+	return list
+}
+
+// crossingDeadlocks returns the wait loops that pass through a kubeConfig, which
+// no one cluster's graph shows, and the manifests under the names that they use.
+func (c *Cluster) crossingDeadlocks(base *Cluster, in policy.Input) ([]policy.Finding, map[graph.Ref]*render.Object) {
+	if c.home != nil || len(c.remotes) == 0 {
+		return nil, nil
+	}
+	j := join(c)
+	if in.Graph = j.graph; base != nil {
+		in.Base = join(base).graph
+	}
+	// Joined clusters mean nothing to the other rules.
+	return slices.DeleteFunc(policy.Check(in), func(f policy.Finding) bool {
+		return f.Rule != "deadlock" || !slices.ContainsFunc(f.Related, func(id graph.ID) bool { return suffixOf(id) != suffixOf(f.Object.ID) })
+	}), j.manifests
+}

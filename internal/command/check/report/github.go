@@ -1,0 +1,36 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"strings"
+
+	"github.com/helmlatch/helmlatch/internal/lib/termtext"
+)
+
+// writeGitHub writes workflow commands, which GitHub Actions turns into annotations.
+func (r *Report) writeGitHub(w *bufio.Writer) {
+	data := strings.NewReplacer("%", "%25", "\n", "%0A")
+	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
+	for _, f := range r.merged() {
+		properties := "title=" + property.Replace(termtext.Clean("helmlatch "+f.Rule))
+		if f.File != "" {
+			properties += ",file=" + property.Replace(termtext.Clean(f.File))
+		}
+		if f.Line > 0 {
+			properties += fmt.Sprintf(",line=%d,col=%d", f.Line, max(1, f.Column))
+		}
+		f.Cluster = strings.Join(f.clusters, ", ")
+		_, _ = fmt.Fprintf(w, "::%s %s::%s\n", f.Severity, properties, data.Replace(cleanLines(r.prose(f.Finding))))
+	}
+	r.writeSummary(w)
+}
+
+// cleanLines is termtext.Clean that keeps line breaks.
+func cleanLines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i := range lines {
+		lines[i] = termtext.Clean(lines[i])
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,101 @@
+package report
+
+import (
+	"cmp"
+	"io"
+	"net/url"
+	"path"
+	"strings"
+
+	"github.com/helmlatch/helmlatch/internal/lib/jsonout"
+)
+
+// These types are the part of SARIF 2.1.0 that helmlatch writes. go-sarif checks
+// them in the tests; linking it would make every command set up a schema validator.
+type (
+	sarifLog struct {
+		Schema  string     `json:"$schema"`
+		Version string     `json:"version"`
+		Runs    []sarifRun `json:"runs"`
+	}
+	sarifRun struct {
+		Tool struct {
+			Driver sarifDriver `json:"driver"`
+		} `json:"tool"`
+		ColumnKind string        `json:"columnKind"`
+		Results    []sarifResult `json:"results"`
+	}
+	sarifDriver struct {
+		Name           string      `json:"name"`
+		Version        string      `json:"version"`
+		InformationURI string      `json:"informationUri"`
+		Rules          []sarifRule `json:"rules"`
+	}
+	sarifRule struct {
+		ID               string    `json:"id"`
+		ShortDescription sarifText `json:"shortDescription"`
+		FullDescription  sarifText `json:"fullDescription"`
+		Help             sarifText `json:"help"`
+	}
+	sarifText struct {
+		Text string `json:"text"`
+	}
+	sarifResult struct {
+		RuleID              string            `json:"ruleId"`
+		RuleIndex           int               `json:"ruleIndex"`
+		Kind                string            `json:"kind"`
+		Level               string            `json:"level"`
+		Message             sarifText         `json:"message"`
+		Locations           []sarifLocation   `json:"locations"`
+		PartialFingerprints map[string]string `json:"partialFingerprints"`
+	}
+	sarifLocation struct {
+		PhysicalLocation struct {
+			ArtifactLocation struct {
+				URI string `json:"uri"`
+			} `json:"artifactLocation"`
+			Region struct {
+				StartLine   int `json:"startLine"`
+				StartColumn int `json:"startColumn"`
+			} `json:"region"`
+		} `json:"physicalLocation"`
+	}
+)
+
+func (r *Report) writeSARIF(w io.Writer) error {
+	driver := sarifDriver{
+		Name: "helmlatch", Version: r.Version, InformationURI: "https://github.com/helmlatch/helmlatch", Rules: []sarifRule{},
+	}
+	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: []sarifResult{}}
+	// A SARIF viewer reads [text](target) in a plain message as a link.
+	unlinked := strings.NewReplacer("](", "] (")
+	indexes := map[string]int{}
+	for i, fingerprint := range r.fingerprints() {
+		f := r.Findings[i]
+		if _, listed := indexes[f.Rule]; !listed {
+			indexes[f.Rule] = len(driver.Rules)
+			description := sarifText{cmp.Or(r.Rules[f.Rule], "a custom rule of a HelmReleasePolicy")}
+			driver.Rules = append(driver.Rules, sarifRule{f.Rule, description, description, description})
+		}
+		var location sarifLocation
+		physical := &location.PhysicalLocation
+		physical.ArtifactLocation.URI = fileURI(f.path())
+		physical.Region.StartLine, physical.Region.StartColumn = max(1, f.Line), max(1, f.Column)
+		run.Results = append(run.Results, sarifResult{
+			RuleID: f.Rule, RuleIndex: indexes[f.Rule], Kind: "fail", Level: f.Severity,
+			Message:             sarifText{unlinked.Replace(r.prose(f))},
+			Locations:           []sarifLocation{location},
+			PartialFingerprints: map[string]string{"helmlatch/v1": fingerprint},
+		})
+	}
+	run.Tool.Driver = driver
+	return jsonout.Write(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
+}
+
+func fileURI(file string) string {
+	uri := url.URL{Path: file}
+	if path.IsAbs(file) {
+		uri.Scheme = "file"
+	}
+	return uri.String()
+}

@@ -1,0 +1,87 @@
+package driftreport
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/helmlatch/helmlatch/internal/flux/drift"
+	"github.com/helmlatch/helmlatch/internal/lib/jsonout"
+	"github.com/helmlatch/helmlatch/internal/lib/termtext"
+)
+
+// WriteJSON prints every release.
+func (r *Report) WriteJSON(w io.Writer) error {
+	return jsonout.Write(w, r)
+}
+
+// WriteTable prints the releases that have something to do with post-renderers, then the diffs and a count.
+func (r *Report) WriteTable(w io.Writer, painter termtext.Painter) error {
+	var shown []Release
+	counts := map[drift.State]int{}
+	idWidth, stateWidth := len("RELEASE"), len("STATE")
+	for _, release := range r.Releases {
+		if release.State != drift.InSync || release.Digest != "" {
+			shown = append(shown, release)
+			counts[release.State]++
+			idWidth, stateWidth = max(idWidth, len(release.ID)), max(stateWidth, len(release.State))
+		}
+	}
+	var out strings.Builder
+	if len(shown) > 0 {
+		fmt.Fprintf(&out, "%-*s  %-*s  REASON\n", idWidth, "RELEASE", stateWidth, "STATE")
+		for _, release := range shown {
+			state := painter.Paint(colourOf(release.State), fmt.Sprintf("%-*s", stateWidth, release.State))
+			fmt.Fprintf(&out, "%-*s  %s  %s\n", idWidth, termtext.Clean(release.ID), state, termtext.Clean(release.Reason))
+		}
+		for _, release := range shown {
+			writeDiff(&out, release, painter)
+		}
+		out.WriteByte('\n')
+	}
+	out.WriteString(summary(counts, len(r.Releases)-len(shown)) + "\n")
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+func colourOf(state drift.State) termtext.Colour {
+	switch state {
+	case drift.InSync:
+		return termtext.Green
+	case drift.Pending:
+		return termtext.Yellow
+	}
+	return termtext.Red
+}
+
+func writeDiff(out *strings.Builder, release Release, painter termtext.Painter) {
+	if release.Diff == "" {
+		return
+	}
+	fmt.Fprintf(out, "\n%s\n", painter.Paint(termtext.Bold, termtext.Clean(release.ID)))
+	for line := range strings.SplitSeq(strings.TrimSuffix(release.Diff, "\n"), "\n") {
+		switch line = termtext.Clean(line); {
+		case strings.HasPrefix(line, "-"):
+			line = painter.Paint(termtext.Red, line)
+		case strings.HasPrefix(line, "+"):
+			line = painter.Paint(termtext.Green, line)
+		}
+		out.WriteString(line + "\n")
+	}
+}
+
+func summary(counts map[drift.State]int, without int) string {
+	var parts []string
+	for _, state := range []drift.State{drift.InSync, drift.Pending, drift.NotApplied, drift.Unstamped, drift.DiffersFromSource} {
+		if counts[state] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[state], state))
+		}
+	}
+	if without > 0 {
+		parts = append(parts, fmt.Sprintf("%d without post-renderers", without))
+	}
+	if len(parts) == 0 {
+		return "no HelmReleases"
+	}
+	return strings.Join(parts, ", ")
+}

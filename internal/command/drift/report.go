@@ -1,0 +1,120 @@
+// Package driftreport gathers the post-renderer states of a cluster's releases,
+// compares them with manifests, and prints the result.
+package driftreport
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/flux/drift"
+)
+
+// Report is the output of helmlatch drift.
+type Report struct {
+	Releases []Release `json:"releases"`
+	// Unchecked says what could not be compared.
+	Unchecked []string `json:"unchecked,omitempty"`
+}
+
+// Release is the state of one release.
+type Release struct {
+	ID     string      `json:"id"`
+	State  drift.State `json:"state"`
+	Reason string      `json:"reason"`
+	// Digest is that of the stored post-renderers, and ObservedDigest that of helm-controller's last attempt.
+	Digest         string `json:"digest,omitempty"`
+	ObservedDigest string `json:"observedDigest,omitempty"`
+	// Diff leads from the cluster to the manifests.
+	Diff string `json:"diff,omitempty"`
+}
+
+// Failed reports whether a release is in a state that will not pass by itself.
+func (r *Report) Failed() bool {
+	return slices.ContainsFunc(r.Releases, func(release Release) bool {
+		return release.State != drift.InSync && release.State != drift.Pending
+	})
+}
+
+// Builder makes a Report from one stored release at a time, so that their values are not kept.
+type Builder struct {
+	sources map[graph.ID]Source
+	report  Report
+}
+
+// NewBuilder returns a Builder with no manifests to compare.
+func NewBuilder() *Builder {
+	return &Builder{sources: map[graph.ID]Source{}, report: Report{Releases: []Release{}}}
+}
+
+// Expect gives the manifest of a release that has not been added yet.
+func (b *Builder) Expect(id graph.ID, source Source) { b.sources[id] = source }
+
+// Skip records a part of the manifests that cannot be compared.
+func (b *Builder) Skip(why string) { b.report.Unchecked = append(b.report.Unchecked, why) }
+
+// Add judges a stored release.
+func (b *Builder) Add(stored []byte) error {
+	object, err := flux.DecodeKind(graph.KindRelease, stored, "")
+	if err != nil {
+		return fmt.Errorf("reading a stored release: %w", err)
+	}
+	id := object.Ref.ID
+	release := Release{ID: id.String(), Digest: object.PostRendering.Digest, ObservedDigest: object.Status.ObservedDigest}
+	release.State, release.Reason = drift.Of(object)
+	if source, ok := b.sources[id]; ok {
+		delete(b.sources, id)
+		have, err := renderersOf(stored)
+		if err != nil {
+			return fmt.Errorf("reading %s: %w", id, err)
+		}
+		if err := b.compare(&release, have, source); err != nil {
+			return err
+		}
+	}
+	b.report.Releases = append(b.report.Releases, release)
+	return nil
+}
+
+// Report ends the work. A release of the manifests that was not added differs if it has post-renderers.
+func (b *Builder) Report() (*Report, error) {
+	for id, source := range b.sources {
+		release := Release{ID: id.String()}
+		if err := b.compare(&release, "", source); err != nil {
+			return nil, err
+		}
+		if release.State == drift.DiffersFromSource {
+			release.Reason = "it is not in the cluster"
+			b.report.Releases = append(b.report.Releases, release)
+		}
+	}
+	slices.SortFunc(b.report.Releases, func(a, b Release) int { return strings.Compare(a.ID, b.ID) })
+	slices.Sort(b.report.Unchecked)
+	return &b.report, nil
+}
+
+func (b *Builder) compare(release *Release, have renderers, source Source) error {
+	want, err := renderersOf(source.JSON)
+	if err != nil {
+		return fmt.Errorf("%s: reading %s: %w", source.Locate("/spec"), release.ID, err)
+	}
+	if want == have {
+		return nil
+	}
+	position := source.Locate("/spec/postRenderers")
+	if want.mayBecome(have) {
+		b.Skip(fmt.Sprintf("%s: the post-renderers of %s match but for variables, whose values --var can give", position, release.ID))
+		return nil
+	}
+	release.Reason = fmt.Sprintf("the manifests have other post-renderers; those in the cluster are %s", release.State)
+	if have == "" {
+		release.Reason = "only the manifests have post-renderers"
+	} else if want == "" {
+		release.Reason = "only the cluster has post-renderers"
+	}
+	release.State = drift.DiffersFromSource
+	release.Diff, err = diff(have, want, position.String())
+	return err
+}

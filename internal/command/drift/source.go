@@ -1,0 +1,94 @@
+package driftreport
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/pmezard/go-difflib/difflib"
+	"sigs.k8s.io/yaml"
+
+	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+)
+
+// Source is a release as the manifests have it.
+type Source struct {
+	JSON []byte
+	// Locate finds a field in the manifests. It is called only for a release that differs.
+	Locate func(pointer string) manifest.Position
+}
+
+// renderers is spec.postRenderers as JSON with sorted keys and without empty
+// values, which mean nothing and which the API server may drop. It is "" if nothing is left.
+type renderers string
+
+func renderersOf(release []byte) (renderers, error) {
+	var object struct {
+		Spec struct {
+			PostRenderers any `json:"postRenderers"`
+		} `json:"spec"`
+	}
+	if err := json.Unmarshal(release, &object); err != nil {
+		return "", err
+	}
+	value := withoutEmpty(object.Spec.PostRenderers)
+	if value == nil {
+		return "", nil
+	}
+	text, err := json.Marshal(value)
+	return renderers(text), err
+}
+
+func withoutEmpty(value any) any {
+	switch v := value.(type) {
+	case map[string]any:
+		for key := range v {
+			if v[key] = withoutEmpty(v[key]); v[key] == nil {
+				delete(v, key)
+			}
+		}
+		if len(v) == 0 {
+			return nil
+		}
+	case []any:
+		for i := range v {
+			v[i] = withoutEmpty(v[i])
+		}
+		if len(v) == 0 {
+			return nil
+		}
+	case string:
+		if v == "" {
+			return nil
+		}
+	}
+	return value
+}
+
+// mayBecome reports whether some values of the ${variables} in r would make it stored.
+func (r renderers) mayBecome(stored renderers) bool {
+	parts := regexp.MustCompile(`\$\{[^{}"]+\}`).Split(string(r), -1)
+	for i, part := range parts {
+		parts[i] = regexp.QuoteMeta(part)
+	}
+	const withinString = `(?:[^"\\]|\\.)*`
+	matched, err := regexp.MatchString("^"+strings.Join(parts, withinString)+"$", string(stored))
+	return matched && err == nil
+}
+
+// diff returns a unified diff of the two as YAML, in which a patch has its own lines.
+func diff(stored, source renderers, file string) (string, error) {
+	var sides [2][]string
+	for i, r := range []renderers{stored, source} {
+		if r == "" {
+			continue
+		}
+		text, err := yaml.JSONToYAML(fmt.Appendf(nil, `{"postRenderers":%s}`, r))
+		if err != nil {
+			return "", err
+		}
+		sides[i] = difflib.SplitLines(strings.TrimSuffix(string(text), "\n"))
+	}
+	return difflib.GetUnifiedDiffString(difflib.UnifiedDiff{A: sides[0], FromFile: "cluster", B: sides[1], ToFile: file, Context: 3})
+}

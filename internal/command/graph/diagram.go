@@ -1,0 +1,180 @@
+package picture
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/lib/termtext"
+)
+
+const faultColor = "#cf222e"
+
+type swatch struct{ tone, fill, stroke string }
+
+func palette() []swatch {
+	return []swatch{
+		{"plain", "#ffffff", "#8c959f"},
+		{"external", "#f6f8fa", "#afb8c1"},
+		{string(Healthy), "#dafbe1", "#1a7f37"},
+		{string(Busy), "#fff8c5", "#9a6700"},
+		{string(Broken), "#ffebe9", faultColor},
+	}
+}
+
+// nodeNames gives each release a name of our own, so that users' text stands only in quoted labels.
+func nodeNames(cluster int, c Cluster) map[graph.ID]string {
+	names := make(map[graph.ID]string, len(c.Releases))
+	for i, r := range c.Releases {
+		names[r.ID] = fmt.Sprintf("c%dr%d", cluster, i)
+	}
+	return names
+}
+
+// label is the lines of a release's box.
+func (r Release) label() []string {
+	lines := []string{r.String()}
+	if caption := r.Caption(); caption != "" {
+		lines = append(lines, caption)
+	}
+	return lines
+}
+
+func writeDOT(w io.Writer, clusters []Cluster, o Options) error {
+	colors := map[string]swatch{}
+	for _, s := range palette() {
+		colors[s.tone] = s
+	}
+	var b strings.Builder
+	b.WriteString(`digraph helmlatch {
+  rankdir=RL
+  newrank=true
+  fontname="Helvetica"
+  node [shape=box style="rounded,filled" fontname="Helvetica" fontsize=11]
+  edge [color="#57606a" fontname="Helvetica" fontsize=9]
+`)
+	for i, c := range clusters {
+		names := nodeNames(i, c)
+		fmt.Fprintf(&b, "  subgraph cluster_%d {\n    label=%s\n    color=\"#d0d7de\"\n", i, dotString(c.Path))
+		for wave, releases := range c.waves() {
+			if len(releases) == 0 {
+				continue
+			}
+			fmt.Fprintf(&b, "    subgraph cluster_%d_%d {\n      label=%s\n      style=dashed\n      rank=same\n", i, wave, dotString(waveTitle(wave)))
+			for _, r := range releases {
+				s := colors[r.Tone()]
+				fmt.Fprintf(&b, "      %s [label=%s fillcolor=%q color=%q", names[r.ID], dotString(r.label()...), s.fill, s.stroke)
+				if notes := r.Notes(); len(notes) > 0 {
+					fmt.Fprintf(&b, " tooltip=%s", dotString(notes...))
+				}
+				b.WriteString("]\n")
+			}
+			b.WriteString("    }\n")
+		}
+		for r, n := range c.arrows(o) {
+			var attrs []string
+			if n.Range != "" {
+				attrs = append(attrs, "label="+dotString(n.Range))
+			}
+			if n.Faulty {
+				attrs = append(attrs, fmt.Sprintf("color=%q fontcolor=%[1]q penwidth=2", faultColor))
+			}
+			if n.Implied {
+				attrs = append(attrs, "style=dotted")
+			}
+			fmt.Fprintf(&b, "    %s -> %s", names[r.ID], names[n.ID])
+			if len(attrs) > 0 {
+				fmt.Fprintf(&b, " [%s]", strings.Join(attrs, " "))
+			}
+			b.WriteByte('\n')
+		}
+		b.WriteString("  }\n")
+	}
+	b.WriteString("}\n")
+	_, err := io.WriteString(w, b.String())
+	return err
+}
+
+// dotString quotes lines as one label. Graphviz expands backslash escapes and HTML entities even
+// inside quotes.
+func dotString(lines ...string) string {
+	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;")
+	quoted := make([]string, len(lines))
+	for i, line := range lines {
+		quoted[i] = escape.Replace(termtext.Clean(line))
+	}
+	return `"` + strings.Join(quoted, `\n`) + `"`
+}
+
+func writeMermaid(w io.Writer, clusters []Cluster, o Options) error {
+	var b strings.Builder
+	var faulty []string
+	links := 0
+	b.WriteString("flowchart RL\n")
+	for i, c := range clusters {
+		names := nodeNames(i, c)
+		if len(clusters) > 1 {
+			fmt.Fprintf(&b, "  subgraph c%d[%s]\n  direction RL\n", i, mermaidString(c.Path))
+		}
+		for wave, releases := range c.waves() {
+			if len(releases) == 0 {
+				continue
+			}
+			fmt.Fprintf(&b, "  subgraph c%dw%d[%s]\n", i, wave, mermaidString(waveTitle(wave)))
+			for _, r := range releases {
+				fmt.Fprintf(&b, "    %s(%s):::%s\n", names[r.ID], mermaidString(r.label()...), r.Tone())
+			}
+			b.WriteString("  end\n")
+		}
+		for r, n := range c.arrows(o) {
+			arrow := "-->"
+			if n.Implied {
+				arrow = "-.->"
+			}
+			if n.Range != "" {
+				arrow += "|" + mermaidString(n.Range) + "|"
+			}
+			fmt.Fprintf(&b, "  %s %s %s\n", names[r.ID], arrow, names[n.ID])
+			if n.Faulty {
+				faulty = append(faulty, fmt.Sprint(links))
+			}
+			links++
+		}
+		if len(clusters) > 1 {
+			b.WriteString("  end\n")
+		}
+	}
+	for _, s := range palette() {
+		fmt.Fprintf(&b, "  classDef %s fill:%s,stroke:%s,color:#1f2328\n", s.tone, s.fill, s.stroke)
+	}
+	if len(faulty) > 0 {
+		fmt.Fprintf(&b, "  linkStyle %s stroke:%s,stroke-width:2px\n", strings.Join(faulty, ","), faultColor)
+	}
+	_, err := io.WriteString(w, b.String())
+	return err
+}
+
+// mermaidString quotes lines as one label. Mermaid reads HTML, Markdown, icons and directives in
+// labels, so all but a few harmless characters become entity codes.
+func mermaidString(lines ...string) string {
+	var b strings.Builder
+	for i, line := range lines {
+		if i > 0 {
+			b.WriteString("<br>")
+		}
+		for _, c := range termtext.Clean(line) {
+			if unicode.IsLetter(c) || unicode.IsDigit(c) || strings.ContainsRune(" ./-=,→", c) {
+				b.WriteRune(c)
+			} else {
+				fmt.Fprintf(&b, "#%d;", c)
+			}
+		}
+	}
+	// An empty label is a syntax error.
+	if b.Len() == 0 {
+		return `" "`
+	}
+	return `"` + b.String() + `"`
+}

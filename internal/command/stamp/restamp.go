@@ -1,0 +1,21 @@
+// Package restamp does the mutating webhook's work, or undoes it, on files and on stored releases.
+package restamp
+
+import (
+	"github.com/helmlatch/helmlatch/internal/flux/stamp"
+)
+
+// Action is what to do to each release.
+type Action struct {
+	// Remove strips what helmlatch generated, instead of generating it.
+	Remove bool
+	stamp.Options
+}
+
+// patch returns the change to a release. stored is the release itself if it is in a cluster, or else nil.
+func (a Action) patch(release, stored []byte) (stamp.Result, error) {
+	if a.Remove {
+		return stamp.Remove(release)
+	}
+	return stamp.Patch(release, stored, a.Options)
+}

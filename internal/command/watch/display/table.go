@@ -1,0 +1,151 @@
+package display
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	rollout "github.com/helmlatch/helmlatch/internal/command/watch"
+	"github.com/helmlatch/helmlatch/internal/lib/termtext"
+)
+
+const (
+	indent    = "  "
+	gutter    = 2
+	unlimited = math.MaxInt32
+	// A name or an image is not cut shorter than this.
+	shortestCell = 12
+)
+
+// table lays a report out for a width.
+type table struct {
+	width int
+	// reasonLines is how many lines a reason may take.
+	reasonLines int
+	// workloads chooses the releases whose workloads are listed, and is nil for none.
+	workloads    func(*rollout.Status) bool
+	onlyTroubled bool
+}
+
+func (t table) lines(r rollout.Report) []line {
+	releases := slices.DeleteFunc(slices.Clone(r.Releases), func(s *rollout.Status) bool { return t.onlyTroubled && !troubled(s) })
+	nameWidth, stateWidth, versionWidth := cells("RELEASE"), cells(string(rollout.RollingBack)), cells("VERSION")
+	for _, s := range releases {
+		nameWidth = max(nameWidth, cells(s.ID.String()))
+		versionWidth = max(versionWidth, cells(termtext.Clean(versions(s))))
+	}
+	nameWidth = min(nameWidth, max(2*shortestCell, t.width-stateWidth-versionWidth-2*gutter))
+	// Where the versions do not fit beside the name, they go under it.
+	stacked := nameWidth+stateWidth+versionWidth+2*gutter > t.width
+	if stacked {
+		nameWidth = min(nameWidth, max(1, t.width-stateWidth-gutter))
+	}
+	row := func(name, state, version string, colours ...termtext.Colour) line {
+		l := line{{pad(clipLeft(name, nameWidth), nameWidth+gutter), colours[0]}, {clip(state, t.width-nameWidth-gutter), colours[1]}}
+		if !stacked {
+			l = append(l, span{text: pad("", stateWidth+gutter-cells(state))}, span{termtext.Clean(version), colours[2]})
+		}
+		return l
+	}
+
+	lines := []line{row("RELEASE", "PHASE", "VERSION", termtext.Dim, termtext.Dim, termtext.Dim)}
+	for _, s := range releases {
+		lines = append(lines, row(s.ID.String(), state(s), versions(s), termtext.Bold, colour(s), ""))
+		if stacked {
+			lines = append(lines, t.paragraph(indent, versions(s), "")...)
+		}
+		lines = append(lines, t.paragraph(indent, hold(s), "")...)
+		for _, note := range s.Notes {
+			lines = append(lines, t.paragraph(indent, "note: "+note, termtext.Dim)...)
+		}
+		if t.workloads != nil && t.workloads(s) {
+			lines = append(lines, t.workloadLines(s)...)
+		}
+	}
+	t.reasonLines = max(1, t.reasonLines)
+	for _, remark := range remarks(r) {
+		lines = append(lines, t.paragraph("", remark, termtext.Yellow)...)
+	}
+	if len(r.Releases) != 1 {
+		lines = append(lines, t.paragraph("", summary(r), termtext.Dim)...)
+	}
+	return lines
+}
+
+func (t table) paragraph(indent, text string, c termtext.Colour) []line {
+	var lines []line
+	for _, part := range wrap(termtext.Clean(text), t.width-len(indent), t.reasonLines) {
+		lines = append(lines, line{{text: indent}, {part, c}})
+	}
+	return lines
+}
+
+// workloadLines puts each workload on a line with its first container, if there is room for that.
+func (t table) workloadLines(s *rollout.Status) []line {
+	nameWidth, progressWidth, containerWidth := 0, 0, 0
+	for _, w := range s.Workloads {
+		nameWidth, progressWidth = max(nameWidth, cells(workloadName(s, w))), max(progressWidth, cells(w.Progress()))
+		for _, c := range w.Containers {
+			containerWidth = max(containerWidth, cells(c.Name))
+		}
+	}
+	room := t.width - len(indent)
+	imageColumn := len(indent) + nameWidth + progressWidth + containerWidth + 3*gutter
+	var lines []line
+	for _, w := range s.Workloads {
+		progress := span{w.Progress(), termtext.Yellow}
+		if w.Done {
+			progress.colour = termtext.Green
+		}
+		if nameWidth+gutter+progressWidth <= room {
+			lines = append(lines, line{{indent + pad(workloadName(s, w), nameWidth+gutter), termtext.Cyan}, progress})
+		} else {
+			progress.text = clip(progress.text, room-len(indent))
+			lines = append(lines, line{{indent + clipLeft(workloadName(s, w), room), termtext.Cyan}}, line{{text: indent + indent}, progress})
+		}
+		for i, c := range w.Containers {
+			name, image := termtext.Clean(c.Name), termtext.Clean(c.Image)
+			if imageColumn+2*shortestCell > t.width {
+				name = indent + indent + clip(pad(name, min(containerWidth, room/3)), room/3) + indent
+				lines = append(lines, line{{name + clipImage(image, t.width-cells(name)), termtext.Dim}})
+				continue
+			}
+			if i > 0 {
+				lines = append(lines, nil)
+			}
+			last := &lines[len(lines)-1]
+			gap := imageColumn - containerWidth - gutter
+			if i == 0 {
+				gap -= last.width()
+			}
+			*last = append(*last, span{text: pad("", gap)}, span{pad(name, containerWidth+gutter) + clipImage(image, t.width-imageColumn), termtext.Dim})
+		}
+	}
+	return lines
+}
+
+// clipImage gives up most of a digest before any of the name and tag.
+func clipImage(image string, n int) string {
+	if cells(image) > n {
+		image = rollout.ShortDigest(image)
+	}
+	return clipLeft(image, n)
+}
+
+func workloadName(s *rollout.Status, w *rollout.Workload) string {
+	name := w.Name
+	if w.Namespace != s.Namespace {
+		name = w.ID.String()
+	}
+	return strings.ToLower(string(w.Kind)) + " " + termtext.Clean(name)
+}
+
+func colour(s *rollout.Status) termtext.Colour {
+	switch {
+	case s.Outcome.Bad():
+		return termtext.Red
+	case s.Outcome == rollout.RolledOut:
+		return termtext.Green
+	}
+	return termtext.Yellow
+}

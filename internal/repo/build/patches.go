@@ -1,0 +1,142 @@
+package build
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+)
+
+// patch is a strategic merge or JSON patch, with where it was written.
+type patch struct {
+	target *types.Selector
+	text   []byte
+	file   string
+	// inline locates the fields of a patch that is a string in another document.
+	inline Locator
+}
+
+// followPatches moves the deprecated forms, of which kustomize warns on
+// stderr, to current ones that run at the same point.
+//
+//nolint:staticcheck // Repositories still use the deprecated fields.
+func (p *plan) followPatches(l *layer) {
+	merges, patches, late := l.PatchesStrategicMerge, l.Patches, l.PatchesJson6902
+	l.PatchesStrategicMerge, l.Patches, l.PatchesJson6902 = nil, nil, nil
+	for i, merge := range merges {
+		entry, at := types.Patch{Path: string(merge)}, l.locate.Below(fmt.Sprintf("/patchesStrategicMerge/%d", i))
+		if text := string(merge); strings.Contains(text, "\n") || strings.HasPrefix(text, "{") {
+			entry = types.Patch{Patch: text}
+		}
+		found, ok := p.loadPatch(l, entry, at, at)
+		// Only the old form accepts a file with nothing in it.
+		if docs, problems := manifest.Read("", found.text, manifest.Options{}); ok && len(docs)+len(problems) > 0 {
+			l.Patches, l.early = append(l.Patches, entry), append(l.early, found)
+		}
+	}
+	for i, entry := range patches {
+		p.addPatch(l, entry, l.locate.Below(fmt.Sprintf("/patches/%d", i)))
+	}
+	var transformers []string
+	for i, entry := range late {
+		at := l.locate.Below(fmt.Sprintf("/patchesJson6902/%d", i))
+		found, ok := p.loadPatch(l, entry, at.Below("/path"), at.Below("/patch"))
+		if !ok {
+			continue
+		}
+		l.late = append(l.late, found)
+		// Replacements run between the two places, and may read what the patch writes.
+		if len(l.Replacements) > 0 {
+			l.PatchesJson6902 = append(l.PatchesJson6902, entry)
+		} else {
+			transformers = append(transformers, jsonPatchTransformer(i, entry))
+		}
+	}
+	l.Transformers = append(transformers, l.Transformers...)
+}
+
+func jsonPatchTransformer(i int, entry types.Patch) string {
+	config, _ := json.Marshal(struct { // Strings always encode.
+		types.TypeMeta
+		Metadata types.ObjectMeta `json:"metadata"`
+		Target   *types.Selector  `json:"target,omitempty"`
+		Path     string           `json:"path,omitempty"`
+		JSONOp   string           `json:"jsonOp,omitempty"`
+	}{
+		types.TypeMeta{APIVersion: "builtin", Kind: "PatchJson6902Transformer"},
+		types.ObjectMeta{Name: fmt.Sprint("patches-json6902-", i)}, entry.Target, entry.Path, entry.Patch,
+	})
+	return string(config)
+}
+
+func (p *plan) addPatch(l *layer, entry types.Patch, at Locator) {
+	if found, ok := p.loadPatch(l, entry, at.Below("/path"), at.Below("/patch")); ok {
+		l.Patches, l.early = append(l.Patches, entry), append(l.early, found)
+	}
+}
+
+func (p *plan) loadPatch(l *layer, entry types.Patch, path, inline Locator) (patch, bool) {
+	if entry.Path == "" {
+		problems := aliasProblems("", []byte(entry.Patch))
+		for _, problem := range problems {
+			p.report(inline(""), "invalid patch: %s", problem.Message)
+		}
+		return patch{target: entry.Target, text: []byte(entry.Patch), inline: inline}, len(problems) == 0
+	}
+	file := p.find(l, entry.Path, path)
+	if file == nil {
+		return patch{}, false
+	}
+	text := p.addInput(file, false)
+	// Flux decrypts a patch before it builds. Without the key, this one names no object.
+	if bytes.Contains(text, []byte("\nkind: ENC[")) {
+		p.Problems = append(p.Problems, Problem{
+			Position: path(""), Incomplete: true, Message: "the patch " + entry.Path + " is encrypted as a whole, and was not applied", Fix: EncryptedFix,
+		})
+		return patch{}, false
+	}
+	return patch{target: entry.Target, text: text, file: file.Name()}, true
+}
+
+// causes reports whether an error of kustomize's is about this patch, and where.
+func (p patch) causes(message string) (manifest.Position, bool) {
+	docs, problems := manifest.Read(p.file, p.text, manifest.Options{Whole: true})
+	if len(problems) > 0 && p.inline != nil {
+		return p.inline(""), true
+	}
+	for _, d := range docs {
+		if p.target == nil && strings.Contains(message, d.Kind+".") && strings.Contains(message, "/"+d.Name+".") {
+			return p.locator(d)("/metadata/name"), true
+		}
+		for i, op := range operations(d) {
+			if op.Path != "" && (strings.Contains(message+":", op.Path+":") || strings.Contains(message, `"`+op.Path+`"`)) {
+				return p.locator(d)(fmt.Sprintf("/%d/path", i)), true
+			}
+		}
+	}
+	return manifest.Position{}, false
+}
+
+func (p patch) locator(d *manifest.Document) Locator {
+	if p.inline != nil {
+		return p.inline
+	}
+	return d.Locate
+}
+
+// operation is one step of a JSON patch.
+type operation struct {
+	Op, Path, From string
+	Value          json.RawMessage
+}
+
+// operations returns nothing for a strategic merge patch.
+func operations(d *manifest.Document) []operation {
+	var list []operation
+	_ = json.Unmarshal(d.JSON, &list)
+	return list
+}

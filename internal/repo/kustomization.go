@@ -1,0 +1,191 @@
+package render
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+
+	"github.com/helmlatch/helmlatch/internal/repo/artifact"
+	"github.com/helmlatch/helmlatch/internal/repo/build"
+	"github.com/helmlatch/helmlatch/internal/repo/layout"
+	"github.com/helmlatch/helmlatch/internal/repo/postbuild"
+)
+
+const varHint = "give it with --var NAME=VALUE"
+
+// spec is the part of a Flux Kustomization that decides what it applies, and where.
+type spec struct {
+	build.Overlay
+	Path           string         `json:"path"`
+	SourceRef      layout.Source  `json:"sourceRef"`
+	CommonMetadata commonMetadata `json:"commonMetadata"`
+	KubeConfig     *struct {
+		SecretRef, ConfigMapRef struct{ Name string }
+	} `json:"kubeConfig"`
+	PostBuild *struct {
+		Substitute     map[string]string `json:"substitute"`
+		SubstituteFrom []struct {
+			Kind, Name string
+		} `json:"substituteFrom"`
+		SubstituteStrategy string
+	} `json:"postBuild"`
+}
+
+// decodeSpec returns as much as it could decode, with the first error.
+func decodeSpec(object []byte, namespace string) (spec, error) {
+	var k struct {
+		Spec spec `json:"spec"`
+	}
+	err := json.Unmarshal(object, &k)
+	k.Spec.SourceRef.Namespace = cmp.Or(k.Spec.SourceRef.Namespace, namespace)
+	return k.Spec, err
+}
+
+type commonMetadata struct {
+	Labels      map[string]string `json:"labels,omitempty"`
+	Annotations map[string]string `json:"annotations,omitempty"`
+}
+
+func (m commonMetadata) apply(object []byte) []byte {
+	if len(m.Labels)+len(m.Annotations) == 0 {
+		return object
+	}
+	patch, _ := json.Marshal(map[string]commonMetadata{"metadata": m}) // Strings always encode.
+	if patched, err := jsonpatch.MergePatch(object, patch); err == nil {
+		return patched
+	}
+	return object
+}
+
+// refusal is the job of a step that cannot be rendered.
+func refusal(o Object, field string, incomplete bool, message, fix string) job {
+	return job{inputs: message, run: func() *batch {
+		return &batch{problems: []Problem{o.problem(field, incomplete, message, fix)}}
+	}}
+}
+
+// kustomizationJob gathers what a Kustomization needs from the objects known so far.
+func (w *walk) kustomizationJob(s *step) job {
+	o := s.object
+	if refused, ok := checkSpec(s); !ok {
+		return refused
+	}
+	src := w.source(s.home, s.spec.SourceRef, 0)
+	switch {
+	case src.failure != nil:
+		return job{inputs: src.failure.Message, run: func() *batch { return &batch{problems: []Problem{*src.failure}} }}
+	case src.root == nil:
+		missing := src.gaps[0].source
+		return refusal(o, "/spec/sourceRef/name", true,
+			fmt.Sprintf("Kustomization %s was not rendered: its files come from %s, which is not this repository", o.id(), missing), sourceFix(missing))
+	}
+	dir, err := src.root.Lookup(layout.CleanPath(s.spec.Path))
+	if err == nil && !dir.IsDir() {
+		err = errors.New("is not a folder")
+	}
+	if err != nil {
+		return w.pathRefusal(s, src, err)
+	}
+	if loop := s.loopThrough(dir); loop != "" {
+		return refusal(o, "/spec/path", false, "the paths of Kustomizations form an endless loop: "+loop,
+			"change a path, so that none of them applies the folder that it comes from")
+	}
+	variables := w.variables(s)
+	finish := finishing{owner: refOf(o), namespace: w.Namespace, variables: variables, metadata: s.spec.CommonMetadata, hint: varHint}
+	if s.spec.PostBuild == nil {
+		finish.hint = fmt.Sprintf("Kustomization %s has no spec.postBuild, so Flux substitutes nothing: add one", o.id())
+	} else if variables == nil {
+		finish.hint = fmt.Sprintf("the spec.postBuild of Kustomization %s has no variables, so Flux substitutes nothing: add this one", o.id())
+	}
+	overlay, _ := json.Marshal(s.spec.Overlay) // It was decoded from JSON.
+	built := w.buildOnce(s.key, fmt.Sprintf("%p %s", dir, overlay), func() build.Result {
+		return build.Folder(dir, build.Options{Overlay: s.spec.Overlay, Spec: build.Locator(o.Locate).Below("/spec")})
+	})
+	return job{inputs: fmt.Sprintf("%p %s %q %v", dir, o.JSON, variables, src.gaps), run: func() *batch {
+		b := finish.batch(src.excuse(built(), dir, o))
+		b.dir = dir
+		return b
+	}}
+}
+
+// checkSpec refuses a Kustomization whose spec does not say what to build.
+func checkSpec(s *step) (job, bool) {
+	o := s.object
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](s.specErr); ok {
+		name := strings.Replace(wrong.Field, "Overlay.", "", 1)
+		field := "/" + strings.ReplaceAll(name, ".", "/")
+		if !strings.Contains(valueAt(o.JSON, field).Str, "${") {
+			fix := ""
+			if wrong.Type.String() == "string" {
+				fix = "put the value in quotes"
+			}
+			return refusal(o, field, false, fmt.Sprintf("%s of Kustomization %s cannot hold a %s", name, o.id(), wrong.Value), fix), false
+		}
+	}
+	if s.spec.SourceRef.Kind == "" || s.spec.SourceRef.Name == "" {
+		return refusal(o, "/spec/sourceRef", true,
+			fmt.Sprintf("Kustomization %s was not rendered: it has no sourceRef with a kind and a name", o.id()),
+			"if the file is a patch, check the folder that applies it"), false
+	}
+	var refused job
+	for _, field := range []string{"/spec/components", "/spec/sourceRef", "/spec/path"} {
+		eachVariable(valueAt(o.JSON, field), field, func(field, variable string) {
+			p := variableProblem(o, field, variable, varHint)
+			refused = refusal(o, field, true, p.Message, p.Fix)
+		})
+	}
+	return refused, refused.run == nil
+}
+
+func (w *walk) pathRefusal(s *step, src source, err error) job {
+	o := s.object
+	message := fmt.Sprintf("the path %s of Kustomization %s %v", s.spec.Path, o.id(), err)
+	if gap, ok := src.gapAt(layout.CleanPath(s.spec.Path)); ok {
+		return refusal(o, "/spec/path", true, fmt.Sprintf("%s here: it may come from %s", message, gap.source), sourceFix(gap.source))
+	}
+	if w.seed.detached && src.root.Disk() == w.seed.root {
+		return refusal(o, "/spec/path", true, message+" here, so it was not rendered", "name the repository's root with --root")
+	}
+	fix := ""
+	switch {
+	case !errors.Is(err, artifact.ErrMissing):
+	case src.root.Disk() == "":
+		fix = "correct the path, or copy the folder into " + s.spec.SourceRef.String()
+	default:
+		fix = fmt.Sprintf("correct the path; if paths do not start at %s, name the root with --root", rootName(src.root))
+	}
+	return refusal(o, "/spec/path", false, message, fix)
+}
+
+func rootName(root *artifact.Node) string {
+	if root.Name() == "." {
+		return "the working directory"
+	}
+	return root.Name()
+}
+
+// variables returns nil where Flux would not substitute at all.
+func (w *walk) variables(s *step) postbuild.Variables {
+	p := s.spec.PostBuild
+	if p == nil || len(p.Substitute)+len(p.SubstituteFrom) == 0 && p.SubstituteStrategy != "Always" {
+		return nil
+	}
+	variables := postbuild.Variables{}
+	for _, from := range p.SubstituteFrom {
+		if whole, ok := s.home.settings[objectKey{from.Kind, s.object.Namespace, from.Name}]; ok {
+			variables.Add(whole())
+		}
+	}
+	maps.Copy(variables, p.Substitute)
+	for name, value := range w.Vars {
+		if own, set := variables[name]; !set || postbuild.IsEncrypted(own) || own == encrypted {
+			variables[name] = value
+		}
+	}
+	return variables
+}

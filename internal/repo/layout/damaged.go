@@ -1,0 +1,88 @@
+package layout
+
+import (
+	"bytes"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+)
+
+func (s *survey) addBroken(file string, text []byte, first manifest.Problem) {
+	if first.InTemplate() {
+		return // A template is not meant to parse.
+	}
+	s.broken = append(s.broken, file)
+	if filepath.Base(file) == syncFile || bytes.Contains(text, []byte("kind: FluxInstance")) {
+		s.brokenStarts = append(s.brokenStarts, file)
+	}
+}
+
+// damaged returns the clusters whose bootstrap file cannot be read or names no
+// folder. Beside a sound cluster they would otherwise go unchecked.
+func (s *survey) damaged(dir string, bounds Bounds, sound []Entry) (entries []Entry) {
+	for _, file := range s.brokenStarts {
+		if folder := homeOf(dir, file); folder != "" && !overlaps(sound, folder) {
+			entries = append(entries, Entry{Dir: folder, Damaged: file, Reason: "the folder of a broken " + filepath.Base(file)})
+		}
+	}
+	placeholder := regexp.MustCompile(`[{<]|[A-Z_]{4}`)
+	for _, h := range s.hints {
+		folder := homeOf(dir, h.file)
+		// The paths of an OCI artifact or a bucket need not be the repository's.
+		if !h.bootstrap || folder == "" || overlaps(sound, folder) || h.source.Kind != "" && h.source.Kind != "GitRepository" ||
+			placeholder.MatchString(h.path) || len(h.resolve(dir, bounds)) > 0 {
+			continue
+		}
+		// One that was moved far away, as into an archive, is no longer a cluster.
+		top, _, _ := strings.Cut(CleanPath(h.path), "/")
+		if !isSibling(sound, folder) && !slices.ContainsFunc(bounds.ancestors(folder), func(root string) bool { return Within(filepath.Join(root, top), folder) }) {
+			continue
+		}
+		e := Entry{Dir: folder, Source: h.source, Damaged: h.file, Reason: h.reason + " is written there, but names no folder"}
+		if h.sync.File != "" {
+			e.Faults = []manifest.Problem{{Position: h.sync, Message: fmt.Sprintf("the sync.path %s does not exist", h.path)}}
+		}
+		entries = append(entries, e)
+	}
+	return entries
+}
+
+// homeOf returns the folder of the cluster that a bootstrap file lies in, or "".
+func homeOf(dir, file string) string {
+	if folder := filepath.Dir(file); filepath.Base(folder) == Bootstrap && filepath.Base(file) == syncFile && folder != dir {
+		return filepath.Dir(folder)
+	}
+	return clusterFolder(dir, file)
+}
+
+// others returns the folders that look like clusters, and are no entry points.
+func (s *survey) others(dir string, entries []Entry) (folders []string) {
+	files := slices.Compact(slices.Concat(s.holders, s.broken))
+	for _, e := range clusterFolders(dir, files) {
+		folders = append(folders, e.Dir)
+	}
+	for _, file := range files {
+		folders = append(folders, homeOf(dir, file))
+		// Clusters may be grouped, as in clusters/eu/prod.
+		group := clusterFolder(dir, file)
+		for folder := filepath.Dir(file); Within(group, folder); folder = filepath.Dir(folder) {
+			if isSibling(entries, folder) {
+				folders = append(folders, folder)
+			}
+		}
+	}
+	slices.Sort(folders)
+	return slices.DeleteFunc(slices.Compact(folders), func(folder string) bool { return folder == "" || overlaps(entries, folder) })
+}
+
+func overlaps(entries []Entry, folder string) bool {
+	return slices.ContainsFunc(entries, func(e Entry) bool { return Within(e.Dir, folder) || Within(folder, e.Dir) })
+}
+
+func isSibling(entries []Entry, folder string) bool {
+	return slices.ContainsFunc(entries, func(e Entry) bool { return filepath.Dir(e.Dir) == filepath.Dir(folder) })
+}

@@ -1,0 +1,144 @@
+package layout
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+)
+
+// survey is what the YAML below a folder says about its clusters.
+type survey struct {
+	hints []hint
+	// holders has a file's path once for each Flux Kustomization in it.
+	holders []string
+	// broken has the files that may hold either, but could not be read, and
+	// brokenStarts those of them that bootstrap a cluster.
+	broken, brokenStarts []string
+}
+
+// collect reads the YAML below dir. .sourceignore does not count: the values
+// that install Flux are often outside what Flux applies.
+func collect(dir string) (s survey) {
+	var buffer bytes.Buffer
+	// What cannot be read here is reported if a cluster turns out to need it.
+	_ = filepath.WalkDir(dir, func(file string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && file != dir && strings.HasPrefix(entry.Name(), ".") {
+			return fs.SkipDir
+		}
+		if extension := filepath.Ext(file); err != nil || !entry.Type().IsRegular() || extension != ".yaml" && extension != ".yml" {
+			return nil
+		}
+		if text := peek(file, &buffer); mayHint(text) || entry.Name() == syncFile {
+			docs, problems := manifest.Read(file, text, manifest.Options{Whole: true})
+			for _, d := range docs {
+				if IsKustomization(d.APIVersion, d.Kind) {
+					s.holders = append(s.holders, file)
+				}
+				s.hints = append(s.hints, hintsIn(file, d)...)
+			}
+			if len(problems) > 0 {
+				s.addBroken(file, text, problems[0])
+			}
+		}
+		return nil
+	})
+	return s
+}
+
+// peek reads a file into a buffer that is used again, since most files hold no hint.
+func peek(file string, buffer *bytes.Buffer) []byte {
+	f, err := os.Open(file)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = f.Close() }()
+	buffer.Reset()
+	_, _ = buffer.ReadFrom(io.LimitReader(f, manifest.MaxFileSize))
+	text, _ := manifest.Text(buffer.Bytes())
+	return text
+}
+
+func mayHint(text []byte) bool {
+	has := func(word string) bool { return bytes.Contains(text, []byte(word)) }
+	return has("kustomize.toolkit.fluxcd.io") || has("/spec/path") || has("FluxInstance") || has("instance:") && has("sync:")
+}
+
+// IsKustomization tells Flux's Kustomization from kustomize's.
+func IsKustomization(apiVersion, kind string) bool {
+	return kind == "Kustomization" && strings.HasPrefix(apiVersion, "kustomize.toolkit.fluxcd.io/")
+}
+
+type syncSpec struct {
+	Sync struct {
+		Kind, Name string
+		Path       *string
+	}
+}
+
+func hintsIn(file string, d *manifest.Document) (hints []hint) {
+	var o struct {
+		Instance syncSpec
+		Patches  []struct {
+			Patch  string
+			Target struct{ Kind, Name string }
+		}
+		Spec struct {
+			syncSpec
+			Path      *string
+			SourceRef Source
+			Values    struct{ Instance syncSpec }
+		}
+	}
+	_ = json.Unmarshal(d.JSON, &o) // Other YAML has other shapes; what fits is kept.
+	namespace := cmp.Or(d.Namespace, Bootstrap)
+	addSync := func(s syncSpec, field, reason string) {
+		if s.Sync.Path != nil {
+			hints = append(hints, hint{
+				file: file, path: *s.Sync.Path, reason: reason, bootstrap: true, sync: d.Locate(field + "/sync/path"),
+				source: Source{s.Sync.Kind, namespace, cmp.Or(s.Sync.Name, namespace)},
+			})
+		}
+	}
+	addSync(o.Instance, "/instance", "instance.sync.path in Helm values")
+	addSync(o.Spec.Values.Instance, "/spec/values/instance", "instance.sync.path in Helm values")
+	if d.Kind == "FluxInstance" {
+		addSync(o.Spec.syncSpec, "/spec", "the sync.path of a FluxInstance")
+	}
+	if source := o.Spec.SourceRef; IsKustomization(d.APIVersion, d.Kind) && o.Spec.Path != nil {
+		source.Namespace = cmp.Or(source.Namespace, namespace)
+		hints = append(hints, hint{file: file, path: *o.Spec.Path, reason: "the path of Kustomization " + d.Name, source: source, bootstrap: d.Name == Bootstrap})
+	}
+	for _, p := range o.Patches {
+		targeted := p.Target.Kind == "Kustomization" && p.Target.Name == Bootstrap
+		if path, ok := patchedPath(p.Patch, targeted); ok {
+			hints = append(hints, hint{file: file, path: path, reason: "the path of Kustomization " + Bootstrap, bootstrap: true})
+		}
+	}
+	return hints
+}
+
+// patchedPath returns the path that an inline patch gives Kustomization flux-system.
+func patchedPath(patch string, targeted bool) (string, bool) {
+	docs, _ := manifest.Read("", []byte(patch), manifest.Options{Whole: true})
+	for _, d := range docs {
+		var merge struct{ Spec struct{ Path string } }
+		var operations []struct{ Path, Value string }
+		_, _ = json.Unmarshal(d.JSON, &merge), json.Unmarshal(d.JSON, &operations) // It is one or the other.
+		if merge.Spec.Path != "" && (targeted || d.Kind == "Kustomization" && d.Name == Bootstrap) {
+			return merge.Spec.Path, true
+		}
+		for _, op := range operations {
+			if targeted && op.Path == "/spec/path" {
+				return op.Value, true
+			}
+		}
+	}
+	return "", false
+}

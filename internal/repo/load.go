@@ -1,0 +1,153 @@
+package render
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/helmlatch/helmlatch/internal/repo/layout"
+)
+
+// loader holds what the clusters of one Load share.
+type loader struct {
+	Options
+	*workspace
+
+	mu          sync.Mutex
+	done, total int
+}
+
+// Load renders files, folders and "-" for standard input; no argument means the
+// working directory. Each entry point is a cluster, and all other arguments
+// together make one. Faults in the manifests are Problems: the error is for an
+// argument or option that cannot be used.
+func Load(ctx context.Context, args []string, o Options) ([]Cluster, error) {
+	if len(args) == 0 {
+		args = []string{"."}
+	}
+	o.Namespace = cmp.Or(o.Namespace, "default")
+	space, err := newWorkspace(args, o)
+	if err != nil {
+		return nil, err
+	}
+	l := &loader{Options: o, workspace: space}
+	var clusters []Cluster
+	var plain []*seed
+	var kept []*walk
+	seen := map[string]bool{}
+	for _, arg := range args {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if arg == "-" && seen[arg] {
+			continue
+		}
+		seeds, err := l.seeds(arg)
+		if err != nil {
+			return nil, err
+		}
+		var walks []*walk
+		for _, s := range seeds {
+			if seen[s.name] {
+				continue
+			}
+			if seen[s.name] = true; !s.isEntry() {
+				plain = append(plain, s)
+				continue
+			}
+			w, err := l.follow(ctx, s)
+			if err != nil {
+				return nil, err
+			}
+			walks = append(walks, w)
+		}
+		for _, w := range dropReached(dropPatched(walks)) {
+			clusters, kept = append(clusters, w.clusters()...), append(kept, w)
+		}
+	}
+	if len(kept) > 0 {
+		clusters[0].Unchecked = l.unreached(kept)
+	}
+	if len(plain) == 0 {
+		return clusters, nil
+	}
+	w, err := l.follow(ctx, join(plain))
+	if err != nil {
+		return nil, err
+	}
+	return append(clusters, w.clusters()...), nil
+}
+
+// dropPatched leaves out a damaged entry point whose file a sound one builds:
+// that is a base, and its path is patched.
+func dropPatched(walks []*walk) []*walk {
+	return slices.DeleteFunc(slices.Clone(walks), func(w *walk) bool {
+		return w.seed.damaged != "" && slices.ContainsFunc(walks, func(other *walk) bool {
+			return other.seed.damaged == "" && other.files()[w.seed.damaged]
+		})
+	})
+}
+
+// unreached names the folders that look like clusters, and of which no walk built anything.
+func (l *loader) unreached(walks []*walk) (names []string) {
+	var folders []string
+	for _, w := range walks {
+		folders = append(folders, w.seed.others...)
+	}
+	slices.Sort(folders)
+	folders = slices.Compact(folders)
+	for _, w := range walks {
+		if len(folders) == 0 {
+			break
+		}
+		for file := range w.files() {
+			folders = slices.DeleteFunc(folders, func(folder string) bool { return layout.Within(folder, file) || folder == w.seed.near })
+		}
+	}
+	for _, folder := range folders {
+		names = append(names, l.name(folder))
+	}
+	return names
+}
+
+// dropReached leaves out an entry point that another applies anyway, such as a
+// clusters/base. Of two that reach each other, the first stays.
+func dropReached(walks []*walk) []*walk {
+	if len(walks) < 2 {
+		return walks
+	}
+	files := make([]map[string]bool, len(walks))
+	for i, w := range walks {
+		files[i] = w.files()
+	}
+	reaches := func(i, j int) bool {
+		s := walks[j].seed
+		// An overlay that only patches its base has the same files as its siblings.
+		return files[i][s.near] || slices.ContainsFunc(s.built.Files, func(file string) bool { return layout.Within(s.near, file) }) &&
+			!slices.ContainsFunc(s.built.Files, func(file string) bool { return !files[i][file] })
+	}
+	var kept []*walk
+	for j, w := range walks {
+		dropped := false
+		for i := range walks {
+			dropped = dropped || i != j && reaches(i, j) && (i < j || !reaches(j, i))
+		}
+		if !dropped {
+			kept = append(kept, w)
+		}
+	}
+	if len(kept) == 0 {
+		return walks[:1]
+	}
+	return kept
+}
+
+func (l *loader) progress(done, found int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.done, l.total = l.done+done, l.total+found
+	if l.Progress != nil {
+		l.Progress(l.done, l.total)
+	}
+}

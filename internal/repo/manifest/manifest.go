@@ -1,0 +1,113 @@
+// Package manifest reads YAML and JSON files as people save them into
+// Kubernetes documents, and finds the line at which a field was written.
+package manifest
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/helmlatch/helmlatch/internal/lib/parallel"
+)
+
+// Position is a place in a file. Line and Column count from 1, and are 0 when unknown.
+type Position struct {
+	File         string
+	Line, Column int
+	// Text is the line itself: standard input cannot be read again for a report.
+	Text string
+}
+
+// String returns file:line:column, without the parts that are unknown.
+func (p Position) String() string {
+	switch {
+	case p.Line == 0:
+		return p.File
+	case p.Column == 0:
+		return fmt.Sprintf("%s:%d", p.File, p.Line)
+	}
+	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
+}
+
+// Problem is a part of a file that could not be read.
+type Problem struct {
+	Position
+	Message string
+}
+
+// Error returns the position and the message.
+func (p Problem) Error() string { return p.Position.String() + ": " + p.Message }
+
+// InTemplate reports whether the line at fault holds a template's markup.
+func (p Problem) InTemplate() bool {
+	return strings.Contains(p.Text, "{{") || strings.Contains(p.Text, "{%")
+}
+
+// Document is one YAML document that is not empty, or one item of a List.
+type Document struct {
+	APIVersion, Kind, Namespace, Name string
+	// JSON is what Kubernetes would make of the document. Unless Options.Whole
+	// is set, only Flux objects, policies and Namespaces have it, and it holds
+	// nothing of a HelmRelease's spec.values but a misplaced dependsOn.
+	JSON []byte
+
+	source *source
+	// pointer leads from the top of source to an item of a List.
+	pointer string
+}
+
+// IsObject tells a Kubernetes object from other YAML, such as a chart's values.
+func (d *Document) IsObject() bool { return d.APIVersion != "" && d.Kind != "" }
+
+// Options says how much of a file to keep.
+type Options struct {
+	// Whole gives every document its complete JSON, spec.values included.
+	Whole bool
+	// UniqueKeys reports every repeated key that kustomize refuses, in any
+	// object. Without it, only those are reported that change what is read.
+	UniqueKeys bool
+}
+
+// Read returns the documents of a file in order, and a Problem for each part
+// that it could not read. The documents keep references to data.
+func Read(name string, data []byte, o Options) (docs []*Document, problems []Problem) {
+	if len(data) > MaxFileSize {
+		return nil, []Problem{{Position{File: name}, ErrTooLarge.Error()}}
+	}
+	text, err := Text(data)
+	if err != nil {
+		return nil, []Problem{{Position{File: name}, err.Error()}}
+	}
+	sources := split(name, text)
+	if len(sources) > maxDocuments {
+		return nil, []Problem{{Position{File: name}, fmt.Sprintf("the file has more than the limit of %d documents", maxDocuments)}}
+	}
+	results := make([]reader, len(sources))
+	parallel.Each(len(sources), func(i int) {
+		results[i] = reader{source: sources[i], options: o}
+		results[i].read()
+	})
+	for _, r := range results {
+		docs = append(docs, r.docs...)
+		problems = append(problems, r.problems...)
+	}
+	if more := len(problems) - maxProblems; more > 1 {
+		problems = problems[:maxProblems+1]
+		problems[maxProblems].Message = fmt.Sprintf("from here on, the file has %d more faults", more)
+	}
+	return docs, problems
+}
+
+// Wanted reports whether anything in helmlatch reads the fields of such an object.
+func Wanted(apiVersion, kind string) bool {
+	group, _, _ := strings.Cut(apiVersion, "/")
+	return strings.HasSuffix(group, ".fluxcd.io") || group == "fluxcd.controlplane.io" || group == "helmlatch.io" ||
+		apiVersion == "v1" && kind == "Namespace" ||
+		// These have a slip in their group, which is reported.
+		kind == "HelmReleasePolicy" || kind == "HelmRelease" && (strings.Contains(group, "helm") || strings.Contains(group, "flux"))
+}
+
+// MisgroupedKustomization reports whether an object that has a spec.sourceRef is
+// a Flux Kustomization under another apiVersion, such as kustomize's own.
+func MisgroupedKustomization(apiVersion, kind string) bool {
+	return kind == "Kustomization" && !Wanted(apiVersion, kind) && (strings.Contains(apiVersion, "kustomize") || strings.Contains(apiVersion, "flux"))
+}

@@ -1,0 +1,138 @@
+package render
+
+import (
+	"cmp"
+	"encoding/json"
+	"path/filepath"
+	"slices"
+
+	"github.com/helmlatch/helmlatch/internal/repo/build"
+	"github.com/helmlatch/helmlatch/internal/repo/layout"
+	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+)
+
+// seed is what an argument or an entry point holds, before any Kustomization in it is followed.
+type seed struct {
+	name, discovered string
+	// near is the folder itself, or the one that a file lies in.
+	near   string
+	folder bool
+	// named is set if something names the folder as an entry point, and stated if that gave the root.
+	named, stated bool
+	built         build.Result
+	// damaged and faults are those of a layout.Entry.
+	damaged string
+	faults  []manifest.Problem
+	// others are the folders of the same argument that look like clusters, and are no entry points.
+	others []string
+
+	root string
+	// source is the one whose files are this repository.
+	source layout.Source
+	// detached is set for a file or stream that seems to have no repository around it.
+	detached bool
+}
+
+func (s *seed) isEntry() bool {
+	return s.named || slices.ContainsFunc(s.built.Resources, func(r build.Resource) bool { return layout.IsKustomization(r.APIVersion, r.Kind) })
+}
+
+// isEmpty reports whether a stream held no document, as when its writer failed.
+func (s *seed) isEmpty() bool {
+	return len(s.built.Resources)+len(s.built.Problems)+s.built.Skipped == 0
+}
+
+// join makes one seed of the plain arguments.
+func join(seeds []*seed) *seed {
+	if len(seeds) == 1 {
+		return seeds[0]
+	}
+	joined := &seed{name: ".", near: seeds[0].near}
+	for _, s := range seeds {
+		joined.built.Add(s.built)
+	}
+	return joined
+}
+
+// pathUse is a path that the seed's objects expect of a source.
+type pathUse struct {
+	source layout.Source
+	path   string
+}
+
+func (s *seed) pathUses(namespace string) (uses []pathUse) {
+	for _, r := range s.built.Resources {
+		namespace := cmp.Or(r.Namespace, namespace)
+		if layout.IsKustomization(r.APIVersion, r.Kind) {
+			spec, _ := decodeSpec(r.JSON, namespace) // A wrong spec is reported when it is followed.
+			uses = append(uses, pathUse{spec.SourceRef, spec.Path})
+		} else if r.Kind == "ArtifactGenerator" {
+			var g generator
+			_ = json.Unmarshal(r.JSON, &g)
+			uses = append(uses, g.pathUses(namespace)...)
+		}
+	}
+	return uses
+}
+
+func sameSource(own, other layout.Source) bool {
+	return own.Namespace == other.Namespace && own.Name == other.Name && (own.Kind == other.Kind || own.Kind == "" && other.Kind != "ExternalArtifact")
+}
+
+// place settles the root of a seed and which source is this repository.
+func (l *loader) place(s *seed) {
+	uses := s.pathUses(l.Namespace)
+	stated := s.source.Name != ""
+	if !stated {
+		s.source = layout.Source{Namespace: layout.Bootstrap, Name: layout.Bootstrap}
+	}
+	var own, all []string
+	for _, use := range uses {
+		if all = append(all, use.path); sameSource(s.source, use.source) {
+			own = append(own, use.path)
+		}
+	}
+	usesOwn := len(own) > 0
+	if !usesOwn {
+		own = all
+	}
+	resolves := true
+	if l.root != "" {
+		s.root = l.root
+	} else if !s.stated && (len(uses) > 0 || s.root == "") {
+		var root string
+		root, resolves = l.bounds.Root(s.near, own)
+		s.detached = !s.folder && !resolves
+		if root != s.root {
+			if s.root = root; s.folder {
+				l.buildSeed(s)
+			}
+		}
+	}
+	if !stated && len(uses) > 0 {
+		// A root that no path confirms could be a whole home folder: do not search that.
+		l.findSource(s, uses, usesOwn, resolves)
+	}
+}
+
+// findSource looks for a source other than Flux's default that is this repository.
+func (l *loader) findSource(s *seed, uses []pathUse, usesDefault, search bool) {
+	for _, use := range uses {
+		// A Kustomization that applies the folder it lies in names its own source.
+		if dir := filepath.Join(s.root, layout.CleanPath(use.path)); dir != s.root && use.source.Kind != "ExternalArtifact" &&
+			(dir == s.near || !usesDefault && layout.Within(dir, s.near)) {
+			s.source = use.source
+			return
+		}
+	}
+	if usesDefault || !search {
+		return
+	}
+	entries, _ := layout.Entries(s.root, l.bounds)
+	for _, entry := range entries {
+		if slices.ContainsFunc(uses, func(use pathUse) bool { return sameSource(entry.Source, use.source) }) {
+			s.source = entry.Source
+			return
+		}
+	}
+}

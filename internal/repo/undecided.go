@@ -1,0 +1,103 @@
+package render
+
+import (
+	"bytes"
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/go-openapi/jsonpointer"
+	"github.com/tidwall/gjson"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/repo/build"
+)
+
+// encrypted takes the place of a value that SOPS encrypted. It has the form of a
+// variable because the rules already treat those as undecided.
+const encrypted = "${SOPS}"
+
+var sopsValue = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`"ENC\[AES256_GCM,[^"\]]*,type:(\w+)\]"`)
+})
+
+func maskEncrypted(object []byte) []byte {
+	if !bytes.Contains(object, []byte("ENC[")) {
+		return object
+	}
+	return sopsValue().ReplaceAllFunc(object, func(value []byte) []byte {
+		if bytes.HasSuffix(value, []byte(`type:str]"`)) {
+			return []byte(`"` + encrypted + `"`)
+		}
+		return []byte("null")
+	})
+}
+
+// decisiveFields are those that give an object's dependencies and version.
+func decisiveFields() []string {
+	return []string{
+		"/metadata/annotations/helmlatch.io~1depends-on", "/spec/dependsOn", "/spec/dependsOnVersioned",
+		"/spec/chart/spec/version", "/spec/chart/spec/ref", "/spec/chartRef", "/spec/ref", "/spec/version",
+	}
+}
+
+// undecided returns a Problem for the first unresolved variable in each field
+// that bears on the object's name, dependencies or version.
+func undecided(o Object, fix string) (problems []Problem) {
+	if !bytes.Contains(o.JSON, []byte("${")) || refOf(o) == (graph.Ref{}) {
+		return nil
+	}
+	seen := map[string]bool{}
+	for _, field := range slices.Concat([]string{"/metadata/name", "/metadata/namespace"}, decisiveFields()) {
+		eachVariable(valueAt(o.JSON, field), field, func(field, variable string) {
+			if !seen[variable] {
+				problems = append(problems, variableProblem(o, field, variable, fix))
+			}
+			seen[variable] = true
+		})
+	}
+	return problems
+}
+
+func fieldName(field string) string {
+	return jsonpointer.Unescape(strings.ReplaceAll(field[1:], "/", "."))
+}
+
+func variableProblem(o Object, field, variable, fix string) Problem {
+	name := fieldName(field)
+	if variable == encrypted {
+		return o.problem(field, true, fmt.Sprintf("%s of %s %s is encrypted", name, o.Kind, o.id()), build.EncryptedFix)
+	}
+	return o.problem(field, true, fmt.Sprintf("%s of %s %s depends on %s, whose value is not known here", name, o.Kind, o.id(), variable), fix)
+}
+
+func eachVariable(value gjson.Result, field string, found func(field, variable string)) {
+	if value.IsObject() || value.IsArray() {
+		value.ForEach(func(key, item gjson.Result) bool {
+			if key.Str != "readyExpr" {
+				eachVariable(item, field+"/"+jsonpointer.Escape(key.String()), found)
+			}
+			return true
+		})
+	} else if _, after, ok := strings.Cut(value.Str, "${"); ok {
+		name, _, _ := strings.Cut(after, "}")
+		name, _, _ = strings.Cut(name, "\n")
+		found(field, "${"+name+strings.Repeat("}", 1+strings.Count(name, "${")))
+	}
+}
+
+// differs returns the first decisive field in which two copies of an object differ.
+func differs(a, b Object) (field string, found bool) {
+	if bytes.Equal(a.JSON, b.JSON) || refOf(a) == (graph.Ref{}) {
+		return "", false
+	}
+	for _, field := range decisiveFields() {
+		if !reflect.DeepEqual(valueAt(a.JSON, field).Value(), valueAt(b.JSON, field).Value()) {
+			return field, true
+		}
+	}
+	return "", false
+}
