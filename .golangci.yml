@@ -6,6 +6,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - errorlint
     - gochecknoinits
     - misspell
@@ -13,6 +14,101 @@ linters:
     - unconvert
     - usestdlibvars
   settings:
+    # The directions of docs/architecture.md. A layer may import those below it.
+    depguard:
+      rules:
+        lib:
+          list-mode: lax
+          files: ["**/internal/lib/**", "!$test"]
+          allow: [github.com/helmlatch/helmlatch/internal/lib]
+          deny:
+            - {pkg: github.com/helmlatch/helmlatch, desc: lib knows nothing of Flux}
+        graph:
+          list-mode: lax
+          files: ["${base-path}/graph/**", "!$test"]
+          allow: [github.com/helmlatch/helmlatch/internal/lib]
+          deny:
+            - {pkg: github.com/helmlatch/helmlatch, desc: graph is the lowest layer}
+        policy:
+          list-mode: lax
+          files: ["${base-path}/policy/**", "!$test"]
+          allow:
+            - github.com/helmlatch/helmlatch/graph
+            - github.com/helmlatch/helmlatch/internal/lib
+            - github.com/helmlatch/helmlatch/internal/flux/limits
+            - github.com/helmlatch/helmlatch/internal/flux/patchtext
+            - github.com/helmlatch/helmlatch/internal/flux/visible
+          deny:
+            - {pkg: github.com/helmlatch/helmlatch, desc: the rules see only a graph}
+        flux:
+          list-mode: lax
+          files: ["**/internal/flux/**", "${base-path}/decode/**", "!$test"]
+          allow:
+            - github.com/helmlatch/helmlatch/graph
+            - github.com/helmlatch/helmlatch/policy
+            - github.com/helmlatch/helmlatch/internal/lib
+            - github.com/helmlatch/helmlatch/internal/flux
+          deny:
+            - {pkg: github.com/helmlatch/helmlatch, desc: flux does not know where an object came from}
+        repo:
+          list-mode: lax
+          files: ["**/internal/repo/**", "!$test"]
+          allow:
+            - github.com/helmlatch/helmlatch/graph
+            - github.com/helmlatch/helmlatch/policy
+            - github.com/helmlatch/helmlatch/internal/lib
+            - github.com/helmlatch/helmlatch/internal/flux
+            - github.com/helmlatch/helmlatch/internal/chart
+            - github.com/helmlatch/helmlatch/internal/repo
+          deny:
+            - {pkg: github.com/helmlatch/helmlatch, desc: repo only reads files}
+        chart:
+          list-mode: lax
+          files: ["**/internal/chart/**", "!$test"]
+          allow:
+            - github.com/helmlatch/helmlatch/graph
+            - github.com/helmlatch/helmlatch/internal/lib
+            - github.com/helmlatch/helmlatch/internal/flux
+            - github.com/helmlatch/helmlatch/internal/chart
+          deny:
+            - {pkg: github.com/helmlatch/helmlatch, desc: chart does not know where a release came from}
+            - {pkg: helm.sh/helm/v4/pkg/action, desc: it links some 270 more packages into the webhook}
+        cluster:
+          list-mode: lax
+          files: ["**/internal/cluster/**", "!$test"]
+          allow:
+            - github.com/helmlatch/helmlatch/graph
+            - github.com/helmlatch/helmlatch/policy
+            - github.com/helmlatch/helmlatch/internal/lib
+            - github.com/helmlatch/helmlatch/internal/flux
+            - github.com/helmlatch/helmlatch/internal/cluster
+          deny:
+            - {pkg: github.com/helmlatch/helmlatch, desc: cluster only reads an API server}
+        server:
+          list-mode: lax
+          files: ["**/internal/server/**", "${base-path}/webhook/**", "!$test"]
+          allow:
+            - github.com/helmlatch/helmlatch/graph
+            - github.com/helmlatch/helmlatch/policy
+            - github.com/helmlatch/helmlatch/internal/lib
+            - github.com/helmlatch/helmlatch/internal/flux
+            - github.com/helmlatch/helmlatch/internal/cluster
+            - github.com/helmlatch/helmlatch/internal/server
+          deny:
+            - {pkg: github.com/helmlatch/helmlatch, desc: the server reads no repository and runs no command}
+            - {pkg: github.com/helmlatch/helmlatch/internal/cluster/installed, desc: the server never reads Helm's storage}
+        command:
+          list-mode: lax
+          files: ["**/internal/command/**", "!$test"]
+          deny:
+            - {pkg: github.com/helmlatch/helmlatch/internal/server, desc: commands do not reach into the server}
+            - {pkg: github.com/helmlatch/helmlatch/webhook, desc: commands do not reach into the server}
+        product:
+          list-mode: lax
+          files: ["**/internal/command/**", "**/cmd/**", "!$test"]
+          deny:
+            - {pkg: github.com/helmlatch/helmlatch/internal/testing, desc: only tests and the demo import this}
+            - {pkg: github.com/helmlatch/helmlatch/test/, desc: only tests import this}
     staticcheck:
       # The defaults, less QF1008, which would turn r.ID.String() into the less clear r.String().
       checks: [all, -QF1008, -ST1000, -ST1003, -ST1016, -ST1020, -ST1021, -ST1022]

@@ -11,12 +11,18 @@ inputs:
   base:
     description: Commit or branch whose findings do not count. By default, the base of a pull request. An empty string reports every finding.
     default: ${{ github.event.pull_request.base.sha }}
+  config:
+    description: The file with the repository's settings. By default, .helmlatch.yaml at its root.
+    default: ""
   policy:
-    description: HelmReleasePolicy files, one a line.
+    description: HelmReleasePolicy files, one a line, in place of those that the settings name.
     default: ""
   fail-on:
     description: The lowest severity that fails the step, error or warning.
     default: error
+  charts:
+    description: Fetch and render each release's chart, true or false. The charts are cached between runs.
+    default: "false"
   args:
     description: Further arguments of helmlatch check, one a line, such as --var=CLUSTER=prod.
     default: ""
@@ -30,7 +36,22 @@ inputs:
 runs:
   using: composite
   steps:
+    - id: release
+      name: Download helmlatch
+      shell: bash
+      env:
+        ACTION_PATH: ${{ github.action_path }}
+        ACTION_URL: ${{ github.server_url }}/${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
+      # A branch or a commit has no release, and is built below.
+      run: |
+        if "$ACTION_PATH/hack/download.sh" "$ACTION_URL" "$ACTION_REF" "$RUNNER_TEMP/helmlatch-bin"; then
+          echo "found=true" >> "$GITHUB_OUTPUT"
+        else
+          [ $? -eq 3 ]
+        fi
     - id: source
+      if: steps.release.outputs.found != 'true'
       name: Identify the source
       shell: bash
       working-directory: ${{ github.action_path }}
@@ -38,26 +59,34 @@ runs:
         sum=$(find . -name '*.go' -o -name go.mod -o -name go.sum | LC_ALL=C sort | xargs cat | git hash-object --stdin)
         echo "sum=$sum" >> "$GITHUB_OUTPUT"
     - id: cache
+      if: steps.release.outputs.found != 'true'
       uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/helmlatch-bin
         key: helmlatch-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.sum }}
-    - if: steps.cache.outputs.cache-hit != 'true'
+    - if: steps.release.outputs.found != 'true' && steps.cache.outputs.cache-hit != 'true'
       uses: actions/setup-go@v5
       with:
         go-version-file: ${{ github.action_path }}/go.mod
         cache: false
-    - if: steps.cache.outputs.cache-hit != 'true'
+    - if: steps.release.outputs.found != 'true' && steps.cache.outputs.cache-hit != 'true'
       name: Build helmlatch
       shell: bash
       working-directory: ${{ github.action_path }}
       run: go build -o "$RUNNER_TEMP/helmlatch-bin/" ./cmd/helmlatch
     # Saved before the check, since a job that fails saves no cache at its end.
-    - if: steps.cache.outputs.cache-hit != 'true'
+    - if: steps.release.outputs.found != 'true' && steps.cache.outputs.cache-hit != 'true'
       uses: actions/cache/save@v4
       with:
         path: ${{ runner.temp }}/helmlatch-bin
         key: ${{ steps.cache.outputs.cache-primary-key }}
+    - id: charts
+      if: inputs.charts == 'true'
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/helmlatch-charts
+        key: helmlatch-charts-newest
+        restore-keys: helmlatch-charts-
     - id: check
       name: Check
       shell: bash
@@ -66,8 +95,10 @@ runs:
       env:
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_BASE: ${{ inputs.base }}
+        INPUT_CONFIG: ${{ inputs.config }}
         INPUT_POLICY: ${{ inputs.policy }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
+        INPUT_CHARTS: ${{ inputs.charts }}
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
       run: |
@@ -86,6 +117,12 @@ runs:
             INPUT_BASE=$(git rev-parse FETCH_HEAD)
           fi
         fi
+        case "$INPUT_CHARTS" in
+          true) args+=(--charts "--cache-dir=$RUNNER_TEMP/helmlatch-charts") ;;
+          false) ;;
+          *) echo "charts must be true or false" >&2; exit 2 ;;
+        esac
+        add --config= "$INPUT_CONFIG"
         add --policy= "$INPUT_POLICY"
         add "" "$INPUT_ARGS"
         args+=(--)
@@ -95,3 +132,18 @@ runs:
           helmlatch check -o sarif "${args[@]}" > "$INPUT_SARIF_FILE" || [ $? -eq 1 ]
         fi
         helmlatch check -o github "--base=$INPUT_BASE" "${args[@]}"
+    # A cache cannot be changed, so it is named after what it holds.
+    - id: fetched
+      if: always() && inputs.charts == 'true'
+      name: Identify the charts
+      shell: bash
+      run: |
+        if cd "$RUNNER_TEMP/helmlatch-charts/refs" 2> /dev/null; then
+          sum=$(find . -type f | LC_ALL=C sort | xargs grep -H '' /dev/null | git hash-object --stdin) || exit 0
+          echo "key=helmlatch-charts-$sum" >> "$GITHUB_OUTPUT"
+        fi
+    - if: always() && steps.fetched.outputs.key != '' && steps.fetched.outputs.key != steps.charts.outputs.cache-matched-key
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/helmlatch-charts
+        key: ${{ steps.fetched.outputs.key }}

@@ -4,16 +4,16 @@ import (
 	"cmp"
 	"slices"
 
-	"gonum.org/v1/gonum/graph/topo"
+	"github.com/helmlatch/helmlatch/internal/lib/digraph"
 )
 
 const (
-	// maxCycles bounds the cycles listed for one knot of releases. Twenty
+	// maxCycles bounds the cycles listed for one strongly connected component. Twenty
 	// releases that all depend on each other have more than 10^17.
 	maxCycles = 20
-	// A knot with at most this many releases, and at most this many more edges
+	// A component with at most this many releases, and at most this many more edges
 	// than releases, has few enough cycles to enumerate.
-	smallKnot, smallSurplus = 64, 10
+	smallComponent, smallSurplus = 64, 10
 )
 
 // Cycle is a dependency cycle.
@@ -62,12 +62,12 @@ func newCycle(path []ID) Cycle {
 	return Cycle{Path: slices.Concat(path[first:], path[:first])}
 }
 
-func (g *Graph) cyclesIn(knot []ID) []Cycle {
-	edges := make(map[ID][]ID, len(knot))
-	surplus := -len(knot)
-	for _, id := range knot {
+func (g *Graph) cyclesIn(component []ID) []Cycle {
+	edges := make(map[ID][]ID, len(component))
+	surplus := -len(component)
+	for _, id := range component {
 		edges[id] = slices.DeleteFunc(g.needs(id), func(to ID) bool {
-			_, inside := slices.BinarySearchFunc(knot, to, ID.Compare)
+			_, inside := slices.BinarySearchFunc(component, to, ID.Compare)
 			return !inside || to == id
 		})
 		surplus += len(edges[id])
@@ -75,13 +75,13 @@ func (g *Graph) cyclesIn(knot []ID) []Cycle {
 
 	var cycles []Cycle
 	complete := surplus == 0 // A plain ring.
-	if len(knot) <= smallKnot && surplus <= smallSurplus {
-		for _, nodes := range topo.DirectedCyclesIn(g.directed(knot)) {
-			cycles = append(cycles, newCycle(named(knot, nodes[1:]))) // gonum repeats the first node.
+	if len(component) <= smallComponent && surplus <= smallSurplus {
+		for _, path := range digraph.Cycles(component, g.needs) {
+			cycles = append(cycles, newCycle(path))
 		}
 		complete = len(cycles) <= maxCycles
 	} else {
-		cycles = sampleCycles(knot, edges)
+		cycles = sampleCycles(component, edges)
 	}
 	if complete {
 		return cycles
@@ -91,16 +91,16 @@ func (g *Graph) cyclesIn(knot []ID) []Cycle {
 	})
 	cycles = cycles[:min(len(cycles), maxCycles)]
 	for i := range cycles {
-		cycles[i].Knot = len(knot)
+		cycles[i].Knot = len(component)
 	}
 	return cycles
 }
 
 // sampleCycles returns a shortest cycle through each edge that is on none so far.
-func sampleCycles(knot []ID, edges map[ID][]ID) []Cycle {
+func sampleCycles(component []ID, edges map[ID][]ID) []Cycle {
 	var cycles []Cycle
 	shown := map[[2]ID]bool{}
-	for _, from := range knot {
+	for _, from := range component {
 		for _, to := range edges[from] {
 			if shown[[2]ID{from, to}] {
 				continue

@@ -19,6 +19,7 @@ type Declared struct {
 	// digest and movingTag tell apart the unknown versions that cannot change
 	// and those that surely can.
 	digest, movingTag bool
+	unresolvable      bool
 }
 
 // ParseVersion parses a chart version or an OCI tag as leniently as Helm does.
@@ -32,8 +33,8 @@ func ParseVersion(text string) (*semver.Version, error) {
 func DeclareTag(tag string) Declared {
 	v, err := ParseVersion(tag)
 	if err != nil || v.Patch() == math.MaxUint64 {
-		reason := fmt.Sprintf("its tag %q is not a semantic version", tag)
-		return Declared{reason: reason, movingTag: !Unresolved(tag)}
+		reason := fmt.Sprintf("its tag %.128q is not a semantic version", tag)
+		return Declared{reason: reason, movingTag: !Unresolved(tag), unresolvable: strings.Contains(tag, "@")}
 	}
 	return Declared{text: tag, set: only(v), exact: v}
 }
@@ -61,10 +62,14 @@ func DeclareRange(text string) Declared {
 		if d := DeclareTag(text); d.Known() {
 			return d
 		}
-		return DeclareUnknown(fmt.Sprintf("its version %q is neither a version nor a range", text))
+		_, refused := semver.NewConstraint(text) // Flux has fewer limits than ParseRange.
+		return Declared{
+			reason:       fmt.Sprintf("its version %.128q is neither a version nor a range", text),
+			unresolvable: refused != nil && !Unresolved(text) && !strings.ContainsAny(text, "${"),
+		}
 	}
 	if r.set.Empty() {
-		return DeclareUnknown(fmt.Sprintf("no version meets its own range %q", text))
+		return Declared{reason: fmt.Sprintf("no version meets its own range %.512q", text), unresolvable: true}
 	}
 	d := Declared{text: r.text, set: r.set}
 	if all := append(r.set.Releases(), r.set.prereleases...); len(all) == 1 && r.set.SubsetOf(only(all[0].From)) {
@@ -96,6 +101,9 @@ func (d Declared) Reason() string {
 	}
 	return d.reason
 }
+
+// Unresolvable reports whether Flux can never find a chart for it. Reason says why.
+func (d Declared) Unresolvable() bool { return d.unresolvable }
 
 // Pinned reports whether the chart stays the same until a manifest changes,
 // and whether that can be told at all.

@@ -2,20 +2,23 @@ package graph
 
 import (
 	"fmt"
-	"maps"
+	"iter"
 	"slices"
 )
 
 // Graph holds the Flux objects of one cluster. Any number of goroutines may
 // read it while none calls Put or Remove.
 type Graph struct {
-	// parent is what a fork was made from. In a fork's objects, nil hides the
-	// parent's object.
-	parent  *Graph
+	// parent is what the graph reads through to, if anything. In objects, nil
+	// hides the parent's object.
+	parent  Base
 	objects map[Ref]Object
 	// referrers lists, sorted, this layer's releases that depend on a release
 	// or take their chart from a source.
 	referrers map[Ref][]*Release
+
+	surroundings *Surroundings
+	looseAPIs    *APIs
 }
 
 // New returns a graph of the objects. Of two with one Ref, the later counts.
@@ -27,13 +30,27 @@ func New(objects ...Object) *Graph {
 	return g
 }
 
+// Base is a set of objects that a Graph can read through to. A Graph is one.
+type Base interface {
+	// Get returns the object that ref names, or nil.
+	Get(ref Ref) Object
+	// All yields every object, in any order.
+	All() iter.Seq[Object]
+	// Users returns, in a new slice sorted by ID, the releases that have target among their Targets.
+	Users(target Ref) []*Release
+}
+
+// Over returns, in constant time, a graph that can be changed without changing
+// base. It reads through to base, which must stay as it is while the graph is in use.
+func Over(base Base) *Graph {
+	g := New()
+	g.parent = base
+	return g
+}
+
 // Fork returns, in constant time, a graph that can be changed without changing
 // g. It reads through to g, which must stay as it is while the fork is in use.
-func (g *Graph) Fork() *Graph {
-	fork := New()
-	fork.parent = g
-	return fork
-}
+func (g *Graph) Fork() *Graph { return Over(g) }
 
 // Put adds an object, or replaces the one with its Ref.
 func (g *Graph) Put(o Object) {
@@ -41,7 +58,7 @@ func (g *Graph) Put(o Object) {
 	g.unlink(ref)
 	g.objects[ref] = o
 	if r, ok := o.(*Release); ok {
-		for _, target := range r.targets() {
+		for _, target := range r.Targets() {
 			if i, found := slices.BinarySearchFunc(g.referrers[target], r, byID); !found {
 				g.referrers[target] = slices.Insert(g.referrers[target], i, r)
 			}
@@ -64,7 +81,7 @@ func (g *Graph) unlink(ref Ref) {
 	if !ok {
 		return
 	}
-	for _, target := range r.targets() {
+	for _, target := range r.Targets() {
 		if i, found := slices.BinarySearchFunc(g.referrers[target], r, byID); found {
 			g.referrers[target] = slices.Delete(g.referrers[target], i, i+1)
 		}
@@ -74,13 +91,18 @@ func (g *Graph) unlink(ref Ref) {
 	}
 }
 
-func (r *Release) targets() []Ref {
+// Targets returns what r is indexed under: the releases that it depends on, the source of its
+// chart and, if it has StoredAs, a Ref that stands for that. One may come several times.
+func (r *Release) Targets() []Ref {
 	targets := make([]Ref, 0, len(r.Dependencies)+1)
 	for _, d := range r.Dependencies {
 		targets = append(targets, Ref{KindRelease, d.ID})
 	}
 	if r.ChartRef != nil {
 		targets = append(targets, *r.ChartRef)
+	}
+	if r.StoredAs != nil {
+		targets = append(targets, r.StoredAs.ref())
 	}
 	return targets
 }
@@ -89,12 +111,10 @@ func byID(a, b *Release) int { return a.Compare(b.ID) }
 
 // Get returns the object that ref names, or nil.
 func (g *Graph) Get(ref Ref) Object {
-	for layer := g; layer != nil; layer = layer.parent {
-		if o, ok := layer.objects[ref]; ok {
-			return o
-		}
+	if o, ok := g.objects[ref]; ok || g.parent == nil {
+		return o
 	}
-	return nil
+	return g.parent.Get(ref)
 }
 
 // Release returns the release with that ID, or nil.
@@ -120,7 +140,7 @@ func (g *Graph) Kustomizations() []*Kustomization { return list[*Kustomization](
 
 func list[T Object](g *Graph) []T {
 	var all []T
-	for _, o := range g.flatten() {
+	for o := range g.All() {
 		if t, ok := o.(T); ok {
 			all = append(all, t)
 		}
@@ -129,28 +149,36 @@ func list[T Object](g *Graph) []T {
 	return all
 }
 
-func (g *Graph) flatten() map[Ref]Object {
-	if g.parent == nil {
-		return g.objects
+// All yields every object, in any order.
+func (g *Graph) All() iter.Seq[Object] {
+	return func(yield func(Object) bool) {
+		for _, o := range g.objects {
+			if o != nil && !yield(o) {
+				return
+			}
+		}
+		if g.parent == nil {
+			return
+		}
+		for o := range g.parent.All() {
+			if _, hidden := g.objects[o.Ref()]; !hidden && !yield(o) {
+				return
+			}
+		}
 	}
-	all := maps.Clone(g.parent.flatten())
-	maps.Copy(all, g.objects)
-	return all
 }
 
 // Dependents returns the releases that depend directly on id, sorted. The
 // release itself need not exist.
-func (g *Graph) Dependents(id ID) []*Release { return g.referring(Ref{KindRelease, id}) }
+func (g *Graph) Dependents(id ID) []*Release { return g.Users(Ref{KindRelease, id}) }
 
-// Users returns the releases that take their chart from a source, sorted.
-func (g *Graph) Users(source Ref) []*Release { return g.referring(source) }
-
-func (g *Graph) referring(target Ref) []*Release {
+// Users returns the releases that take their chart from a source, or depend on a release, sorted.
+func (g *Graph) Users(target Ref) []*Release {
 	own := g.referrers[target]
 	if g.parent == nil {
 		return slices.Clone(own)
 	}
-	all := slices.DeleteFunc(g.parent.referring(target), func(r *Release) bool {
+	all := slices.DeleteFunc(g.parent.Users(target), func(r *Release) bool {
 		_, hidden := g.objects[r.Ref()]
 		return hidden
 	})

@@ -31,10 +31,12 @@ type Kind string
 
 // The kinds that a Graph holds.
 const (
-	KindRelease       Kind = "HelmRelease"
-	KindOCIRepository Kind = "OCIRepository"
-	KindHelmChart     Kind = "HelmChart"
-	KindKustomization Kind = "Kustomization"
+	KindRelease        Kind = "HelmRelease"
+	KindOCIRepository  Kind = "OCIRepository"
+	KindHelmChart      Kind = "HelmChart"
+	KindHelmRepository Kind = "HelmRepository"
+	KindKustomization  Kind = "Kustomization"
+	KindResourceSet    Kind = "ResourceSet"
 )
 
 // Ref names an object of any kind.

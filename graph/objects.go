@@ -2,8 +2,8 @@ package graph
 
 import "slices"
 
-// Object is a *Release, a *Source or a *Kustomization. An object must not be
-// changed once it is in a Graph.
+// Object is a *Release, a *Source, a *Kustomization or a *ResourceSet. An object
+// must not be changed once it is in a Graph.
 type Object interface {
 	Ref() Ref
 }
@@ -24,6 +24,16 @@ type Release struct {
 	// Deployed is the chart version that is running, or empty.
 	Deployed string
 
+	// References has its valuesFrom, and the source of its chart unless that is the ChartRef.
+	References []Reference
+	// Applies lists what its chart creates that others wait for, such as releases.
+	Applies []Ref
+	// ValuesDigest changes when its values do. It is empty unless two commits are compared.
+	ValuesDigest string
+	// Chart is nil unless charts are rendered, and APIs is nil while they are not known.
+	Chart *Chart
+	APIs  *APIs
+
 	Suspended   bool
 	Terminating bool
 	// GatesOff is true when the release is not held to its ranges.
@@ -34,13 +44,29 @@ type Release struct {
 	// Allow lists the rules that the release asks to have waived.
 	Allow []string
 
+	// StoredAs is nil where the Helm release has the release's own ID and is in this cluster. See Storage.
+	StoredAs *Storage
+	// LabelledBy is the Kustomization that its labels name as having applied it, if any.
+	LabelledBy ID
+	// Created is in Unix time, and 0 for a release that is not stored.
+	Created int64
+	// NeverPruned is true when a label or an annotation keeps Flux from deleting it.
+	NeverPruned bool
+
 	Patches []Patch
 	Defects []Defect
 
 	// Manifest is the object as JSON, without values, status and what
 	// helmlatch generated. Custom rules read it.
 	Manifest []byte
+	// ManifestCut is true when Omitted stands for the largest parts of Manifest.
+	ManifestCut bool
+	// Omitted names what else a stored release has more of than is kept, such as "labels".
+	Omitted []string
 }
+
+// Omitted stands in a Manifest, or starts a ReadyExpr, in place of what was too large to keep.
+const Omitted = "\x00omitted"
 
 // Ref implements Object.
 func (r *Release) Ref() Ref { return Ref{KindRelease, r.ID} }
@@ -65,6 +91,8 @@ type Dependency struct {
 	ID
 	// Range is nil when any version will do.
 	Range *Range
+	// RangeOmitted is true when it has a range that was not kept.
+	RangeOmitted bool
 	// ReadyExpr is the user's own CEL expression, if any.
 	ReadyExpr string
 	// Field is a JSON pointer to the entry. It continues into the YAML of an
@@ -78,7 +106,40 @@ type Patch struct {
 	HasTarget bool
 	// Field is a JSON pointer to the text.
 	Field string
+	// Verdict stands in for Text where that is not kept. Nil, Text is judged.
+	Verdict *PatchVerdict
+	// Target may be nil even if HasTarget, and is then not judged.
+	Target *PatchTarget
 }
+
+// PatchTarget selects the objects of a patch, by five regular expressions and two label selectors.
+type PatchTarget struct {
+	Group, Version, Kind, Namespace, Name string
+	AnnotationSelector, LabelSelector     string
+}
+
+// PatchVerdict says why a patch cannot work or, if Unjudged, why it was not parsed.
+type PatchVerdict struct {
+	Cause    string
+	Unjudged bool
+	Fault    PatchFault
+	// Fix says what to write instead. It may be empty.
+	Fix string
+}
+
+// PatchFault classifies a PatchVerdict.
+type PatchFault int
+
+const (
+	// BadPatch is a text that kustomize refuses.
+	BadPatch PatchFault = iota
+	// BadPatchTarget is a pattern or a selector that kustomize refuses.
+	BadPatchTarget
+	// InapplicablePatch fails on any object that it selects, such as by a path that cannot exist.
+	InapplicablePatch
+	// TruncatedPatch has a part that kustomize ignores.
+	TruncatedPatch
+)
 
 // Defect is a part of a release that could not be read.
 type Defect struct {
@@ -104,16 +165,24 @@ const (
 	// DependsOnInValues is a dependsOn among the chart's values, which may be
 	// a slip of indentation or the chart's own setting.
 	DependsOnInValues
+	// PostRenderersInValues is a postRenderers under spec.values, which a chart may or may not read.
+	PostRenderersInValues
+	// InCommonMetadata is an annotation of helmlatch's under spec.commonMetadata, where only the releases in a chart get it.
+	InCommonMetadata
 )
 
 // Source is an OCIRepository or a HelmChart, which declares the version of the
-// releases that refer to it.
+// releases that refer to it, or a HelmRepository, which declares none.
 type Source struct {
 	Kind Kind
 	ID
 	Version Declared
+	// References has the source of a HelmChart.
+	References []Reference
 	// Allow lists the rules that the source asks to have waived.
 	Allow []string
+	// Spec is a repository's spec as JSON, with Omitted for what is very large. Custom rules read it.
+	Spec []byte
 }
 
 // Ref implements Object.
@@ -129,12 +198,28 @@ type Kustomization struct {
 	// HealthChecks lists the releases and Kustomizations that it waits for
 	// when Wait is false.
 	HealthChecks []Ref
-	// Applies lists the releases, sources and Kustomizations that it applies.
+	// References has its sourceRef, its substituteFrom and, when Wait is false,
+	// its health checks on namespaced kinds, with their namespaces as written.
+	References []Reference
+	// ChecksOthers is true when it has a health check on a kind that is not Flux's, such as a Deployment.
+	ChecksOthers bool
+	// Applies lists the Flux objects that it applies, and what else others refer to.
 	Applies   []Ref
 	Prune     bool
 	Suspended bool
+	// PrunesWhenDeleted is true when deleting it deletes what it has applied, and
+	// NeverPruned when a label or an annotation keeps Flux from deleting it.
+	PrunesWhenDeleted, NeverPruned bool
+	// Settled is true when it is stored, Ready and at work, and Applies is its whole inventory.
+	Settled bool
+	// InventoryTime is when Flux last recorded the inventory, in Unix time, or 0 if unknown.
+	InventoryTime int64
 	// Remote is true when it applies to another cluster.
 	Remote bool
+	// APIs is nil while they are not known.
+	APIs *APIs
+	// Omitted names what a stored Kustomization has more of than is kept.
+	Omitted []string
 }
 
 // Ref implements Object.

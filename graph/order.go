@@ -3,9 +3,7 @@ package graph
 import (
 	"slices"
 
-	gonum "gonum.org/v1/gonum/graph"
-	"gonum.org/v1/gonum/graph/simple"
-	"gonum.org/v1/gonum/graph/topo"
+	"github.com/helmlatch/helmlatch/internal/lib/digraph"
 )
 
 // Waves returns the install order: each release is in the first wave after
@@ -45,38 +43,9 @@ func (g *Graph) components() [][]ID {
 	for i, r := range releases {
 		ids[i] = r.ID
 	}
-	var components [][]ID
-	for _, nodes := range topo.TarjanSCC(g.directed(ids)) {
-		component := named(ids, nodes)
+	components := digraph.Components(ids, g.needs)
+	for _, component := range components {
 		slices.SortFunc(component, ID.Compare)
-		components = append(components, component)
 	}
 	return components
-}
-
-// directed returns the dependencies among ids for gonum, which numbers each
-// node by its index and does not take an edge from a node to itself.
-func (g *Graph) directed(ids []ID) *simple.DirectedGraph {
-	directed := simple.NewDirectedGraph()
-	nodes := make(map[ID]simple.Node, len(ids))
-	for i, id := range ids {
-		nodes[id] = simple.Node(i)
-		directed.AddNode(simple.Node(i))
-	}
-	for _, id := range ids {
-		for _, d := range g.Release(id).Dependencies {
-			if to, ok := nodes[d.ID]; ok && d.ID != id {
-				directed.SetEdge(simple.Edge{F: nodes[id], T: to})
-			}
-		}
-	}
-	return directed
-}
-
-func named(ids []ID, nodes []gonum.Node) []ID {
-	names := make([]ID, len(nodes))
-	for i, n := range nodes {
-		names[i] = ids[n.ID()]
-	}
-	return names
 }

@@ -53,12 +53,45 @@ func ParseRange(text string) (*Range, error) {
 	if err != nil {
 		return nil, err
 	}
-	releases := []*semver.Version{semver.New(0, 0, 0, "", "")}
-	prereleases := []*semver.Version{semver.New(0, 0, 0, "0", "")}
+	releases, prereleases, err := boundaries(text)
+	if err != nil {
+		return nil, err
+	}
+	admits := constraints.Check
+	if sets := alternatives(constraints); sets != nil {
+		admits = func(v *semver.Version) bool {
+			return slices.ContainsFunc(sets, func(s VersionSet) bool { return s.Contains(v) })
+		}
+	}
+	return &Range{text, VersionSet{probe(admits, releases), probe(admits, prereleases)}}, nil
+}
+
+// alternatives probes each of a long range's alternatives at its own boundaries, or returns nil.
+// The library writes an error for each one that a version fails, which is slow at the boundaries of all.
+func alternatives(constraints *semver.Constraints) (sets []VersionSet) {
+	texts := strings.Split(constraints.String(), " || ")
+	if len(texts) <= 4 {
+		return nil
+	}
+	for _, text := range texts {
+		alternative, err := semver.NewConstraint(text)
+		releases, prereleases, unfit := boundaries(text)
+		if err != nil || unfit != nil {
+			return nil
+		}
+		sets = append(sets, VersionSet{probe(alternative.Check, releases), probe(alternative.Check, prereleases)})
+	}
+	return sets
+}
+
+// boundaries returns the versions at which a range's answer can change.
+func boundaries(text string) (releases, prereleases []*semver.Version, err error) {
+	releases = []*semver.Version{semver.New(0, 0, 0, "", "")}
+	prereleases = []*semver.Version{semver.New(0, 0, 0, "0", "")}
 	for _, match := range literalPattern().FindAllStringSubmatch(text, -1) {
 		v, err := parseLiteral(match[1] != "", match[2:5], match[5])
 		if err != nil {
-			return nil, fmt.Errorf("%q: %w", strings.TrimSpace(match[0]), err)
+			return nil, nil, fmt.Errorf("%q: %w", strings.TrimSpace(match[0]), err)
 		}
 		major, minor, patch := v.Major(), v.Minor(), v.Patch()
 		for _, n := range [][3]uint64{{major, minor, patch}, {major, minor, patch + 1}, {major, minor + 1, 0}, {major + 1, 0, 0}} {
@@ -69,7 +102,7 @@ func ParseRange(text string) (*Range, error) {
 			prereleases = append(prereleases, v, successor(v))
 		}
 	}
-	return &Range{text, VersionSet{probe(constraints, releases), probe(constraints, prereleases)}}, nil
+	return releases, prereleases, nil
 }
 
 func parseLiteral(excluded bool, parts []string, prerelease string) (*semver.Version, error) {
@@ -103,12 +136,12 @@ func isNumber(s string) bool {
 	return s != "" && strings.Trim(s, "0123456789") == ""
 }
 
-func probe(constraints *semver.Constraints, boundaries []*semver.Version) []Interval {
+func probe(admits func(*semver.Version) bool, boundaries []*semver.Version) []Interval {
 	slices.SortFunc(boundaries, (*semver.Version).Compare)
 	var intervals []Interval
 	inside := false
 	for _, v := range slices.CompactFunc(boundaries, (*semver.Version).Equal) {
-		if constraints.Check(v) == inside {
+		if admits(v) == inside {
 			continue
 		}
 		if inside = !inside; inside {

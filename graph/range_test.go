@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/Masterminds/semver/v3"
+	"pgregory.net/rapid"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/testing/graphtest"
@@ -161,6 +162,27 @@ func FuzzParseRange(f *testing.F) {
 		library, err := semver.NewConstraint(r.String())
 		if err != nil || library.Check(v) != r.Set().Contains(v) {
 			t.Errorf("%s in %q: the library disagrees (%v)", v, r, err)
+		}
+	})
+}
+
+func TestManyAlternativesMeanWhatTheLibrarySays(t *testing.T) {
+	terms := []string{"1.x", "~2.1", "^0.2.1", "1 - 2.1", ">=2.1.0-a <2.2", "!=1.1.1 <1.2", "=3.0.1-b", ">3.1", "<0.1.0-0", "v2.2.2+b", ">= 1.2, <1.3", "3"}
+	rapid.Check(t, func(t *rapid.T) {
+		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(terms), 5, 9).Draw(t, "terms"), rapid.SampledFrom([]string{"||", " || "}).Draw(t, "or"))
+		constraints, err := semver.NewConstraint(text)
+		if err != nil {
+			return
+		}
+		r, err := graph.ParseRange(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i := range uint64(256) {
+			v := semver.New(i%4, i/4%4, i/16%4, []string{"", "0", "a", "b"}[i/64], "")
+			if r.Set().Contains(v) != constraints.Check(v) {
+				t.Fatalf("%q differs at %s", text, v)
+			}
 		}
 	})
 }

@@ -27,6 +27,9 @@ func (s VersionSet) Releases() []Interval { return slices.Clone(s.releases) }
 // Prereleases is like Releases, for the versions that have the suffix.
 func (s VersionSet) Prereleases() []Interval { return slices.Clone(s.prereleases) }
 
+// Intervals returns the number of intervals, of both sorts.
+func (s VersionSet) Intervals() int { return len(s.releases) + len(s.prereleases) }
+
 // Empty reports whether no version is in the set.
 func (s VersionSet) Empty() bool { return len(s.releases) == 0 && len(s.prereleases) == 0 }
 
@@ -94,8 +97,10 @@ func intersect(a, b []Interval) []Interval {
 
 func covered(inner, outer []Interval) bool {
 	for _, i := range inner {
-		holds := func(o Interval) bool { return !below(i.From, o.From) && !below(o.Below, i.Below) }
-		if !slices.ContainsFunc(outer, holds) {
+		for len(outer) > 0 && !below(i.From, outer[0].Below) {
+			outer = outer[1:]
+		}
+		if len(outer) == 0 || below(i.From, outer[0].From) || below(outer[0].Below, i.Below) {
 			return false
 		}
 	}

@@ -2,11 +2,12 @@ package policy
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/helmlatch/helmlatch/graph"
 )
 
-// Change is one write to a release or to a source.
+// Change is one write to a release, a source or a Kustomization.
 type Change struct {
 	// Old is nil for a creation, and New for a deletion.
 	Old, New graph.Object
@@ -38,21 +39,37 @@ func Admit(in Input, c Change) Verdict {
 	after := &run{Input: in, write: &c, before: before}
 	after.Graph = with(in.Graph, written.Ref(), c.New)
 
-	subjects := after.Graph.Users(written.Ref())
-	if release, ok := written.(*graph.Release); ok {
-		subjects = []*graph.Release{release}
+	if k, ok := c.New.(*graph.Kustomization); ok {
+		return verdictOf(after.admitKustomization(k))
 	} else if written.Ref().Kind == graph.KindKustomization {
 		return Verdict{}
 	}
+	subjects := after.Graph.Users(written.Ref())
+	if release, ok := written.(*graph.Release); ok {
+		subjects = []*graph.Release{release}
+	}
+
+	// No index has the releases behind a HelmRepository, since only a custom rule asks for them.
+	takers := sync.OnceValue(func() []*graph.Release {
+		return inTurns(slices.DeleteFunc(after.Graph.Releases(), func(r *graph.Release) bool {
+			return !slices.Contains(after.Graph.ChartSources(r), written.Ref())
+		}))
+	})
 
 	var decisions []Decision
 	for _, r := range after.rules() {
-		for _, release := range subjects {
-			decisions = append(decisions, after.admit(r, release)...)
+		switch {
+		case written.Ref().Kind == graph.KindRelease, r.readsVersions:
+			decisions = append(decisions, after.admit(r, subjects)...)
+		case r.readsSource:
+			decisions = append(decisions, after.admit(r, takers())...)
 		}
+		decisions = append(decisions, after.reportSkipped(r)...)
 	}
+	return verdictOf(decisions)
+}
 
-	var v Verdict
+func verdictOf(decisions []Decision) (v Verdict) {
 	for _, d := range strictest(decisions) {
 		if d.Severity == Error {
 			v.Denials = append(v.Denials, d)
@@ -73,20 +90,35 @@ func with(g *graph.Graph, ref graph.Ref, o graph.Object) *graph.Graph {
 	return fork
 }
 
-func (x *run) admit(r rule, release *graph.Release) []Decision {
+// admit judges the written release, or the users of the written source, and then those that they reach.
+func (x *run) admit(r rule, subjects []*graph.Release) (decisions []Decision) {
 	if r.checkWrite != nil {
-		return x.judge(r, r.checkWrite, release)
+		for _, release := range subjects {
+			decisions = append(decisions, x.judge(r, r.checkWrite, release)...)
+		}
+		return decisions
 	}
 	// A deletion answers to checkWrite alone, so that no guardrail can stop a prune.
 	if r.check == nil || r.Direct == "" || x.write.New == nil {
 		return nil
 	}
-	decisions := x.judgeAgainstBefore(r, release)
-	if r.reach != nil {
+	judged := map[graph.ID]bool{}
+	for _, release := range subjects {
+		// require-pinned-version takes no time, and a source must not slip past it behind many users.
+		if release.Ref() == x.write.New.Ref() || r.Direct == Off || x.affords(r.ID, release, workToJudge(release)) {
+			decisions = append(decisions, x.judgeAgainstBefore(r, release)...)
+		}
+		judged[release.ID] = true
+	}
+	if r.reach == nil {
+		return decisions
+	}
+	for _, release := range subjects {
 		for _, other := range r.reach(x, release) {
-			if other.ID != release.ID {
+			if !judged[other.ID] && (r.owner != nil || x.affords(r.ID, other, workToJudge(other))) {
 				decisions = append(decisions, x.judgeAgainstBefore(r, other)...)
 			}
+			judged[other.ID] = true
 		}
 	}
 	return decisions
@@ -100,12 +132,19 @@ func (x *run) judgeAgainstBefore(r rule, release *graph.Release) []Decision {
 	if len(decisions) == 0 || previous == nil {
 		return decisions
 	}
+	x.before.skipped = nil
 	existed := x.before.has(r, func() []Decision { return x.before.judge(r, r.check, previous) })
 	if release.Ref() != x.write.New.Ref() {
+		if x.before.skipped[release.ID] { // Whether the fault is new cannot be told.
+			x.skip(release)
+			return nil
+		}
 		return slices.DeleteFunc(decisions, existed)
 	}
+	addsEdge := slices.ContainsFunc(release.Needs(), func(id graph.ID) bool { return !previous.DependsOn(id) })
 	for i, d := range decisions {
-		if existed(d) {
+		// A release that was too costly to judge stays editable, but gains no dependency unseen.
+		if existed(d) && (!d.unjudged || !addsEdge) {
 			decisions[i].Severity = Warning
 		}
 	}

@@ -24,9 +24,11 @@ func Check(in Input) []Finding {
 	for _, r := range x.rules() {
 		found := x.checkAll(r, releases)
 		if base != nil && len(found) > 0 {
-			found = slices.DeleteFunc(found, base.has(r, func() []Decision { return base.checkAll(r, baseReleases) }))
+			existed := base.has(r, func() []Decision { return base.checkAll(r, baseReleases) })
+			// What was not judged at the base either may still hide a new fault.
+			found = slices.DeleteFunc(found, func(d Decision) bool { return existed(d) && (!d.unjudged || !d.advisory) })
 		}
-		decisions = append(decisions, found...)
+		decisions = append(append(decisions, found...), x.reportSkipped(r)...)
 		for _, f := range in.Reported {
 			if f.Rule == r.ID {
 				decisions = append(decisions, x.decideAlone(r, f)...)
@@ -70,8 +72,11 @@ func (x *run) has(r rule, own func() []Decision) func(Decision) bool {
 
 // fault is Key, but keeps a doubt from passing for the certainty that follows it.
 func (d Decision) fault() string {
-	if d.advisory {
+	switch {
+	case d.advisory:
 		return d.Key() + "?"
+	case d.unjudged:
+		return d.Key() + "!"
 	}
 	return d.Key()
 }

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -85,6 +86,9 @@ func (c *compiler) compileRules() {
 		for i, pattern := range config.Allow {
 			c.namespacePattern(field.Join(pointer+"/allow", i), pattern)
 		}
+		if config.IncludeSources && id != crossNamespace {
+			c.fail(pointer+"/includeSources", "only %s takes includeSources", crossNamespace)
+		}
 		if config.Max != 0 && id != maxDepth {
 			c.fail(pointer+"/max", "only %s takes max", maxDepth)
 		}
@@ -95,6 +99,7 @@ func (c *compiler) compileRules() {
 }
 
 func (c *compiler) compileCustom() {
+	weight := 0
 	for i, custom := range c.spec.Custom {
 		pointer := field.Join("/spec/custom", i)
 		if len(validation.IsDNS1123Label(custom.Name)) > 0 {
@@ -105,11 +110,19 @@ func (c *compiler) compileCustom() {
 		c.known = append(c.known, custom.Name)
 		c.action(pointer+"/action", custom.Action, true)
 		c.action(pointer+"/inBatch", custom.InBatch, false)
-		r, err := customRule(c.Policy, custom)
-		if err != nil {
-			c.fail(pointer+"/expression", "%v", err)
+		if weight > weightPerPolicy {
+			c.fail(pointer+"/expression", "is more than one policy may compile: move it to another")
+			continue
 		}
-		c.custom = append(c.custom, r)
+		compiled := expressions().Get(custom.Expression)
+		if weight += compiled.weight; compiled.err != nil {
+			c.fail(pointer+"/expression", "%v", compiled.err)
+		}
+		for _, part := range compiled.dead {
+			part.Field = pointer + "/expression"
+			c.dead = append(c.dead, part)
+		}
+		c.custom = append(c.custom, customRule(c.Policy, custom, compiled))
 		c.rules[custom.Name] = RuleConfig{Action: custom.Action, InBatch: custom.InBatch}
 	}
 }
@@ -141,11 +154,7 @@ func (c *compiler) ruleID(pointer, id string) bool {
 	if slices.Contains(c.known, id) {
 		return true
 	}
-	if near := suggest.Nearest(id, c.known); near != "" {
-		c.fail(pointer, "there is no rule %q; did you mean %s?", id, near)
-	} else {
-		c.fail(pointer, "there is no rule %q; helmlatch rules lists them", id)
-	}
+	c.fail(pointer, "there is no rule %q; %s", id, cmp.Or(suggest.Word(id, c.known), "helmlatch rules lists them"))
 	return false
 }
 
@@ -160,12 +169,17 @@ func (c *compiler) action(pointer string, a Action, required bool) {
 func (c *compiler) namespacePattern(pointer, pattern string) {
 	if _, err := path.Match(pattern, ""); err != nil || pattern == "" || strings.Contains(pattern, "/") {
 		c.fail(pointer, "%q is not a namespace, or a pattern such as team-*", pattern)
+		return
 	}
+	c.holdAgainst(namespaceSyntax, pointer, pattern)
 }
 
 func (c *compiler) releasePattern(pointer, pattern string) {
 	namespace, name, _ := strings.Cut(pattern, "/")
 	if _, err := path.Match(pattern, ""); err != nil || namespace == "" || name == "" || strings.Contains(name, "/") {
 		c.fail(pointer, "%q is not of the form namespace/name", pattern)
+		return
 	}
+	c.holdAgainst(namespaceSyntax, pointer, namespace)
+	c.holdAgainst(releaseSyntax, pointer, name)
 }

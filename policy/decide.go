@@ -19,7 +19,8 @@ type Decision struct {
 	Policy string
 }
 
-// Grounds returns the releases whose state the finding rests on.
+// Grounds returns the releases whose state the finding rests on or, for a write
+// to a Kustomization, the other Kustomizations.
 func (d Decision) Grounds() []graph.ID {
 	ids := slices.Concat(d.Related, d.grounds)
 	if d.Object.Kind == graph.KindRelease {
@@ -27,6 +28,9 @@ func (d Decision) Grounds() []graph.ID {
 	}
 	return ids
 }
+
+// Sources returns the sources that a custom rule read for the finding, or found absent.
+func (d Decision) Sources() []graph.Ref { return slices.Clone(d.sources) }
 
 // setting is how one policy, or the defaults, treat one rule for one release.
 type setting struct {
@@ -39,7 +43,10 @@ type setting struct {
 // settings returns a setting for each matching policy that names the rule, or
 // else the default. It leaves out those that are off or exempt the release.
 func (x *run) settings(r rule, release *graph.Release) []setting {
-	var settings []setting
+	return x.fillSettings(make([]setting, 0, 1), r, release) // Inlined, so the usual single one stays on the stack.
+}
+
+func (x *run) fillSettings(settings []setting, r rule, release *graph.Release) []setting {
 	named := false
 	fallback := setting{action: x.defaultAction(r), waivable: r.waivableByDefault()}
 	restricted := false
@@ -68,7 +75,7 @@ func (x *run) settings(r rule, release *graph.Release) []setting {
 	if named || fallback.action == Off {
 		return settings
 	}
-	return []setting{fallback}
+	return append(settings, fallback)
 }
 
 func (x *run) defaultAction(r rule) Action {
@@ -123,25 +130,21 @@ func (x *run) decide(r rule, s setting, release *graph.Release, f Finding) Decis
 	d := Decision{Finding: f, Policy: s.policy, Waivable: s.waivable}
 	d.Rule, d.Severity = r.ID, Warning
 	if s.action == Deny && !f.advisory {
-		if d.Waived = s.waivable && x.asksForWaiver(r.ID, release, f); !d.Waived {
+		if d.Waived = s.waivable && x.asksForWaiver(r.ID, release); !d.Waived {
 			d.Severity = Error
 		}
 	}
 	return d
 }
 
-func (x *run) asksForWaiver(ruleID string, release *graph.Release, f Finding) bool {
-	if slices.Contains(release.Allow, ruleID) {
-		return true
-	}
+// asksForWaiver heeds no other party to a fault, or one tenant could waive another's finding.
+func (x *run) asksForWaiver(ruleID string, release *graph.Release) bool {
 	if x.write != nil {
-		source, ok := x.write.New.(*graph.Source)
-		return ok && slices.Contains(source.Allow, ruleID)
+		if source, ok := x.write.New.(*graph.Source); ok && slices.Contains(source.Allow, ruleID) {
+			return true
+		}
 	}
-	// Whichever party was written last got the fault past admission.
-	return slices.ContainsFunc(f.parties, func(id graph.ID) bool {
-		return slices.Contains(x.Graph.Release(id).Allow, ruleID)
-	})
+	return slices.Contains(release.Allow, ruleID)
 }
 
 // strictest sorts decisions, and keeps the gravest of those that several

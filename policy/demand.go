@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -15,9 +16,18 @@ type demand struct {
 	ranges []string
 	// field points at the first of them.
 	field string
+	// intervals counts those of all the ranges, as a measure of the work on them.
+	intervals int
 }
 
-func (d demand) String() string { return strings.Join(d.ranges, " and ") }
+const mostRangesShown = 4
+
+func (d demand) String() string {
+	if more := len(d.ranges) - mostRangesShown; more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(d.ranges[:mostRangesShown], " and "), more)
+	}
+	return strings.Join(d.ranges, " and ")
+}
 
 func demandsOf(from graph.ID, entries []graph.Dependency) []demand {
 	var demands []demand
@@ -27,10 +37,11 @@ func demandsOf(from graph.ID, entries []graph.Dependency) []demand {
 		}
 		i := slices.IndexFunc(demands, func(d demand) bool { return d.on == e.ID })
 		if i < 0 {
-			demands = append(demands, demand{from, e.ID, e.Range.Set(), []string{e.Range.String()}, e.Field + "/version"})
+			demands = append(demands, demand{from, e.ID, e.Range.Set(), []string{e.Range.String()}, e.Field + "/version", e.Range.Set().Intervals()})
 		} else if !slices.Contains(demands[i].ranges, e.Range.String()) {
 			demands[i].set = demands[i].set.Intersect(e.Range.Set())
 			demands[i].ranges = append(demands[i].ranges, e.Range.String())
+			demands[i].intervals += e.Range.Set().Intervals()
 		}
 	}
 	return demands
@@ -42,7 +53,7 @@ func demandOn(r *graph.Release, on graph.ID) (demand, bool) {
 	if r == nil {
 		return demand{}, false
 	}
-	var entries []graph.Dependency
+	entries := make([]graph.Dependency, 0, 2)
 	for _, e := range r.Dependencies {
 		if e.ID == on && e.Range != nil {
 			entries = append(entries, e)

@@ -17,6 +17,14 @@ const (
 	Warning Severity = "warning"
 )
 
+// Position is a place in a file. Line and Column count from 1, and are 0 when unknown.
+type Position struct {
+	File         string
+	Line, Column int
+	// Text is the line itself.
+	Text string
+}
+
 // Finding is one fault, or one thing that could not be decided.
 type Finding struct {
 	Rule     string
@@ -29,13 +37,24 @@ type Finding struct {
 	// Field is a JSON pointer to the part of Object at fault. It may continue
 	// into the YAML of an annotation, and may name a field that is absent.
 	Field string
+	// Causes lists the other fields that take part in the fault, such as the version
+	// that a range excludes. A change to any of them can bring it about.
+	Causes []Place
+	// Position is set on a finding of Input.Reported, which may be about a file and no object.
+	Position Position
 
+	// subject tells apart the faults of one rule that have the same objects.
+	subject string
 	// advisory marks a finding too uncertain to be more than a warning.
 	advisory bool
+	// unjudged marks a custom rule's finding that it met a limit, and gave no answer.
+	unjudged bool
 	// parties lists the releases that share the blame, if Object is not alone.
 	parties []graph.ID
 	// grounds lists releases that the finding rests on, beyond Related.
 	grounds []graph.ID
+	// sources lists the sources that a custom rule read, or looked for.
+	sources []graph.Ref
 }
 
 // Key identifies the fault by its rule, object and related objects. It stays
@@ -44,6 +63,9 @@ func (f Finding) Key() string {
 	parts := []string{f.Rule, f.Object.String()}
 	for _, id := range f.Related {
 		parts = append(parts, id.String())
+	}
+	if f.subject != "" {
+		parts = append(parts, f.subject)
 	}
 	return strings.Join(parts, " ")
 }
@@ -56,5 +78,9 @@ func compareFindings(a, b Finding) int {
 		strings.Compare(a.Rule, b.Rule),
 		slices.CompareFunc(a.Related, b.Related, graph.ID.Compare),
 		strings.Compare(a.Field, b.Field),
+		strings.Compare(a.subject, b.subject),
+		strings.Compare(a.Position.File, b.Position.File),
+		a.Position.Line-b.Position.Line,
+		a.Position.Column-b.Position.Column,
 	)
 }

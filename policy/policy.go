@@ -22,6 +22,7 @@ type Policy struct {
 	selector, namespaceSelector labels.Selector
 	// expiries holds the end of each exemption, zero for never.
 	expiries []time.Time
+	dead     []DeadPart
 }
 
 // Name returns the policy's name.
@@ -75,10 +76,10 @@ func (p *Policy) exempts(id graph.ID, ruleID string, now time.Time) bool {
 	return false
 }
 
-// external reports whether a policy of the release says that something outside
-// the manifests provides id.
+// external reports whether id lies outside what was read, or a policy of the
+// release says that something outside the manifests provides it.
 func (x *run) external(r *graph.Release, id graph.ID) bool {
-	return !x.final() && slices.ContainsFunc(x.Policies, func(p *Policy) bool {
+	return x.unread(id) || !x.final() && slices.ContainsFunc(x.Policies, func(p *Policy) bool {
 		return matchesAny(p.spec.External, id.String()) && p.Matches(r, x.NamespaceLabels)
 	})
 }

@@ -13,8 +13,9 @@ func applyOrderRule() rule {
 		Rule: Rule{
 			ID:      "apply-order",
 			Summary: "with --base: the end state is sound, but admission would refuse a step for good",
-			Explanation: "Flux dry-runs every object of a Kustomization against the cluster as it is, and applies none if one is refused. " +
-				"So a commit that reverses a dependency is refused as a cycle on every retry. " +
+			Explanation: "The commit leaves a sound state, but the webhook would refuse a step on the way there. Flux dry-runs " +
+				"every object of a Kustomization against the cluster as it is, and applies none if one is refused. So a commit " +
+				"that reverses a dependency, between releases or between Kustomizations, is refused as a cycle on every retry. " +
 				"Remove the old dependency in one commit, and add the new one in the next.",
 			Severity: Error,
 		},
@@ -52,17 +53,19 @@ func (p *replay) wedged(r refusal) Finding {
 		by = "Kustomization " + r.batch.owner.String()
 	}
 	f.Message = fmt.Sprintf("the end state is sound, but %s would be refused for good when it tries to %s %s: %s", by, verb, r.ref.ID, r.Message)
-	if r.Rule != cycleRule().ID {
+	if r.Rule != Cycle && r.Rule != Deadlock {
 		return f
 	}
+	f.Fix = r.Fix
 	for i, from := range r.parties {
 		to := r.parties[(i+1)%len(r.parties)]
-		switch now := p.Graph.Release(from); {
+		now := p.Graph.Get(graph.Ref{Kind: r.ref.Kind, ID: from})
+		switch entry, stays := entryFor(graph.DependenciesOf(now), to); {
 		case from == r.ref.ID:
-			f.Field = entryField(now, to)
+			f.Field = entry.Field
 		case now == nil:
 			f.Fix = fmt.Sprintf("delete %s from the cluster first, in a commit of its own or, if nothing prunes it, by hand", from)
-		case !now.DependsOn(to):
+		case !stays || !entry.WaitsForReady():
 			f.Fix = fmt.Sprintf("remove the dependency of %s on %s in one commit, and add the new one in the next", from, to)
 		}
 	}

@@ -6,10 +6,8 @@ import (
 	"reflect"
 	"slices"
 
-	"gonum.org/v1/gonum/graph/simple"
-	"gonum.org/v1/gonum/graph/topo"
-
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/lib/digraph"
 )
 
 // stepKind lists what Flux does with a Kustomization, in its order.
@@ -28,9 +26,9 @@ type step struct {
 	object graph.Object
 	batch  *batch
 	index  int
-	// knot numbers the set of releases with which this step could form a cycle
+	// component numbers the set of objects with which this step could form a cycle
 	// halfway through the commit. It is 0 if there is none.
-	knot int
+	component int
 }
 
 // batch is what one Kustomization changes. Objects that no Kustomization among
@@ -40,24 +38,24 @@ type batch struct {
 	steps []*step
 	// after lists the steps of other batches that it waits for.
 	after []*step
-	// linked leads to the batch that stands for all that can affect this one.
-	linked *batch
+	// parent is the union-find parent: batches that can affect each other share a root.
+	parent *batch
 }
 
 func (b *batch) contested() bool {
-	return slices.ContainsFunc(b.steps, func(s *step) bool { return s.knot != 0 })
+	return slices.ContainsFunc(b.steps, func(s *step) bool { return s.component != 0 })
 }
 
-func (b *batch) circle() *batch {
-	for b.linked != nil {
-		b = b.linked
+func (b *batch) root() *batch {
+	for b.parent != nil {
+		b = b.parent
 	}
 	return b
 }
 
 func (b *batch) link(other *batch) {
-	if one, another := b.circle(), other.circle(); one != another {
-		another.linked = one
+	if one, another := b.root(), other.root(); one != another {
+		another.parent = one
 	}
 }
 
@@ -65,8 +63,8 @@ func (b *batch) link(other *batch) {
 func planBatches(x *run) ([]*batch, []byte) {
 	byOwner := changesByOwner(x)
 	batches := slices.SortedFunc(maps.Values(byOwner), func(a, b *batch) int { return a.owner.Compare(b.owner) })
-	knots := knotsAcross(x.Base, x.Graph)
-	inKnot := map[int]*batch{}
+	numbers := componentsAcross(x.Base, x.Graph)
+	inComponent := map[int]*batch{}
 	count := 0
 	for _, b := range batches {
 		// Flux sorts by API group and kind, which puts releases first, and then by name.
@@ -76,10 +74,10 @@ func planBatches(x *run) ([]*batch, []byte) {
 		for _, s := range b.steps {
 			s.batch, s.index = b, count
 			count++
-			if s.knot = knots[s.ref]; s.knot != 0 {
-				b.steps[0].knot = s.knot
-				inKnot[s.knot] = cmp.Or(inKnot[s.knot], b)
-				b.link(inKnot[s.knot])
+			if s.component = numbers[s.ref]; s.component != 0 {
+				b.steps[0].component = s.component
+				inComponent[s.component] = cmp.Or(inComponent[s.component], b)
+				b.link(inComponent[s.component])
 			}
 		}
 	}
@@ -151,36 +149,27 @@ func orderBatches(x *run, byOwner map[graph.ID]*batch) {
 	}
 }
 
-// knotsAcross numbers, from 1, the sets of releases that reach each other
-// through the dependencies of both graphs together.
-func knotsAcross(graphs ...*graph.Graph) map[graph.Ref]int {
-	var ids []graph.ID
-	nodes := map[graph.ID]simple.Node{}
-	node := func(id graph.ID) simple.Node {
-		if _, known := nodes[id]; !known {
-			nodes[id], ids = simple.Node(len(ids)), append(ids, id)
-		}
-		return nodes[id]
-	}
-	directed := simple.NewDirectedGraph()
+// componentsAcross numbers, from 1, the sets of releases, and of Kustomizations,
+// that reach each other through the dependencies of both graphs together.
+func componentsAcross(graphs ...*graph.Graph) map[graph.Ref]int {
+	needs := map[graph.Ref][]graph.Ref{}
 	for _, g := range graphs {
-		for _, r := range g.Releases() {
-			for _, d := range r.Dependencies {
-				if d.ID != r.ID {
-					directed.SetEdge(simple.Edge{F: node(r.ID), T: node(d.ID)})
-				}
+		for o := range g.All() {
+			from := o.Ref()
+			for _, d := range graph.DependenciesOf(o) {
+				needs[from] = append(needs[from], graph.Ref{Kind: from.Kind, ID: d.ID})
 			}
 		}
 	}
-	knots := map[graph.Ref]int{}
-	for i, component := range topo.TarjanSCC(directed) {
-		for _, n := range component {
-			if len(component) > 1 {
-				knots[graph.Ref{Kind: graph.KindRelease, ID: ids[n.ID()]}] = i + 1
+	numbers := map[graph.Ref]int{}
+	for i, component := range digraph.Components(slices.Collect(maps.Keys(needs)), func(ref graph.Ref) []graph.Ref { return needs[ref] }) {
+		for _, ref := range component {
+			if len(component) > 1 || ref.Kind == graph.KindKustomization && slices.Contains(needs[ref], ref) {
+				numbers[ref] = i + 1
 			}
 		}
 	}
-	return knots
+	return numbers
 }
 
 // appliersIn returns the Kustomizations that apply each object.

@@ -14,18 +14,19 @@ import (
 // controller below shares no code with apply-order: it runs Kustomizations in a
 // random interleaving, and sends admission every object, changed or not.
 func TestACommitThatPassesIsAdmitted(t *testing.T) {
+	isError := func(f Finding) bool { return f.Severity == Error }
 	var passed, retried, refused, confirmed int
 	for seed := range uint64(1200) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		c := randomCommit(random, seed%3 != 0)
 		base, head := repository(t, c.before, c.kustomizationsBefore), repository(t, c.after, c.kustomizationsAfter)
 		for _, g := range []*graph.Graph{base, head} {
-			if findings := Check(Input{Graph: g}); len(findings) > 0 {
+			if findings := Check(Input{Graph: g}); slices.ContainsFunc(findings, isError) {
 				t.Fatalf("seed %d: the generator made an unsound commit: %s", seed, outcome(findings))
 			}
 		}
 		findings := Check(Input{Base: base, Graph: head})
-		passes := !slices.ContainsFunc(findings, func(f Finding) bool { return f.Severity == Error })
+		passes := !slices.ContainsFunc(findings, isError)
 		wedges, denials := false, 0
 		for try := 0; try < 6 && !wedges; try++ {
 			converged, denied := reconcile(random, base, head)

@@ -44,7 +44,7 @@ func (p *replay) explore() []Finding {
 	}
 	for _, s := range choices {
 		// Steps that cannot affect the first one get their turn in the calls below.
-		if s.batch.circle() != choices[0].batch.circle() {
+		if s.batch.root() != choices[0].batch.root() {
 			continue
 		}
 		if len(p.seen) > maxReplayStates {
@@ -56,7 +56,8 @@ func (p *replay) explore() []Finding {
 		mark := len(p.trail)
 		p.take(s)
 		findings := p.explore()
-		if p.rewind(mark); len(findings) > 0 {
+		p.rewind(mark)
+		if len(findings) > 0 {
 			return findings
 		}
 	}
@@ -82,13 +83,13 @@ func (p *replay) advance() (choices []*step) {
 					}
 					s = b.steps[0] // A refused write ends the attempt, and the next begins with a dry run.
 				}
-				if s.knot == 0 {
+				if s.component == 0 {
 					p.take(s)
 					again = true
 				} else {
 					choices = append(choices, s)
 				}
-				if kind != prune && (s.knot != 0 || p.done[s.index] == 0) {
+				if kind != prune && (s.component != 0 || p.done[s.index] == 0) {
 					break
 				}
 			}
@@ -157,11 +158,17 @@ func (p *replay) refusals(s *step) (refusals []refusal) {
 	}
 	anyway := Admit(p.Input, change).Denials
 	for _, d := range denials {
-		if !slices.ContainsFunc(anyway, func(other Decision) bool { return other.Rule == d.Rule }) {
+		if !slices.ContainsFunc(anyway, func(other Decision) bool { return other.Rule == d.Rule && !p.throughSuspended(other) }) {
 			refusals = append(refusals, refusal{s, d})
 		}
 	}
 	return refusals
+}
+
+// throughSuspended is true of a cycle that admission refuses, since it is not asked
+// about a resume, and that deadlock does not report, since nothing waits in it yet.
+func (p *replay) throughSuspended(d Decision) bool {
+	return d.Rule == Deadlock && slices.ContainsFunc(d.parties, func(id graph.ID) bool { return p.Graph.Kustomization(id).Suspended })
 }
 
 // stuck returns what is still refused once no step can be taken.

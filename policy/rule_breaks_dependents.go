@@ -7,16 +7,20 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 )
 
+const breaksDependents = "breaks-dependents"
+
 func breaksDependentsRule() rule {
 	return rule{
 		Rule: Rule{
-			ID:      "breaks-dependents",
+			ID:      breaksDependents,
 			Summary: "a change to a release, or to its OCIRepository or HelmChart, that leaves a dependent's range",
-			Explanation: "Nothing holds the dependency back, so the dependent would run against a version that it does not accept. " +
-				"Move both in one commit; or by hand, widen the range, bump the dependency, then narrow the range. " +
-				"check and the audit report the result as version-mismatch.",
+			Explanation: "The write would move a release out of the range that one of its dependents asks for. Nothing holds the " +
+				"dependency back, so the dependent would run against a version that it does not accept. Move both in one commit; " +
+				"or by hand, widen the range, bump the dependency, then narrow the range. check and the audit report the result " +
+				"as version-mismatch.",
 			Direct: Deny, Batch: Warn,
 		},
+		readsVersions: true,
 		checkWrite: func(in input) []Finding {
 			if in.write.New == nil {
 				return nil
@@ -26,9 +30,12 @@ func breaksDependentsRule() rule {
 			if previous := in.previous(); previous != nil {
 				was = in.before.Graph.Version(previous)
 			}
+			if !declared.Known() || was.Known() && was.String() == declared.String() && was.Set().SubsetOf(declared.Set()) {
+				return nil
+			}
 			var findings []Finding
 			for _, dependent := range in.Graph.Dependents(in.release.ID) {
-				d, ok := demandOn(dependent, in.release.ID)
+				d, ok := in.demandOf(breaksDependents, dependent, in.release.ID)
 				if !ok || dependent.ID == in.release.ID || dependent.Terminating || d.fit(declared) != outside || d.fit(was) == outside {
 					continue
 				}

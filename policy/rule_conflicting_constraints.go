@@ -7,13 +7,19 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 )
 
+const (
+	conflictingConstraints = "conflicting-constraints"
+	// mostPartiesShown is how many demands a conflict is narrowed down by, and names.
+	mostPartiesShown = 8
+)
+
 func conflictingConstraintsRule() rule {
 	return rule{
 		Rule: Rule{
-			ID:      "conflicting-constraints",
+			ID:      conflictingConstraints,
 			Summary: "ranges of different dependents that no one version meets",
-			Explanation: "Whichever version the dependency has, one of its dependents is held. Widen a range, " +
-				"or give the dependents a release each.",
+			Explanation: "The ranges that several releases ask of one dependency do not overlap, so one of them waits, whichever " +
+				"version it has. Widen a range, or give the dependents a release each.",
 			Direct: Deny, Batch: Warn, Severity: Error,
 		},
 		check: conflictsOfRelease, checkWrite: conflictsAddedByWrite, holds: conflictHolds,
@@ -65,46 +71,55 @@ func conflictsAddedByWrite(in input) []Finding {
 func (x *run) demandsOn(id graph.ID) []demand {
 	var demands []demand
 	for _, r := range x.Graph.Dependents(id) {
-		if d, ok := demandOn(r, id); ok && !x.hiddenFrom(r)(id) {
+		if d, ok := x.demandOf(conflictingConstraints, r, id); ok && !x.hiddenFrom(r)(id) {
 			demands = append(demands, d)
 		}
 	}
 	return demands
 }
 
-// smallestConflict returns, sorted, demands that no version meets and of which
-// none can be spared, or nil. It starts from the chosen ones, and each round
-// adds the first of the others at which the intersection runs empty.
+// smallestConflict returns, sorted, demands that no version meets, or nil. It
+// starts from the chosen ones, and each round adds the first of the others at
+// which the intersection runs empty. Unless it takes more than mostPartiesShown
+// rounds, none of them can be spared.
 func smallestConflict(chosen, others []demand) []demand {
+	if all := slices.Concat(chosen, others); len(all) < 2 || !jointly(all).Empty() {
+		return nil
+	}
 	for len(chosen) < 2 || !jointly(chosen).Empty() {
-		common, found := jointly(chosen), -1
-		for i, d := range others {
-			if len(chosen) == 0 && i == 0 {
-				common = d.set
-			}
-			if common = common.Intersect(d.set); common.Empty() {
-				found = i
-				break
-			}
+		if len(chosen) == mostPartiesShown {
+			chosen = append(chosen, others...)
+			break
 		}
-		if found < 0 {
-			return nil
+		common := others[0].set
+		if len(chosen) > 0 {
+			common = jointly(chosen)
 		}
+		found := firstToEmpty(common, others)
 		chosen, others = append(chosen, others[found]), others[:found]
 	}
 	slices.SortFunc(chosen, func(a, b demand) int { return a.from.Compare(b.from) })
 	return chosen
 }
 
+// firstToEmpty returns the index of the demand that leaves nothing of common. There must be one.
+func firstToEmpty(common graph.VersionSet, demands []demand) int {
+	half := len(demands) / 2
+	if half == 0 {
+		return 0
+	}
+	if left := common.Intersect(jointly(demands[:half])); !left.Empty() {
+		return half + firstToEmpty(left, demands[half:])
+	}
+	return firstToEmpty(common, demands[:half])
+}
+
+// jointly intersects by halves. One by one, a set with many holes would be copied for each demand.
 func jointly(demands []demand) graph.VersionSet {
-	if len(demands) == 0 {
-		return graph.VersionSet{}
+	if len(demands) == 1 {
+		return demands[0].set
 	}
-	common := demands[0].set
-	for _, d := range demands[1:] {
-		common = common.Intersect(d.set)
-	}
-	return common
+	return jointly(demands[:len(demands)/2]).Intersect(jointly(demands[len(demands)/2:]))
 }
 
 func (in input) conflictFinding(conflict []demand) Finding {
@@ -116,13 +131,18 @@ func (in input) conflictFinding(conflict []demand) Finding {
 		Fix:     "widen one of the ranges so that they overlap",
 	}
 	var needs []string
+	hidden := in.hiddenFrom(in.release)
 	for _, d := range conflict {
 		need := fmt.Sprintf("%s needs %s", d.from, d)
-		if in.hiddenFrom(in.release)(d.from) { // One tenant's wrong range must not stop another's right one.
+		if hidden(d.from) { // One tenant's wrong range must not stop another's right one.
 			need, f.advisory = anotherNamespace+" needs another range", true
 		}
 		needs = append(needs, need)
 		f.parties = append(f.parties, d.from)
+		f.Causes = append(f.Causes, Place{graph.Ref{Kind: graph.KindRelease, ID: d.from}, d.field})
+	}
+	if more := len(needs) - mostPartiesShown; more > 0 {
+		needs = append(needs[:mostPartiesShown], fmt.Sprintf("%d more have ranges", more))
 	}
 	f.Related = append(f.Related, f.parties[:len(f.parties)-1]...)
 	f.Message = fmt.Sprintf("no version of %s suits all its dependents: %s", last.on, list(needs, "and"))

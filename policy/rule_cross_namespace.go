@@ -14,8 +14,9 @@ func crossNamespaceRule() rule {
 		Rule: Rule{
 			ID:      crossNamespace,
 			Summary: "a dependency on a release in a namespace that is not allowed",
-			Explanation: "A guardrail for shared clusters. allow lists the other namespaces that a release may depend on. " +
-				"Where it denies, no message tells the release whether such a target exists, or its version.",
+			Explanation: "The release depends on one in a namespace that the policy does not allow. This is meant for shared " +
+				"clusters. allow lists the other namespaces that a release may depend on. Where it denies, no message tells the " +
+				"release whether such a target exists, or its version.",
 			Direct: Off, Batch: Off,
 		},
 		check: func(in input) []Finding {
@@ -31,9 +32,22 @@ func crossNamespaceRule() rule {
 				f.advisory = in.undecided(d.Namespace) || in.undecided(in.release.Namespace)
 				findings = append(findings, f)
 			}
-			return findings
+			return append(findings, forbiddenSources(in)...)
 		},
 	}
+}
+
+func forbiddenSources(in input) (findings []Finding) {
+	for _, r := range graph.ReferencesOf(in.release) {
+		if in.config.IncludeSources && r.Reason == graph.TakesChart && forbids(in.config, in.release, r.ID) {
+			f := in.finding(r.Field+"/namespace",
+				fmt.Sprintf("%s may not take its chart from %s, which is in another namespace", in.release.ID, r.Ref),
+				"use only sources in "+list(append([]string{in.release.Namespace}, in.config.Allow...), "or"))
+			f.subject, f.advisory = r.Ref.String(), in.undecided(r.Namespace) || in.undecided(in.release.Namespace)
+			findings = append(findings, f)
+		}
+	}
+	return findings
 }
 
 func forbids(config RuleConfig, r *graph.Release, target graph.ID) bool {

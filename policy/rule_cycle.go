@@ -13,14 +13,17 @@ const Cycle = "cycle"
 // longestCycleShown keeps a message within what an Event or a denial can carry.
 const longestCycleShown = 100
 
+// Each cycle that a write closes takes a walk, and one is enough to refuse it.
+const mostCyclesOfAWrite, largeWalk = 20, 200
+
 func cycleRule() rule {
 	return rule{
 		Rule: Rule{
 			ID:      Cycle,
 			Summary: "a dependency cycle, self-dependency included",
-			Explanation: "Each release of a cycle waits for the next to be Ready, so Flux installs and upgrades none of them, " +
-				"and reports only that a dependency is not ready. Remove one of the dependencies. " +
-				"To reverse one, remove it in one commit and add the opposite in the next.",
+			Explanation: "The releases depend on each other in a loop. Each waits for the next to be Ready, so Flux installs and " +
+				"upgrades none of them, and reports only that a dependency is not ready. Remove one of the dependencies. To " +
+				"reverse one, remove it in one commit and add the opposite in the next.",
 			Direct: Deny, Batch: Deny, Severity: Error,
 		},
 		check: cyclesFromRelease, checkWrite: cyclesClosedByWrite, holds: cycleHolds,
@@ -30,7 +33,13 @@ func cycleRule() rule {
 func cyclesFromRelease(in input) []Finding {
 	if in.cycles == nil {
 		in.cycles = map[graph.ID][]graph.Cycle{}
-		for _, c := range in.Graph.Cycles() {
+		cycles := in.Graph.Cycles()
+		if slices.ContainsFunc(cycles, func(c graph.Cycle) bool { return !blocks(in.Graph, c.Path) }) {
+			// The cycles of a tangle are a sample, in which those that block must not be crowded out.
+			cycles = slices.DeleteFunc(cycles, func(c graph.Cycle) bool { return blocks(in.Graph, c.Path) })
+			cycles = append(cycles, withoutLaxEntries(in.Graph, in.Graph.Releases()).Cycles()...)
+		}
+		for _, c := range cycles {
 			in.cycles[c.Path[0]] = append(in.cycles[c.Path[0]], c)
 		}
 	}
@@ -41,16 +50,78 @@ func cyclesFromRelease(in input) []Finding {
 	return findings
 }
 
-// cyclesClosedByWrite looks only at new edges, for no other write can close a cycle.
-func cyclesClosedByWrite(in input) []Finding {
-	var findings []Finding
-	previous := in.previous()
-	for _, id := range in.release.Needs() {
-		// cross-namespace refuses such an edge anyway, and a cycle would show that its target exists.
-		if previous.DependsOn(id) || in.refusedAcrossNamespaces(id) {
-			continue
+// blocks reports whether each release of a cycle waits for the next to be Ready.
+func blocks(g *graph.Graph, cycle []graph.ID) bool {
+	for i, id := range cycle {
+		if !g.Release(id).WaitsFor(cycle[(i+1)%len(cycle)]) {
+			return false
 		}
-		if c, found := in.Graph.CycleThrough(in.release.ID, id); found {
+	}
+	return true
+}
+
+// withoutLaxEntries returns a fork in which some releases have only the entries that wait for Ready.
+func withoutLaxEntries(g *graph.Graph, releases []*graph.Release) *graph.Graph {
+	g = g.Fork()
+	known := map[string]bool{} // Many entries can share one long readyExpr.
+	lax := func(d graph.Dependency) bool {
+		if d.ReadyExpr == "" || d.Range != nil || d.RangeOmitted {
+			return false
+		}
+		if _, ok := known[d.ReadyExpr]; !ok {
+			known[d.ReadyExpr] = !d.WaitsForReady()
+		}
+		return known[d.ReadyExpr]
+	}
+	for _, r := range releases {
+		if r != nil && slices.ContainsFunc(r.Dependencies, lax) {
+			g.Put(&graph.Release{ID: r.ID, Dependencies: slices.DeleteFunc(slices.Clone(r.Dependencies), lax)})
+		}
+	}
+	return g
+}
+
+// cyclesClosedByWrite looks only at edges that are new or newly wait for Ready, for no other write can close a cycle.
+func cyclesClosedByWrite(in input) []Finding {
+	previous := in.previous()
+	// cross-namespace refuses such an edge anyway, and a cycle would show that its target exists.
+	added := slices.DeleteFunc(in.release.Needs(), func(id graph.ID) bool {
+		return previous.WaitsFor(id) || previous.DependsOn(id) && !in.release.WaitsFor(id) || in.refusedAcrossNamespaces(id)
+	})
+	findings := in.cyclesThrough(in.Graph, added)
+	if len(findings) == 0 || slices.ContainsFunc(findings, func(f Finding) bool { return !f.advisory }) {
+		return findings
+	}
+	// A longer cycle may block where the shortest do not.
+	upstream := []*graph.Release{in.release}
+	for _, id := range in.Graph.Upstream(in.release.ID) {
+		upstream = append(upstream, in.Graph.Release(id))
+	}
+	strict := withoutLaxEntries(in.Graph, upstream)
+	added = slices.DeleteFunc(added, func(id graph.ID) bool { return !strict.Release(in.release.ID).DependsOn(id) })
+	return append(findings, in.cyclesThrough(strict, added)...)
+}
+
+// cyclesThrough reports a shortest cycle of g for some of the release's edges.
+func (in input) cyclesThrough(g *graph.Graph, added []graph.ID) []Finding {
+	mostShown := mostCyclesOfAWrite
+	if len(added) > 1 { // One walk tells which of them are worth a walk of their own.
+		upstream := g.Upstream(added...)
+		if !slices.Contains(added, in.release.ID) && !slices.Contains(upstream, in.release.ID) {
+			return nil
+		}
+		downstream := g.Downstream(in.release.ID)
+		added = slices.DeleteFunc(slices.Clone(added), func(id graph.ID) bool {
+			_, closes := slices.BinarySearchFunc(downstream, id, graph.ID.Compare)
+			return !closes
+		})
+		if len(upstream) > largeWalk {
+			mostShown = 1
+		}
+	}
+	var findings []Finding
+	for _, id := range added[:min(len(added), mostShown)] {
+		if c, found := g.CycleThrough(in.release.ID, id); found {
 			findings = append(findings, in.cycleFinding(c))
 		}
 	}
@@ -66,11 +137,15 @@ func (in input) cycleFinding(c graph.Cycle) Finding {
 		Field:   entryField(first, next),
 		Message: "dependency cycle: " + in.path(append(slices.Clone(c.Path), first.ID), longestCycleShown),
 		Fix:     "remove one of these dependencies",
+		Causes:  in.edgePlaces(append(slices.Clone(c.Path), first.ID)),
 		parties: c.Path,
 	}
 	if len(c.Path) == 1 {
 		f.Message += " (it depends on itself)"
 		f.Fix = "remove the entry, or give the namespace of the release that is meant"
+	}
+	if f.advisory = !blocks(in.Graph, c.Path); f.advisory {
+		f.Message += " (a readyExpr in it reads no dep.status, so Flux may go on)"
 	}
 	if c.Knot > 0 {
 		f.Message += fmt.Sprintf(" (%d releases are tangled here, and not every cycle is listed)", c.Knot)
@@ -89,5 +164,5 @@ func cycleHolds(other *run, f Finding) bool {
 			return false
 		}
 	}
-	return true
+	return f.advisory || blocks(other.Graph, f.parties)
 }

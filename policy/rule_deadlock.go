@@ -8,66 +8,79 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 )
 
-// maxDeadlocks bounds the loops reported for one knot of objects.
-const maxDeadlocks = 10
-
 func deadlockRule() rule {
 	return rule{
 		Rule: Rule{
-			ID:      "deadlock",
-			Summary: "a wait loop through Kustomizations: dependsOn, wait, healthChecks, parent and child",
-			Explanation: "Each step of the loop waits for the next, so none becomes Ready. A cluster that grew step by step may be " +
-				"running all the same, and hang only when it is built anew. Remove one of the waits, or move a release " +
-				"into a Kustomization that is applied earlier.",
-			Severity: Error,
+			ID:      Deadlock,
+			Summary: "a loop of waits through Kustomizations, ResourceSets, sources, or the objects of valuesFrom and substituteFrom",
+			Explanation: "Kustomizations, releases or the objects that they need wait for each other in a loop, so none becomes " +
+				"Ready. A cluster that grew step by step may be running all the same, and hang only when it is built anew. Remove " +
+				"one of the waits, or move a release into a Kustomization that is applied earlier.",
+			Direct: Deny, Batch: Deny, Severity: Error,
 		},
 		checkGraph: deadlocks,
 	}
 }
 
+// waits returns the graph's waits, worked out once for all rules.
+func (x *run) waits() *graph.Waits {
+	if x.waitsOfGraph == nil {
+		x.waitsOfGraph = x.Graph.Waits()
+	}
+	return x.waitsOfGraph
+}
+
 func deadlocks(x *run) []Finding {
 	var findings []Finding
-	waits := newWaitGraph(x.Graph)
-	for _, knot := range waits.stuckKnots() {
-		shown, before := map[milestone]bool{}, len(findings)
-		for _, start := range knot {
-			// A loop of releases alone is a cycle, and has no such milestone.
-			if start.Kind != graph.KindKustomization || start.stage != ready || shown[start] || len(findings)-before == maxDeadlocks {
-				continue
-			}
-			loop := waits.shortestLoop(start)
-			for _, w := range loop {
-				shown[w.from] = true
-			}
-			findings = append(findings, deadlockFinding(loop))
-		}
+	for _, loop := range x.waits().Loops() {
+		f := deadlockFinding(loop)
+		// The part that could not be rendered may bring the CRD earlier.
+		f.advisory = f.advisory || x.Incomplete && slices.ContainsFunc(loop.Waits, usesAPI)
+		findings = append(findings, f)
 	}
 	return findings
 }
 
-func deadlockFinding(loop []wait) Finding {
-	f := Finding{Object: loop[0].from.Ref, Fix: "remove one of these waits"}
+func deadlockFinding(loop graph.Loop) Finding {
+	f := Finding{Object: loop.Waits[0].From.Ref, Fix: "remove one of these waits", advisory: loop.Doubtful}
 	var steps []string
-	for _, w := range loop {
-		if w.to.Ref != w.from.Ref && w.to.Ref != f.Object {
-			f.Related = append(f.Related, w.to.ID)
+	for _, w := range loop.Waits {
+		if w.To.Ref != f.Object {
+			f.Related = append(f.Related, w.To.ID)
 		}
-		if f.Field == "" && w.from.Ref == f.Object {
-			f.Field = w.field
+		if f.Field == "" && w.From.Ref == f.Object {
+			f.Field = w.Field
 		}
-		if w.reason != "" {
-			steps = append(steps, fmt.Sprintf("%s %s", w.from.Ref, fmt.Sprintf(w.reason, w.to.Ref)))
+		if w.Field != "" && len(f.Causes) < mostCauses {
+			f.Causes = append(f.Causes, Place{w.From.Ref, w.Field})
 		}
+		steps = append(steps, w.String())
 	}
 	if len(steps) > longestCycleShown {
 		steps = append(steps[:longestCycleShown:longestCycleShown], fmt.Sprintf("and %d more steps", len(steps)-longestCycleShown))
 	}
-	f.Message = fmt.Sprintf("%s can never become Ready, because it waits for itself:\n%s", f.Object, strings.Join(steps, "\n"))
+	verdict := "can never become Ready, because it waits for itself"
+	if loop.Doubtful {
+		verdict = "depends on itself, and goes on only if a readyExpr that reads no status lets it"
+	}
+	f.Message = fmt.Sprintf("%s %s:\n%s", f.Object, verdict, strings.Join(steps, "\n"))
+	created := slices.IndexFunc(loop.Waits, func(w graph.Wait) bool {
+		return w.Reason == graph.AppliedBy && w.From.Kind != graph.KindKustomization
+	})
 	switch {
 	case len(steps) == 1:
-		f.Fix = "remove the entry, or give the name and namespace of the Kustomization that is meant"
-	case slices.ContainsFunc(loop, func(w wait) bool { return w.from.Kind == graph.KindRelease && w.from.stage == stored }):
+		f.Fix = fmt.Sprintf("remove the entry, or give the name and namespace of the %s that is meant", f.Object.Kind)
+	case slices.ContainsFunc(loop.Waits, usesAPI):
+		f.Fix = apiLoopFix(loop)
+	case created < 0:
+	case loop.Waits[created].To.Kind == graph.KindRelease:
+		f.Fix = fmt.Sprintf("remove one of these waits, or set install.disableWait and upgrade.disableWait on %s", loop.Waits[created].To.ID)
+	case loop.Waits[created].To.Kind == graph.KindResourceSet:
+		f.Fix += fmt.Sprintf(", or apply %s earlier", loop.Waits[created].From.Ref)
+	case loop.Waits[created].From.Kind == graph.KindRelease:
 		f.Fix += ", or apply the release that is waited for from an earlier Kustomization"
+	default:
+		f.Fix += fmt.Sprintf(", or apply %s from an earlier Kustomization", loop.Waits[created].From.Ref)
 	}
 	return f
 }

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -9,43 +8,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/testing/graphtest"
 )
 
-// repository builds a graph from releases, as graphtest writes them, and from
-// Kustomizations such as "Apps=web,Child;after=Infra;wait". A capital letter
-// marks a Kustomization. The options are after, checks, wait, keep and suspend.
-func repository(t testing.TB, releases, kustomizations string) *graph.Graph {
-	t.Helper()
-	g := graphtest.Graph(t, releases)
-	refs := func(names string) (list []graph.Ref) {
-		for name := range strings.FieldsFuncSeq(names, func(r rune) bool { return r == ',' }) {
-			ref := graph.Ref{Kind: graph.KindRelease, ID: graphtest.ID(name)}
-			if name != strings.ToLower(name) {
-				ref.Kind = graph.KindKustomization
-			}
-			list = append(list, ref)
-		}
-		return list
-	}
-	for word := range strings.FieldsSeq(kustomizations) {
-		parts := strings.Split(word, ";")
-		name, applies, _ := strings.Cut(parts[0], "=")
-		k := &graph.Kustomization{
-			ID: graphtest.ID(name), Applies: refs(applies), Wait: slices.Contains(parts, "wait"),
-			Prune: !slices.Contains(parts, "keep"), Suspended: slices.Contains(parts, "suspend"),
-		}
-		for _, part := range parts[1:] {
-			switch option, names, _ := strings.Cut(part, "="); option {
-			case "after":
-				for _, ref := range refs(names) {
-					k.Dependencies = append(k.Dependencies, graph.Dependency{ID: ref.ID, Field: "/spec/dependsOn/0"})
-				}
-			case "checks":
-				k.HealthChecks = refs(names)
-			}
-		}
-		g.Put(k)
-	}
-	return g
-}
+var repository = graphtest.Repository
 
 // outcome writes each finding as rule(object related...).
 func outcome(findings []Finding) string {
@@ -95,15 +58,15 @@ Kustomization apps/Apps depends on Kustomization apps/Infra`
 	}
 }
 
-func TestAReadyExprThatIgnoresReadinessIsNoWait(t *testing.T) {
+func TestALoopThroughAReadyExprThatReadsNoStatusOnlyWarns(t *testing.T) {
 	for expr, want := range map[string]string{
-		"dep.metadata.labels.v == self.metadata.labels.v":                      "",
-		"dep.status.conditions.exists(c, c.type == 'Ready' && c.status != '')": "deadlock(A B)",
+		"dep.metadata.labels.v == self.metadata.labels.Ready":                  "warning",
+		"dep.status.conditions.exists(c, c.type == 'Ready' && c.status != '')": "error",
 	} {
 		g := repository(t, "", "A;after=B")
 		g.Put(&graph.Kustomization{ID: graphtest.ID("B"), Dependencies: []graph.Dependency{{ID: graphtest.ID("A"), ReadyExpr: expr}}})
-		if got := outcome(Check(Input{Graph: g})); got != want {
-			t.Errorf("%s: got %q, want %q", expr, got, want)
+		if got := Check(Input{Graph: g}); outcome(got) != "deadlock(A B)" || string(got[0].Severity) != want {
+			t.Errorf("%s: got %+v, want one %s", expr, got, want)
 		}
 	}
 }

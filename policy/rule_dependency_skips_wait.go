@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/helmlatch/helmlatch/graph"
 )
@@ -10,9 +11,10 @@ func dependencySkipsWaitRule() rule {
 	return rule{
 		Rule: Rule{
 			ID:      "dependency-skips-wait",
-			Summary: "a dependency with disableWait, which is Ready before its workloads are",
-			Explanation: "Its dependents start as soon as Helm has applied its manifests, so depending on it orders very little. " +
-				"Remove disableWait from its install and upgrade.",
+			Summary: "a dependency that is Ready too early: a release with disableWait, or a Kustomization that does not wait for its releases",
+			Explanation: "The dependency is Ready as soon as its manifests are applied, before its workloads run, so depending " +
+				"on it orders very little. Remove disableWait from its install and upgrade. A Kustomization is Ready once it has " +
+				"applied its releases, unless it has wait: true or health checks on them.",
 			Direct: Warn, Batch: Warn, Severity: Warning,
 		},
 		check: func(in input) []Finding {
@@ -22,11 +24,110 @@ func dependencySkipsWaitRule() rule {
 					findings = append(findings, in.finding(d.Field+"/name",
 						fmt.Sprintf("%s depends on %s, which has disableWait for %s and so is Ready before its workloads are",
 							in.release.ID, d.ID, list(target.SkipsWait, "and")),
-						fmt.Sprintf("remove disableWait from %s", d.ID), d.ID))
+						fmt.Sprintf("remove disableWait from %s", d.ID), d.ID).
+						because(Place{target.Ref(), "/spec/install/disableWait"}, Place{target.Ref(), "/spec/upgrade/disableWait"}))
 				}
 			})
 			return findings
 		},
-		reach: directDependents,
+		reach: directDependents, checkGraph: kustomizationsThatSkipWait,
+	}
+}
+
+// kustomizationsThatSkipWait reports, once each, the Kustomizations that others depend on for nothing.
+func kustomizationsThatSkipWait(x *run) (findings []Finding) {
+	all := x.Graph.Kustomizations()
+	dependents := map[graph.ID][]string{}
+	entries := map[graph.ID][]Place{}
+	for _, k := range all {
+		for _, d := range k.Dependencies {
+			if names := dependents[d.ID]; d.WaitsForReady() && (len(names) == 0 || names[len(names)-1] != k.String()) {
+				dependents[d.ID], entries[d.ID] = append(names, k.String()), append(entries[d.ID], Place{k.Ref(), d.Field})
+			}
+		}
+	}
+	for _, k := range all {
+		if len(dependents[k.ID]) == 0 {
+			continue
+		}
+		u := unawaited{g: x.Graph, seen: map[graph.Ref]bool{}}
+		u.visit(k, true)
+		// Where waiting would be a deadlock, not to wait is the only way.
+		if len(u.releases) == 0 || x.waits().Holds(k.Ref(), u.releases...) {
+			continue
+		}
+		var names []string
+		for _, ref := range slices.SortedFunc(slices.Values(u.releases), graph.Ref.Compare) {
+			names = append(names, ref.ID.String())
+		}
+		findings = append(findings, Finding{
+			Object: k.Ref(), Field: "/spec/wait", Causes: entries[k.ID][:min(len(entries[k.ID]), mostCauses)],
+			Message: fmt.Sprintf("%s does not wait for HelmRelease %s, so depending on it does not put %s after that", k.Ref(), few(names), few(dependents[k.ID])),
+			Fix:     fmt.Sprintf("give Kustomization %s wait: true, or healthChecks on the releases that are needed", few(u.hasty)),
+		})
+	}
+	return findings
+}
+
+// few lists the first words, and counts the others.
+func few(words []string) string {
+	const shown = 3
+	if len(words) > shown+1 {
+		words = append(words[:shown:shown], fmt.Sprintf("%d more", len(words)-shown))
+	}
+	return list(words, "and")
+}
+
+// unawaited finds the releases below a Kustomization that it is Ready without.
+type unawaited struct {
+	g    *graph.Graph
+	seen map[graph.Ref]bool
+	// hasty names the Kustomizations on the way to releases that lack wait: true.
+	releases []graph.Ref
+	hasty    []string
+}
+
+// visit takes a Kustomization, and whether all of those above it wait for it.
+func (u *unawaited) visit(k *graph.Kustomization, awaited bool) {
+	if k == nil || u.seen[k.Ref()] || awaited && !k.Wait && choosesChecks(k) {
+		return
+	}
+	u.seen[k.Ref()] = true
+	checked := map[graph.Ref]bool{}
+	if awaited && !k.Wait {
+		u.markChecked(k.HealthChecks, checked)
+	}
+	before := len(u.releases)
+	for _, ref := range k.Applies {
+		waited := awaited && (k.Wait || checked[ref])
+		if ref.Kind == graph.KindKustomization {
+			u.visit(u.g.Kustomization(ref.ID), waited)
+		} else if r, ok := u.g.Get(ref).(*graph.Release); ok && !waited && !r.Suspended && !u.seen[ref] {
+			u.releases, u.seen[ref] = append(u.releases, ref), true
+		}
+	}
+	if len(u.releases) > before && !k.Wait {
+		u.hasty = append(u.hasty, k.String())
+	}
+}
+
+// choosesChecks reports whether a Kustomization's owner has picked what to wait for: one of its
+// releases, or a workload or a CRD, which stands for whichever release installs it.
+func choosesChecks(k *graph.Kustomization) bool {
+	checked := map[graph.Ref]bool{}
+	for _, ref := range k.HealthChecks {
+		checked[ref] = ref.Kind == graph.KindRelease
+	}
+	return k.ChecksOthers || slices.ContainsFunc(k.Applies, func(ref graph.Ref) bool { return checked[ref] })
+}
+
+// markChecked notes health checks, and takes the releases that they wait for out of the search.
+func (u *unawaited) markChecked(checks []graph.Ref, checked map[graph.Ref]bool) {
+	for _, ref := range checks {
+		checked[ref] = true
+		if r, ok := u.g.Get(ref).(*graph.Release); ok && !u.seen[ref] {
+			u.seen[ref] = true
+			u.markChecked(r.Targets(), checked)
+		}
 	}
 }

@@ -7,8 +7,9 @@ func gateDisabledRule() rule {
 		Rule: Rule{
 			ID:      "gate-disabled",
 			Summary: "a release whose gates are lifted by annotation",
-			Explanation: `With helmlatch.io/gate: "off", Flux installs and upgrades the release whatever version its dependencies run, ` +
-				"and does not wait at all for those that only a versioned entry names. It is meant for an emergency.",
+			Explanation: "The release has the annotation helmlatch.io/gate: \"off\", so Flux installs and upgrades it whatever " +
+				"version its dependencies run, and does not wait at all for those that only a versioned entry names. It is meant " +
+				"for an emergency.",
 			Direct: Warn, Batch: Warn, Severity: Warning,
 		},
 		check: func(in input) []Finding {

@@ -12,9 +12,9 @@ func hasDependentsRule() rule {
 		Rule: Rule{
 			ID:      "has-dependents",
 			Summary: "deleting a release that others depend on",
-			Explanation: "Flux uninstalls it at once, and its dependents then wait for it forever. helmlatch delete removes releases " +
-				"in the right order. Deleting a member of a cycle only warns, since none of them could go first. " +
-				"check and the audit report the result as missing-dependency.",
+			Explanation: "The release is being deleted while others depend on it. Flux uninstalls it at once, and its dependents " +
+				"then wait for it forever. helmlatch delete removes releases in the right order. Deleting a member of a cycle " +
+				"only warns, since none of them could go first. check and the audit report the result as missing-dependency.",
 			Direct: Deny, Batch: Warn,
 		},
 		checkWrite: func(in input) []Finding {
@@ -22,17 +22,56 @@ func hasDependentsRule() rule {
 				return nil
 			}
 			var findings []Finding
+			// A policy that orders a prune must see each uninstall through, since Flux sends the next deletion at once.
+			ordersPrune := in.write.Batch && in.config.InBatch == Deny
 			upstream := in.before.Graph.Upstream(in.release.ID)
 			for _, dependent := range in.Graph.Dependents(in.release.ID) {
-				if dependent.Terminating || in.hiddenFrom(dependent)(in.release.ID) {
+				if dependent.Terminating && !ordersPrune || in.hiddenFrom(dependent)(in.release.ID) {
 					continue
 				}
 				f := in.finding("", fmt.Sprintf("%s is needed by %s", in.release.ID, in.name(dependent.ID)),
 					"delete its dependents first, as helmlatch delete --with-dependents does, or remove their entries", dependent.ID)
+				if dependent.Terminating {
+					f.Message, f.Fix = f.Message+", which is still being deleted", "retry once that is gone"
+				}
 				_, f.advisory = slices.BinarySearchFunc(upstream, dependent.ID, graph.ID.Compare)
 				findings = append(findings, f)
 			}
-			return findings
+			return append(findings, usersOfCRDs(in)...)
 		},
 	}
+}
+
+// usersOfCRDs only warns: nobody has declared the dependency, and Helm may leave the CRDs in place.
+func usersOfCRDs(in input) []Finding {
+	const shown = 5
+	if in.release.APIs == nil || len(in.release.APIs.Provides) == 0 {
+		return nil
+	}
+	var names, groups []string
+	hidden := in.hiddenFrom(in.release)
+	for o := range in.Graph.All() {
+		group := graph.GroupFrom(in.release.APIs, graph.APIsOf(o))
+		if r, ok := o.(*graph.Release); group == "" || ok && (r.Terminating || r.DependsOn(in.release.ID)) {
+			continue
+		}
+		name := installer(o.Ref())
+		if hidden(o.Ref().ID) {
+			name = anotherNamespace
+		}
+		names, groups = append(names, name), append(groups, group)
+	}
+	if names == nil {
+		return nil
+	}
+	few := func(words []string) string {
+		if words = slices.Compact(slices.Sorted(slices.Values(words))); len(words) > shown {
+			words = append(words[:shown], fmt.Sprintf("%d more", len(words)-shown))
+		}
+		return list(words, "and")
+	}
+	f := in.finding("", fmt.Sprintf("%s installed the CRDs of %s, which are used by %s", in.release.ID, few(groups), few(names)),
+		"delete those first: if the CRDs go, their objects go too, and their uninstall can get stuck")
+	f.subject, f.advisory = "crds", true
+	return []Finding{f}
 }

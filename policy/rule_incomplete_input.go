@@ -10,6 +10,16 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 )
 
+func incompleteInputRule() rule {
+	return rule{Rule: Rule{
+		ID:      IncompleteInput,
+		Summary: "a part that cannot be rendered here: another repository, a remote base, a variable from outside",
+		Explanation: "A part of the input cannot be rendered here, so what it contains was not checked. Give check the other " +
+			"checkout with --source, or the variable with --var, or accept the warning in .helmlatch.yaml.",
+		Severity: Warning,
+	}, checkGraph: func(x *run) []Finding { return append(undecidedDependencies(x), omittedParts(x)...) }}
+}
+
 // undecidedDependencies reports the dependencies that a variable keeps from
 // being either found or missing.
 func undecidedDependencies(x *run) []Finding {

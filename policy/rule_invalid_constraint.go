@@ -12,8 +12,8 @@ func invalidConstraintRule() rule {
 		Rule: Rule{
 			ID:      "invalid-constraint",
 			Summary: "a versioned dependency that does not parse or has an unknown key, or too many dependencies",
-			Explanation: "An entry that cannot be read holds nothing back. Each entry takes name, version and, optionally, namespace. " +
-				"Quote a range that starts with > or *, which YAML reads as its own syntax.",
+			Explanation: "A versioned dependency cannot be read, so it would order nothing. Each entry takes name, version and, " +
+				"optionally, namespace. Quote a range that starts with > or *, which YAML reads as its own syntax.",
 			Direct: Deny, Batch: Deny, Severity: Error,
 		},
 		check: func(in input) []Finding {

@@ -1,7 +1,9 @@
 package policy
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
 )
@@ -10,9 +12,10 @@ func invalidFieldRule() rule {
 	return rule{
 		Rule: Rule{
 			ID:      "invalid-field",
-			Summary: "a dependsOn under the wrong key or of the wrong shape, or another field of the wrong type",
-			Explanation: "The API server refuses most of these, so check is where they are met. A dependsOn that slipped under " +
-				"spec.values is stored, and orders nothing: that is a warning, since a chart may have such a value.",
+			Summary: "a field or annotation that is misspelt, misplaced or of the wrong shape, or a chart version that can never resolve",
+			Explanation: "A field is misspelt, misplaced or of the wrong shape, so it does not do what its author meant. The API " +
+				"server refuses most of these, so it is check that finds them. A dependsOn that slipped under spec.values is " +
+				"stored, and orders nothing: that is a warning, since a chart may have such a value.",
 			// Never a denial: to this build, a field of a newer Flux can look the same.
 			Direct: Warn, Batch: Warn, Severity: Error,
 		},
@@ -24,13 +27,34 @@ func invalidFieldRule() rule {
 			}
 			for _, d := range in.release.Defects {
 				inValues := d.Kind == graph.DependsOnInValues
-				if d.Kind == graph.BadField || inValues && slices.ContainsFunc(d.Names, forgotten) {
+				// Where the chart is known to contain releases, the annotation is meant for them.
+				lost := d.Kind == graph.InCommonMetadata && !slices.ContainsFunc(in.release.Applies, isRelease)
+				if d.Kind == graph.BadField || lost || d.Kind == graph.PostRenderersInValues || inValues && slices.ContainsFunc(d.Names, forgotten) {
 					f := in.defectFinding(d)
-					f.advisory = inValues
+					f.advisory = d.Kind != graph.BadField && !lost
 					findings = append(findings, f)
 				}
 			}
-			return findings
+			return append(findings, unresolvableVersion(in)...)
 		},
 	}
+}
+
+func isRelease(ref graph.Ref) bool { return ref.Kind == graph.KindRelease }
+
+func unresolvableVersion(in input) []Finding {
+	declared := in.Graph.Version(in.release)
+	if !declared.Unresolvable() {
+		return nil
+	}
+	field, fix := "/spec/chart/spec/version", `write a version or a range, or "*" for the newest`
+	if in.release.ChartRef != nil {
+		field = "/spec/chartRef"
+	}
+	if strings.Contains(declared.Reason(), "@") {
+		fix = "leave the digest out of it: an OCIRepository takes one in spec.ref.digest"
+	}
+	f := in.finding(field, fmt.Sprintf("Flux can never find the chart of %s: %s", in.release.ID, declared.Reason()), fix)
+	f.subject = "version"
+	return []Finding{f.because(versionPlaces(in.release)...)}
 }

@@ -17,8 +17,8 @@ func maxDepthRule() rule {
 		Rule: Rule{
 			ID:      maxDepth,
 			Summary: "a chain of dependencies with more releases than max",
-			Explanation: "A guardrail. Each link of a chain adds a wait to every bootstrap and upgrade. " +
-				"A release with no dependencies has depth 1.",
+			Explanation: "The release heads a longer chain of dependencies than the policy allows. Each link of a chain adds a " +
+				"wait to every bootstrap and upgrade. A release with no dependencies has depth 1.",
 			Direct: Off, Batch: Off,
 		},
 		check: tooDeep,
@@ -55,7 +55,7 @@ func tooDeep(in input) []Finding {
 	f := in.finding(deepest.Field+"/name",
 		fmt.Sprintf("%s heads a chain of %d releases, and the most allowed is %d: %s", in.release.ID, depth, in.config.Max, shown),
 		"remove a dependency from this chain")
-	f.grounds = path
+	f.grounds, f.Causes = path, in.edgePlaces(path)
 	return []Finding{f}
 }
 

@@ -15,9 +15,9 @@ func missingDependencyRule() rule {
 		Rule: Rule{
 			ID:      "missing-dependency",
 			Summary: "a dependency on a HelmRelease that does not exist",
-			Explanation: "Flux waits for it forever. The usual causes are a namespace left out, a typing slip, and the name of a " +
-				"Kustomization, which a HelmRelease cannot depend on. If the release comes from outside the manifests, " +
-				"list it under external in a HelmReleasePolicy.",
+			Explanation: "The release names a dependency that does not exist, so Flux never installs it. The usual causes are a " +
+				"namespace left out, a typing slip, and the name of a Kustomization, which a HelmRelease cannot depend on. If the " +
+				"release comes from outside the manifests, list it under external in a HelmReleasePolicy.",
 			Direct: Deny, Batch: Warn, Severity: Error,
 		},
 		check: func(in input) []Finding {
@@ -34,7 +34,7 @@ func missingDependencyRule() rule {
 			})
 			return findings
 		},
-		checkGraph: missingKustomizations,
+		checkGraph: func(x *run) []Finding { return append(missingKustomizations(x), missingOfResourceSets(x)...) },
 	}
 }
 
@@ -57,32 +57,26 @@ func (in input) fixForMissing(id graph.ID) string {
 }
 
 func (in input) suggestion(id graph.ID) string {
+	if in.exhausted(namesCompared, in.release.Namespace) {
+		return ""
+	}
 	index, hidden := in.nameIndex(), in.hiddenFrom(in.release)
+	in.spend(namesCompared, in.release.Namespace, len(index.namespacesOf[id.Name])+len(index.namesIn[id.Namespace]))
 	unfit := func(other graph.ID) bool { return other == in.release.ID || hidden(other) }
 
 	namespaces := slices.DeleteFunc(slices.Clone(index.namespacesOf[id.Name]), func(namespace string) bool {
 		return unfit(graph.ID{Namespace: namespace, Name: id.Name})
 	})
-	if near := suggest.Nearest(id.Namespace, namespaces); near != "" {
-		namespaces = []string{near}
-	}
-	if len(namespaces) > 0 {
-		namespaces = namespaces[:min(len(namespaces), 3)]
-		for i := range namespaces {
-			namespaces[i] += "/" + id.Name
-		}
-		return "did you mean " + list(namespaces, "or") + "?"
-	}
 	for _, k := range index.kustomizations[id.Name] {
-		if !hidden(k) {
+		if len(namespaces) == 0 && !hidden(k) {
 			return fmt.Sprintf("%s is a Kustomization, and a HelmRelease can depend only on HelmReleases: name one that it applies.", k)
 		}
 	}
-	near := graph.ID{Namespace: id.Namespace, Name: suggest.Nearest(id.Name, index.namesIn[id.Namespace])}
-	if near.Name != "" && !unfit(near) {
-		return "did you mean " + near.String() + "?"
+	var names []string
+	if near := suggest.Nearest(id.Name, index.namesIn[id.Namespace]); near != "" && !unfit(graph.ID{Namespace: id.Namespace, Name: near}) {
+		names = []string{near}
 	}
-	return ""
+	return string(suggest.Object(id.Namespace, id.Name, namespaces, names))
 }
 
 // nameIndex finds releases by a part of their ID. It is built for the first one that is missing.

@@ -1,8 +1,8 @@
 package policy
 
 import (
-	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/helmlatch/helmlatch/graph"
@@ -13,14 +13,18 @@ import (
 func missingKustomizations(x *run) []Finding {
 	var findings []Finding
 	all := x.Graph.Kustomizations()
+	var templates []*regexp.Regexp
+	for _, k := range all {
+		if x.undecided(k.String()) {
+			templates = append(templates, template(k.ID))
+		}
+	}
 	for _, k := range all {
 		for _, d := range k.Dependencies {
 			if x.Graph.Kustomization(d.ID) != nil || x.external(&graph.Release{ID: k.ID}, d.ID) || x.undecided(d.String()) {
 				continue
 			}
-			if slices.ContainsFunc(all, func(other *graph.Kustomization) bool {
-				return x.undecided(other.String()) && template(other.ID).MatchString(d.String())
-			}) {
+			if slices.ContainsFunc(templates, func(t *regexp.Regexp) bool { return t.MatchString(d.String()) }) {
 				continue
 			}
 			findings = append(findings, Finding{
@@ -34,6 +38,10 @@ func missingKustomizations(x *run) []Finding {
 }
 
 func (x *run) fixForMissingKustomization(k *graph.Kustomization, id graph.ID, all []*graph.Kustomization) string {
+	if x.exhausted(namesCompared, k.Namespace) {
+		all = nil
+	}
+	x.spend(namesCompared, k.Namespace, len(all))
 	var namespaces, names []string
 	for _, other := range all {
 		switch {
@@ -44,14 +52,11 @@ func (x *run) fixForMissingKustomization(k *graph.Kustomization, id graph.ID, al
 			names = append(names, other.Name)
 		}
 	}
-	if len(namespaces) > 0 {
-		return fmt.Sprintf("did you mean %s/%s?", cmp.Or(suggest.Nearest(id.Namespace, namespaces), namespaces[0]), id.Name)
-	}
-	if x.Graph.Release(id) != nil {
+	if len(namespaces) == 0 && x.Graph.Release(id) != nil {
 		return fmt.Sprintf("%s is a HelmRelease, and a Kustomization can depend only on Kustomizations: name the one that applies it", id)
 	}
-	if near := suggest.Nearest(id.Name, names); near != "" {
-		return fmt.Sprintf("did you mean %s/%s?", id.Namespace, near)
+	if hint := suggest.Object(id.Namespace, id.Name, namespaces, names); hint != "" {
+		return string(hint)
 	}
 	if x.final() {
 		return "create it, or remove the entry"

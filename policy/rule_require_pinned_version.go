@@ -7,10 +7,12 @@ func requirePinnedVersionRule() rule {
 		Rule: Rule{
 			ID:      "require-pinned-version",
 			Summary: "a release whose chart version is a range or a moving tag",
-			Explanation: "A guardrail. Such a release is upgraded with no commit and no review. One version or a digest passes. " +
-				"Where it cannot be told, as for a chart from Git or a source that is not there yet, it only warns.",
+			Explanation: "The release's chart version is a range or a moving tag, which the policy forbids. Such a release is " +
+				"upgraded with no commit and no review. One version or a digest passes. Where it cannot be told, as for a chart " +
+				"from Git or a source that is not there yet, it only warns.",
 			Direct: Off, Batch: Off,
 		},
+		readsVersions: true,
 		check: func(in input) []Finding {
 			declared := in.Graph.Version(in.release)
 			pinned, certain := declared.Pinned()
@@ -26,7 +28,7 @@ func requirePinnedVersionRule() rule {
 				f.Field, f.Fix = "/spec/chartRef", fmt.Sprintf("%s, in %s", f.Fix, source)
 			}
 			f.advisory = !certain
-			return []Finding{f}
+			return []Finding{f.because(versionPlaces(in.release)...)}
 		},
 	}
 }

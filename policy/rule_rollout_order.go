@@ -3,6 +3,7 @@ package policy
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
 )
@@ -12,19 +13,27 @@ func rolloutOrderRule() rule {
 		Rule: Rule{
 			ID:      "rollout-order",
 			Summary: "with --base: a running release will meet a dependency outside its old range, or both move and nothing orders them",
-			Explanation: "A gate holds a release's upgrade until its dependency is in range, but nothing holds the dependency back, " +
-				"so the old version runs against the new dependency for a while. Every lockstep revert does this. " +
-				"Without a range that excludes the dependency's old version, either may be upgraded first.",
+			Explanation: "While the commit rolls out, a release may run against a version of its dependency that it was not " +
+				"written for. A gate holds a release's upgrade until its dependency is in range, but nothing holds the dependency " +
+				"back, so the old version runs against the new dependency for a while. Every lockstep revert does this. Without a " +
+				"range that excludes the dependency's old version, either may be upgraded first. No gate orders a change to the " +
+				"values of both.",
 			Severity: Warning,
 		},
 		check: func(in input) []Finding {
-			if in.Base == nil || !in.moves(in.release) {
+			if in.Base == nil || !in.moves(in.release) && !in.changesValues(in.release) {
 				return nil
 			}
 			var findings []Finding
 			in.eachDependency(func(d graph.Dependency, target *graph.Release) {
-				if target != nil && target != in.release && in.moves(target) {
+				switch {
+				case target == nil || target == in.release:
+				case in.moves(in.release) && in.moves(target):
 					findings = append(findings, in.rolloutFindings(d, target)...)
+				case in.changesValues(in.release) && in.changesValues(target) && !in.ordersValues(target):
+					findings = append(findings, in.finding(d.Field+"/name",
+						fmt.Sprintf("the values of %s and of its dependency %s both change, and nothing orders the two upgrades", in.release.ID, target.ID),
+						fmt.Sprintf("if %s must go first, change them in separate commits", target.ID), target.ID).because(valuesPlaces(in.release, target)...))
 				}
 			})
 			return findings
@@ -57,11 +66,9 @@ func (in input) rolloutFindings(d graph.Dependency, target *graph.Release) []Fin
 		return []Finding{in.finding(field,
 			fmt.Sprintf("%s %s needs %s %s, and may still be running when that moves from %s to %s",
 				r.ID, in.Base.Version(old), target.ID, needed, from, to),
-			fmt.Sprintf("first roll out a version of %s that accepts both, or accept that gap", r.ID), target.ID)}
+			fmt.Sprintf("first roll out a version of %s that accepts both, or accept that gap", r.ID), target.ID).because(versionPlaces(target)...)}
 	}
-	gated := ranged && !r.GatesOff && needs.fit(from) == outside
-	ownCheck := slices.ContainsFunc(r.Dependencies, func(e graph.Dependency) bool { return e.ID == target.ID && e.ReadyExpr != "" })
-	if gated || ownCheck || in.appliedAfter(r, target) {
+	if in.heldFor(target) || in.appliedAfter(r, target) {
 		return nil
 	}
 	fix := fmt.Sprintf("if %s must go first, give %s a range on it that excludes %s, or change them in separate commits", target.ID, r.ID, from)
@@ -70,7 +77,62 @@ func (in input) rolloutFindings(d graph.Dependency, target *graph.Release) []Fin
 	}
 	return []Finding{in.finding(field,
 		fmt.Sprintf("%s moves to %s and its dependency %s to %s, and nothing orders the two upgrades", r.ID, in.Graph.Version(r), target.ID, to),
-		fix, target.ID)}
+		fix, target.ID).because(versionPlaces(target)...)}
+}
+
+// heldFor reports whether a gate or the release's own readyExpr tells target's new state from its old one.
+func (in input) heldFor(target *graph.Release) bool {
+	r, old := in.release, in.Base.Release(in.release.ID)
+	needs, ranged := demandOn(r, target.ID)
+	if ranged && !r.GatesOff && in.moves(target) && needs.fit(in.Base.Version(in.Base.Release(target.ID))) == outside {
+		return true
+	}
+	return slices.ContainsFunc(r.Dependencies, func(d graph.Dependency) bool {
+		// An expression that stays as it was, and does not read the release, was true before and still is.
+		changes := strings.Contains(d.ReadyExpr, "self") ||
+			!slices.ContainsFunc(old.Dependencies, func(was graph.Dependency) bool { return was.ID == d.ID && was.ReadyExpr == d.ReadyExpr })
+		return d.ID == target.ID && d.ReadyExpr != "" && changes && graph.Dependency{ReadyExpr: d.ReadyExpr}.WaitsForReady()
+	})
+}
+
+// changesValues reports whether a release of the base gets other values.
+func (x *run) changesValues(r *graph.Release) bool {
+	old := x.Base.Release(r.ID)
+	if old == nil || r.Suspended || old.ValuesDigest == "" || r.ValuesDigest == "" {
+		return false
+	}
+	return old.ValuesDigest != r.ValuesDigest || len(x.changedSettings(r)) > 0
+}
+
+// changedSettings returns the ConfigMaps and Secrets of a release's valuesFrom that keep their names and get other data.
+func (x *run) changedSettings(r *graph.Release) (changed []graph.Ref) {
+	before, now := x.Base.Surroundings(), x.Graph.Surroundings()
+	for _, from := range r.References {
+		if before != nil && now != nil && before.Digests[from.Ref] != "" && now.Digests[from.Ref] != "" && before.Digests[from.Ref] != now.Digests[from.Ref] {
+			changed = append(changed, from.Ref)
+		}
+	}
+	return changed
+}
+
+// ordersValues reports whether the release's new values are held back until target is Ready with its own.
+func (in input) ordersValues(target *graph.Release) bool {
+	if in.heldFor(target) {
+		return true
+	}
+	// New data in a ConfigMap leaves the release's generation as it is, so it looks Ready all along.
+	if in.Base.Release(target.ID).ValuesDigest == target.ValuesDigest {
+		return false
+	}
+	changed := append(in.changedSettings(in.release), in.release.Ref())
+	return !slices.ContainsFunc(changed, func(ref graph.Ref) bool { return !in.waits().ChangesAfter(ref, target.ID) })
+}
+
+func valuesPlaces(releases ...*graph.Release) (places []Place) {
+	for _, r := range releases {
+		places = append(places, Place{r.Ref(), "/spec/valuesFrom"})
+	}
+	return places
 }
 
 // appliedAfter reports whether Kustomizations hold r's new version back until
@@ -84,15 +146,5 @@ func (x *run) appliedAfter(r, target *graph.Release) bool {
 	if r.ChartRef != nil {
 		versioned = *r.ChartRef
 	}
-	if x.appliers == nil {
-		x.appliers = appliersIn(x.Graph)
-	}
-	for _, k := range x.appliers[versioned] {
-		if !slices.ContainsFunc(prerequisites(x.Graph, k), func(earlier *graph.Kustomization) bool {
-			return slices.Contains(x.appliers[target.Ref()], earlier) && (earlier.Wait || slices.Contains(earlier.HealthChecks, target.Ref()))
-		}) {
-			return false
-		}
-	}
-	return len(x.appliers[versioned]) > 0
+	return x.waits().ChangesAfter(versioned, target.ID)
 }

@@ -3,6 +3,9 @@ package policy
 import (
 	"strings"
 	"testing"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/testing/graphtest"
 )
 
 func TestRolloutOrder(t *testing.T) {
@@ -18,6 +21,7 @@ func TestRolloutOrder(t *testing.T) {
 		"a v prefix":           {"web->db db", "web@2.0.0->db db@v1.0.0", "", ""},
 		"new dependent":        {"db", "web->db db@2.0.0", "", ""},
 		"waited for":           {"web->db db", "web@2.0.0->db db@2.0.0", "Infra=db;wait Mid;after=Infra Apps=web;after=Mid", ""},
+		"across two sources":   {"web->db db", "web@2.0.0->db db@2.0.0", "Infra=db;wait;source=GitRepository:a Apps=web;after=Infra;source=GitRepository:b", unordered},
 		"not waited for":       {"web->db db", "web@2.0.0->db db@2.0.0", "Infra=db Apps=web;after=Infra", unordered},
 	} {
 		findings := Check(Input{Base: repository(t, c.before, c.kustomizations), Graph: repository(t, c.after, c.kustomizations)})
@@ -26,6 +30,38 @@ func TestRolloutOrder(t *testing.T) {
 		}
 		if outcome(findings) != "rollout-order(web db)" || c.want == "" || !strings.Contains(findings[0].Message, c.want) || findings[0].Severity != Warning {
 			t.Errorf("%s: got %+v, want %q", name, findings, c.want)
+		}
+	}
+}
+
+func TestRolloutOrderOfValues(t *testing.T) {
+	const ordering = "Infra=db;wait Apps=web;after=Infra"
+	settings := graphtest.Refs("ConfigMap:settings")[0]
+	for name, c := range map[string]struct {
+		kustomizations, readyExpr string
+		// web, db and data say what the commit changes. db takes values from the ConfigMap.
+		web, db, data, warns bool
+	}{
+		"both":                              {web: true, db: true, warns: true},
+		"one":                               {web: true},
+		"Kustomizations order them":         {kustomizations: ordering, web: true, db: true},
+		"but not under a readyExpr":         {kustomizations: ordering, readyExpr: "dep.status.observedGeneration > 0", web: true, db: true, warns: true},
+		"nor the data of a ConfigMap alone": {kustomizations: ordering, web: true, data: true, warns: true},
+	} {
+		state := func(after bool) *graph.Graph {
+			digest := func(changed bool) string { return map[bool]string{false: "old", true: "new"}[after && changed] }
+			g := repository(t, "web->db db", c.kustomizations)
+			web, db := g.Release(graphtest.ID("web")), g.Release(graphtest.ID("db"))
+			web.ValuesDigest, db.ValuesDigest = digest(c.web), digest(c.db)
+			db.References = []graph.Reference{{Ref: settings, Reason: graph.TakesValues}}
+			g.SetSurroundings(&graph.Surroundings{Digests: map[graph.Ref]string{settings: digest(c.data)}})
+			if k := g.Kustomization(graphtest.ID("Apps")); k != nil {
+				k.Dependencies[0].ReadyExpr = c.readyExpr
+			}
+			return g
+		}
+		if got := outcome(Check(Input{Base: state(false), Graph: state(true)})); (got == "rollout-order(web db)") != c.warns {
+			t.Errorf("%s: got %q", name, got)
 		}
 	}
 }

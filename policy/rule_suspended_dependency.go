@@ -11,8 +11,8 @@ func suspendedDependencyRule() rule {
 		Rule: Rule{
 			ID:      "suspended-dependency",
 			Summary: "a dependency that is suspended",
-			Explanation: "A suspended release keeps the Ready condition that it had, whatever its spec says since. " +
-				"Its dependents either go ahead against the old deployment or wait until it is resumed.",
+			Explanation: "The dependency is suspended, so it keeps the Ready condition that it had, whatever its spec says " +
+				"since. Its dependents either go ahead against the old deployment or wait until it is resumed.",
 			Direct: Warn, Batch: Warn, Severity: Warning,
 		},
 		check: func(in input) []Finding {
@@ -21,7 +21,7 @@ func suspendedDependencyRule() rule {
 				if target != nil && target.Suspended {
 					findings = append(findings, in.finding(d.Field+"/name",
 						fmt.Sprintf("%s depends on %s, which is suspended%s", in.release.ID, d.ID, running(target)),
-						fmt.Sprintf("resume %s", d.ID), d.ID))
+						fmt.Sprintf("resume %s", d.ID), d.ID).because(Place{target.Ref(), "/spec/suspend"}))
 				}
 			})
 			return findings

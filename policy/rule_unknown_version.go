@@ -11,19 +11,27 @@ func unknownVersionRule() rule {
 		Rule: Rule{
 			ID:      "unknown-version",
 			Summary: "a range on a dependency whose version cannot be told before it is deployed",
-			Explanation: "A chart from Git, a bucket or a bare digest declares no version, and neither does an unresolved variable. " +
-				"The gate still holds the release to the range once the dependency is deployed.",
+			Explanation: "The dependency's version cannot be told before it is deployed, so the range cannot be checked yet. A " +
+				"chart from Git, a bucket or a bare digest declares no version, and neither does an unresolved variable. The gate " +
+				"still holds the release to the range once the dependency is deployed.",
 			Direct: Warn, Batch: Warn, Severity: Warning,
 		},
-		check: unknownVersions, reach: directDependents,
+		readsVersions: true,
+		check:         unknownVersions, reach: directDependents,
 	}
+}
+
+func (x *run) sourceUnread(r *graph.Release) bool {
+	return r.ChartRef != nil && x.unread(r.ChartRef.ID) && x.Graph.Get(*r.ChartRef) == nil
 }
 
 func unknownVersions(in input) []Finding {
 	var findings []Finding
 	for _, d := range demandsOf(in.release.ID, in.dependencies()) {
 		var reason string
-		if target := in.Graph.Release(d.on); target != nil && !in.Graph.Version(target).Known() {
+		if target := in.Graph.Release(d.on); target == nil && in.unread(d.on) || target != nil && in.sourceUnread(target) {
+			reason = "it is declared in a namespace that was not read"
+		} else if target != nil && !in.Graph.Version(target).Known() && !fetched(target) {
 			reason = in.Graph.Version(target).Reason() + running(target)
 		} else if target == nil && in.external(in.release, d.on) {
 			reason = "it comes from outside these manifests"
@@ -31,7 +39,7 @@ func unknownVersions(in input) []Finding {
 		if reason != "" && !d.set.Empty() {
 			findings = append(findings, in.finding(d.field,
 				fmt.Sprintf("%s needs %s %s, whose version is unknown: %s", d.from, d.on, d, reason),
-				"declare a version for it, or leave it to the gate, which checks the deployed one", d.on))
+				"declare a version for it, or leave it to the gate, which checks the deployed one", d.on).because(versionPlaces(in.Graph.Release(d.on))...))
 		}
 	}
 	for _, defect := range in.release.Defects {

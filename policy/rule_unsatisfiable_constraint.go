@@ -7,8 +7,8 @@ func unsatisfiableConstraintRule() rule {
 		Rule: Rule{
 			ID:      "unsatisfiable-constraint",
 			Summary: "a range, or one release's ranges on one dependency, that no version meets",
-			Explanation: "The release would be held for good. Terms side by side must all hold, and so must several entries " +
-				"for one dependency; write || for alternatives.",
+			Explanation: "No version can meet the range, so the release would wait forever. Terms side by side must all be true, " +
+				"and so must several entries for one dependency; write || for alternatives.",
 			Direct: Deny, Batch: Deny, Severity: Error,
 		},
 		check: func(in input) []Finding {

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -16,10 +17,12 @@ func versionMismatchRule() rule {
 		Rule: Rule{
 			ID:      "version-mismatch",
 			Summary: "a dependency whose declared version is outside the range",
-			Explanation: "The release's gate stays shut, so it is neither installed nor upgraded. A range admits a prerelease such as " +
-				"1.2.3-bb.2 only if it names one itself: write >=1.0.0-0. In a cluster, the deployed version is held to the range too.",
+			Explanation: "The dependency's version is outside the range that the release asks for, so the release is neither " +
+				"installed nor upgraded. A range admits a prerelease such as 1.2.3-bb.2 only if it names one itself: write " +
+				">=1.0.0-0. In a cluster, the deployed version is held to the range too.",
 			Direct: Deny, Batch: Warn, Severity: Error,
 		},
+		readsVersions: true,
 		check: func(in input) []Finding {
 			var findings []Finding
 			in.eachDemand(func(d demand, target *graph.Release, declared graph.Declared) {
@@ -29,7 +32,10 @@ func versionMismatchRule() rule {
 				switch fit := d.fit(declared); {
 				case fit == outside:
 					findings = append(findings, in.finding(d.field,
-						needs("it is declared at %s", declared), in.fixForMismatch(d, declared), d.on))
+						needs("it is declared at %s", declared), in.fixForMismatch(d, declared), d.on).because(versionPlaces(target)...))
+				case fetchedOutside(d, target):
+					findings = append(findings, in.finding(d.field,
+						needs("its chart is at %s", target.Chart.Version), fmt.Sprintf("pin %s to a version in the range, or widen the range", d.on), d.on).because(versionPlaces(target)...))
 				case in.Stored && deployedOutside(d, target):
 					f := in.finding(d.field, needs("%s is deployed", target.Deployed),
 						fmt.Sprintf("pin %s to a version in the range, or widen the range", d.on), d.on)
@@ -44,6 +50,15 @@ func versionMismatchRule() rule {
 	}
 }
 
+// fetchedOutside judges the version that a range, a digest or a path has resolved to.
+func fetchedOutside(d demand, target *graph.Release) bool {
+	if !fetched(target) {
+		return false
+	}
+	v, err := graph.ParseVersion(target.Chart.Version)
+	return err == nil && !d.set.Contains(v)
+}
+
 func deployedOutside(d demand, target *graph.Release) bool {
 	v, err := graph.ParseVersion(target.Deployed)
 	return err == nil && !d.set.Contains(v)
@@ -54,7 +69,9 @@ func (in input) fixForMismatch(d demand, declared graph.Declared) string {
 		return hint
 	}
 	fix := fmt.Sprintf("change the version of %s, or the range", d.on)
-	if in.write != nil && !in.write.Batch {
+	if !in.final() {
+		fix += "; helmlatch fix --rule version-mismatch widens the ranges"
+	} else if in.write != nil && !in.write.Batch {
 		fix += "; " + lockstepFix
 	}
 	return fix
@@ -64,6 +81,13 @@ func (in input) fixForMismatch(d demand, declared graph.Declared) string {
 // lies within the bounds, and is left out only for being a prerelease.
 func prereleaseHint(d demand, v *semver.Version) string {
 	if v == nil || v.Prerelease() == "" || !d.set.Contains(semver.New(v.Major(), v.Minor(), v.Patch(), "", "")) {
+		return ""
+	}
+	// A range that takes other prereleases of this very version leaves this one out on purpose.
+	namesOne := func(bound *semver.Version) bool {
+		return bound != nil && bound.Prerelease() != "0" && bound.Major() == v.Major() && bound.Minor() == v.Minor() && bound.Patch() == v.Patch()
+	}
+	if slices.ContainsFunc(d.set.Prereleases(), func(i graph.Interval) bool { return namesOne(i.From) || namesOne(i.Below) }) {
 		return ""
 	}
 	var alternatives []string

@@ -1,6 +1,11 @@
 package policy
 
-import "github.com/helmlatch/helmlatch/graph"
+import (
+	"slices"
+	"sync"
+
+	"github.com/helmlatch/helmlatch/graph"
+)
 
 // Rule describes a built-in rule and its defaults.
 type Rule struct {
@@ -32,7 +37,19 @@ func Rules() []Rule {
 	return described
 }
 
+// registry is filled on first use, since one rule reads it and so cannot be a part of its initializer.
+var registry struct {
+	once  sync.Once
+	rules []rule
+}
+
+// builtins returns a list that all callers share. They may append to it.
 func builtins() []rule {
+	registry.once.Do(func() { registry.rules = slices.Clip(newBuiltins()) })
+	return registry.rules
+}
+
+func newBuiltins() []rule {
 	return []rule{
 		cycleRule(),
 		invalidConstraintRule(),
@@ -41,10 +58,12 @@ func builtins() []rule {
 		invalidPostRendererRule(),
 		invalidFieldRule(),
 		missingDependencyRule(),
+		missingReferenceRule(),
 		versionMismatchRule(),
 		conflictingConstraintsRule(),
 		breaksDependentsRule(),
 		hasDependentsRule(),
+		duplicateReleaseRule(),
 		unknownVersionRule(),
 		floatingVersionRule(),
 		dependencySkipsWaitRule(),
@@ -53,6 +72,14 @@ func builtins() []rule {
 		deadlockRule(),
 		applyOrderRule(),
 		rolloutOrderRule(),
+		pruneOrderRule(),
+		weakenedPolicyRule(),
+		orphanedReleaseRule(),
+		missingChartRule(),
+		renderFailedRule(),
+		ineffectivePostRendererRule(),
+		unservedAPIRule(),
+		undeclaredDependencyRule(),
 		buildFailedRule(),
 		incompleteInputRule(),
 		crossNamespaceRule(),
@@ -79,6 +106,10 @@ type rule struct {
 	// holds reports whether a finding is true of another state too. It is for
 	// rules that report a sample of their faults, where keys cannot be compared.
 	holds func(other *run, f Finding) bool
+	// readsVersions is true of the rules whose findings a write to a source can change.
+	readsVersions bool
+	// readsSource is true of a custom rule that looks at the repository of a release's chart.
+	readsSource bool
 	// owner is the policy that defines a custom rule.
 	owner *Policy
 }
@@ -99,23 +130,3 @@ func (in input) finding(field, message, fix string, related ...graph.ID) Finding
 }
 
 func directDependents(x *run, r *graph.Release) []*graph.Release { return x.Graph.Dependents(r.ID) }
-
-func buildFailedRule() rule {
-	return rule{Rule: Rule{
-		ID:      BuildFailed,
-		Summary: "YAML that does not parse, a path that is not there, or a kustomize error",
-		Explanation: "Flux would fail at the same place and apply nothing from that Kustomization. " +
-			"The rest of the input is still checked.",
-		Severity: Error,
-	}}
-}
-
-func incompleteInputRule() rule {
-	return rule{Rule: Rule{
-		ID:      IncompleteInput,
-		Summary: "a part that cannot be rendered here: another repository, a remote base, a variable from outside",
-		Explanation: "What that part holds was not checked. Give check the other checkout with --source, " +
-			"or the variable with --var.",
-		Severity: Warning,
-	}, checkGraph: undecidedDependencies}
-}

@@ -24,6 +24,10 @@ type Input struct {
 	// way to one: nothing is external, a ${variable} is only text, and ranges
 	// are held against deployed versions too.
 	Stored bool
+	// OnlyNamespace, if set, is the one namespace of a cluster that could be read. Any object may exist in another.
+	OnlyNamespace string
+	// BasePolicies are those that were in force with Base. With them, Check reports a change that weakens one.
+	BasePolicies []*Policy
 	// Incomplete says that a part of the manifests could not be rendered.
 	Incomplete bool
 	// Reported holds the BuildFailed and IncompleteInput findings of whatever
@@ -43,11 +47,25 @@ type run struct {
 	conflicts map[graph.ID][]demand
 	chains    map[graph.ID]chain
 	names     *nameIndex
-	appliers  map[graph.Ref][]*graph.Kustomization
+	catalogs  map[graph.Kind]catalog
+	// waitsOfGraph is what waits returns.
+	waitsOfGraph *graph.Waits
+	// written is the written release as custom rules see it, which is decoded once however large it is.
+	written manifest
+
+	spent map[account]int
+	// skipped holds the releases that the current rule has left out, for want of budget.
+	skipped map[graph.ID]bool
+	// compiled holds the readyExprs that each namespace has been charged for.
+	compiled map[[2]string]readyExprFault
 }
 
 // final reports whether objects are as the cluster has or will have them.
 func (x *run) final() bool { return x.Stored || x.write != nil }
+
+func (x *run) unread(id graph.ID) bool {
+	return x.OnlyNamespace != "" && id.Namespace != x.OnlyNamespace
+}
 
 // undecided reports whether text may yet become something else.
 func (x *run) undecided(text string) bool { return !x.final() && graph.Unresolved(text) }

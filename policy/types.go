@@ -30,6 +30,7 @@ type HelmReleasePolicy struct {
 
 // Spec is what a policy asks for.
 //
+// +kubebuilder:object:generate=true
 // +kubebuilder:pruning:PreserveUnknownFields
 type Spec struct {
 	// Match selects the releases that the policy applies to. Empty, it matches all.
@@ -57,6 +58,7 @@ type Spec struct {
 
 // Match selects releases. All of its parts must hold.
 //
+// +kubebuilder:object:generate=true
 // +kubebuilder:pruning:PreserveUnknownFields
 type Match struct {
 	// Namespaces lists names, in which "*" matches any run of characters.
@@ -85,6 +87,7 @@ const (
 
 // RuleConfig sets a built-in rule's action and parameters.
 //
+// +kubebuilder:object:generate=true
 // +kubebuilder:pruning:PreserveUnknownFields
 type RuleConfig struct {
 	// Action is what a finding leads to.
@@ -99,6 +102,10 @@ type RuleConfig struct {
 	// depend on. "*" matches any run of characters.
 	Allow []string `json:"allow,omitempty"`
 
+	// IncludeSources is for cross-namespace: it judges the namespace of a
+	// release's chartRef or sourceRef too.
+	IncludeSources bool `json:"includeSources,omitempty"`
+
 	// Max is for max-depth: the most releases in a chain of dependencies.
 	// +kubebuilder:validation:Minimum=1
 	Max int `json:"max,omitempty"`
@@ -106,6 +113,7 @@ type RuleConfig struct {
 
 // CustomRule is a rule written in CEL.
 //
+// +kubebuilder:object:generate=true
 // +kubebuilder:pruning:PreserveUnknownFields
 type CustomRule struct {
 	// Name is the rule's ID in findings, waivers and exemptions.
@@ -119,7 +127,7 @@ type CustomRule struct {
 	InBatch Action `json:"inBatch,omitempty"`
 
 	// Expression must be true of a sound release. It sees object, dependencies
-	// and dependents, without their values and status.
+	// and dependents, without their values and status, and source and namespaceObject.
 	// +kubebuilder:validation:MaxLength=8192
 	Expression string `json:"expression"`
 
@@ -129,6 +137,7 @@ type CustomRule struct {
 
 // Exemption excuses a release from rules.
 //
+// +kubebuilder:object:generate=true
 // +kubebuilder:pruning:PreserveUnknownFields
 type Exemption struct {
 	// Release is namespace/name. "*" matches any run of characters.
@@ -148,6 +157,8 @@ type Exemption struct {
 }
 
 // Status is what the audit found.
+//
+// +kubebuilder:object:generate=true
 type Status struct {
 	// ObservedGeneration is the generation that the status describes.
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`

@@ -17,7 +17,7 @@ func DefaultBatchManagers() []string {
 // isBatch reports whether a write comes from a tool that applies a set of
 // objects in an order that its user does not control.
 func (o *Options) isBatch(req *request, old *flux.Object) bool {
-	user, manager := req.UserInfo.Username, req.Options.FieldManager
+	user, manager := req.UserInfo.Username, req.fieldManager()
 	serviceAccount := strings.HasPrefix(user, "system:serviceaccount:")
 	switch {
 	case slices.Contains(o.BatchUsers, user):
@@ -30,7 +30,7 @@ func (o *Options) isBatch(req *request, old *flux.Object) bool {
 
 // managedByHelmCLI is false of helm-controller's objects, which it deletes as a service account.
 func managedByHelmCLI(o *flux.Object) bool {
-	return o.Labels["app.kubernetes.io/managed-by"] == "Helm" && o.Labels["helm.toolkit.fluxcd.io/name"] == ""
+	return o.Labels["app.kubernetes.io/managed-by"] == "Helm" && o.Labels[flux.HelmGroup+"/name"] == ""
 }
 
 // isCleanup reports whether the garbage collector or the namespace controller

@@ -2,8 +2,17 @@ package webhook
 
 import (
 	"bytes"
+	"context"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
 	"testing"
+
+	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
@@ -12,10 +21,10 @@ import (
 	"github.com/helmlatch/helmlatch/policy"
 )
 
-// BenchmarkVersionBump is the work of /validate between reading a review and answering it.
+// BenchmarkVersionBump is the work of /validate between a connection and its answer.
 func BenchmarkVersionBump(b *testing.B) {
 	g := graph.New()
-	var reviews [][]byte
+	var reviews []string
 	for i, r := range fleet.Layered(10_000) {
 		stored, err := r.JSON()
 		testenv.Must(b, err)
@@ -23,17 +32,28 @@ func BenchmarkVersionBump(b *testing.B) {
 		testenv.Must(b, err)
 		if g.Put(o.Node); i%50 == 0 {
 			bumped := bytes.Replace(stored, fmt.Appendf(nil, `"%d.%d.0"`, r.Major, r.Minor), fmt.Appendf(nil, `"%d.%d.1"`, r.Major, r.Minor), 1)
-			reviews = append(reviews, []byte(review(fmt.Sprintf(`"kind":%s,"operation":"UPDATE","object":%s,"oldObject":%s`, releaseKind, bumped, stored))))
+			reviews = append(reviews, review(fmt.Sprintf(`"kind":%s,"namespace":%q,"operation":"UPDATE","object":%s,"oldObject":%s`,
+				releaseKind, r.Namespace, bumped, stored)))
 		}
 	}
-	b.ReportAllocs()
-	for i := 0; b.Loop(); i++ {
-		req, err := decodeReview(reviews[i%len(reviews)])
-		testenv.Must(b, err)
+	ours := &handler{intake: newIntake(), options: &Options{}, metrics: newMetrics(prometheus.NewRegistry()), draining: &atomic.Bool{}, log: logr.Discard()}
+	ours.judge = func(_ context.Context, req *request) (answer, error) {
 		written, old, err := req.objects()
 		testenv.Must(b, err)
-		if v := policy.Admit(policy.Input{Graph: g}, policy.Change{Old: old.Node, New: written.Node}); len(v.Denials)+len(v.Warnings) > 0 {
-			b.Fatalf("a sound bump got %+v", v)
-		}
+		return answerOf(policy.Admit(policy.Input{Graph: g}, policy.Change{Old: old.Node, New: written.Node})), nil
+	}
+	allowAll := &admission.Webhook{Handler: admission.HandlerFunc(func(context.Context, admission.Request) admission.Response { return admission.Allowed("") })}
+	for name, h := range map[string]http.Handler{"helmlatch": ours, "allow everything": allowAll} {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for i := 0; b.Loop(); i++ {
+				call, recorder := httptest.NewRequestWithContext(b.Context(), http.MethodPost, "/validate", strings.NewReader(reviews[i%len(reviews)])), httptest.NewRecorder()
+				call.Header.Set("Content-Type", "application/json")
+				h.ServeHTTP(recorder, call)
+				if answered := recorder.Body.String(); !strings.Contains(answered, `"allowed":true`) || strings.Contains(answered, "warnings") {
+					b.Fatalf("a sound bump got %s", answered)
+				}
+			}
+		})
 	}
 }

@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"context"
+	"slices"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/cluster"
@@ -12,21 +13,32 @@ import (
 
 // judge returns the verdict on a write. While that is a denial, it reads live
 // what the denial rests on and judges again, until the denial is confirmed or
-// gone. With an error, the verdict's denials are unconfirmed.
-func judge(ctx context.Context, view *cluster.View, change policy.Change, pending ...claims.Claim) (policy.Verdict, error) {
+// gone. With an error, the verdict's denials are unconfirmed. Afterwards
+// view.Stale tells whether the verdict rests on a cache that is known to be behind.
+func (v *validator) judge(ctx context.Context, view *cluster.View, change policy.Change, pending ...claims.Claim) (policy.Verdict, error) {
+	view.Refresh(ctx)
 	for {
 		var verdict policy.Verdict
 		var grounds []graph.Ref
-		view.Judge(func(in policy.Input) {
+		admit := func(in policy.Input) {
 			verdict = policy.Admit(in, change)
 			// The answer names no more than these, and the rest can wait for the next round.
 			for _, d := range verdict.Denials[:min(len(verdict.Denials), mostDenials)] {
 				grounds = append(grounds, groundsOf(d, in.Graph, change)...)
 			}
+			// A source that was created a moment ago must not let its release past a custom rule.
+			for _, d := range verdict.Warnings[:min(len(verdict.Warnings), mostDenials)] {
+				grounds = append(grounds, slices.DeleteFunc(d.Sources(), func(ref graph.Ref) bool {
+					return in.Graph.Get(ref) != nil || change.New != nil && ref == change.New.Ref()
+				})...)
+			}
 			if len(verdict.Denials) == 0 && len(pending) > 0 { // The walk has read their grounds.
 				verdict.Denials = cyclesThroughClaims(in, change, pending)
 			}
-		})
+		}
+		if late := v.cpu.Do(ctx, func() { view.Judge(admit) }); late != nil {
+			return verdict, tooBusy(late)
+		}
 		if grounds = view.Unread(grounds); len(grounds) == 0 {
 			return verdict, nil
 		}
@@ -44,7 +56,12 @@ func groundsOf(d policy.Decision, g *graph.Graph, change policy.Change) []graph.
 	}
 	// Any policy may have relaxed the rule a moment ago, or stopped matching the namespace.
 	grounds := []graph.Ref{cluster.All(flux.KindPolicy), namespaceOf(written.Ref()), namespaceOf(d.Object)}
+	grounds = append(grounds, slices.DeleteFunc(d.Sources(), func(ref graph.Ref) bool { return ref == written.Ref() })...)
 	for _, id := range d.Grounds() {
+		if written.Ref().Kind == graph.KindKustomization {
+			grounds = append(grounds, graph.Ref{Kind: graph.KindKustomization, ID: id})
+			continue
+		}
 		ref := graph.Ref{Kind: graph.KindRelease, ID: id}
 		release := g.Release(id)
 		if ref == written.Ref() {

@@ -5,32 +5,37 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"runtime/debug"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-logr/logr"
+	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/lib/fair"
+	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
 const (
-	// A review holds two objects, and the API server sends none above 7 MiB.
-	largestReview = 8 << 20
 	// The API server's default and greatest wait for a webhook.
 	defaultTimeout, longestTimeout = 10 * time.Second, 30 * time.Second
+	// longestLogged fits any valid name. A mutating webhook is called before names are validated.
+	longestLogged = 320
 )
 
-// handler speaks the admission protocol for one path. controller-runtime's own
-// answers an error with 400, 422 or 500, and reads a review of any size.
+// handler serves one path through controller-runtime's admission.Webhook. It
+// adds a deadline, a queue in front, and one way to answer whatever goes wrong.
 type handler struct {
 	path    string
 	judge   func(context.Context, *request) (answer, error)
+	intake  *intake
 	options *Options
 	metrics *metrics
 	log     logr.Logger
@@ -38,25 +43,54 @@ type handler struct {
 	draining *atomic.Bool
 }
 
-var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	started := time.Now()
 	// The request's own context also ends at shutdown, which must let it finish.
 	ctx, cancel := context.WithTimeoutCause(context.WithoutCancel(r.Context()), budget(r), errOutOfTime)
 	defer cancel()
-
-	body := buffers.Get().(*bytes.Buffer)
-	defer func() {
-		if body.Reset(); body.Cap() <= 64<<10 {
-			buffers.Put(body)
-		}
-	}()
-	req, err := readReview(w, r, body)
-	var a answer
-	if err == nil {
-		a, err = h.judgeSafely(ctx, req)
+	w.Header().Set("Content-Type", "application/json")
+	if h.draining.Load() {
+		w.Header().Set("Connection", "close")
 	}
+
+	review, done, err := h.intake.read(ctx, w, r)
+	defer done()
+	if err != nil {
+		response := h.conclude(requestInHead(review), answer{}, err, started)
+		_ = json.MarshalWrite(w, admissionv1.AdmissionReview{ // It fails only if the caller has gone.
+			TypeMeta: metav1.TypeMeta{APIVersion: admissionv1.SchemeGroupVersion.String(), Kind: "AdmissionReview"},
+			Response: &response.AdmissionResponse,
+		})
+		return
+	}
+	rest, object, old := cutObjects(review)
+	r.Body = io.NopCloser(bytes.NewReader(rest))
+	decoded := false
+	hook := admission.Webhook{
+		// Its log would quote a malformed review, at any length.
+		LogConstructor: func(logr.Logger, *admission.Request) logr.Logger { return logr.Discard() },
+		Handler: admission.HandlerFunc(func(_ context.Context, envelope admission.Request) admission.Response {
+			decoded = true
+			req := &request{envelope}
+			if object != nil {
+				req.Object.Raw = object
+			}
+			if old != nil {
+				req.OldObject.Raw = old
+			}
+			a, err := h.judgeSafely(fair.WithTenant(ctx, req.Namespace), req)
+			return h.conclude(req, a, err, started)
+		}),
+	}
+	_, _ = admission.StandaloneWebhook(&hook, admission.StandaloneOptions{Logger: h.log}) // It fails only over metrics.
+	hook.ServeHTTP(w, r)
+	if !decoded { // The library has answered with an error, which no API server takes for a verdict.
+		h.record(requestInHead(review), answer{}, errors.New("the review is malformed or cut short"), time.Since(started))
+	}
+}
+
+// conclude turns the outcome of a call into its response, and records it.
+func (h *handler) conclude(req *request, a answer, err error, started time.Time) admission.Response {
 	if err != nil {
 		a = h.failure(req, a, err)
 	}
@@ -64,14 +98,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		a = a.asWarnings()
 	}
 	h.record(req, a, err, time.Since(started))
-
-	w.Header().Set("Content-Type", "application/json")
-	if h.draining.Load() {
-		w.Header().Set("Connection", "close")
-	}
-	if err := json.MarshalWrite(w, a.response(req.UID)); err != nil {
-		h.log.V(1).Info("the answer could not be sent", "cause", err.Error())
-	}
+	return a.response(req.UID)
 }
 
 var errOutOfTime = errors.New("the API server's time for this call ran out")
@@ -86,22 +113,6 @@ func budget(r *http.Request) time.Duration {
 	return timeout - min(timeout/4, time.Second)
 }
 
-func readReview(w http.ResponseWriter, r *http.Request, body *bytes.Buffer) (*request, error) {
-	if r.Method != http.MethodPost {
-		return &request{}, errors.New("the review is not valid: it must be sent by POST")
-	}
-	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(longestTimeout)) // A writer without deadlines has no socket.
-	_, readErr := body.ReadFrom(http.MaxBytesReader(w, r.Body, largestReview))
-	req, err := decodeReview(body.Bytes()) // Even of a part, for the sake of its UID.
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](readErr); tooLarge {
-		return req, fmt.Errorf("the review is larger than the limit of %d MiB", largestReview>>20)
-	}
-	if readErr != nil {
-		return req, fmt.Errorf("the review could not be read: %w", readErr)
-	}
-	return req, err
-}
-
 func (h *handler) judgeSafely(ctx context.Context, req *request) (a answer, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -109,20 +120,29 @@ func (h *handler) judgeSafely(ctx context.Context, req *request) (a answer, err 
 			h.log.Error(nil, "panic", "stack", string(debug.Stack()))
 		}
 	}()
+	if req.UID == "" {
+		return answer{}, errors.New("the review is not valid: request.uid is missing")
+	}
 	return h.judge(ctx, req)
 }
 
 // failure is the answer to a write that could not be judged. failurePolicy
 // covers only a webhook that does not answer, so the same writes fail open here.
 func (h *handler) failure(req *request, a answer, err error) answer {
-	kind := req.kind()
-	isSource := kind == graph.KindOCIRepository || kind == graph.KindHelmChart
-	if isSource || req.Namespace == h.options.Namespace || req.Namespace == metav1.NamespaceSystem {
+	if h.options.failsOpen(req) {
 		a.warnings = append(a.warnings, "helmlatch admitted this unchecked: "+err.Error())
 	} else {
 		a.denials = append(a.denials, err.Error())
 	}
 	return a
+}
+
+func (o *Options) failsOpen(req *request) bool {
+	switch req.kind() {
+	case graph.KindOCIRepository, graph.KindHelmChart, graph.KindHelmRepository, graph.KindKustomization:
+		return true
+	}
+	return req.Namespace == o.Namespace || req.Namespace == metav1.NamespaceSystem
 }
 
 func (a answer) asWarnings() answer {
@@ -149,10 +169,12 @@ func (h *handler) record(req *request, a answer, err error, took time.Duration) 
 	if !log.Enabled() && err == nil {
 		return
 	}
-	log = log.WithValues("path", h.path, "decision", decision, "operation", req.Operation, "kind", req.Kind.Kind,
-		"namespace", req.Namespace, "name", req.Name, "user", req.UserInfo.Username, "dryRun", req.DryRun, "seconds", took.Seconds())
+	short := func(text string) string { return termtext.Line(text, longestLogged) }
+	log = log.WithValues("path", h.path, "decision", decision, "operation", short(string(req.Operation)), "kind", short(req.Kind.Kind),
+		"namespace", short(req.Namespace), "name", short(req.Name), "user", short(req.UserInfo.Username),
+		"dryRun", req.dryRun(), "seconds", took.Seconds())
 	if err != nil {
-		log.Error(err, "a write could not be judged")
+		log.Error(errors.New(termtext.Line(err.Error(), longestWarning)), "a write could not be judged")
 	} else {
 		log.Info("judged a write", "denials", rulesOf(a.verdict.Denials), "warnings", rulesOf(a.verdict.Warnings))
 	}

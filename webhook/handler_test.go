@@ -14,6 +14,7 @@ import (
 
 	ssaerrors "github.com/fluxcd/pkg/ssa/errors"
 	"github.com/go-logr/logr"
+	"github.com/go-logr/logr/testr"
 	"github.com/prometheus/client_golang/prometheus"
 	admissionv1 "k8s.io/api/admission/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -21,6 +22,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/cluster"
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/flux/stamp"
+	"github.com/helmlatch/helmlatch/internal/lib/fair"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -34,21 +36,26 @@ func creation(namespace string) string {
 	return review(`"kind":` + releaseKind + `,"operation":"CREATE","namespace":"` + namespace + `","object":{"metadata":{"name":"web"}}`)
 }
 
-// send also checks what must hold of every answer.
+// send also checks what must be true of every answer.
 func send(t *testing.T, judge func(context.Context, *request) (answer, error), method, body string) *admissionv1.AdmissionResponse {
 	t.Helper()
 	h := &handler{
-		judge: judge, options: &Options{Namespace: "helmlatch-system"},
-		metrics: newMetrics(prometheus.NewRegistry()), log: logr.Discard(), draining: &atomic.Bool{},
+		judge: judge, intake: newIntake(), options: &Options{Namespace: "helmlatch-system"},
+		metrics: newMetrics(prometheus.NewRegistry()), log: testr.New(t), draining: &atomic.Bool{},
 	}
 	recorder := httptest.NewRecorder()
-	h.ServeHTTP(recorder, httptest.NewRequestWithContext(t.Context(), method, "/validate?timeout=40ms", strings.NewReader(body)))
+	call := httptest.NewRequestWithContext(t.Context(), method, "/validate?timeout=400ms", strings.NewReader(body))
+	call.Header.Set("Content-Type", "application/json")
+	h.ServeHTTP(recorder, call)
 	var answered admissionv1.AdmissionReview
-	if err := json.Unmarshal(recorder.Body.Bytes(), &answered); err != nil || recorder.Code != http.StatusOK || answered.Kind != "AdmissionReview" {
+	if err := json.Unmarshal(recorder.Body.Bytes(), &answered); err != nil || recorder.Code != http.StatusOK || answered.Response == nil {
 		t.Fatalf("got %d %s: %v", recorder.Code, recorder.Body, err)
 	}
 	response := answered.Response
-	if !response.Allowed && (response.Result.Code != http.StatusForbidden || ssaerrors.IsImmutableError(&apierrors.StatusError{ErrStatus: *response.Result})) {
+	// Without the request's UID, an answer is a failed call and no verdict.
+	malformed := response.UID == "" && response.Result.Code == http.StatusBadRequest
+	if !response.Allowed && !malformed &&
+		(response.Result.Code != http.StatusForbidden || ssaerrors.IsImmutableError(&apierrors.StatusError{ErrStatus: *response.Result})) {
 		t.Fatalf("Flux, with force, would delete a release on %+v", response.Result)
 	}
 	if all := strings.Join(response.Warnings, ""); len(all) > 4096 || strings.Contains(all, "\n") {
@@ -65,16 +72,16 @@ func said(r *admissionv1.AdmissionResponse) string {
 }
 
 func TestBadReviews(t *testing.T) {
-	unloaded := &validator{options: &Options{}, cache: cluster.NewCache(nil, logr.Discard())}
+	unloaded := &validator{options: &Options{}, cpu: fair.New(1, 1), cache: cluster.NewCache(nil, logr.Discard())}
 	for name, c := range map[string]struct{ body, want, uid string }{
-		"empty":          {"", "denied: the review is not valid: its JSON is malformed or cut short at byte 0", ""},
-		"not JSON":       {"<html>", "denied: the review is not valid: its JSON is malformed", ""},
-		"a list":         {"[]", "denied: the review is not valid: it has the wrong type", ""},
+		"empty":          {"", "denied: the review is not valid: it is not a JSON object", ""},
+		"YAML":           {"request: {uid: u1}", "denied: the review is not valid: it is not a JSON object", ""},
+		"a list":         {"[]", "denied: the review is not valid: it is not a JSON object", ""},
 		"no request":     {"{}", "denied: the review is not valid: request.uid is missing", ""},
-		"truncated":      {creation("apps")[:170], "denied: the review is not valid: its JSON is malformed or cut short at byte 170", "u1"},
-		"wrong type":     {review(`"dryRun":"yes"`), "denied: the review is not valid: request.dryRun has the wrong type", "u1"},
-		"oversized":      {review(`"name":"` + strings.Repeat("x", 9<<20) + `"`), "denied: the review is larger than the limit of 8 MiB", "u1"},
-		"too deep":       {review(`"object":` + strings.Repeat("[", 20000)), "denied: the review is not valid", "u1"},
+		"truncated":      {creation("apps")[:170], "unexpected end of JSON input", ""},
+		"wrong type":     {review(`"dryRun":"yes"`), "request.dryRun of type bool", ""},
+		"oversized":      {review(`"name":"` + strings.Repeat("x", 7<<20) + `"`), "denied: the review is larger than the limit of 7 MiB", "u1"},
+		"too deep":       {review(`"object":` + strings.Repeat("[", 20000)), "exceeded max depth", ""},
 		"no object":      {review(`"kind":` + releaseKind + `,"operation":"CREATE","object":null`), "a CREATE has no request.object", "u1"},
 		"no old object":  {review(`"kind":` + releaseKind + `,"operation":"DELETE"`), "a DELETE has no request.oldObject", "u1"},
 		"a bad object":   {review(`"kind":` + releaseKind + `,"operation":"CREATE","object":7`), "request.object: is not a JSON object", "u1"},
@@ -94,7 +101,7 @@ func TestBadReviews(t *testing.T) {
 	}
 }
 
-func TestAPanicIsAnsweredAsTheFailurePolicyWould(t *testing.T) {
+func TestAFailureIsAnsweredAsTheFailurePolicyWould(t *testing.T) {
 	panics := func(context.Context, *request) (answer, error) { panic("the field is immutable") }
 	source := review(`"kind":{"group":"source.toolkit.fluxcd.io","kind":"OCIRepository"},"namespace":"apps"`)
 	for body, want := range map[string]string{
@@ -102,6 +109,7 @@ func TestAPanicIsAnsweredAsTheFailurePolicyWould(t *testing.T) {
 		creation("kube-system"):      "allowed: helmlatch admitted this unchecked: a fault in helmlatch",
 		creation("helmlatch-system"): "allowed: helmlatch admitted this unchecked",
 		source:                       "allowed: helmlatch admitted this unchecked",
+		review(`"namespace":"kube-system","object":"` + strings.Repeat("x", 8<<20) + `"`): "allowed: helmlatch admitted this unchecked: the review is larger",
 	} {
 		if got := said(send(t, panics, http.MethodPost, body)); !strings.HasPrefix(got, want) {
 			t.Errorf("got %q, want %q", got, want)
@@ -161,10 +169,10 @@ func FuzzReview(f *testing.F) {
 				return a, err
 			}
 			if req.kind() == flux.KindPolicy {
-				return validatePolicy(written, old), nil
+				return validatePolicy(written, old, false), nil
 			}
 			empty.View().Judge(func(in policy.Input) { a = answerOf(policy.Admit(in, policy.Change{New: written.Node})) })
-			_, err = stamp.Patch(req.Object, req.OldObject, stamp.Options{Namespace: req.Namespace})
+			_, err = stamp.Patch(req.Object.Raw, req.OldObject.Raw, stamp.Options{Namespace: req.Namespace})
 			return a, err
 		}, http.MethodPost, body)
 		if strings.Contains(said(response), "a fault in helmlatch stopped") {

@@ -22,6 +22,10 @@ type Options struct {
 	Namespace string
 	// CertDir holds a tls.crt and a tls.key to serve. If it is empty, helmlatch manages its own.
 	CertDir string
+	// ClientCAFile, if set, holds the CAs that sign callers' certificates. A caller without one gets no answer.
+	ClientCAFile string
+	// ClientNames, if set, are the common names that such a certificate may have.
+	ClientNames []string
 
 	// AuditOnly turns denials into warnings, and mutates nothing.
 	AuditOnly bool
@@ -41,6 +45,8 @@ func (o *Options) check() (host string, port int, err error) {
 	switch {
 	case o.Namespace == "":
 		return "", 0, errors.New("the namespace is empty")
+	case len(o.ClientNames) > 0 && o.ClientCAFile == "":
+		return "", 0, errors.New("client names are given without a client CA file, so no caller's name could be verified")
 	case o.AuditInterval <= 0:
 		return "", 0, fmt.Errorf("the audit interval is %s, and must be positive", o.AuditInterval)
 	}

@@ -10,6 +10,7 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
@@ -34,9 +35,9 @@ type answer struct {
 	verdict policy.Verdict
 }
 
-// response is the only way to an AdmissionResponse, so that what holds for one denial holds for all.
-func (a answer) response(uid string) *admissionv1.AdmissionReview {
-	response := &admissionv1.AdmissionResponse{UID: types.UID(uid), Allowed: len(a.denials) == 0, Warnings: fitWarnings(a.warnings)}
+// response is the only way to an AdmissionResponse, so that every denial is a 403 and is defused.
+func (a answer) response(uid types.UID) admission.Response {
+	response := admissionv1.AdmissionResponse{UID: uid, Allowed: len(a.denials) == 0, Warnings: fitWarnings(a.warnings)}
 	if !response.Allowed {
 		response.Result = &metav1.Status{
 			Status: metav1.StatusFailure, Code: deniedCode, Reason: metav1.StatusReasonForbidden, Message: denialMessage(a.denials),
@@ -44,10 +45,7 @@ func (a answer) response(uid string) *admissionv1.AdmissionReview {
 	} else if a.patch != nil {
 		response.Patch, response.PatchType = a.patch, new(admissionv1.PatchTypeJSONPatch)
 	}
-	return &admissionv1.AdmissionReview{
-		TypeMeta: metav1.TypeMeta{APIVersion: admissionv1.SchemeGroupVersion.String(), Kind: "AdmissionReview"},
-		Response: response,
-	}
+	return admission.Response{AdmissionResponse: response}
 }
 
 func denialMessage(denials []string) string {

@@ -1,75 +1,60 @@
 package webhook
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"strings"
+	"unsafe"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
 	admissionv1 "k8s.io/api/admission/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
 )
 
-// request is the part of an AdmissionRequest that is needed.
-type request struct {
-	UID         string                  `json:"uid"`
-	Kind        metav1.GroupVersionKind `json:"kind"`
-	SubResource string                  `json:"subResource"`
-	Namespace   string                  `json:"namespace"`
-	Name        string                  `json:"name"`
-	Operation   admissionv1.Operation   `json:"operation"`
-	DryRun      bool                    `json:"dryRun"`
-	UserInfo    struct {
-		Username string `json:"username"`
-	} `json:"userInfo"`
-	Options struct {
-		FieldManager string `json:"fieldManager"`
-	} `json:"options"`
-	Object    jsontext.Value `json:"object"`
-	OldObject jsontext.Value `json:"oldObject"`
+// request is a write that the API server asks about.
+type request struct{ admission.Request }
+
+// requestInHead reads what it takes to refuse a review from its first bytes.
+func requestInHead(head []byte) *request {
+	get := func(path string) string { return gjson.GetBytes(head, "request."+path).Str }
+	req := &request{}
+	req.UID, req.Namespace, req.Operation = types.UID(get("uid")), get("namespace"), admissionv1.Operation(get("operation"))
+	req.Kind.Group, req.Kind.Kind = get("kind.group"), get("kind.kind")
+	return req
 }
 
-// decodeReview returns, even with an error, as much of the request as it read.
-func decodeReview(body []byte) (*request, error) {
-	review := struct {
-		Request request `json:"request"`
-	}{}
-	r := &review.Request
-	if err := json.Unmarshal(body, &review, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)); err != nil {
-		return r, fmt.Errorf("the review is not valid: %w", withoutContent(err))
-	}
-	if r.UID == "" {
-		return r, errors.New("the review is not valid: request.uid is missing")
-	}
-	for _, object := range []*jsontext.Value{&r.Object, &r.OldObject} {
-		if object.Kind() == 'n' {
-			*object = nil
+// cutObjects returns a review with null in place of its two objects, and those.
+// controller-runtime scans a review four times, only to hand the objects over as
+// bytes. With them left in, that is a third of a version bump's work, and the
+// bump row of make bench misses its target.
+func cutObjects(review []byte) (rest, object, old []byte) {
+	rest, end := make([]byte, 0, 1<<10), 0
+	text := unsafe.String(unsafe.SliceData(review), len(review)) //nolint:gosec // GetBytes would copy both objects. No string outlives the call.
+	cut := func(path string) []byte {
+		found := gjson.Get(text, path)
+		if !found.IsObject() || found.Index <= end {
+			return nil // The library decodes it.
 		}
+		rest = append(append(rest, review[end:found.Index]...), "null"...)
+		end = found.Index + len(found.Raw)
+		return review[found.Index:end]
 	}
-	return r, nil
+	object, old = cut("request.object"), cut("request.oldObject")
+	return append(rest, review[end:]...), object, old
 }
 
-// withoutContent says where decoding failed. The decoder's own error may quote values, and is logged.
-func withoutContent(err error) error {
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return fmt.Errorf("its JSON is malformed or cut short at byte %d", syntax.ByteOffset)
-	}
-	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
-		return fmt.Errorf("%s has the wrong type", cmp.Or(strings.ReplaceAll(strings.TrimPrefix(string(semantic.JSONPointer), "/"), "/", "."), "it"))
-	}
-	return errors.New("it is not JSON")
-}
+func (r *request) dryRun() bool { return r.DryRun != nil && *r.DryRun }
+
+// fieldManager is empty for a deletion.
+func (r *request) fieldManager() string { return gjson.GetBytes(r.Options.Raw, "fieldManager").Str }
 
 // kind returns the kind written, or "" for what helmlatch does not judge.
 func (r *request) kind() graph.Kind {
 	kind := graph.Kind(r.Kind.Kind)
 	group, read := flux.Group(kind)
-	if !read || group != r.Kind.Group || r.SubResource != "" || kind == flux.KindNamespace || kind == graph.KindKustomization {
+	if !read || group != r.Kind.Group || r.SubResource != "" || kind == flux.KindNamespace {
 		return ""
 	}
 	return kind
@@ -79,17 +64,17 @@ func (r *request) kind() graph.Kind {
 // be nil. What is wrong within an object is for the rules to find.
 func (r *request) objects() (written, old *flux.Object, err error) {
 	if r.Operation != admissionv1.Delete {
-		if written, err = r.decode("object", r.Object); err != nil {
+		if written, err = r.decode("object", r.Object.Raw); err != nil {
 			return nil, nil, err
 		}
 	}
 	if r.Operation != admissionv1.Create {
-		old, err = r.decode("oldObject", r.OldObject)
+		old, err = r.decode("oldObject", r.OldObject.Raw)
 	}
 	return written, old, err
 }
 
-func (r *request) decode(name string, raw jsontext.Value) (*flux.Object, error) {
+func (r *request) decode(name string, raw []byte) (*flux.Object, error) {
 	if raw == nil {
 		return nil, fmt.Errorf("the review is not valid: a %.16s has no request.%s", r.Operation, name)
 	}

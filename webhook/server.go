@@ -19,10 +19,15 @@ import (
 	ctrlwebhook "sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/helmlatch/helmlatch/internal/cluster"
+	"github.com/helmlatch/helmlatch/internal/lib/fair"
 	"github.com/helmlatch/helmlatch/internal/server/audit"
 	"github.com/helmlatch/helmlatch/internal/server/certs"
 	"github.com/helmlatch/helmlatch/internal/server/claims"
 )
+
+// A replica computes for this many calls at once, and for one of each namespace.
+// That bounds the memory of judging, and leaves a core to the other namespaces.
+const parallelJudgements, parallelPerNamespace = 4, 1
 
 // server is the parts of one replica. controller-runtime's manager does not run
 // them: it exits on losing its lease, as when the API server restarts.
@@ -33,7 +38,9 @@ type server struct {
 	ledger      *claims.Ledger
 	certificate *certs.Source
 	auditor     *audit.Auditor
+	schema      *schemaProbe
 	webhooks    ctrlwebhook.Server
+	listening   atomic.Bool
 	draining    atomic.Bool
 }
 
@@ -69,26 +76,34 @@ func newServer(config *rest.Config, options Options) (*server, error) {
 		return nil, err
 	}
 	s.cache = cluster.NewCache(client, log.WithName("cache"))
-	s.ledger = claims.NewLedger(clientset.CoreV1().ConfigMaps(options.Namespace), s.cache.Get)
+	s.ledger = claims.NewLedger(clientset.CoreV1().ConfigMaps(options.Namespace), s.cache)
 	s.auditor = audit.New(s.cache, client, clientset, audit.Options{
 		Namespace: options.Namespace, Interval: options.AuditInterval, Log: log.WithName("audit"),
 	})
 	s.registry.MustRegister(s.auditor, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	registerGauges(s.registry, s.cache, s.ledger, s.certificate)
 
+	s.schema = newSchemaProbe(client, log.WithName("schema"))
+
 	log = log.WithName("admission")
 	mux, counters := http.NewServeMux(), newMetrics(s.registry)
+	reviews, cpu := newIntake(), fair.New(parallelJudgements, parallelPerNamespace)
 	for path, judge := range map[string]func(context.Context, *request) (answer, error){
-		"/mutate":   (&mutator{options: &s.options, client: client, log: log}).mutate,
-		"/validate": (&validator{options: &s.options, cache: s.cache, ledger: s.ledger, log: log}).validate,
+		"/mutate":   (&mutator{options: &s.options, cpu: cpu, schema: s.schema}).mutate,
+		"/validate": (&validator{options: &s.options, cpu: cpu, cache: s.cache, ledger: s.ledger, log: log}).validate,
 	} {
-		mux.Handle(path, &handler{path: path, judge: judge, options: &s.options, metrics: counters, log: log, draining: &s.draining})
+		mux.Handle(path, &handler{path: path, judge: judge, intake: reviews, options: &s.options, metrics: counters, log: log, draining: &s.draining})
+	}
+	callers := callers{caFile: options.ClientCAFile, names: options.ClientNames}
+	if err := callers.check(); err != nil {
+		return nil, err
 	}
 	s.webhooks = ctrlwebhook.NewServer(ctrlwebhook.Options{Host: host, Port: port, WebhookMux: mux, TLSOpts: []func(*tls.Config){
 		func(c *tls.Config) {
 			c.GetCertificate, c.MinVersion = s.certificate.GetCertificate, tls.VersionTLS12
 			c.NextProtos = []string{"http/1.1"} // As the API server speaks in a cluster.
 		},
+		callers.restrict,
 	}})
 	return s, nil
 }
@@ -106,6 +121,7 @@ func (s *server) run(ctx context.Context) error {
 
 	group.Go(func() error { s.cache.Run(supporting); return nil })
 	group.Go(func() error { s.ledger.Run(supporting); return nil })
+	group.Go(func() error { s.schema.run(supporting); return nil })
 	group.Go(func() error { return s.certificate.Start(supporting) })
 	group.Go(func() error { return serveHTTP(supporting, s.options.HealthAddr, s.probes()) })
 	group.Go(func() error {
@@ -161,7 +177,14 @@ func (s *server) ready(r *http.Request, listening func(*http.Request) error) err
 	if err := s.certificate.Ready(r); err != nil {
 		return err
 	}
-	return listening(r)
+	// Asked once: the probe has no client certificate, so each of its handshakes would be logged as failed.
+	if !s.listening.Load() {
+		if err := listening(r); err != nil {
+			return err
+		}
+		s.listening.Store(true)
+	}
+	return nil
 }
 
 func serveHTTP(ctx context.Context, addr string, handler http.Handler) error {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/go-logr/logr"
 	admissionv1 "k8s.io/api/admission/v1"
@@ -11,32 +13,44 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/cluster"
 	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/lib/fair"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/server/claims"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
-// validator judges writes to releases, their sources and policies.
+// validator judges writes to releases, their sources, Kustomizations and policies.
 type validator struct {
 	options *Options
+	cpu     *fair.Queue
 	cache   *cluster.Cache
 	ledger  *claims.Ledger
 	log     logr.Logger
 }
 
-func (v *validator) validate(ctx context.Context, req *request) (answer, error) {
+func (v *validator) validate(ctx context.Context, req *request) (a answer, err error) {
 	kind := req.kind()
 	if kind == "" || req.Operation == admissionv1.Connect {
 		return answer{warnings: []string{fmt.Sprintf("helmlatch does not judge this write to a %.63s", req.Kind.Kind)}}, nil
 	}
-	written, old, err := req.objects()
+	var written, old *flux.Object
+	var claim claims.Claim
+	var addsEdges bool
+	read := func() {
+		if written, old, err = req.objects(); err == nil && written != nil {
+			claim, addsEdges = claims.Of(written, old)
+		}
+	}
+	if late := v.cpu.Do(ctx, read); late != nil {
+		return answer{}, tooBusy(late)
+	}
 	switch {
 	case err != nil:
 		return answer{}, err
 	case old != nil && old.Terminating: // Nothing may keep a finalizer from being removed.
 		return answer{}, nil
 	case kind == flux.KindPolicy:
-		return validatePolicy(written, old), nil
+		return validatePolicy(written, old, v.options.isBatch(req, old)), nil
 	case isCleanup(req), written == nil && kind != graph.KindRelease:
 		return answer{}, nil
 	}
@@ -51,42 +65,82 @@ func (v *validator) validate(ctx context.Context, req *request) (answer, error) 
 		change.Old = old.Node
 	}
 	if written == nil {
-		return v.validateDeletion(ctx, req, old, change), nil
+		return v.validateDeletion(ctx, req, old, change)
 	}
+	view := v.cache.View()
+	written.DropSoundPatches(view.Get(written.Ref))
 	change.New = written.Node
-	if claim, addsEdges := claims.Of(written, old); addsEdges {
+	if v.options.AuditOnly {
+		defer func() { a.warnings = append(a.warnings, unordered(written)...) }()
+	}
+	if addsEdges {
 		a, err := v.validateNewEdges(ctx, req, claim, change)
 		if err != nil {
-			return answer{}, fmt.Errorf("helmlatch could not make sure that the new dependencies of %s close no cycle (%w); retry", claim.Release, err)
+			return answer{}, fmt.Errorf("helmlatch could not make sure that the new dependencies of %s close no cycle (%w); retry", claim.Object.ID, err)
 		}
 		return a, nil
 	}
-	return answerOrDoubt(judge(ctx, v.cache.View(), change)), nil
+	verdict, err := v.judge(ctx, view, change)
+	return answerOrDoubt(view, verdict, err)
 }
 
-func (v *validator) validateDeletion(ctx context.Context, req *request, old *flux.Object, change policy.Change) answer {
+func (v *validator) validateDeletion(ctx context.Context, req *request, old *flux.Object, change policy.Change) (answer, error) {
 	view := v.cache.View()
-	verdict, err := judge(ctx, view, change)
+	change.Batch = change.Batch || managedElsewhere(ctx, view, old)
+	verdict, err := v.judge(ctx, view, change)
 	// A denial has read the namespace. One refused deletion would leave it terminating for good.
 	if namespace := view.Get(namespaceOf(old.Ref)); namespace != nil && namespace.Terminating {
 		verdict, err = policy.Verdict{}, nil
 	}
-	a := answerOrDoubt(verdict, err)
-	if len(a.denials) == 0 && !req.DryRun && !v.options.AuditOnly {
+	a, err := answerOrDoubt(view, verdict, err)
+	if err == nil && len(a.denials) == 0 && !req.dryRun() && !v.options.AuditOnly {
 		if err := v.ledger.Forget(ctx, old); err != nil {
 			v.log.Error(err, "the claims of a deleted release are left to expire")
 		}
 	}
-	return a
+	return a, err
+}
+
+// unordered warns of the dependencies that Flux does not know of while no gate is added.
+func unordered(o *flux.Object) []string {
+	r := o.Release()
+	if r == nil {
+		return nil
+	}
+	ungated := slices.DeleteFunc(r.Needs(), func(id graph.ID) bool {
+		return slices.ContainsFunc(r.Dependencies, func(d graph.Dependency) bool { return d.ID == id && strings.HasPrefix(d.Field, "/spec/dependsOn/") }) ||
+			slices.ContainsFunc(o.Gates, func(heading string) bool { return strings.HasPrefix(heading, flux.GatePrefix+id.String()+" ") })
+	})
+	if len(ungated) == 0 {
+		return nil
+	}
+	others := ""
+	if len(ungated) > 1 {
+		others = fmt.Sprintf(" and %d more", len(ungated)-1)
+	}
+	return []string{fmt.Sprintf("in audit mode helmlatch adds no gates, so Flux does not make %s wait for %s%s; fix: list each dependency in spec.dependsOn too",
+		r.ID, ungated[0], others)}
 }
 
 // validatePolicy lets a stored policy that is not valid be labelled or deleted.
-func validatePolicy(written, old *flux.Object) (a answer) {
+// A dead part only warns in a batch, so that a restore lands.
+func validatePolicy(written, old *flux.Object, batch bool) (a answer) {
 	if written == nil || old != nil && string(old.PolicySource.Spec) == string(written.PolicySource.Spec) {
 		return a
 	}
 	for _, fault := range field.Errors(written.PolicySource.Err) {
 		a.denials = append(a.denials, fault.Error())
+	}
+	if written.Policy == nil {
+		return a
+	}
+	for _, part := range written.Policy.DeadParts() {
+		stored := old != nil && old.Policy != nil && slices.Contains(old.Policy.DeadParts(), part)
+		if part.Certain && !batch && !stored {
+			a.denials = append(a.denials, part.String())
+		} else {
+			a.warnings = append(a.warnings, part.String())
+		}
 	}
 	return a
 }
@@ -102,13 +156,27 @@ func answerOf(verdict policy.Verdict) answer {
 	return a
 }
 
-// answerOrDoubt admits a write whose denial could not be confirmed, for the
-// cache alone is no ground. It is for writes that add no edge.
-func answerOrDoubt(verdict policy.Verdict, err error) answer {
-	if err == nil {
-		return answerOf(verdict)
+// on adds a warning if the answer rests on a view that is known to be out of date.
+func (a answer) on(view *cluster.View) answer {
+	if stale := view.Stale(); stale != "" {
+		a.warnings = append([]string{stale}, a.warnings...)
 	}
-	a := answerOf(policy.Verdict{Warnings: append(verdict.Denials, verdict.Warnings...)})
-	a.warnings = append([]string{fmt.Sprintf("helmlatch admitted this, since it could not confirm a fault (%v)", err)}, a.warnings...)
 	return a
+}
+
+// answerOrDoubt admits a write whose denial could not be confirmed, for the
+// cache alone is no ground. It is for writes that add no edge. Running out of
+// time admits nothing, since a tenant can bring that about by filling its own queues.
+func answerOrDoubt(view *cluster.View, verdict policy.Verdict, err error) (answer, error) {
+	switch {
+	case err == nil:
+		return answerOf(verdict).on(view), nil
+	case errors.Is(err, errOutOfTime) && len(verdict.Denials) == 0:
+		return answer{}, err
+	case errors.Is(err, errOutOfTime):
+		return answer{}, fmt.Errorf("helmlatch could not confirm a fault in time, so retry: %s", describe(verdict.Denials[0]))
+	}
+	a := answerOf(policy.Verdict{Warnings: append(verdict.Denials, verdict.Warnings...)}).on(view)
+	a.warnings = append([]string{fmt.Sprintf("helmlatch admitted this, since it could not confirm a fault (%v)", err)}, a.warnings...)
+	return a, nil
 }

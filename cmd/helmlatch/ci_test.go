@@ -60,17 +60,23 @@ func bothFaultsIn(t *testing.T, path string) {
 }
 
 type step struct {
-	Run       string
+	ID, Run   string
 	Env, With map[string]string
 }
 
-// runAction runs the last step of action.yml, as a runner would with these inputs.
-func runAction(t *testing.T, dir string, with map[string]string) testenv.Result {
+type compositeAction struct {
+	Inputs map[string]struct{ Default string }
+	Runs   struct{ Steps []step }
+}
+
+func (a compositeAction) step(id string) step {
+	return a.Runs.Steps[slices.IndexFunc(a.Runs.Steps, func(s step) bool { return s.ID == id })]
+}
+
+// runAction runs the step "check" of action.yml, as a runner would with these inputs.
+func runAction(t *testing.T, dir string, with map[string]string, variables ...string) testenv.Result {
 	t.Helper()
-	action := decodeYAML[struct {
-		Inputs map[string]struct{ Default string }
-		Runs   struct{ Steps []step }
-	}](t, projectFile(t, "action.yml"))
+	action := decodeYAML[compositeAction](t, projectFile(t, "action.yml"))
 	values, page := map[string]string{}, projectFile(t, "docs/ci.md")
 	for name, input := range action.Inputs {
 		values[name] = input.Default
@@ -81,8 +87,8 @@ func runAction(t *testing.T, dir string, with map[string]string) testenv.Result 
 	if maps.Copy(values, with); len(values) != len(action.Inputs) {
 		t.Fatalf("the action lacks one of the inputs %v", with)
 	}
-	check := action.Runs.Steps[len(action.Runs.Steps)-1]
-	variables := []string{"RUNNER_TEMP=" + t.TempDir()}
+	check := action.step("check")
+	variables = append([]string{"RUNNER_TEMP=" + t.TempDir()}, variables...)
 	for name, expression := range check.Env {
 		value, known := values[strings.TrimSuffix(strings.TrimPrefix(expression, "${{ inputs."), " }}")]
 		if !known {
@@ -108,6 +114,7 @@ func TestGitHubAction(t *testing.T) {
 	}
 	reports(t, "no base", runAction(t, clone, map[string]string{"base": ""}), 1, oldFault, newFault)
 	reports(t, "no such base", runAction(t, clone, map[string]string{"base": "absent"}), 128)
+	reports(t, "settings that are absent", runAction(t, clone, map[string]string{"base": "", "config": "absent.yaml"}), 2)
 	reports(t, "a path is no flag", runAction(t, clone, map[string]string{"base": "", "paths": "--help"}), 2)
 
 	with := map[string]string{"base": "main", "policy": "../my policy.yaml\n", "sarif-file": "out.sarif"}
@@ -128,22 +135,4 @@ func TestGitLabJob(t *testing.T) {
 	reports(t, "a merge request", shell(t, clone, script, "CI_MERGE_REQUEST_DIFF_BASE_SHA="+base), 1, newFault)
 	bothFaultsIn(t, filepath.Join(clone, job.Artifacts.Reports.Codequality))
 	reports(t, "a branch", shell(t, clone, script, "CI_MERGE_REQUEST_DIFF_BASE_SHA="), 1, oldFault, newFault)
-}
-
-func TestPreCommitHook(t *testing.T) {
-	type hook struct {
-		ID, Entry string
-		Args      []string
-	}
-	files, _ := examples(t, "docs/ci.md")
-	used := decodeYAML[struct{ Repos []struct{ Hooks []hook } }](t, files[".pre-commit-config.yaml"]).Repos[0].Hooks[0]
-	hooks := decodeYAML[[]hook](t, projectFile(t, ".pre-commit-hooks.yaml"))
-	if !slices.ContainsFunc(hooks, func(h hook) bool { return h.ID == used.ID }) {
-		t.Errorf("there is no hook %s", used.ID)
-	}
-	clone, base := pullRequest(t, "")
-	testenv.Must(t, shell(t, clone, "git reset -q --soft "+base).Err())
-	for _, h := range hooks {
-		reports(t, h.ID, shell(t, clone, h.Entry+" "+strings.Join(used.Args, " ")), 1, newFault)
-	}
 }

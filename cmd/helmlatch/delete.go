@@ -14,9 +14,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/helmlatch/helmlatch/graph"
-	teardown "github.com/helmlatch/helmlatch/internal/command/delete"
-	rollout "github.com/helmlatch/helmlatch/internal/command/watch"
+	"github.com/helmlatch/helmlatch/internal/cluster"
+	deletecmd "github.com/helmlatch/helmlatch/internal/command/delete"
+	"github.com/helmlatch/helmlatch/internal/command/watch"
 	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/lib/interrupt"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
@@ -37,7 +39,8 @@ func newDeleteCommand() *cobra.Command {
 		Use:   "delete NAME...",
 		Short: "Delete releases, dependents first",
 		Long: `Delete releases, dependents first, and wait for each to go before its
-dependencies follow. It shows the order and asks before it deletes anything.
+dependencies follow. A release that Kustomizations put after another goes before
+that one too. It shows the order and asks before it deletes anything.
 
 Exit codes: 0 deleted, 1 a release would lose its dependency, 2 could not run or
 not confirmed, 3 timed out.`,
@@ -67,6 +70,9 @@ func (c *deleteCommand) run(cmd *cobra.Command, args []string) error {
 	if len(plan) == 0 {
 		cmd.PrintErrln(termtext.Clean("there is no HelmRelease in namespace " + c.namespace))
 		return nil
+	}
+	for _, warning := range plan.Overtaken(g) {
+		c.warnings.warn(warning)
 	}
 	if _, err := io.WriteString(cmd.OutOrStdout(), plan.Describe(g)); err != nil || c.dryRun {
 		return err
@@ -99,7 +105,7 @@ func (c *deleteCommand) prepare(cmd *cobra.Command, args []string) (err error) {
 		return err
 	}
 	for _, arg := range args {
-		id, err := rollout.ParseName(arg, c.namespace)
+		id, err := watch.ParseName(arg, c.namespace)
 		if err != nil {
 			return err
 		}
@@ -110,7 +116,7 @@ func (c *deleteCommand) prepare(cmd *cobra.Command, args []string) (err error) {
 	return err
 }
 
-func (c *deleteCommand) plan(cmd *cobra.Command) (teardown.Plan, *graph.Graph, error) {
+func (c *deleteCommand) plan(cmd *cobra.Command) (deletecmd.Plan, *graph.Graph, error) {
 	g, err := c.load(cmd.Context())
 	if err != nil {
 		return nil, nil, err
@@ -121,50 +127,66 @@ func (c *deleteCommand) plan(cmd *cobra.Command) (teardown.Plan, *graph.Graph, e
 			named = append(named, r.ID)
 		}
 	}
-	plan, err := teardown.NewPlan(g, named, c.withDependents)
-	if stranded, ok := errors.AsType[*teardown.StrandedError](err); ok {
-		cmd.PrintErrln(stranded.Error() + "\nnothing was deleted: pass --with-dependents to delete those too")
+	plan, err := deletecmd.NewPlan(g, named, c.withDependents)
+	if stranded, ok := errors.AsType[*deletecmd.StrandedError](err); ok {
+		cmd.PrintErrln(termtext.CleanLines(stranded.Error()) + "\nnothing was deleted: pass --with-dependents to delete those too")
 		return nil, nil, exitFindings
 	}
 	return plan, g, err
 }
 
-// load reads every namespace, since a dependent can be anywhere. A tenant gets those that were named.
+// load reads the releases, and what orders them.
 func (c *deleteCommand) load(ctx context.Context) (*graph.Graph, error) {
 	g := graph.New()
-	add := func(id graph.ID, stored []byte) error {
-		object, err := flux.DecodeKind(graph.KindRelease, stored, "")
-		if err != nil {
-			return fmt.Errorf("reading %s: %w", id, err)
-		}
-		g.Put(object.Node)
-		return nil
+	only, err := c.list(ctx, g, graph.KindRelease)
+	if err != nil {
+		return nil, err
+	} else if only != nil {
+		c.warnings.warn("you may not list the releases of every namespace, so dependents were looked for only in " + strings.Join(only, ", "))
 	}
-	if err := c.releases.each(ctx, "", add); !apierrors.IsForbidden(err) {
-		return g, err
-	}
-	var namespaces []string
-	if c.all {
-		namespaces = append(namespaces, c.namespace)
-	}
-	for _, id := range c.named {
-		namespaces = append(namespaces, id.Namespace)
-	}
-	namespaces = slices.Compact(slices.Sorted(slices.Values(namespaces)))
-	for _, namespace := range namespaces {
-		if err := c.releases.each(ctx, namespace, add); err != nil {
+	for _, kind := range []graph.Kind{graph.KindKustomization, graph.KindResourceSet} {
+		switch only, err := c.list(ctx, g, kind); {
+		case errors.Is(err, cluster.ErrNotServed):
+		case apierrors.IsForbidden(err) || only != nil:
+			c.warnings.warn(fmt.Sprintf("you may not list every %s, so the order may lack what those impose", kind))
+		case err != nil:
 			return nil, err
 		}
 	}
-	c.warnings.warn("you may not list the releases of every namespace, so dependents were looked for only in " + strings.Join(namespaces, ", "))
+	g.SetSurroundings(&graph.Surroundings{ByHand: cluster.Bootstrapped(g)})
 	return g, nil
 }
 
-func (c *deleteCommand) execute(cmd *cobra.Command, plan teardown.Plan) error {
+// list adds a kind from every namespace, since a dependent can be anywhere. A tenant gets only those that were named.
+func (c *deleteCommand) list(ctx context.Context, g *graph.Graph, kind graph.Kind) (only []string, err error) {
+	add := func(namespace string) error {
+		_, err := c.releases.List(ctx, cluster.In(kind, namespace), "", func(o *flux.Object) { g.Put(o.Node) })
+		return err
+	}
+	if err := add(""); !apierrors.IsForbidden(err) {
+		return nil, err
+	}
+	if c.all {
+		only = append(only, c.namespace)
+	}
+	for _, id := range c.named {
+		only = append(only, id.Namespace)
+	}
+	only = slices.Compact(slices.Sorted(slices.Values(only)))
+	for _, namespace := range only {
+		if err := add(namespace); err != nil {
+			return nil, err
+		}
+	}
+	return only, nil
+}
+
+func (c *deleteCommand) execute(cmd *cobra.Command, plan deletecmd.Plan) error {
+	interrupt.TakeOver()
 	ctx, cancel := context.WithTimeout(cmd.Context(), c.timeout)
 	defer cancel()
-	err := teardown.Runner{
-		Releases: c.releases,
+	err := deletecmd.Runner{
+		Releases: c.releases.writer(),
 		Waiting: func(id graph.ID, reason string) {
 			cmd.PrintErrln(termtext.Clean(fmt.Sprintf("waiting for %s: %s", id, reason)))
 		},
@@ -183,17 +205,7 @@ func (c *deleteCommand) execute(cmd *cobra.Command, plan teardown.Plan) error {
 // confirm returns nil only for a yes.
 func confirm(cmd *cobra.Command, question string) error {
 	cmd.PrintErr(question + " [y/N] ")
-	// A read cannot be interrupted, so Ctrl-C leaves it behind.
-	answers := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n') // No answer is a no.
-		answers <- line
-	}()
-	var answer string
-	select {
-	case answer = <-answers:
-	case <-cmd.Context().Done():
-	}
+	answer, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n') // No answer is a no.
 	if !strings.HasSuffix(answer, "\n") || !termtext.IsTerminal(cmd.InOrStdin()) {
 		cmd.PrintErrln()
 	}

@@ -55,7 +55,7 @@ func shell(t *testing.T, dir, script string, variables ...string) testenv.Result
 func TestDocumentedCommandsPrintWhatIsShown(t *testing.T) {
 	helm, err := testenv.Helm(t.Context())
 	testenv.Must(t, err)
-	for _, page := range []string{"README.md", "docs/check.md", "docs/ci.md"} {
+	for _, page := range []string{"README.md", "docs/check.md", "docs/ci.md", "docs/charts.md"} {
 		files, commands := examples(t, page)
 		if len(commands) == 0 {
 			t.Errorf("%s shows no command", page)
@@ -75,7 +75,7 @@ func TestDocumentedCommandsPrintWhatIsShown(t *testing.T) {
 func TestEveryFlagOfCheckIsDocumented(t *testing.T) {
 	page := projectFile(t, "docs/check.md")
 	newCheckCommand().Flags().VisitAll(func(f *pflag.Flag) {
-		if !regexp.MustCompile("(?m)^\\| [^|]*`--" + f.Name + "[ `]").MatchString(page) {
+		if !f.Hidden && !regexp.MustCompile("(?m)^\\| [^|]*`--"+f.Name+"[ `]").MatchString(page) {
 			t.Errorf("the table lacks --%s", f.Name)
 		}
 	})

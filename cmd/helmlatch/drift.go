@@ -6,8 +6,7 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/helmlatch/helmlatch/graph"
-	driftreport "github.com/helmlatch/helmlatch/internal/command/drift"
+	driftcmd "github.com/helmlatch/helmlatch/internal/command/drift"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
@@ -24,12 +23,13 @@ func newDriftCommand() *cobra.Command {
 		Use:   "drift [PATH...|-]",
 		Short: "Show whether post-renderers are in force",
 		Long: `Show whether each release's post-renderers are in force, which Ready does not tell.
-It only reads, in every namespace unless -n names one.
+It only reads, in every namespace unless -n names one. If you may read Helm's
+Secrets, it looks for each patch in the deployed manifest and in the live objects.
 
 Paths are read as check reads them, and their post-renderers are compared with the cluster's.
 
-Exit codes: 0 all are in-sync or pending, 1 one is not-applied, unstamped or
-differs-from-source, 2 could not run.`,
+Exit codes: 0 all are in-sync or pending, 1 one is not-applied, no-effect,
+overridden, unstamped or differs-from-source, 2 could not run.`,
 		Example: `  helmlatch drift
   helmlatch drift -n apps -o json
   helmlatch drift clusters/prod`,
@@ -43,7 +43,7 @@ differs-from-source, 2 could not run.`,
 
 func (c *driftCommand) run(cmd *cobra.Command, args []string) error {
 	namespace := c.kube.scope()
-	builder := driftreport.NewBuilder()
+	builder := driftcmd.NewBuilder()
 	if len(args) > 0 {
 		if err := c.addSources(cmd, args, namespace, builder); err != nil {
 			return err
@@ -54,13 +54,17 @@ func (c *driftCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	err = releases.each(cmd.Context(), namespace, func(_ graph.ID, stored []byte) error { return builder.Add(stored) })
+	err = releases.each(cmd.Context(), namespace, builder.Add)
 	if apierrors.IsForbidden(err) && namespace == "" {
 		return fmt.Errorf("%w\npass -n to look in one namespace", err)
 	} else if err != nil {
 		return err
 	}
-	report, err := builder.Report()
+	inspector, err := c.kube.inspector(cmd.Context())
+	if err != nil {
+		return err
+	}
+	report, err := builder.Report(inspector)
 	if err != nil {
 		return err
 	}
@@ -79,11 +83,8 @@ func (c *driftCommand) run(cmd *cobra.Command, args []string) error {
 }
 
 // addSources gives the builder the manifests' releases in a namespace, or in all if that is empty.
-func (c *driftCommand) addSources(cmd *cobra.Command, paths []string, namespace string, builder *driftreport.Builder) error {
-	clusters, err := c.input.load(cmd, paths, c.kube.namespace)
-	if err == nil {
-		err = requireOneCluster("drift", clusters)
-	}
+func (c *driftCommand) addSources(cmd *cobra.Command, paths []string, namespace string, builder *driftcmd.Builder) error {
+	clusters, err := c.input.loadOne(cmd, "drift", paths, c.kube.namespace)
 	if err != nil {
 		return err
 	}
@@ -91,15 +92,12 @@ func (c *driftCommand) addSources(cmd *cobra.Command, paths []string, namespace 
 	for _, other := range clusters[1:] {
 		builder.Skip("the releases of " + other.Path + " are in another cluster, and are not compared")
 	}
-	for _, p := range cluster.Problems {
-		if !p.Incomplete {
-			return fmt.Errorf("%s: %s", p.Position, p.Message)
-		}
+	for _, p := range c.input.unaccepted(cluster.Problems) {
 		builder.Skip(fmt.Sprintf("%s: %s", p.Position, p.Message))
 	}
 	for _, r := range cluster.Graph.Releases() {
 		if namespace == "" || r.Namespace == namespace {
-			builder.Expect(r.ID, driftreport.Source{
+			builder.Expect(r.ID, driftcmd.Source{
 				JSON:   r.Manifest,
 				Locate: func(pointer string) manifest.Position { return cluster.Locate(r.Ref(), pointer) },
 			})

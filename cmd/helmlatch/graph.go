@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,11 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/cluster/mirror"
-	inspect "github.com/helmlatch/helmlatch/internal/command/check"
-	picture "github.com/helmlatch/helmlatch/internal/command/graph"
-	rollout "github.com/helmlatch/helmlatch/internal/command/watch"
+	graphcmd "github.com/helmlatch/helmlatch/internal/command/graph"
+	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
+	"github.com/helmlatch/helmlatch/internal/repo/load"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -32,7 +32,8 @@ func newGraphCommand() *cobra.Command {
 		Use:   "graph [PATH...|-]",
 		Short: "Show the dependencies and the install order",
 		Long: `Show the releases in the waves in which they install, with ranges on the edges
-and faults in red. Paths are read as check reads them. With --cluster, the
+and faults in red. The order is that of their own dependencies, and that which
+Kustomizations impose. Paths are read as check reads them. With --cluster, the
 releases are those of the live cluster, and each shows how far it has rolled out.
 
 A fault does not change the exit code: check does that.`,
@@ -42,21 +43,22 @@ A fault does not change the exit code: check does that.`,
   helmlatch graph -o dot | dot -Tsvg > graph.svg`,
 		RunE: c.run,
 	}
-	c.output = addOutput(cmd, picture.Formats()...)
+	c.output = addOutput(cmd, graphcmd.Formats()...)
 	cmd.Flags().BoolVar(&c.cluster, "cluster", false, "read the live cluster, not manifests")
 	cmd.Flags().StringSliceVar(&c.focus, "focus", nil, "show only the release `NAME`, what it needs and what needs it (repeatable)")
 	cmd.Flags().BoolVar(&c.implied, "implied", false, "also draw the edges that a longer path implies")
-	c.input = addInputFlags(cmd)
+	c.input = addInputFlags(cmd).withCharts(cmd)
 	c.kube = addKubeFlags(cmd, "namespace for objects that have none; with --cluster, the namespace to focus on").withAllNamespaces(cmd)
 	return cmd
 }
 
 func (c *graphCommand) run(cmd *cobra.Command, args []string) error {
-	write, err := picture.WriterFor(c.output.value)
+	defer c.input.charts.close(cmd)
+	clusters, err := c.load(cmd, args)
 	if err != nil {
 		return err
 	}
-	clusters, err := c.load(cmd, args)
+	policies, err := c.input.policies(cmd)
 	if err != nil {
 		return err
 	}
@@ -64,55 +66,56 @@ func (c *graphCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	var pictures []picture.Cluster
+	var pictures []graphcmd.Cluster
 	for i, cluster := range clusters {
 		if focus != nil && len(focus[i]) == 0 {
 			continue
 		}
-		in := picture.Input{Path: cluster.Path, Graph: cluster.Graph, Findings: policy.Check(policy.Input{
-			Graph: cluster.Graph, Policies: cluster.Policies, NamespaceLabels: cluster.NamespaceLabels, Stored: cluster.Stored, Now: time.Now(),
+		in := graphcmd.Input{Path: cluster.Path, Graph: cluster.Graph, Findings: policy.Check(policy.Input{
+			Graph: cluster.Graph, Policies: slices.Concat(cluster.Policies, policies), NamespaceLabels: cluster.NamespaceLabels, Stored: cluster.Stored, Now: time.Now(),
+			OnlyNamespace: cluster.OnlyNamespace,
 		}), Focus: focus[i]}
 		if c.cluster {
 			if in.Live, err = c.live(cmd, cluster.Graph); err != nil {
 				return err
 			}
 		}
-		pictures = append(pictures, picture.New(in))
+		pictures = append(pictures, graphcmd.New(in))
 	}
-	return write(cmd.OutOrStdout(), pictures, picture.Options{ImpliedEdges: c.implied, Paint: termtext.NewPainter(cmd.OutOrStdout())})
+	return graphcmd.Write(cmd.OutOrStdout(), c.output.value, pictures, graphcmd.Options{ImpliedEdges: c.implied, Paint: termtext.NewPainter(cmd.OutOrStdout())})
 }
 
-func (c *graphCommand) load(cmd *cobra.Command, args []string) ([]*inspect.Cluster, error) {
+func (c *graphCommand) load(cmd *cobra.Command, args []string) ([]*load.Cluster, error) {
+	if err := cmp.Or(c.kube.refuseUnused(c.cluster), c.input.charts.refuseLive(c.cluster)); err != nil {
+		return nil, err
+	}
 	if c.cluster {
 		if len(args) > 0 {
 			return nil, errors.New("give paths or --cluster, not both")
 		}
 		live, err := loadLive(cmd, c.kube)
-		return []*inspect.Cluster{live}, err
+		if err != nil {
+			return nil, err
+		}
+		printProblems(cmd, "warning", live.Problems)
+		return []*load.Cluster{live}, nil
 	}
 	clusters, err := c.input.load(cmd, args, c.kube.namespace)
 	if err != nil {
 		return nil, err
 	}
 	for _, cluster := range clusters {
-		warnUnread(cmd, cluster)
+		printProblems(cmd, "warning", c.input.unaccepted(cluster.Problems))
 	}
-	if !slices.ContainsFunc(clusters, func(c *inspect.Cluster) bool { return c.HasFlux }) {
+	if !slices.ContainsFunc(clusters, func(c *load.Cluster) bool { return c.HasFlux }) {
 		return nil, errors.New("no Flux object could be read")
 	}
 	return clusters, nil
 }
 
-// warnUnread names the parts of the manifests that a command goes on without.
-func warnUnread(cmd *cobra.Command, cluster *inspect.Cluster) {
-	for _, p := range cluster.Problems {
-		cmd.PrintErrln(termtext.Clean(fmt.Sprintf("%s: warning: %s", p.Position, p.Message)))
-	}
-}
-
 // focused returns the releases to focus on by the index of their cluster, or nil for the whole graph.
 // A bare name is that of any namespace, unless -n gives one.
-func (c *graphCommand) focused(clusters []*inspect.Cluster) (map[int][]graph.ID, error) {
+func (c *graphCommand) focused(clusters []*load.Cluster) (map[int][]graph.ID, error) {
 	namespace := c.kube.scope()
 	if !c.cluster {
 		namespace = ""
@@ -147,20 +150,16 @@ func (c *graphCommand) focused(clusters []*inspect.Cluster) (map[int][]graph.ID,
 		if !found && want.Name == "" {
 			return nil, fmt.Errorf("there is no release in namespace %s", want.Namespace)
 		} else if !found {
-			return nil, fmt.Errorf("--focus: there is no release %s%s", want, rollout.Suggestion(want, others))
+			return nil, fmt.Errorf("--focus: there is no release %s%s", want, suggest.Among(want, others).In(" (%s)"))
 		}
 	}
 	return focus, nil
 }
 
-func (c *graphCommand) live(cmd *cobra.Command, g *graph.Graph) (map[graph.ID]picture.Live, error) {
-	config, err := c.kube.restConfig()
+func (c *graphCommand) live(cmd *cobra.Command, g *graph.Graph) (map[graph.ID]graphcmd.Live, error) {
+	cluster, err := c.kube.mirror(cmd.Context())
 	if err != nil {
 		return nil, err
 	}
-	cluster, err := mirror.Snapshot(cmd.Context(), config)
-	if err != nil {
-		return nil, err
-	}
-	return picture.ReadLive(cluster, g)
+	return graphcmd.ReadLive(cluster, g)
 }

@@ -1,28 +1,65 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"strings"
 
+	"github.com/mitchellh/go-wordwrap"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/helmlatch/helmlatch/internal/cluster/installed"
+	"github.com/helmlatch/helmlatch/internal/cluster/mirror"
+	driftcmd "github.com/helmlatch/helmlatch/internal/command/drift"
+	"github.com/helmlatch/helmlatch/internal/command/watch"
 )
 
 // kubeFlags are kubectl's flags for choosing a cluster and a namespace.
 type kubeFlags struct {
-	kubeconfig, context string
+	kubeconfig string
+	overrides  clientcmd.ConfigOverrides
+	// connection has the flags that choose a cluster or a user.
+	connection *pflag.FlagSet
 	// namespace is what -n says, and empty without it.
 	namespace     string
 	allNamespaces bool
 }
 
-// addKubeFlags adds --kubeconfig, --context and -n.
+// addKubeFlags adds -n and kubectl's connection flags, of which the help only names the less common.
 func addKubeFlags(cmd *cobra.Command, namespaceUsage string) *kubeFlags {
-	k := &kubeFlags{}
-	cmd.Flags().StringVar(&k.kubeconfig, "kubeconfig", "", "path to the kubeconfig file")
-	cmd.Flags().StringVar(&k.context, "context", "", "name of the kubeconfig context to use")
+	k := &kubeFlags{connection: pflag.NewFlagSet("connection", pflag.ContinueOnError)}
+	names := clientcmd.RecommendedConfigOverrideFlags("")
+	// --cluster and --namespace are helmlatch's own.
+	names.ContextOverrideFlags.ClusterName.LongName, names.ContextOverrideFlags.Namespace.LongName = "", ""
+	names.ClusterOverrideFlags.APIServer.ShortName = "s"
+	names.CurrentContext.Description = "name of the kubeconfig context to use"
+	clientcmd.BindOverrideFlags(&k.overrides, k.connection, names)
+	var hidden []string
+	k.connection.VisitAll(func(f *pflag.Flag) {
+		if f.Name != clientcmd.FlagContext {
+			f.Hidden, hidden = true, append(hidden, "--"+f.Name)
+		}
+	})
+	k.connection.StringVar(&k.kubeconfig, "kubeconfig", "", "path to the kubeconfig file")
+	cmd.Flags().AddFlagSet(k.connection)
 	cmd.Flags().StringVarP(&k.namespace, "namespace", "n", "", namespaceUsage)
+	list := strings.ReplaceAll(wordwrap.WrapString(strings.Join(hidden, ", "), 78), "\n", "\n  ")
+	cmd.SetUsageTemplate(cmd.UsageTemplate() + "\nConnection flags, as in kubectl:\n  " + list + "\n")
 	return k
+}
+
+// refuseUnused refuses a connection flag without --cluster, where the result would pass for that cluster's.
+func (k *kubeFlags) refuseUnused(cluster bool) (err error) {
+	k.connection.VisitAll(func(f *pflag.Flag) {
+		if f.Changed && !cluster {
+			err = fmt.Errorf("--%s needs --cluster", f.Name)
+		}
+	})
+	return err
 }
 
 // withAllNamespaces adds -A.
@@ -34,9 +71,8 @@ func (k *kubeFlags) withAllNamespaces(cmd *cobra.Command) *kubeFlags {
 func (k *kubeFlags) loader() clientcmd.ClientConfig {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = k.kubeconfig
-	overrides := &clientcmd.ConfigOverrides{CurrentContext: k.context}
-	overrides.Context.Namespace = k.namespace
-	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
+	k.overrides.Context.Namespace = k.namespace
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &k.overrides)
 }
 
 // restConfig returns the connection to the chosen cluster.
@@ -48,9 +84,37 @@ func (k *kubeFlags) restConfig() (*rest.Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
+	// client-go ignores these flags when it falls back on a pod's service account.
+	if as := k.overrides.AuthInfo; as.Impersonate != "" {
+		config.Impersonate = rest.ImpersonationConfig{UserName: as.Impersonate, UID: as.ImpersonateUID, Groups: as.ImpersonateGroups}
+	} else if config.Impersonate.UserName == "" && (as.ImpersonateUID != "" || len(as.ImpersonateGroups) > 0) {
+		return nil, errors.New("--as-group and --as-uid need --as")
+	}
+	if config.Timeout, err = clientcmd.ParseTimeout(k.overrides.Timeout); err != nil {
+		return nil, fmt.Errorf("--request-timeout: %w", err)
+	}
 	config.UserAgent = "helmlatch/" + buildVersion()
 	config.QPS = -1 // The API server's priority and fairness does the limiting.
 	return config, nil
+}
+
+// mirror connects to the chosen cluster, to judge rollouts.
+func (k *kubeFlags) mirror(ctx context.Context) (*mirror.Mirror[watch.Object], error) {
+	config, err := k.restConfig()
+	if err != nil {
+		return nil, err
+	}
+	return mirror.New(ctx, config, watch.Decode)
+}
+
+// inspector connects to the chosen cluster, to look at what Helm has installed.
+func (k *kubeFlags) inspector(ctx context.Context) (*driftcmd.Inspector, error) {
+	config, err := k.restConfig()
+	if err != nil {
+		return nil, err
+	}
+	reader, err := installed.New(ctx, config)
+	return driftcmd.NewInspector(reader), err
 }
 
 // scope returns the namespace of a command that covers the whole cluster unless -n narrows it, or "" for all.

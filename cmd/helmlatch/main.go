@@ -2,15 +2,14 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"runtime/debug"
 	"strings"
-	"syscall"
 
+	"github.com/helmlatch/helmlatch/internal/chart"
+	"github.com/helmlatch/helmlatch/internal/lib/interrupt"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
@@ -26,28 +25,28 @@ const (
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
 
-// collectSooner allows the heap 40% of garbage in place of 100%, unless GOGC is set.
-func collectSooner() {
+// collectSooner allows the heap that percentage of garbage in place of 100, unless GOGC is set.
+func collectSooner(percent int) {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(40)
+		debug.SetGCPercent(percent)
 	}
 }
 
 func main() {
+	chart.ServeWorker()
 	os.Exit(run())
 }
 
 func run() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
-
-	err := newRootCommand().ExecuteContext(ctx)
+	err := interrupt.Run(newRootCommand().ExecuteContext)
 	if err == nil {
 		return 0
 	}
 	if code, ok := errors.AsType[exitCode](err); ok {
 		return int(code)
+	}
+	if errors.Is(err, interrupt.Err) && termtext.IsTerminal(os.Stderr) {
+		fmt.Fprint(os.Stderr, "\r\x1b[0m\x1b[K") // Erase a line of progress or a question, and end any colour.
 	}
 	prefix := "helmlatch: "
 	for line := range strings.SplitSeq(strings.TrimSpace(err.Error()), "\n") {

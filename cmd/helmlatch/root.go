@@ -23,6 +23,7 @@ Exit codes: 0 fine, 1 findings or a failed rollout, 2 could not run, 3 timed out
 	})
 	root.AddCommand(
 		newCheckCommand(),
+		newFixCommand(),
 		newGraphCommand(),
 		newWatchCommand(),
 		newWhyCommand(),

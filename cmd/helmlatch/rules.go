@@ -77,10 +77,7 @@ func selectRules(args []string) ([]describedRule, error) {
 	if len(rules) > 0 {
 		return rules, nil
 	}
-	if near := suggest.Nearest(args[0], ids); near != "" {
-		return nil, fmt.Errorf("there is no rule %q; did you mean %s?", args[0], near)
-	}
-	return nil, fmt.Errorf("there is no rule %q; helmlatch rules lists them", args[0])
+	return nil, fmt.Errorf("there is no rule %q; %s", args[0], cmp.Or(suggest.Word(args[0], ids), "helmlatch rules lists them"))
 }
 
 func listRules(w io.Writer, rules []describedRule) error {

@@ -11,9 +11,22 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/helmlatch/helmlatch/internal/testing/charttest"
 )
 
 var update = flag.Bool("update", false, "rewrite the files that the scripts compare output with")
+
+const rangedRelease = `apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata:
+  name: web
+  namespace: apps
+  annotations:
+    helmlatch.io/depends-on: '[{name: db, version: ">=1.0.0"}]'
+spec:
+  chartRef: {kind: OCIRepository, name: web}
+`
 
 // TestMain puts helmlatch on PATH, as a copy of the test binary.
 func TestMain(m *testing.M) {
@@ -30,9 +43,10 @@ func TestScripts(t *testing.T) {
 func scripts(dir string, variables ...string) testscript.Params {
 	return testscript.Params{
 		Dir: dir, UpdateScripts: *update, RequireExplicitExec: true, RequireUniqueNames: true,
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "resave": resave},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "resave": resave, "replace": replace, "registry": registry},
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(append(env.Vars, gitVariables()...), variables...)
+			env.Values[registryKey{}] = new(*charttest.Server)
 			return nil
 		},
 	}
@@ -46,7 +60,7 @@ func gitVariables() []string {
 	}
 }
 
-// exits is exec with an exact exit code: exits CODE PROGRAM ARG...
+// exits is exec with an exact exit code, and requires a fix for each error: exits CODE PROGRAM ARG...
 func exits(ts *testscript.TestScript, negated bool, args []string) {
 	if negated || len(args) < 2 {
 		ts.Fatalf("usage: exits CODE PROGRAM ARG...")
@@ -60,6 +74,24 @@ func exits(ts *testscript.TestScript, negated bool, args []string) {
 	if strconv.Itoa(code) != args[0] {
 		ts.Fatalf("exit code %d, want %s", code, args[0])
 	}
+	for finding := range strings.SplitSeq(ts.ReadFile("stdout"), "\n\n") {
+		if strings.Contains(finding, ": error: ") && !strings.Contains(finding, "fix: ") {
+			ts.Fatalf("an error has no fix:\n%s", finding)
+		}
+	}
+}
+
+// replace edits the first match in a file, with \n for a line break: replace FILE OLD NEW
+func replace(ts *testscript.TestScript, negated bool, args []string) {
+	if negated || len(args) != 3 {
+		ts.Fatalf("usage: replace FILE OLD NEW")
+	}
+	lines := strings.NewReplacer(`\n`, "\n")
+	before, after, found := strings.Cut(ts.ReadFile(args[0]), lines.Replace(args[1]))
+	if !found {
+		ts.Fatalf("%s has no %q", args[0], args[1])
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(before+lines.Replace(args[2])+after), 0o600))
 }
 
 // resave writes a file again as another editor would: resave FILE FORM...

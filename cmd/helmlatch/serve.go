@@ -11,6 +11,7 @@ import (
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/helmlatch/helmlatch/internal/lib/interrupt"
 	"github.com/helmlatch/helmlatch/webhook"
 )
 
@@ -28,6 +29,8 @@ elected one. config/default and the Helm chart run this command.`,
 	flags.StringVar(&options.HealthAddr, "health-addr", ":9440", "address of /healthz and /readyz, or 0 for none")
 	flags.StringVar(&options.MetricsAddr, "metrics-addr", ":8080", "address of /metrics, or 0 for none")
 	flags.StringVar(&options.CertDir, "cert-dir", "", "serve the tls.crt and tls.key in `DIR`, and manage no certificate")
+	flags.StringVar(&options.ClientCAFile, "client-ca-file", "", "answer only callers with a client certificate signed by a CA in `FILE`")
+	flags.StringSliceVar(&options.ClientNames, "client-name", nil, "with --client-ca-file, answer only certificates with this common `NAME`; may be repeated")
 	flags.StringSliceVar(&options.BatchManagers, "batch-managers", webhook.DefaultBatchManagers(), "field managers whose writes are part of a batch")
 	flags.StringSliceVar(&options.BatchUsers, "batch-users", nil, "users whose writes are part of a batch")
 	flags.DurationVar(&options.AuditInterval, "audit-interval", 5*time.Minute, "longest time between two audits")
@@ -44,8 +47,9 @@ elected one. config/default and the Helm chart run this command.`,
 		options.Namespace = cmp.Or(kube.namespace, ownNamespace)
 		options.AuditOnly = mode.value == "audit"
 		options.Log = takeOverLogs(cmd, level.value)
-		collectSooner() // A replica is short of memory before it is short of CPU.
+		collectSooner(50) // A replica is short of memory before it is short of CPU.
 		options.Log.Info("starting", "version", buildVersion(), "mode", mode.value)
+		interrupt.TakeOver() // A signal starts the drain, which ends with exit code 0.
 		return webhook.Run(cmd.Context(), config, options)
 	}
 	return cmd

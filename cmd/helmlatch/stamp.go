@@ -7,8 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/helmlatch/helmlatch/graph"
-	restamp "github.com/helmlatch/helmlatch/internal/command/stamp"
+	"github.com/helmlatch/helmlatch/internal/cluster"
+	stampcmd "github.com/helmlatch/helmlatch/internal/command/stamp"
+	"github.com/helmlatch/helmlatch/internal/lib/interrupt"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
@@ -65,7 +66,7 @@ func (c *stampCommand) run(cmd *cobra.Command, args []string) error {
 
 func (c *stampCommand) stampFiles(cmd *cobra.Command, paths []string) error {
 	announceTerminalInput(cmd, paths)
-	manifests := restamp.Manifests{Action: restamp.Action{Remove: c.remove}}
+	manifests := stampcmd.Manifests{Action: stampcmd.Action{Remove: c.remove}}
 	manifests.Action.Namespace = c.kube.namespace
 	if err := manifests.Read(paths, cmd.InOrStdin()); err != nil {
 		return err
@@ -76,7 +77,7 @@ func (c *stampCommand) stampFiles(cmd *cobra.Command, paths []string) error {
 		return exitFindings
 	}
 	if c.write {
-		return manifests.Save(c.dryRun, func(path string) { c.report(cmd, path) })
+		return manifests.Save(cmd.Context(), c.dryRun, func(path string) { c.report(cmd, path) })
 	}
 	format := manifests.YAML
 	if c.output.value == "json" {
@@ -106,10 +107,20 @@ func (c *stampCommand) stampCluster(cmd *cobra.Command) (err error) {
 	if err != nil {
 		return err
 	}
-	store := restamp.Store{Releases: releases, Action: restamp.Action{Remove: c.remove}, DryRun: c.dryRun}
-	var total, changed, failed int
-	err = releases.each(cmd.Context(), namespace, func(id graph.ID, stored []byte) error {
-		total++
+	// The list is read whole first: the API server would end it while the writes go on.
+	var listed [][]byte
+	err = releases.each(cmd.Context(), namespace, func(stored []byte) error {
+		listed = append(listed, slices.Clone(stored))
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	store := stampcmd.Store{Releases: releases.writer(), Action: stampcmd.Action{Remove: c.remove}, DryRun: c.dryRun}
+	var changed, failed int
+	interrupt.TakeOver() // A release takes two writes, which belong together.
+	for _, stored := range listed {
+		id := cluster.IDOf(stored)
 		outcome, err := store.Update(cmd.Context(), id, stored)
 		for _, text := range outcome.Warnings {
 			warnings.warn(text)
@@ -121,12 +132,11 @@ func (c *stampCommand) stampCluster(cmd *cobra.Command) (err error) {
 			changed++
 			c.report(cmd, id.String())
 		}
-		return cmd.Context().Err()
-	})
-	if err != nil {
-		return err
+		if cmd.Context().Err() != nil {
+			return fmt.Errorf("%w: %s %d releases, and left the others", interrupt.Err, c.verb(), changed)
+		}
 	}
-	cmd.PrintErrln(termtext.Clean(fmt.Sprintf("%s %d of %d releases in %s", c.verb(), changed, total, where)))
+	cmd.PrintErrln(termtext.Clean(fmt.Sprintf("%s %d of %d releases in %s", c.verb(), changed, len(listed), where)))
 	if failed > 0 {
 		return fmt.Errorf("%d could not be changed", failed)
 	}

@@ -11,10 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/cluster/mirror"
-	rollout "github.com/helmlatch/helmlatch/internal/command/watch"
+	"github.com/helmlatch/helmlatch/internal/command/watch"
 	"github.com/helmlatch/helmlatch/internal/command/watch/display"
+	"github.com/helmlatch/helmlatch/internal/lib/interrupt"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
+	"github.com/helmlatch/helmlatch/internal/repo/load"
 )
 
 // readGrace is how long a read may outlast --timeout, so that even a timeout of 0 gets its answer.
@@ -61,7 +62,7 @@ func (f *watchCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	var report rollout.Report
+	var report watch.Report
 	if len(goal.Targets) == 0 && goal.Selection == nil {
 		cmd.PrintErrln("no release has changed, so there is nothing to watch")
 		if f.output.value != "json" {
@@ -79,27 +80,27 @@ func (f *watchCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	switch report.Outcome() {
-	case rollout.RolledOut:
+	case watch.RolledOut:
 		return nil
-	case rollout.TimedOut:
+	case watch.TimedOut:
 		return exitTimedOut
 	}
 	return exitFindings
 }
 
-func (f *watchCommand) follow(cmd *cobra.Command, goal rollout.Goal) (rollout.Report, error) {
-	config, err := f.kube.restConfig()
-	if err != nil {
-		return rollout.Report{}, err
-	}
+func (f *watchCommand) follow(cmd *cobra.Command, goal watch.Goal) (watch.Report, error) {
 	reads, cancel := context.WithDeadline(cmd.Context(), time.Now().Add(f.timeout).Add(readGrace))
 	defer cancel()
-	cluster, err := mirror.Follow(reads, config)
+	cluster, err := f.kube.mirror(reads)
 	if err != nil {
-		return rollout.Report{}, err
+		return watch.Report{}, err
 	}
+	if goal.Inspector, err = f.kube.inspector(reads); err != nil {
+		return watch.Report{}, err
+	}
+	interrupt.TakeOver()
 	shown := display.New(cmd.ErrOrStderr())
-	report, err := rollout.Watch(cmd.Context(), cluster, goal, f.timeout, shown.Show)
+	report, err := watch.Watch(cmd.Context(), cluster.Follow(), goal, f.timeout, shown.Show)
 	if cmd.Context().Err() != nil {
 		// The table stays, as the last that is known.
 		return report, errors.New("interrupted; the rollout goes on")
@@ -108,7 +109,7 @@ func (f *watchCommand) follow(cmd *cobra.Command, goal rollout.Goal) (rollout.Re
 	return report, err
 }
 
-func (f *watchCommand) goal(cmd *cobra.Command, args []string) (goal rollout.Goal, err error) {
+func (f *watchCommand) goal(cmd *cobra.Command, args []string) (goal watch.Goal, err error) {
 	selecting := f.kube.allNamespaces || cmd.Flags().Changed("selector")
 	switch {
 	case f.timeout < 0:
@@ -124,7 +125,7 @@ func (f *watchCommand) goal(cmd *cobra.Command, args []string) (goal rollout.Goa
 	}
 	// An empty value is a variable that a pipeline forgot to set, and must not pass for no flag.
 	if cmd.Flags().Changed("revision") {
-		if goal.Revision, err = rollout.ParseRevision(f.revision); err != nil {
+		if goal.Revision, err = watch.ParseRevision(f.revision); err != nil {
 			return goal, fmt.Errorf("--revision: %w", err)
 		}
 	}
@@ -139,20 +140,17 @@ func (f *watchCommand) goal(cmd *cobra.Command, args []string) (goal rollout.Goa
 	case len(f.from) > 0:
 		goal.Targets, err = f.manifestTargets(cmd, namespace, selector)
 	case f.kube.allNamespaces:
-		goal.Selection = &rollout.Selection{Labels: selector}
+		goal.Selection = &watch.Selection{Labels: selector}
 	case selecting:
-		goal.Selection = &rollout.Selection{Namespace: namespace, Labels: selector}
+		goal.Selection = &watch.Selection{Namespace: namespace, Labels: selector}
 	default:
 		goal.Targets, err = parseTargets(args, namespace)
 	}
 	return goal, err
 }
 
-func (f *watchCommand) manifestTargets(cmd *cobra.Command, namespace string, selector labels.Selector) ([]rollout.Target, error) {
-	clusters, err := f.input.load(cmd, f.from, namespace)
-	if err == nil {
-		err = requireOneCluster("--from", clusters)
-	}
+func (f *watchCommand) manifestTargets(cmd *cobra.Command, namespace string, selector labels.Selector) ([]watch.Target, error) {
+	clusters, err := f.input.loadOne(cmd, "--from", f.from, namespace)
 	if err != nil {
 		return nil, err
 	}
@@ -160,22 +158,17 @@ func (f *watchCommand) manifestTargets(cmd *cobra.Command, namespace string, sel
 	for _, other := range clusters[1:] {
 		cmd.PrintErrln(termtext.Clean("warning: the releases of " + other.Path + " are in another cluster, and are not watched"))
 	}
-	for _, p := range cluster.Problems {
-		if !p.Incomplete {
-			return nil, fmt.Errorf("%s: %s", p.Position, p.Message)
-		}
-	}
-	warnUnread(cmd, cluster)
+	printProblems(cmd, "warning", f.input.unaccepted(cluster.Problems))
 
-	now := rollout.Manifests{Graph: cluster.Graph, JSON: cluster.WholeSpec}
-	var base *rollout.Manifests
+	now := watch.Manifests{Graph: cluster.Graph, JSON: cluster.WholeSpec, Encrypted: cluster.Encrypted}
+	var base *watch.Manifests
 	if cmd.Flags().Changed("base") {
-		before, err := f.input.loadBase(cmd, f.base, f.from, namespace)
+		before, err := f.input.loadBase(cmd, f.base, f.from, namespace, keepValues)
 		if err != nil {
 			return nil, err
 		}
 		was := baseOf(cmd, f.base, cluster, clusters, before)
-		base = &rollout.Manifests{Graph: was.Graph, JSON: was.WholeSpec}
+		base = &watch.Manifests{Graph: was.Graph, JSON: was.WholeSpec}
 	}
 	targets, err := now.Targets(base, selector)
 	if err == nil && base == nil && len(targets) == 0 {
@@ -184,11 +177,17 @@ func (f *watchCommand) manifestTargets(cmd *cobra.Command, namespace string, sel
 	return targets, err
 }
 
-func parseTargets(args []string, namespace string) ([]rollout.Target, error) {
-	var targets []rollout.Target
+func keepValues(clusters []*load.Cluster, _ func(string) string) {
+	for _, c := range clusters {
+		c.KeepValues()
+	}
+}
+
+func parseTargets(args []string, namespace string) ([]watch.Target, error) {
+	var targets []watch.Target
 	versions := map[graph.ID]string{}
 	for _, arg := range args {
-		t, err := rollout.ParseTarget(arg, namespace)
+		t, err := watch.ParseTarget(arg, namespace)
 		if err != nil {
 			return nil, err
 		}

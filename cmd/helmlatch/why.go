@@ -3,15 +3,14 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/helmlatch/helmlatch/internal/cluster/mirror"
-	rollout "github.com/helmlatch/helmlatch/internal/command/watch"
+	"github.com/helmlatch/helmlatch/internal/command/watch"
 	"github.com/helmlatch/helmlatch/internal/command/why"
 )
 
 func newWhyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "why NAME",
-		Short: "Say what holds a release",
+		Short: "Say what a release is waiting for",
 		Long: `Follows a waiting release through its dependencies, gates, sources and
 Kustomizations to the object at fault. It only reads.
 
@@ -27,19 +26,19 @@ Exits 0 if the release has rolled out, and 1 if not.`,
 		if err != nil {
 			return err
 		}
-		id, err := rollout.ParseName(args[0], namespace)
+		id, err := watch.ParseName(args[0], namespace)
 		if err != nil {
 			return err
 		}
-		config, err := kube.restConfig()
+		cluster, err := kube.mirror(cmd.Context())
 		if err != nil {
 			return err
 		}
-		cluster, err := mirror.Snapshot(cmd.Context(), config)
+		inspector, err := kube.inspector(cmd.Context())
 		if err != nil {
 			return err
 		}
-		answer, err := why.Ask(cluster, id)
+		answer, err := why.Ask(cluster, id, inspector)
 		if err != nil {
 			return err
 		}
@@ -47,7 +46,7 @@ Exits 0 if the release has rolled out, and 1 if not.`,
 		if output.value == "json" {
 			write = answer.WriteJSON
 		}
-		if err := write(cmd.OutOrStdout()); err != nil || answer.Outcome == rollout.RolledOut {
+		if err := write(cmd.OutOrStdout()); err != nil || answer.Outcome == watch.RolledOut {
 			return err
 		}
 		return exitFindings

@@ -78,7 +78,7 @@ spec:
                     expression:
                       description: |-
                         Expression must be true of a sound release. It sees object, dependencies
-                        and dependents, without their values and status.
+                        and dependents, without their values and status, and source and namespaceObject.
                       maxLength: 8192
                       type: string
                     inBatch:
@@ -279,6 +279,11 @@ spec:
                       - warn
                       - "off"
                       type: string
+                    includeSources:
+                      description: |-
+                        IncludeSources is for cross-namespace: it judges the namespace of a
+                        release's chartRef or sourceRef too.
+                      type: boolean
                     max:
                       description: 'Max is for max-depth: the most releases in a chain
                         of dependencies.'

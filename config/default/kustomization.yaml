@@ -5,6 +5,7 @@ resources:
   - ../crd
   - rbac.yaml
   - certificate.yaml
+  - quota.yaml
   - deployment.yaml
   - service.yaml
   - webhooks.yaml

@@ -104,7 +104,7 @@ webhooks:
     rules:
       - apiGroups: [source.toolkit.fluxcd.io]
         apiVersions: [v1, v1beta2]
-        resources: [ocirepositories, helmcharts]
+        resources: [ocirepositories, helmcharts, helmrepositories]
         operations: [CREATE, UPDATE]
     sideEffects: None
     timeoutSeconds: 5
@@ -128,3 +128,21 @@ webhooks:
     matchConditions:
       - *not-terminating
       - *spec-changed
+  # A Kustomization may be what installs or repairs helmlatch, so this never fails closed.
+  - name: kustomizations.validate.helmlatch.io
+    admissionReviewVersions: [v1]
+    clientConfig: *validate
+    rules:
+      - apiGroups: [kustomize.toolkit.fluxcd.io]
+        apiVersions: [v1]
+        resources: [kustomizations]
+        operations: [CREATE, UPDATE]
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 5
+    failurePolicy: Ignore
+    matchConditions:
+      - *not-terminating
+      - name: dependencies-changed
+        expression: |-
+          size(object.?spec.?dependsOn.orValue([])) > 0 &&
+          (request.operation == 'CREATE' || object.?spec.?dependsOn != oldObject.?spec.?dependsOn)

@@ -6,6 +6,8 @@ metadata:
   namespace: flux-system
 spec:
   interval: 10m
+  # Without this, a dry run that the webhook refused or missed is tried again only after the interval.
+  retryInterval: 1m
   sourceRef: {kind: GitRepository, name: flux-system}
   path: ./apps
   prune: true

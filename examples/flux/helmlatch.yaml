@@ -19,6 +19,7 @@ metadata:
   namespace: flux-system
 spec:
   interval: 10m
+  retryInterval: 1m
   sourceRef: {kind: GitRepository, name: helmlatch}
   path: ./config/default
   # Remove this to enforce.

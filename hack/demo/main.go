@@ -86,19 +86,29 @@ func run(ctx context.Context, keep bool) (err error) {
 		}
 	}
 	if keep {
+		file := filepath.Join(root, "bin", "dev.env")
+		if err := os.WriteFile(file, []byte(environment(cluster, binary)), 0o600); err != nil {
+			return err
+		}
+		defer os.Remove(file)
 		fmt.Printf(`
-The cluster is up. No Flux controller runs in it, so releases are judged but not deployed.
-Metrics are at http://%s/metrics. In another terminal:
+The cluster is up. No Flux controller runs in it, so nothing is really deployed.
+Metrics are at http://%s/metrics. In another terminal, follow docs/tutorial.md, or try:
 
-  export KUBECONFIG=%s PATH=%s:%s:"$PATH"
+  . bin/dev.env
   kubectl apply --server-side -f examples/refused/cycle.yaml
   helmlatch graph --cluster
 
 Ctrl-C removes the cluster.
-`, install.Replicas[0].Addrs().Metrics, quote(cluster.Kubeconfig), quote(filepath.Dir(binary)), quote(cluster.Assets))
-		<-ctx.Done()
+`, install.Replicas[0].Addrs().Metrics)
+		standIn(ctx, cluster.Admin)
 	}
 	return nil
+}
+
+// environment is a script that points a shell at the cluster, its kubectl and its helmlatch.
+func environment(cluster *testenv.Cluster, binary string) string {
+	return fmt.Sprintf("export KUBECONFIG=%s PATH=%s:%s:\"$PATH\"\n", quote(cluster.Kubeconfig), quote(filepath.Dir(binary)), quote(cluster.Assets))
 }
 
 func (s step) run(ctx context.Context, cluster *testenv.Cluster, dir string) error {

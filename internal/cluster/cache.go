@@ -1,47 +1,58 @@
 package cluster
 
 import (
+	"bytes"
 	"context"
-	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
+	utilcache "k8s.io/apimachinery/pkg/util/cache"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
 )
 
-// Cache is a State that follows the cluster. It is safe for concurrent use.
+// Cache follows the cluster, and makes a new State of each change. It is safe
+// for concurrent use, and its readers take no lock.
 type Cache struct {
 	client *Client
 	log    logr.Logger
 	reads  *sharedReads
 
+	// deleted holds the UIDs of the Kustomizations that were deleted lately.
+	deleted *utilcache.LRUExpireCache
+
 	loaded  chan struct{}
 	changed chan struct{}
 
-	mu     sync.RWMutex
-	state  *State
-	counts map[graph.Kind]int
-	// following has a key for each kind that has been listed, which is false while its watch is broken.
-	following map[graph.Kind]bool
+	latest atomic.Pointer[snapshot]
+	// writing orders the changes of the kinds, and guards unloaded.
+	writing sync.Mutex
+	// unloaded holds the kinds that have never been followed.
+	unloaded []graph.Kind
+}
+
+type snapshot struct {
+	state *State
+	// stale holds the kinds that are not listed yet, or whose watch is broken.
+	stale []graph.Kind
 }
 
 // NewCache returns a cache, which is empty until it runs.
 func NewCache(client *Client, log logr.Logger) *Cache {
-	return &Cache{
-		client: client, log: log, reads: newSharedReads(client),
-		loaded: make(chan struct{}), changed: make(chan struct{}, 1),
-		state: newState(0), counts: map[graph.Kind]int{}, following: map[graph.Kind]bool{},
-	}
+	c := &Cache{client: client, log: log, loaded: make(chan struct{}), changed: make(chan struct{}, 1), unloaded: Kinds()}
+	c.reads, c.deleted = newSharedReads(client, c.reuse), utilcache.NewLRUExpireCache(mostDeleted)
+	c.latest.Store(&snapshot{state: newState(), stale: Kinds()})
+	return c
 }
 
 // Run follows the cluster until ctx ends, through any error.
 func (c *Cache) Run(ctx context.Context) {
 	var group sync.WaitGroup
-	for _, kind := range Kinds() {
+	for _, kind := range slices.Concat(Kinds(), OptionalKinds()) {
 		group.Go(func() { (&follower{cache: c, kind: kind}).run(ctx) })
 	}
 	group.Wait()
@@ -54,102 +65,79 @@ func (c *Cache) Loaded() <-chan struct{} { return c.loaded }
 func (c *Cache) Changed() <-chan struct{} { return c.changed }
 
 // Current reports whether the cache is loaded and none of its watches is broken.
-func (c *Cache) Current() bool {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	return !slices.ContainsFunc(Kinds(), func(kind graph.Kind) bool { return !c.following[kind] })
-}
+func (c *Cache) Current() bool { return len(c.latest.Load().stale) == 0 }
+
+// Snapshot returns the latest state, in constant time.
+func (c *Cache) Snapshot() *State { return c.latest.Load().state }
 
 // Count returns the number of objects of a kind.
-func (c *Cache) Count(kind graph.Kind) int {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	return c.counts[kind]
-}
+func (c *Cache) Count(kind graph.Kind) int { return c.Snapshot().counts[kind] }
 
 // Get returns a cached object, or nil.
-func (c *Cache) Get(ref graph.Ref) *flux.Object {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	return c.state.Objects[ref]
+func (c *Cache) Get(ref graph.Ref) *flux.Object { return c.Snapshot().Get(ref) }
+
+// A deletion is remembered for longer than a claim lasts. Forgetting one early only leaves a claim to expire.
+const mostDeleted, deletedFor = 1024, 2 * time.Minute
+
+// SawDeleted reports whether a Kustomization with that UID was deleted lately. Admission is
+// not asked about that, and one that was stored for a moment only may be in no snapshot that is looked at.
+func (c *Cache) SawDeleted(uid string) bool {
+	_, found := c.deleted.Get(uid)
+	return found
 }
 
-// Snapshot returns a copy of the state, for work too long to hold up the cache.
-func (c *Cache) Snapshot() *State {
-	c.mu.RLock()
-	objects := slices.Collect(maps.Values(c.state.Objects))
-	c.mu.RUnlock()
-	s := newState(len(objects))
-	for _, o := range objects {
-		s.put(o)
+// reuse returns the cached release if o is the same, and o otherwise, so that a
+// list is no second copy of the cache. A changed CRD can give one
+// resourceVersion other fields, which shows in the manifest.
+func (c *Cache) reuse(o *flux.Object) *flux.Object {
+	cached := c.Get(o.Ref)
+	if cached.Release() != nil && o.Release() != nil && cached.UID == o.UID && cached.ResourceVersion == o.ResourceVersion &&
+		bytes.Equal(cached.Release().Manifest, o.Release().Manifest) {
+		return cached
 	}
-	return s
+	return o
 }
 
-func (c *Cache) put(o *flux.Object) {
-	c.change(func() {
-		previous := c.state.Objects[o.Ref]
-		if previous == nil {
-			c.counts[o.Ref.Kind]++
-		}
-		c.state.put(withLastValid(o, previous))
-	})
-}
-
-func (c *Cache) remove(ref graph.Ref) {
-	c.change(func() {
-		if c.state.Objects[ref] != nil {
-			c.counts[ref.Kind]--
-			c.state.remove(ref)
-		}
-	})
-}
-
-// refs returns the cached objects of a kind, as a set.
-func (c *Cache) refs(kind graph.Kind) map[graph.Ref]bool {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	refs := make(map[graph.Ref]bool, c.counts[kind])
-	for ref := range c.state.Objects {
-		if ref.Kind == kind {
-			refs[ref] = true
-		}
-	}
-	return refs
-}
-
-func (c *Cache) change(edit func()) {
-	c.lock()
-	edit()
-	c.mu.Unlock()
-	c.notify()
-}
-
-// lock does not queue, for a waiting writer shuts out new readers: one slow
-// judgement would stop all others. This way it only leaves the cache behind.
-func (c *Cache) lock() {
-	for !c.mu.TryLock() {
-		time.Sleep(200 * time.Microsecond)
-	}
-}
-
-func (c *Cache) notify() {
-	select {
-	case c.changed <- struct{}{}:
-	default:
+func (c *Cache) change(next func(*State) *State) {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	latest := c.latest.Load()
+	if state := next(latest.state); state != latest.state {
+		c.publish(&snapshot{state: state, stale: latest.stale})
 	}
 }
 
 func (c *Cache) setFollowing(kind graph.Kind, following bool) {
-	c.lock()
-	defer c.mu.Unlock()
-	was, listed := c.following[kind]
-	if was == following {
+	if slices.Contains(OptionalKinds(), kind) {
+		c.change(func(s *State) *State { return s.withListed(kind, following) })
 		return
 	}
-	c.following[kind] = following
-	if !listed && len(c.following) == len(Kinds()) {
-		close(c.loaded)
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	latest := c.latest.Load()
+	if slices.Contains(latest.stale, kind) != following {
+		return
 	}
-	c.notify()
+	stale := without(latest.stale, kind)
+	if !following {
+		stale = append(stale, kind)
+	}
+	c.publish(&snapshot{state: latest.state, stale: stale})
+	if following && len(c.unloaded) > 0 {
+		if c.unloaded = without(c.unloaded, kind); len(c.unloaded) == 0 {
+			close(c.loaded)
+		}
+	}
+}
+
+func without(kinds []graph.Kind, kind graph.Kind) []graph.Kind {
+	return slices.DeleteFunc(slices.Clone(kinds), func(other graph.Kind) bool { return other == kind })
+}
+
+func (c *Cache) publish(s *snapshot) {
+	c.latest.Store(s)
+	select {
+	case c.changed <- struct{}{}:
+	default:
+	}
 }

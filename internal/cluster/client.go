@@ -1,8 +1,5 @@
 // Package cluster reads Flux objects, policies and namespaces from an API
 // server: once, into a cache that follows them, or live on top of that cache.
-//
-// It decodes each object straight from the response, where an informer would
-// first build a whole list with its values in memory.
 package cluster
 
 import (
@@ -12,10 +9,10 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -27,30 +24,13 @@ import (
 )
 
 // ErrNotServed is the error for a kind whose CRD is not installed.
-var ErrNotServed = errors.New("the cluster does not serve this kind")
+var ErrNotServed = errors.New("the cluster does not serve this kind; is Flux installed?")
 
-// Kinds returns the kinds that a State holds.
+// Kinds returns the kinds that a State contains.
 func Kinds() []graph.Kind {
 	return []graph.Kind{
 		graph.KindRelease, graph.KindOCIRepository, graph.KindHelmChart, graph.KindKustomization, flux.KindPolicy, flux.KindNamespace,
 	}
-}
-
-// resourceOf returns a kind's resource, and its versions, the newest first.
-func resourceOf(kind graph.Kind) (resource string, versions []string) {
-	switch kind {
-	case graph.KindRelease:
-		return "helmreleases", []string{"v2", "v2beta2", "v2beta1"}
-	case graph.KindOCIRepository:
-		return "ocirepositories", []string{"v1", "v1beta2"}
-	case graph.KindHelmChart:
-		return "helmcharts", []string{"v1", "v1beta2"}
-	case graph.KindKustomization:
-		return "kustomizations", []string{"v1", "v1beta2"}
-	case flux.KindPolicy:
-		return "helmreleasepolicies", []string{"v1"}
-	}
-	return "namespaces", []string{"v1"}
 }
 
 // Client reads from an API server. It is safe for concurrent use.
@@ -58,13 +38,17 @@ type Client struct {
 	rest *rest.RESTClient
 	// served maps a kind to the version that last answered.
 	served sync.Map
+	// timeout bounds each read but not a watch, and is 0 for no bound.
+	timeout time.Duration
 }
 
 // NewClient returns a client. It makes no request.
 func NewClient(config *rest.Config) (*Client, error) {
 	scheme := runtime.NewScheme()
 	metav1.AddToGroupVersion(scheme, schema.GroupVersion{Version: "v1"})
+	timeout := config.Timeout
 	config = rest.CopyConfig(config)
+	config.Timeout = 0
 	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
 	config.ContentType, config.AcceptContentTypes = runtime.ContentTypeJSON, runtime.ContentTypeJSON
 	config.WarningHandler = rest.NoWarnings{}
@@ -72,36 +56,42 @@ func NewClient(config *rest.Config) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}
-	return &Client{rest: client}, nil
+	return &Client{rest: client, timeout: timeout}, nil
 }
 
 // Resource returns the resource of a kind, in the version that last answered.
 func (c *Client) Resource(kind graph.Kind) schema.GroupVersionResource {
-	group, _ := flux.Group(kind)
-	resource, versions := resourceOf(kind)
+	api := flux.APIOf(kind)
+	resource := schema.GroupVersionResource{Group: api.Group, Version: api.Versions[0], Resource: api.Resource}
 	if version, ok := c.served.Load(kind); ok {
-		versions[0] = version.(string)
+		resource.Version = version.(string)
 	}
-	return schema.GroupVersionResource{Group: group, Version: versions[0], Resource: resource}
+	return resource
 }
 
-// open sends a GET for a kind, in the first version that the cluster serves.
-func (c *Client) open(ctx context.Context, kind graph.Kind, narrow func(*rest.Request)) (io.ReadCloser, error) {
-	likely := c.Resource(kind)
-	_, versions := resourceOf(kind)
-	versions = slices.DeleteFunc(versions, func(v string) bool { return v == likely.Version })
-	for _, version := range slices.Insert(versions, 0, likely.Version) {
+// open sends a GET for a scope, in the first version that the cluster serves.
+func (c *Client) open(ctx context.Context, scope graph.Ref, options metav1.ListOptions) (io.ReadCloser, error) {
+	likely := c.Resource(scope.Kind)
+	others := slices.DeleteFunc(slices.Clone(flux.APIOf(scope.Kind).Versions), func(v string) bool { return v == likely.Version })
+	for _, version := range slices.Insert(others, 0, likely.Version) {
 		request := c.rest.Get().AbsPath("apis", likely.Group, version)
 		if likely.Group == "" {
 			request.AbsPath("api", version)
 		}
-		narrow(request.Resource(likely.Resource))
+		request.Resource(likely.Resource).NamespaceIfScoped(scope.Namespace, scope.Namespace != "").
+			SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion)
+		if scope.Name != "" {
+			request.Name(scope.Name)
+		}
+		if options.Watch {
+			request.MaxRetries(0) // A retry would wait out the Retry-After of an API server that is stopping.
+		}
 		body, err := request.Stream(ctx)
 		if unserved(err) {
 			continue
 		}
 		if err == nil && version != likely.Version {
-			c.served.Store(kind, version)
+			c.served.Store(scope.Kind, version)
 		}
 		return body, err
 	}
@@ -117,70 +107,39 @@ func unserved(err error) bool {
 	return apierrors.IsUnexpectedServerError(err) || status.ErrStatus.Details == nil || status.ErrStatus.Details.Name == ""
 }
 
-// Get returns an object as it is stored now, or nil if there is none.
-func (c *Client) Get(ctx context.Context, ref graph.Ref) (*flux.Object, error) {
-	if !Addressable(ref) {
-		return nil, nil
+// In stands for every object of a kind in a namespace, or with "" in the cluster.
+func In(kind graph.Kind, namespace string) graph.Ref {
+	return graph.Ref{Kind: kind, ID: graph.ID{Namespace: namespace}}
+}
+
+// Read calls each with the JSON of every object in a scope, which is one object's Ref or the result of
+// All or In. The JSON is valid only during the call. For a list, it returns the resourceVersion to watch from.
+//
+// It asks for no pages, which would make the API server bypass its cache, and keeps one item in memory at a time.
+func (c *Client) Read(ctx context.Context, scope graph.Ref, options metav1.ListOptions, each func(raw []byte) error) (string, error) {
+	if c.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, c.timeout)
+		defer cancel()
 	}
-	body, err := c.open(ctx, ref.Kind, func(r *rest.Request) {
-		r.NamespaceIfScoped(ref.Namespace, ref.Namespace != "").Name(ref.Name)
-	})
-	// To take an unserved release for an absent one could hide a cycle.
-	if apierrors.IsNotFound(err) || errors.Is(err, ErrNotServed) && ref.Kind != graph.KindRelease {
-		return nil, nil
+	body, err := c.open(ctx, scope, options)
+	if apierrors.IsNotFound(err) { // The kind is served, and has no such object.
+		return "", nil
+	} else if err != nil {
+		return "", err
 	}
-	var raw []byte
-	if err == nil {
-		defer body.Close()
-		raw, err = io.ReadAll(body)
+	defer body.Close()
+	if scope.Name == "" {
+		return readList(body, each)
 	}
+	raw, err := io.ReadAll(body)
 	if err != nil {
-		return nil, fmt.Errorf("reading %s: %w", ref, err)
+		return "", err
 	}
-	return decode(ref.Kind, raw)
+	return "", each(raw)
 }
 
-// Addressable reports whether an object could have ref, which may be any text of a user's.
-func Addressable(ref graph.Ref) bool {
-	namespaced := ref.Kind != flux.KindPolicy && ref.Kind != flux.KindNamespace
-	return len(content.IsDNS1123Subdomain(ref.Name)) == 0 && (!namespaced || len(content.IsDNS1123Label(ref.Namespace)) == 0)
-}
-
-// decode keeps an object with a fault in it: the rules and the policies' status report those.
-func decode(kind graph.Kind, raw []byte) (*flux.Object, error) {
-	o, err := flux.DecodeKind(kind, raw, "")
-	if o == nil {
-		return nil, fmt.Errorf("decoding a %s: %w", kind, err)
-	}
-	return o, nil
-}
-
-// List calls each with every object of a kind as it is stored now.
-func (c *Client) List(ctx context.Context, kind graph.Kind, each func(*flux.Object)) error {
-	_, err := c.list(ctx, kind, "", each)
-	return err
-}
-
-// list returns the resourceVersion to watch from. It asks for no pages, which
-// would make the API server bypass its cache, and holds one item at a time.
-func (c *Client) list(ctx context.Context, kind graph.Kind, resourceVersion string, each func(*flux.Object)) (string, error) {
-	body, err := c.open(ctx, kind, func(r *rest.Request) {
-		if resourceVersion != "" {
-			r.Param("resourceVersion", resourceVersion)
-		}
-	})
-	if err == nil {
-		defer body.Close()
-		resourceVersion, err = readList(body, func(item jsontext.Value) error {
-			o, err := decode(kind, item)
-			if err == nil {
-				each(o)
-			}
-			return err
-		})
-	}
-	if err != nil {
-		return "", fmt.Errorf("listing %s: %w", c.Resource(kind).Resource, err)
-	}
-	return resourceVersion, nil
+// IDOf returns the ID in a stored object's JSON.
+func IDOf(raw []byte) graph.ID {
+	return graph.ID{Namespace: gjson.GetBytes(raw, "metadata.namespace").Str, Name: gjson.GetBytes(raw, "metadata.name").Str}
 }

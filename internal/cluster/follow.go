@@ -4,141 +4,159 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
-	"strconv"
+	"math"
+	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/rest"
+	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/klog/v2"
+	"k8s.io/utils/clock"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
 )
 
 const (
-	firstRetry, lastRetry = 200 * time.Millisecond, 5 * time.Second
-	// A watch is renewed after one to two times this, and a list may take as long.
-	watchLife = 5 * time.Minute
+	// The longest pauses before a watch is resumed, and before a kind is listed
+	// again. The Reflector's own would be 30 to 60 seconds.
+	longestRewatch, longestRelist = time.Second, 5 * time.Second
+	// A watch that ended normally counts as broken if the next takes longer than this to open.
+	longestRenewal = time.Second
+	longestList    = 5 * time.Minute
+	// An optional kind that may not be listed is tried again after this.
+	forbiddenPause = 5 * time.Minute
 )
 
-// follower keeps one kind of a cache current.
+// follower keeps one kind of a cache current. It is both the source and the
+// store of a Reflector, and tells from its calls whether the kind is followed.
 type follower struct {
 	cache *Cache
 	kind  graph.Kind
-	// resourceVersion is where to watch from, and empty when a list is due.
-	resourceVersion string
-	listed          bool
+	// streaming is true if the open watch began with a list of its own.
+	streaming bool
 }
 
+func backoff(longest time.Duration) *wait.Backoff {
+	return &wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Jitter: 0.2, Steps: math.MaxInt32, Cap: longest}
+}
+
+// run stands in for the Reflector's Run, which does not tell when or why it has stopped following.
 func (f *follower) run(ctx context.Context) {
-	for pause := firstRetry; ; {
-		started := time.Now()
-		err := f.listAndWatch(ctx)
-		switch {
-		case ctx.Err() != nil:
-			return
-		case err == nil:
-		case errors.Is(err, ErrNotServed): // Its CRD may come later.
-			f.resourceVersion = ""
-			f.drop(f.cache.refs(f.kind))
+	log := f.cache.log.WithValues("kind", f.kind)
+	source := &toolscache.ListWatch{ListWithContextFunc: f.list, WatchFuncWithContext: f.watch}
+	reflector := toolscache.NewReflectorWithOptions(source, nil, f, toolscache.ReflectorOptions{
+		Name: string(f.kind), TypeDescription: string(f.kind), Logger: &log, Backoff: backoff(longestRewatch),
+	})
+	pause := backoff(longestRelist).DelayWithReset(clock.RealClock{}, time.Minute)
+	_ = pause.Until(klog.NewContext(ctx, log), true, true, func(ctx context.Context) (bool, error) {
+		err := reflector.ListAndWatchWithContext(ctx)
+		if errors.Is(err, ErrNotServed) { // Its CRD may come later.
+			if f.cache.Count(f.kind) > 0 {
+				f.replace(nil)
+			}
 			f.cache.setFollowing(f.kind, true)
-		case apierrors.IsResourceExpired(err), apierrors.IsGone(err), apierrors.HasStatusCause(err, metav1.CauseTypeResourceVersionTooLarge):
-			f.resourceVersion = ""
-			f.cache.setFollowing(f.kind, false)
-		default:
-			f.cache.log.Error(err, "the cache is not following a kind", "kind", f.kind)
-			f.cache.setFollowing(f.kind, false)
+		} else if ctx.Err() == nil {
+			f.lose(err)
 		}
-		if time.Since(started) > lastRetry {
-			pause = firstRetry
+		if apierrors.IsForbidden(err) && slices.Contains(OptionalKinds(), f.kind) {
+			select {
+			case <-ctx.Done():
+			case <-time.After(forbiddenPause):
+			}
 		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(wait.Jitter(pause, 0.2)):
-			pause = min(2*pause, lastRetry)
-		}
-	}
-}
-
-func (f *follower) listAndWatch(ctx context.Context) error {
-	if f.resourceVersion == "" {
-		if err := f.list(ctx); err != nil {
-			return err
-		}
-	}
-	return f.watch(ctx)
-}
-
-// list replaces the objects one by one, so that the cache is never held twice.
-func (f *follower) list(ctx context.Context) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, watchLife)
-	defer cancel()
-	// At first any recent state will do. Later, an older one would undo what was seen.
-	from := "0"
-	if f.listed {
-		from = ""
-	}
-	gone := f.cache.refs(f.kind)
-	f.resourceVersion, err = f.cache.client.list(ctx, f.kind, from, func(o *flux.Object) {
-		delete(gone, o.Ref)
-		f.cache.put(o)
+		return false, nil
 	})
+}
+
+// lose marks the kind as not followed. err is nil if the Reflector has dealt with the cause.
+func (f *follower) lose(err error) {
+	f.cache.setFollowing(f.kind, false)
 	if err != nil {
-		return err
-	}
-	f.listed = true
-	f.drop(gone)
-	return nil
-}
-
-func (f *follower) drop(refs map[graph.Ref]bool) {
-	for ref := range refs {
-		f.cache.remove(ref)
+		f.cache.log.Error(err, "the cache is not following a kind", "kind", f.kind)
 	}
 }
 
-func (f *follower) watch(ctx context.Context) error {
-	life := watchLife + rand.N(watchLife)
-	ctx, cancel := context.WithTimeout(ctx, life+time.Minute)
+// list is for an API server that cannot stream lists.
+func (f *follower) list(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+	ctx, cancel := context.WithTimeout(ctx, longestList)
 	defer cancel()
-	body, err := f.cache.client.open(ctx, f.kind, func(r *rest.Request) {
-		r.Param("watch", "true").Param("allowWatchBookmarks", "true").
-			Param("resourceVersion", f.resourceVersion).Param("timeoutSeconds", strconv.Itoa(int(life.Seconds())))
+	var list metav1.List
+	var err error
+	list.ResourceVersion, err = f.cache.client.List(ctx, All(f.kind), options.ResourceVersion, func(o *flux.Object) {
+		list.Items = append(list.Items, runtime.RawExtension{Object: item{f.cache.reuse(o)}})
 	})
-	if err == nil {
-		defer body.Close()
+	f.streaming = false
+	return &list, err
+}
+
+func (f *follower) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	f.streaming = options.SendInitialEvents != nil
+	marked := make(chan struct{})
+	slow := time.AfterFunc(longestRenewal, func() { f.lose(nil); close(marked) })
+	events, err := f.cache.client.Watch(ctx, All(f.kind), options, func(raw []byte) (runtime.Object, error) {
+		o, err := decode(f.kind, raw)
+		if err != nil {
+			return nil, err
+		}
+		return item{f.cache.reuse(o)}, nil
+	})
+	if !slow.Stop() {
+		<-marked
+	}
+	if utilnet.IsConnectionRefused(err) || apierrors.IsTooManyRequests(err) {
+		f.lose(err) // The Reflector retries these without returning.
+	}
+	if err != nil {
+		return nil, fmt.Errorf("watching: %w", err)
+	}
+	if !f.streaming {
 		f.cache.setFollowing(f.kind, true)
-		err = readEvents(body, f.apply)
 	}
-	if err != nil {
-		return fmt.Errorf("watching: %w", err)
+	return events, nil
+}
+
+func (f *follower) replace(objects []*flux.Object) {
+	f.cache.change(func(s *State) *State { return s.withList(f.kind, objects) })
+}
+
+// Replace implements toolscache.ReflectorStore.
+func (f *follower) Replace(items []any, _ string) error {
+	objects := make([]*flux.Object, len(items))
+	for i, listed := range items {
+		objects[i] = listed.(item).Object
+	}
+	f.replace(objects)
+	if f.streaming {
+		f.cache.setFollowing(f.kind, true)
 	}
 	return nil
 }
 
-func (f *follower) apply(event watch.EventType, raw jsontext.Value) error {
-	if event == watch.Bookmark {
-		var bookmark struct {
-			Metadata listMeta `json:"metadata"`
-		}
-		err := json.Unmarshal(raw, &bookmark)
-		f.resourceVersion = bookmark.Metadata.ResourceVersion
-		return err
-	}
-	o, err := decode(f.kind, raw)
-	if err != nil {
-		return err
-	}
-	if f.resourceVersion = o.ResourceVersion; event == watch.Deleted {
-		f.cache.remove(o.Ref)
-	} else {
-		f.cache.put(o)
-	}
+// Add implements toolscache.ReflectorStore.
+func (f *follower) Add(added any) error { return f.Update(added) }
+
+// Update implements toolscache.ReflectorStore.
+func (f *follower) Update(updated any) error {
+	o := updated.(item).Object
+	f.cache.change(func(s *State) *State { return s.with(o.Ref, o) })
 	return nil
 }
+
+// Delete implements toolscache.ReflectorStore.
+func (f *follower) Delete(deleted any) error {
+	o := deleted.(item).Object
+	if f.kind == graph.KindKustomization {
+		f.cache.deleted.Add(o.UID, nil, deletedFor)
+	}
+	f.cache.change(func(s *State) *State { return s.with(o.Ref, nil) })
+	return nil
+}
+
+// Resync implements toolscache.ReflectorStore.
+func (*follower) Resync() error { return nil }

@@ -2,68 +2,83 @@ package cluster
 
 import (
 	"context"
-	"errors"
+	"maps"
 	"sync"
 	"time"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/lib/fair"
 )
 
 const (
-	// The reads that a replica has in flight, over all the writes that it judges.
-	parallelGets, parallelLists = 16, 1
+	// The GETs that a replica has in flight, in all and for one tenant. It has one LIST of each kind.
+	parallelGets, tenantGets = 16, 8
+	// A tenant may keep the replica listing for listBurst, and then for one part in listShare of the time.
+	listBurst, listShare = 2 * time.Second, 10
 	// readTimeout is the longest that an API server waits for a webhook.
 	readTimeout = 30 * time.Second
 )
 
-// sharedReads bounds live reads, and lets callers share one that is fresh
-// enough. The releases of an umbrella chart arrive together, and all walk
-// through the same few.
+// sharedReads bounds live reads, serves tenants in turn, and lets callers share
+// a read that is fresh enough. The releases of an umbrella chart arrive
+// together, and all walk through the same few.
 type sharedReads struct {
 	client *Client
+	// keep is what each object that was read passes through.
+	keep  func(*flux.Object) *flux.Object
+	gets  *fair.Queue
+	lists map[graph.Kind]*fair.Queue
 
 	mu sync.Mutex
-	// pending holds the newest unfinished read of each object. A Ref with no name stands for a list.
+	// pending has the newest unfinished read of each object. A Ref with no name stands for a list.
 	pending map[graph.Ref]*read
-	// The slots are semaphores.
-	getSlots  chan struct{}
-	listSlots map[graph.Kind]chan struct{}
+	// repaid says when each tenant will have made up for the time that its lists took.
+	repaid map[string]time.Time
 }
 
+// read waits in the queue of every tenant that wants it, and is sent on the first turn that comes.
 type read struct {
-	// sent is zero while the read waits for a slot. It and waiters are guarded by mu.
+	ref graph.Ref
+	// It belongs to no one request, so ctx ends with its last waiter. queueing ends when it is sent, too.
+	ctx, queueing        context.Context
+	cancel, stopQueueing context.CancelFunc
+
+	// sent is zero while the read waits for a turn. These three are guarded by mu.
 	sent    time.Time
 	waiters int
-	cancel  context.CancelFunc
+	tenants map[string]bool
 
 	done    chan struct{}
 	objects []*flux.Object
 	err     error
 }
 
-func newSharedReads(client *Client) *sharedReads {
+func newSharedReads(client *Client, keep func(*flux.Object) *flux.Object) *sharedReads {
 	s := &sharedReads{
-		client: client, pending: map[graph.Ref]*read{},
-		getSlots: make(chan struct{}, parallelGets), listSlots: map[graph.Kind]chan struct{}{},
+		client: client, keep: keep, gets: fair.New(parallelGets, tenantGets), lists: map[graph.Kind]*fair.Queue{},
+		pending: map[graph.Ref]*read{}, repaid: map[string]time.Time{},
 	}
 	for _, kind := range Kinds() {
-		s.listSlots[kind] = make(chan struct{}, parallelLists)
+		s.lists[kind] = fair.New(1, 1)
 	}
 	return s
 }
 
 // join returns a read of ref that is sent after a time. The caller must leave it.
-func (s *sharedReads) join(ref graph.Ref, after time.Time) *read {
+func (s *sharedReads) join(tenant string, ref graph.Ref, after time.Time) *read {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	r := s.pending[ref]
-	if r == nil || r.waiters == 0 || !r.sent.IsZero() && !r.sent.After(after) {
-		// It belongs to no one request, so it ends with its last waiter.
-		ctx, cancel := context.WithTimeout(context.Background(), readTimeout)
-		r = &read{cancel: cancel, done: make(chan struct{})}
+	if r == nil || !r.sent.IsZero() && !r.sent.After(after) {
+		r = &read{ref: ref, tenants: map[string]bool{}, done: make(chan struct{})}
+		r.ctx, r.cancel = context.WithCancel(context.Background())
+		r.queueing, r.stopQueueing = context.WithCancel(r.ctx)
 		s.pending[ref] = r
-		go s.send(ctx, ref, r)
+	}
+	if r.sent.IsZero() && !r.tenants[tenant] {
+		r.tenants[tenant] = true
+		go s.send(tenant, r)
 	}
 	r.waiters++
 	return r
@@ -74,42 +89,78 @@ func (s *sharedReads) leave(r *read) {
 	defer s.mu.Unlock()
 	if r.waiters--; r.waiters == 0 {
 		r.cancel()
+		s.forget(r)
 	}
 }
 
-func (s *sharedReads) send(ctx context.Context, ref graph.Ref, r *read) {
-	slots := s.getSlots
-	if ref.Name == "" {
-		slots = s.listSlots[ref.Kind]
+// forget keeps later callers from joining a read. mu must be held.
+func (s *sharedReads) forget(r *read) {
+	if s.pending[r.ref] == r {
+		delete(s.pending, r.ref)
 	}
-	select {
-	case slots <- struct{}{}:
-		s.mu.Lock()
-		r.sent = time.Now()
-		s.mu.Unlock()
-		r.objects, r.err = s.fetch(ctx, ref)
-		<-slots
-	case <-ctx.Done():
-		r.err = ctx.Err()
+}
+
+// send waits for a tenant's turn, and sends the read unless another's came first.
+func (s *sharedReads) send(tenant string, r *read) {
+	queue, isList := s.gets, r.ref == All(r.ref.Kind)
+	if isList {
+		queue = s.lists[r.ref.Kind]
 	}
+	release, err := queue.Acquire(fair.WithTenant(r.queueing, tenant), 1)
+	if err != nil {
+		return
+	}
+	defer release()
+	if !s.markSent(r) {
+		return
+	}
+	r.objects, r.err = s.fetch(r.ctx, r.ref)
+
 	s.mu.Lock()
-	if s.pending[ref] == r {
-		delete(s.pending, ref)
+	defer s.mu.Unlock()
+	s.forget(r)
+	if isList && r.ref.Kind != flux.KindPolicy { // Every denial lists the policies, which are few.
+		s.charge(tenant, time.Since(r.sent))
 	}
-	s.mu.Unlock()
 	close(r.done)
 }
 
+func (s *sharedReads) markSent(r *read) (first bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if first = r.sent.IsZero(); first {
+		r.sent = time.Now()
+		r.stopQueueing()
+	}
+	return first
+}
+
+// charge counts a list against a tenant's share. mu must be held.
+func (s *sharedReads) charge(tenant string, took time.Duration) {
+	now := time.Now()
+	maps.DeleteFunc(s.repaid, func(_ string, repaid time.Time) bool { return repaid.Before(now) })
+	s.repaid[tenant] = now.Add(max(s.repaid[tenant].Sub(now), 0) + listShare*took)
+}
+
+// mayList reports whether a tenant has any of its share of lists left.
+func (s *sharedReads) mayList(tenant string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return time.Until(s.repaid[tenant]) < listShare*listBurst
+}
+
 func (s *sharedReads) fetch(ctx context.Context, ref graph.Ref) (objects []*flux.Object, err error) {
-	if ref.Name != "" {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	if ref != All(ref.Kind) {
 		o, err := s.client.Get(ctx, ref)
 		if o != nil {
-			objects = append(objects, o)
+			objects = append(objects, s.keep(o))
 		}
 		return objects, err
 	}
-	err = s.client.List(ctx, ref.Kind, func(o *flux.Object) { objects = append(objects, o) })
-	if errors.Is(err, ErrNotServed) && ref.Kind != graph.KindRelease {
+	_, err = s.client.List(ctx, ref, "", func(o *flux.Object) { objects = append(objects, s.keep(o)) })
+	if meansNone(ref.Kind, err) {
 		return nil, nil
 	}
 	return objects, err

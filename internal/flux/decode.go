@@ -1,14 +1,15 @@
 // Package flux decodes the JSON of Flux objects, policies and namespaces. Files
 // and clusters both come through here, which is half of why they get one verdict.
 //
-// It reads only the fields that helmlatch needs, not Flux's Go types, so that a
-// newer Flux's fields do no harm and values are never held.
+// Of a spec it reads only the fields that helmlatch needs, not Flux's Go types, so
+// that a newer Flux's fields do no harm and values are never kept.
 package flux
 
 import (
 	"cmp"
 	"errors"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/helmlatch/helmlatch/graph"
@@ -31,14 +32,20 @@ type Object struct {
 	Generation      int64
 	Terminating     bool
 	Labels          map[string]string
+	// Created is in Unix time, and 0 for an object that is not stored.
+	Created int64
+	// Remote is true for a release or Kustomization that applies to another cluster.
+	Remote bool
 
-	// Node is set for the kinds that a graph holds.
+	// Node is set for the kinds that a graph contains.
 	Node graph.Object
-	// Gates, PostRendering and Status are set for a release. Gates holds the
-	// first line of each generated entry of spec.dependsOn.
+	// Gates, PostRendering and Status are set for a release, and Status for a Kustomization too.
+	// Gates has the first line of each generated entry of spec.dependsOn.
 	Gates         []string
 	PostRendering PostRendering
 	Status        Status
+	// GatesOmitted is true when Shrink has dropped Gates, or ranges that they stand for.
+	GatesOmitted bool
 	// Policy is set for a valid policy, and PolicySource for any.
 	Policy       *policy.Policy
 	PolicySource *PolicySource
@@ -72,14 +79,29 @@ func DecodeKind(kind graph.Kind, raw []byte, namespace string) (*Object, error) 
 			return nil, ErrOtherKind
 		}
 	}
+	return doc.decode(kind, namespace)
+}
+
+// DecodeRelease decodes a stored release, and also returns it as Flux's own type, with all of its status.
+func DecodeRelease(raw []byte) (*Object, *helmv2.HelmRelease, error) {
+	doc, err := split(raw)
+	if err != nil {
+		return nil, nil, err
+	}
+	o, err := doc.decode(graph.KindRelease, "")
+	whole := &helmv2.HelmRelease{Status: doc.releaseStatus}
+	return o, whole, cmp.Or(err, doc.statusErr, unmarshal(doc.rawMetadata, &whole.ObjectMeta), unmarshal(doc.spec, &whole.Spec))
+}
+
+func (doc *document) decode(kind graph.Kind, namespace string) (o *Object, err error) {
 	if fault := decodeField("/metadata", doc.rawMetadata, &doc.metadata); fault != nil {
 		return nil, fault
 	}
 	meta := &doc.metadata
-	o := &Object{
+	o = &Object{
 		Ref: graph.Ref{Kind: kind, ID: graph.ID{Name: meta.Name}},
 		UID: meta.UID, ResourceVersion: meta.ResourceVersion, Generation: meta.Generation,
-		Terminating: meta.DeletionTimestamp != "", Labels: meta.Labels.strings(),
+		Terminating: meta.DeletionTimestamp != "", Labels: meta.Labels.strings(), Created: unixTime(scalar(meta.Created)),
 	}
 	if kind != KindPolicy && kind != KindNamespace {
 		o.Ref.Namespace = cmp.Or(meta.Namespace, namespace)
@@ -88,10 +110,12 @@ func DecodeKind(kind graph.Kind, raw []byte, namespace string) (*Object, error) 
 	switch kind {
 	case graph.KindRelease:
 		err = decodeRelease(o, doc)
-	case graph.KindOCIRepository, graph.KindHelmChart:
+	case graph.KindOCIRepository, graph.KindHelmChart, KindHelmRepository:
 		err = decodeSource(o, doc)
 	case graph.KindKustomization:
 		err = decodeKustomization(o, doc)
+	case KindResourceSet:
+		err = decodeResourceSet(o, doc)
 	case KindPolicy:
 		err = decodePolicy(o, doc)
 	}
@@ -106,8 +130,11 @@ type document struct {
 	apiVersion, kind          string
 	rawMetadata, spec, status jsontext.Value
 	metadata                  metadata
-	// others holds the top-level members that no kind has.
+	// others lists the top-level members that no kind has.
 	others []member
+	// releaseStatus is what decoding a release made of status. It has messages, so no Object keeps it.
+	releaseStatus helmv2.HelmReleaseStatus
+	statusErr     error
 }
 
 type metadata struct {
@@ -119,9 +146,12 @@ type metadata struct {
 	DeletionTimestamp string  `json:"deletionTimestamp"`
 	Labels            scalars `json:"labels"`
 	Annotations       scalars `json:"annotations"`
+	// Created may be of any type in a file.
+	Created jsontext.Value `json:"creationTimestamp"`
 	// These are here only by a slip of indentation.
-	DependsOn  jsontext.Value `json:"dependsOn"`
-	Annotation jsontext.Value `json:"helmlatch.io/depends-on"`
+	DependsOn     jsontext.Value `json:"dependsOn"`
+	PostRenderers jsontext.Value `json:"postRenderers"`
+	Annotation    jsontext.Value `json:"helmlatch.io/depends-on"`
 }
 
 func split(raw []byte) (*document, error) {

@@ -9,13 +9,12 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux/limits"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 )
 
-// maxDependencies bounds the work and the ledger space that one write can take.
-// With a gate for each, a release still fits into etcd.
-const maxDependencies = 512
+const maxDependencies = limits.Dependencies
 
 // dependsOn reads spec.dependsOn, and returns it without the generated entries.
 func (d releaseDecoder) dependsOn(raw jsontext.Value) jsontext.Value {
@@ -55,7 +54,7 @@ func (d releaseDecoder) dependsOnEntry(pointer string, raw jsontext.Value) bool 
 		// Any other key may be a newer Flux's.
 		near := suggest.Nearest(m.name, []string{"name", "namespace", "readyExpr", "version"})
 		if near != "" && near != m.name {
-			d.defect(graph.BadField, field.Join(pointer, m.name), unknownField, "did you mean "+near+"?")
+			d.defect(graph.BadField, field.Join(pointer, m.name), unknownField, string(suggest.Ask(near)))
 		} else if (m.name == "name" || m.name == "namespace") && !isNull(m.value) && m.value.Kind() != '"' {
 			d.defect(graph.BadField, field.Join(pointer, m.name), "is "+describe(m.value.Kind())+", not a string", "put it in quotes")
 		}
@@ -120,9 +119,23 @@ func (d releaseDecoder) entry(kind graph.DefectKind, pointer string, raw jsontex
 }
 
 func (d releaseDecoder) stringEntry(kind graph.DefectKind, pointer, text string) {
-	fix := fmt.Sprintf("write - name: %.253s", text)
-	if namespace, name, ok := strings.Cut(text, "/"); ok {
-		fix = fmt.Sprintf("write - name: %.253s, with namespace: %.63s under it", name, namespace)
+	id, version := strings.TrimSpace(text), ""
+	if i := strings.IndexAny(id, "@: <>=^~"); i > 0 && !graph.Unresolved(id) {
+		id, version = id[:i], strings.TrimLeft(id[i:], "@: ")
+	}
+	var under []string
+	if namespace, name, ok := strings.Cut(id, "/"); ok {
+		id, under = name, []string{fmt.Sprintf("namespace: %.63s", namespace)}
+	}
+	if version != "" && kind == graph.BadConstraint {
+		under = append(under, fmt.Sprintf("version: %.100q", version))
+	}
+	fix := fmt.Sprintf("write - name: %.253s", id)
+	if under != nil {
+		fix += ", with " + strings.Join(under, " and ") + " under it"
+	}
+	if version != "" && kind != graph.BadConstraint {
+		fix += ", and give the range in the annotation " + DependsOnAnnotation
 	}
 	d.defect(kind, pointer, "is a string, but each entry must be a map with a name", fix)
 }

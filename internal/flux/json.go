@@ -10,9 +10,7 @@ import (
 )
 
 // lenient spares the decoder checks that the API server or the YAML reader has made.
-func lenient() json.Options {
-	return json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-}
+var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
 type member struct {
 	name  string
@@ -26,7 +24,7 @@ func members(raw jsontext.Value) ([]member, error) {
 		return nil, nil
 	}
 	list := memberList{raw: raw, all: make([]member, 0, 8)}
-	err := json.Unmarshal(raw, &list, lenient())
+	err := json.Unmarshal(raw, &list, lenient)
 	if semantic, ok := errors.AsType[*json.SemanticError](err); ok && semantic.Err != nil {
 		err = semantic.Err
 	}
@@ -60,6 +58,25 @@ func (l *memberList) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	}
 	_, err := decoder.ReadToken()
 	return err
+}
+
+// firstItems returns up to limit items of a list, and whether it has more. What is not a list has none.
+func firstItems(raw jsontext.Value, limit int) (items []jsontext.Value, more bool) {
+	if raw.Kind() != '[' {
+		return nil, false
+	}
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(raw), lenient)
+	for _, err := decoder.ReadToken(); err == nil && decoder.PeekKind() != ']'; {
+		if len(items) == limit {
+			return items, true
+		}
+		var value jsontext.Value
+		if value, err = decoder.ReadValue(); err == nil {
+			end := int(decoder.InputOffset())
+			items = append(items, raw[end-len(value):end])
+		}
+	}
+	return items, false
 }
 
 func isNull(raw jsontext.Value) bool { return len(raw) == 0 || raw.Kind() == 'n' }
@@ -116,12 +133,21 @@ func (f *flag) UnmarshalJSON(raw []byte) error {
 	return nil
 }
 
-// decodeField decodes the field at pointer, unless it is absent.
-func decodeField[T any](pointer string, raw jsontext.Value, into *T, options ...json.Options) *FieldError {
+// unmarshal decodes a value, unless it is absent.
+func unmarshal(raw jsontext.Value, into any, options ...json.Options) error {
 	if isNull(raw) {
 		return nil
 	}
-	err := json.Unmarshal(raw, into, append(options, lenient())...)
+	return json.Unmarshal(raw, into, append(options, lenient)...)
+}
+
+// decodeField decodes the field at pointer, unless it is absent.
+func decodeField(pointer string, raw jsontext.Value, into any, options ...json.Options) *FieldError {
+	return faultAt(pointer, unmarshal(raw, into, options...))
+}
+
+// faultAt puts an error from decoding the field at pointer into a user's words.
+func faultAt(pointer string, err error) *FieldError {
 	if err == nil {
 		return nil
 	}
@@ -133,7 +159,7 @@ func decodeField[T any](pointer string, raw jsontext.Value, into *T, options ...
 	switch {
 	case errors.Is(err, json.ErrUnknownName):
 		fault.Cause = unknownField
-	case semantic.GoType.Kind() == reflect.String && describe(semantic.JSONKind) != "a list" && describe(semantic.JSONKind) != "a map":
+	case semantic.GoType.Kind() == reflect.String && semantic.JSONKind != '[' && semantic.JSONKind != '{':
 		fault.Cause = "is " + describe(semantic.JSONKind) + ", and needs quotes to be a string"
 	default:
 		fault.Cause = "is " + describe(semantic.JSONKind) + ", not " + describeType(semantic.GoType)

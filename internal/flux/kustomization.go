@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/helmlatch/helmlatch/graph"
@@ -16,58 +17,73 @@ func decodeKustomization(o *Object, doc *document) error {
 			reference
 			ReadyExpr string `json:"readyExpr"`
 		} `json:"dependsOn"`
-		HealthChecks []reference    `json:"healthChecks"`
-		KubeConfig   jsontext.Value `json:"kubeConfig"`
-		Wait         flag           `json:"wait"`
-		Prune        flag           `json:"prune"`
-		Suspend      flag           `json:"suspend"`
+		SourceRef reference `json:"sourceRef"`
+		PostBuild struct {
+			SubstituteFrom []settingReference `json:"substituteFrom"`
+		} `json:"postBuild"`
+		HealthChecks []typedReference `json:"healthChecks"`
+		KubeConfig   jsontext.Value   `json:"kubeConfig"`
+		Wait         flag             `json:"wait"`
+		Prune        flag             `json:"prune"`
+		Suspend      flag             `json:"suspend"`
+		Deletion     string           `json:"deletionPolicy"`
 	}
 	err := orNil(decodeField("/spec", doc.spec, &spec))
 	all, _ := members(doc.spec)
-	for _, s := range slipsOfDependsOn(doc, all) {
+	for _, s := range append(slipsOfDependsOn(doc, all), annotationsOnKustomization(doc)...) {
 		err = errors.Join(err, &FieldError{Field: s.pointer, Cause: s.cause + "; " + s.fix})
 	}
 	k := &graph.Kustomization{
 		ID: o.Ref.ID, Wait: bool(spec.Wait), Prune: bool(spec.Prune), Suspended: bool(spec.Suspend), Remote: !isNull(spec.KubeConfig),
 	}
-	o.Node = k
+	k.PrunesWhenDeleted = spec.Deletion == "Delete" || spec.Deletion == "WaitForTermination" || k.Prune && spec.Deletion != "Orphan"
+	k.NeverPruned = exemptFromPruning(&doc.metadata)
+	o.Node, o.Remote = k, k.Remote
 	for i, d := range spec.DependsOn {
 		if d.Name != "" && (d.Kind == "" || d.Kind == graph.KindKustomization) {
 			k.Dependencies = append(k.Dependencies,
 				graph.Dependency{ID: d.id(k.Namespace), ReadyExpr: d.ReadyExpr, Field: field.Join("/spec/dependsOn", i)})
 		}
 	}
+	addReference(&k.References, spec.SourceRef, k.Namespace, graph.TakesFiles, "/spec/sourceRef")
+	addSettings(&k.References, spec.PostBuild.SubstituteFrom, k.Namespace, graph.TakesVariables, "/spec/postBuild/substituteFrom")
 	// What it checks and applies in another cluster is not in this graph.
 	if k.Remote {
 		return err
 	}
-	for _, check := range spec.HealthChecks {
+	for i, check := range spec.HealthChecks {
 		if check.Kind == graph.KindRelease || check.Kind == graph.KindKustomization {
 			k.HealthChecks = append(k.HealthChecks, graph.Ref{Kind: check.Kind, ID: check.id(k.Namespace)})
 		}
+		k.ChecksOthers = k.ChecksOthers || !strings.Contains(apis[check.Kind].Group, "fluxcd.")
+		if check.namespaced() && !k.Wait {
+			addReference(&k.References, check.reference, "", graph.HealthCheck, field.Join("/spec/healthChecks", i))
+		}
 	}
-	k.Applies = inventory(doc.status)
+	if o.Status, k.APIs = kustomizationStatus(doc.status); o.Status.Inventory != nil {
+		k.Applies, k.InventoryTime = o.Status.Inventory.Refs, o.Status.InventoryTime
+		k.Settled = o.Status.Condition("Ready").Status == "True" && !k.Suspended && !o.Terminating
+	}
 	return err
 }
 
-// inventory returns the Flux objects that a stored Kustomization has applied.
-func inventory(raw jsontext.Value) []graph.Ref {
-	var status struct {
-		Inventory struct {
-			Entries []struct {
-				ID string `json:"id"`
-			} `json:"entries"`
-		} `json:"inventory"`
+func kustomizationStatus(raw jsontext.Value) (Status, *graph.APIs) {
+	var stored struct {
+		Conditions []Condition               `json:"conditions"`
+		Inventory  *helmv2.ResourceInventory `json:"inventory"`
+		History    []struct {
+			Time   string `json:"lastReconciled"`
+			Reason string `json:"lastReconciledStatus"`
+		} `json:"history"`
 	}
-	if decodeField("/status", raw, &status) != nil {
-		return nil
+	if decodeField("/status", raw, &stored) != nil {
+		return Status{}, nil
 	}
-	var applied []graph.Ref
-	for _, entry := range status.Inventory.Entries {
-		parts := strings.Split(entry.ID, "_") // namespace_name_group_Kind
-		if len(parts) == 4 && parts[0] != "" && Reads(parts[2]+"/", parts[3]) {
-			applied = append(applied, graph.Ref{Kind: graph.Kind(parts[3]), ID: graph.ID{Namespace: parts[0], Name: parts[1]}})
+	status := Status{Conditions: stored.Conditions, Inventory: inventoryOf(stored.Inventory)}
+	for _, reconcile := range stored.History {
+		if recordsInventory(reconcile.Reason) {
+			status.InventoryTime = max(status.InventoryTime, unixTime(reconcile.Time))
 		}
 	}
-	return applied
+	return status, groupsOf(stored.Inventory)
 }

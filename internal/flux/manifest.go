@@ -2,14 +2,16 @@ package flux
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux/visible"
 )
 
 // kubectl keeps a copy of the whole object here, values and all.
-const lastAppliedAnnotation = "kubectl.kubernetes.io/last-applied-configuration"
+const lastAppliedAnnotation = visible.LastAppliedAnnotation
 
 // manifestOf returns what custom rules see of a release: only what a file and
 // the cluster both know. The members of spec that have no value are left out.
@@ -57,4 +59,45 @@ func object(all []member) jsontext.Value {
 		}
 	}
 	return append(bytes.TrimSuffix(out, []byte(",")), '}')
+}
+
+// maxCutDepth reaches the text of a patch.
+const maxCutDepth = 8
+
+// cutJSON returns raw within about room bytes, with graph.Omitted in place of its largest parts.
+func cutJSON(raw jsontext.Value, room, depth int) jsontext.Value {
+	omitted := quote(graph.Omitted)
+	if len(raw) <= max(room, len(omitted)) {
+		return raw
+	}
+	parts, _ := members(raw) // What is not a map has none.
+	items, _ := firstItems(raw, room)
+	for _, item := range items {
+		parts = append(parts, member{value: item})
+	}
+	for _, part := range parts {
+		room -= len(part.name) + len(`"":,`)
+	}
+	if depth == 0 || len(parts) == 0 || room < len(parts)*len(omitted) {
+		return omitted
+	}
+	// The smallest go first, and leave the rest of their share to the larger.
+	bySize := make([]*member, len(parts))
+	for i := range parts {
+		bySize[i] = &parts[i]
+	}
+	slices.SortStableFunc(bySize, func(a, b *member) int { return len(a.value) - len(b.value) })
+	for i, part := range bySize {
+		part.value = cutJSON(part.value, room/(len(parts)-i), depth-1)
+		room -= len(part.value)
+	}
+	if raw.Kind() == '{' {
+		return object(parts)
+	}
+	out := []byte("[")
+	for _, part := range parts {
+		out = append(append(out, part.value...), ',')
+	}
+	out[len(out)-1] = ']'
+	return out
 }

@@ -2,11 +2,11 @@ package flux
 
 import (
 	"bytes"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux/limits"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 )
@@ -21,75 +21,62 @@ const (
 	maxMisplacedDepth = 6
 )
 
-// slip is a field that was meant to name dependencies, and is not read as such.
+// slip is a field that is not read as what it was meant to be.
 type slip struct{ pointer, cause, fix string }
 
-// slipsOfDependsOn looks everywhere in a release or a Kustomization but in values.
-func slipsOfDependsOn(doc *document, spec []member) (slips []slip) {
-	if scalars(doc.others).get("dependsOn") != nil {
-		slips = append(slips, slip{"/dependsOn", misplacedCause, misplacedFix})
+// specField is a field that belongs directly under spec, with what to say when it is elsewhere.
+type specField struct{ name, cause, fix string }
+
+var dependsOnField = specField{"dependsOn", misplacedCause, misplacedFix}
+
+func slipsOfDependsOn(doc *document, spec []member) []slip {
+	return dependsOnField.slips(doc, doc.metadata.DependsOn, spec)
+}
+
+func (f specField) under(parent string) slip { return slip{parent + "/" + f.name, f.cause, f.fix} }
+
+// slips looks everywhere in a release or a Kustomization but in values.
+func (f specField) slips(doc *document, inMetadata jsontext.Value, spec []member) (slips []slip) {
+	if scalars(doc.others).get(f.name) != nil {
+		slips = append(slips, f.under(""))
 	}
-	if doc.metadata.DependsOn != nil {
-		slips = append(slips, slip{"/metadata/dependsOn", misplacedCause, misplacedFix})
+	if inMetadata != nil {
+		slips = append(slips, f.under("/metadata"))
 	}
 	for _, m := range spec {
 		switch {
-		case m.name == "dependsOn", m.name == "dependsOnVersioned", m.name == "values":
-		case suggest.Nearest(m.name, []string{"dependsOn"}) != "":
-			slips = append(slips, slip{field.Join("/spec", m.name), unknownField, "did you mean dependsOn?"})
-		case mentionsDependsOn(m.value):
-			slips = append(slips, slipsUnder(field.Join("/spec", m.name), m.value, maxMisplacedDepth)...)
+		case m.name == f.name, m.name == "values", m.name == "dependsOnVersioned" && f == dependsOnField:
+		case suggest.Nearest(m.name, []string{f.name}) != "":
+			slips = append(slips, slip{field.Join("/spec", m.name), unknownField, string(suggest.Ask(f.name))})
+		case f.mentionedIn(m.value):
+			slips = append(slips, f.slipsUnder(field.Join("/spec", m.name), m.value, maxMisplacedDepth)...)
 		}
 	}
 	return slips
 }
 
-func mentionsDependsOn(raw jsontext.Value) bool { return bytes.Contains(raw, []byte(`"dependsOn"`)) }
+func (f specField) mentionedIn(raw jsontext.Value) bool {
+	return bytes.Contains(raw, []byte(`"`+f.name+`"`))
+}
 
-func slipsUnder(pointer string, raw jsontext.Value, depth int) (slips []slip) {
-	if depth == 0 || !mentionsDependsOn(raw) {
+func (f specField) slipsUnder(pointer string, raw jsontext.Value, depth int) (slips []slip) {
+	if depth == 0 || !f.mentionedIn(raw) {
 		return nil
 	}
-	var items []jsontext.Value
-	if raw.Kind() == '[' && decodeField(pointer, raw, &items) == nil {
-		for i, item := range items {
-			slips = append(slips, slipsUnder(field.Join(pointer, i), item, depth-1)...)
-		}
+	pointer = limits.Cut(pointer, limits.Name)
+	items, _ := firstItems(raw, maxDependencies)
+	for i, item := range items {
+		slips = append(slips, f.slipsUnder(field.Join(pointer, i), item, depth-1)...)
 	}
 	all, _ := members(raw) // What is not a map has none.
 	for _, m := range all {
-		if m.name == "dependsOn" && m.value.Kind() != '"' { // A string is somebody's label.
-			slips = append(slips, slip{pointer + "/dependsOn", misplacedCause, misplacedFix})
+		if len(slips) > maxDependencies {
+			break
+		}
+		if m.name == f.name && m.value.Kind() != '"' { // A string is somebody's label.
+			slips = append(slips, f.under(pointer))
 		} else {
-			slips = append(slips, slipsUnder(field.Join(pointer, m.name), m.value, depth-1)...)
-		}
-	}
-	return slips
-}
-
-// slipsOfAnnotation leaves alone commonMetadata and the like, where it may be meant for a chart's own releases.
-func slipsOfAnnotation(doc *document, spec []member) (slips []slip) {
-	for _, m := range doc.metadata.Annotations {
-		name, ours := strings.CutPrefix(m.name, "helmlatch.io/")
-		if ours && m.name != DependsOnAnnotation && suggest.Nearest(name, []string{"depends-on"}) != "" {
-			slips = append(slips, slip{field.Join(annotationsPointer, m.name), "is not an annotation that helmlatch reads",
-				"did you mean " + DependsOnAnnotation + "?"})
-		}
-	}
-	found := func(parent string, value jsontext.Value) {
-		if value != nil {
-			slips = append(slips, slip{field.Join(parent, DependsOnAnnotation), misplacedCause, "put it under metadata.annotations"})
-		}
-	}
-	found("/metadata", doc.metadata.Annotation)
-	found("/metadata/labels", doc.metadata.Labels.get(DependsOnAnnotation))
-	for _, parent := range []struct {
-		pointer string
-		members scalars
-	}{{"", doc.others}, {"/spec", spec}} {
-		found(parent.pointer, parent.members.get(DependsOnAnnotation))
-		if annotations, _ := members(parent.members.get("annotations")); annotations != nil {
-			found(parent.pointer+"/annotations", scalars(annotations).get(DependsOnAnnotation))
+			slips = append(slips, f.slipsUnder(field.Join(pointer, m.name), m.value, depth-1)...)
 		}
 	}
 	return slips
@@ -97,13 +84,17 @@ func slipsOfAnnotation(doc *document, spec []member) (slips []slip) {
 
 func (d releaseDecoder) misplacedInValues(raw jsontext.Value) {
 	var values struct {
-		DependsOn []reference `json:"dependsOn"`
+		DependsOn jsontext.Value `json:"dependsOn"`
 	}
-	if !mentionsDependsOn(raw) || decodeField("", raw, &values) != nil || len(values.DependsOn) > maxDependencies {
+	if !dependsOnField.mentionedIn(raw) || decodeField("", raw, &values) != nil {
+		return
+	}
+	var refs []reference
+	if _, tooMany := firstItems(values.DependsOn, maxDependencies); tooMany || decodeField("", values.DependsOn, &refs) != nil {
 		return
 	}
 	var names []graph.ID
-	for _, ref := range values.DependsOn {
+	for _, ref := range refs {
 		names = append(names, ref.id(d.Namespace))
 	}
 	if names != nil {

@@ -2,7 +2,9 @@ package flux
 
 import (
 	"bytes"
+	"errors"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -39,15 +41,15 @@ func decodePolicy(o *Object, doc *document) (err error) {
 func CompilePolicy(name string, spec []byte) (*policy.Policy, error) {
 	var source policy.HelmReleasePolicy
 	source.Name = name
-	fault := decodeField("/spec", spec, &source.Spec, json.RejectUnknownMembers(true))
-	if fault == nil {
+	err := unmarshal(spec, &source.Spec, json.RejectUnknownMembers(true))
+	if err == nil {
 		return policy.Compile(&source)
 	}
 	known := strings.Fields(`match rules custom waivable external exemptions namespaces namespaceSelector selector
-		matchLabels matchExpressions key operator values action inBatch allow max name expression message release reason expires`)
-	last := path.Base(fault.Field)
-	if near := suggest.Nearest(last, known); fault.Cause == unknownField && near != "" && near != last {
-		fault.Cause += "; did you mean " + near + "?"
+		matchLabels matchExpressions key operator values action inBatch allow includeSources max name expression message release reason expires`)
+	fault := faultAt("/spec", err)
+	if key := path.Base(fault.Field); errors.Is(err, json.ErrUnknownName) && !slices.Contains(known, key) {
+		fault.Cause += suggest.Word(key, known).In("; %s")
 	}
 	return nil, fault
 }

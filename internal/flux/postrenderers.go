@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux/limits"
 )
 
 // PostRendering is a release's post-renderers and what was stamped about them.
@@ -31,7 +32,7 @@ func (d releaseDecoder) postRenderers(raw jsontext.Value) {
 	}
 	if decodeField(pointer, raw, &renderers, json.RejectUnknownMembers(true)) != nil {
 		d.object.PostRendering.Inexact = true
-		if renderers = nil; !d.read(pointer, raw, decodeInto(&renderers)) {
+		if renderers = nil; !d.read(pointer, raw, &renderers) {
 			return
 		}
 	}
@@ -46,8 +47,11 @@ func (d releaseDecoder) postRenderers(raw jsontext.Value) {
 			continue
 		}
 		for j, patch := range renderer.Kustomize.Patches {
+			if len(d.Patches) > limits.Patches { // The one beyond the limit is reported for all.
+				return
+			}
 			d.Patches = append(d.Patches, graph.Patch{
-				Text: patch.Patch, HasTarget: patch.Target != nil,
+				Text: patch.Patch, HasTarget: patch.Target != nil, Target: (*graph.PatchTarget)(patch.Target),
 				Field: fmt.Sprintf("%s/%d/kustomize/patches/%d/patch", pointer, i, j),
 			})
 		}

@@ -3,13 +3,18 @@ package flux
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux/limits"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 )
 
@@ -25,13 +30,16 @@ func decodeRelease(o *Object, doc *document) error {
 		ID: o.Ref.ID, Labels: o.Labels, Terminating: o.Terminating, Allow: waivers(annotations),
 	}}
 	o.Node = d.Release
-	o.PostRendering.Stamped = scalar(annotations.get(DigestAnnotation))
-	o.PostRendering.After = scalar(annotations.get(AfterAnnotation))
+	o.PostRendering.Stamped = limits.Cut(scalar(annotations.get(DigestAnnotation)), limits.Message)
+	o.PostRendering.After = limits.Cut(scalar(annotations.get(AfterAnnotation)), limits.Message)
 
 	spec, err := members(doc.spec)
 	if err != nil {
 		return &FieldError{Field: "/spec", Cause: "is not a map: " + err.Error()}
 	}
+	d.StoredAs, d.LabelledBy = storedAs(d.ID, spec), labelledKustomization(o.Labels)
+	d.Created, d.NeverPruned = o.Created, exemptFromPruning(&doc.metadata)
+	values := scalars(spec).get("values")
 	for i, m := range spec {
 		spec[i].value = d.specMember(m)
 	}
@@ -40,14 +48,24 @@ func decodeRelease(o *Object, doc *document) error {
 	for _, s := range append(slipsOfDependsOn(doc, spec), slipsOfAnnotation(doc, spec)...) {
 		d.defect(graph.BadField, s.pointer, s.cause, s.fix)
 	}
+	d.oneChart(spec)
+	d.misplacedPostRenderers(doc, spec, values)
 	d.limitDependencies()
 	d.Manifest = manifestOf(doc, o.Ref.ID, spec)
+	d.limitGates(len(d.Manifest) + len(values) + len(annotations.get(lastAppliedAnnotation)))
 
 	// A status that this build cannot read must not stop a write to the spec.
-	_ = decodeField("/status", doc.status, &o.Status)
-	o.Status.trim()
+	doc.statusErr = unmarshal(doc.status, &doc.releaseStatus)
+	doc.releaseStatus.History = slices.DeleteFunc(doc.releaseStatus.History, func(r *helmv2.Snapshot) bool { return r == nil })
+	o.Status = summarize(&doc.releaseStatus)
+	if d.APIs = groupsOf(doc.releaseStatus.Inventory); d.APIs != nil {
+		d.APIs.Cluster = d.Storage().Cluster
+	}
+	if o.Status.Inventory == nil || !slices.ContainsFunc(o.Status.Inventory.Refs, func(ref graph.Ref) bool { return ref.Kind == graph.KindRelease }) {
+		d.annotationsInCommonMetadata(spec)
+	}
 	if len(o.Status.History) > 0 && o.Status.History[0].Status == "deployed" {
-		d.Deployed = o.Status.History[0].ChartVersion
+		d.Deployed = limits.Cut(o.Status.History[0].ChartVersion, limits.Name)
 	}
 	return nil
 }
@@ -67,15 +85,22 @@ func (d releaseDecoder) specMember(m member) jsontext.Value {
 		d.chart(m.value)
 	case "chartRef":
 		d.chartRef(m.value)
+	case "valuesFrom":
+		var entries []settingReference
+		if d.read("/spec/valuesFrom", m.value, &entries) {
+			addSettings(&d.References, entries, d.Namespace, graph.TakesValues, "/spec/valuesFrom")
+		}
 	case "postRenderers":
 		d.postRenderers(m.value)
+	case "kubeConfig":
+		d.object.Remote = !isNull(m.value)
 	case "suspend":
 		d.Suspended = string(m.value) == "true"
 	case "install", "upgrade":
 		var action struct {
 			DisableWait flag `json:"disableWait"`
 		}
-		if d.read(field.Join("/spec", m.name), m.value, decodeInto(&action)) && bool(action.DisableWait) {
+		if d.read(field.Join("/spec", m.name), m.value, &action) && bool(action.DisableWait) {
 			d.SkipsWait = append(d.SkipsWait, m.name)
 			if d.SkipsWait[0] == "upgrade" && m.name == "install" { // Whatever the order of the keys.
 				d.SkipsWait = []string{"install", "upgrade"}
@@ -85,27 +110,36 @@ func (d releaseDecoder) specMember(m member) jsontext.Value {
 	return m.value
 }
 
-type fieldDecoder func(pointer string, raw jsontext.Value) *FieldError
-
-func decodeInto[T any](into *T) fieldDecoder {
-	return func(pointer string, raw jsontext.Value) *FieldError { return decodeField(pointer, raw, into) }
-}
-
 // read decodes a field that is there, and records a defect if that fails.
-func (d releaseDecoder) read(pointer string, raw jsontext.Value, decode fieldDecoder) bool {
-	fault := decode(pointer, raw)
+func (d releaseDecoder) read(pointer string, raw jsontext.Value, into any) bool {
+	err := unmarshal(raw, into)
 	// A variable can stand for a value of any type.
-	variable := fault != nil && strings.HasPrefix(fault.Cause, "is a string") && bytes.Contains(raw, []byte(`"${`))
-	if fault != nil && !variable {
+	semantic, ok := errors.AsType[*json.SemanticError](err)
+	variable := ok && semantic.JSONKind == '"' && bytes.Contains(raw, []byte(`"${`))
+	if fault := faultAt(pointer, err); fault != nil && !variable {
 		d.defect(graph.BadField, fault.Field, fault.Cause, "write it as the HelmRelease API has it")
 	}
-	return fault == nil && !isNull(raw)
+	return err == nil && !isNull(raw)
 }
 
 func (d releaseDecoder) defect(kind graph.DefectKind, pointer, cause, fix string, names ...graph.ID) {
 	// However many only warn, there is room for one that refuses.
 	if len(d.Defects) <= maxDependencies || !slices.ContainsFunc(d.Defects, func(f graph.Defect) bool { return f.Kind == kind }) {
-		d.Defects = append(d.Defects, graph.Defect{Kind: kind, Field: pointer, Cause: cause, Fix: fix, Names: names})
+		d.Defects = append(d.Defects, graph.Defect{
+			Kind: kind, Field: limits.Cut(pointer, limits.Message), Cause: limits.Cut(cause, limits.Message), Fix: fix, Names: names,
+		})
+	}
+}
+
+// oneChart leaves alone a spec with no interval, or Go's zero one, which is a fragment of a release.
+func (d releaseDecoder) oneChart(spec scalars) {
+	interval := scalar(spec.get("interval"))
+	switch chart, ref := !isNull(spec.get("chart")), !isNull(spec.get("chartRef")); {
+	case chart && ref:
+		d.defect(graph.BadField, "/spec/chart", "stands beside spec.chartRef, and the API server takes only one of them",
+			"remove one: with a chartRef, the version belongs in the source that it names")
+	case !chart && !ref && interval != "" && interval != "0s":
+		d.defect(graph.BadField, "/spec", "has neither chart nor chartRef, and the API server needs one of them", "add spec.chartRef or spec.chart")
 	}
 }
 
@@ -114,8 +148,9 @@ func (d releaseDecoder) chart(raw jsontext.Value) {
 		Kind graph.Kind `json:"kind"`
 		Spec chartSpec  `json:"spec"`
 	}
-	if d.read("/spec/chart", raw, decodeInto(&chart)) {
+	if d.read("/spec/chart", raw, &chart) {
 		d.Version = chart.Spec.version(cmp.Or(chart.Kind, graph.KindHelmChart))
+		addReference(&d.References, chart.Spec.SourceRef, d.Namespace, graph.TakesChart, "/spec/chart/spec/sourceRef")
 	} else if !isNull(raw) {
 		d.Version = graph.DeclareUnknown("its spec.chart could not be read")
 	}
@@ -123,13 +158,14 @@ func (d releaseDecoder) chart(raw jsontext.Value) {
 
 func (d releaseDecoder) chartRef(raw jsontext.Value) {
 	var ref reference
-	if !d.read("/spec/chartRef", raw, decodeInto(&ref)) {
+	if !d.read("/spec/chartRef", raw, &ref) {
 		return
 	}
 	if ref.Kind == graph.KindOCIRepository || ref.Kind == graph.KindHelmChart {
 		d.ChartRef = &graph.Ref{Kind: ref.Kind, ID: ref.id(d.Namespace)}
 	} else {
 		d.Version = fromUnversionedSource(ref.Kind)
+		addReference(&d.References, ref, d.Namespace, graph.TakesChart, "/spec/chartRef")
 	}
 }
 
@@ -142,18 +178,22 @@ func (d releaseDecoder) gateAnnotation(raw jsontext.Value) {
 	case raw.Kind() != '"':
 		d.defect(graph.BadField, pointer, "is "+describe(raw.Kind())+", as YAML reads a bare off", `write "off", in quotes`)
 	default:
-		d.defect(graph.BadField, pointer, fmt.Sprintf("is %q, which lifts nothing", value), `write "off", or remove the annotation`)
+		d.defect(graph.BadField, pointer, fmt.Sprintf("is %.100q, which lifts nothing", value), `write "off", or remove the annotation`)
 	}
 }
 
 const annotationsPointer = "/metadata/annotations"
 
+const maxWaivers = 256
+
 func waivers(annotations scalars) []string {
-	text := scalar(annotations.get(AllowAnnotation))
-	if text == "" {
-		return nil
+	var rules []string
+	for id := range strings.FieldsSeq(strings.ReplaceAll(scalar(annotations.get(AllowAnnotation)), ",", " ")) {
+		if len(rules) < maxWaivers && len(id) <= validation.DNS1123LabelMaxLength && !slices.Contains(rules, id) {
+			rules = append(rules, strings.Clone(id))
+		}
 	}
-	return strings.Fields(strings.ReplaceAll(text, ",", " "))
+	return rules
 }
 
 // reference names another object.
@@ -164,5 +204,5 @@ type reference struct {
 }
 
 func (r reference) id(namespace string) graph.ID {
-	return graph.ID{Namespace: cmp.Or(r.Namespace, namespace), Name: r.Name}
+	return graph.ID{Namespace: limits.Cut(cmp.Or(r.Namespace, namespace), limits.Name), Name: limits.Cut(r.Name, limits.Name)}
 }

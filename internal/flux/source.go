@@ -1,6 +1,7 @@
 package flux
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 
@@ -8,7 +9,7 @@ import (
 )
 
 // chartSpec is the spec of a HelmChart or an OCIRepository, either of which a
-// release can also hold as a template.
+// release can also contain as a template.
 type chartSpec struct {
 	Version   string    `json:"version"`
 	SourceRef reference `json:"sourceRef"`
@@ -29,7 +30,7 @@ func (s chartSpec) version(kind graph.Kind) graph.Declared {
 		return graph.DeclareTag(cmp.Or(s.Ref.Tag, "latest"))
 	case kind != graph.KindHelmChart:
 		return fromUnversionedSource(kind)
-	case s.SourceRef.Kind == "HelmRepository" || s.SourceRef.Kind == "":
+	case s.SourceRef.Kind == KindHelmRepository || s.SourceRef.Kind == "":
 		return graph.DeclareRange(s.Version)
 	}
 	// Flux ignores the version of a chart from Git or a bucket.
@@ -40,14 +41,22 @@ func fromUnversionedSource(kind graph.Kind) graph.Declared {
 	return graph.DeclareUnknown(fmt.Sprintf("its chart comes from a source of kind %.63s, which declares none", kind))
 }
 
+// keptSourceBytes is how much custom rules see of a repository's spec.
+const keptSourceBytes = 4 << 10
+
 func decodeSource(o *Object, doc *document) error {
 	source := &graph.Source{Kind: o.Ref.Kind, ID: o.Ref.ID, Allow: waivers(doc.metadata.Annotations)}
 	o.Node = source
+	if o.Ref.Kind != graph.KindHelmChart {
+		source.Spec = bytes.Clone(cutJSON(doc.spec, keptSourceBytes, maxCutDepth))
+	}
 	var spec chartSpec
 	if fault := decodeField("/spec", doc.spec, &spec); fault != nil {
 		source.Version = graph.DeclareUnknown(fmt.Sprintf("its %s could not be read", o.Ref))
 		return fault
 	}
 	source.Version = spec.version(o.Ref.Kind)
+	spec.SourceRef.Namespace = "" // A HelmChart's source is in its own namespace.
+	addReference(&source.References, spec.SourceRef, source.Namespace, graph.TakesChart, "/spec/sourceRef")
 	return nil
 }

@@ -1,6 +1,7 @@
 package flux
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux/limits"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/lib/memo"
 	"github.com/helmlatch/helmlatch/internal/lib/suggest"
@@ -20,6 +22,7 @@ import (
 
 const (
 	maxAnnotationSize = 64 << 10
+	maxEntryKeys      = 32
 	rangeFix          = `write a range in quotes, such as version: ">=1.2.0 <2.0.0"`
 )
 
@@ -50,6 +53,10 @@ func (d releaseDecoder) dependsOnAnnotation(raw jsontext.Value) {
 		d.defect(graph.BadConstraint, pointer, "is not valid YAML: "+strings.TrimPrefix(err.Error(), "yaml: "), rangeFix)
 	case root.Kind == yaml.SequenceNode:
 		for i, item := range root.Content {
+			if i == maxDependencies { // Aliases make many of a short text.
+				d.beyondLimit(field.Join(pointer, i))
+				break
+			}
 			d.annotationEntry(field.Join(pointer, i), item)
 		}
 	case root.Tag != "!!null":
@@ -79,13 +86,13 @@ func (d releaseDecoder) annotationEntry(pointer string, item *yaml.Node) {
 		d.stringEntry(graph.BadConstraint, pointer, item.Value)
 		return
 	}
-	if item.Kind != yaml.MappingNode || len(item.Content) > 64 {
+	if item.Kind != yaml.MappingNode || len(item.Content) > 2*maxEntryKeys {
 		d.defect(graph.BadConstraint, pointer, "is not a map of name, namespace and version", entryFix)
 		return
 	}
 	var entry []keyValue
 	for pair := range slices.Chunk(item.Content, 2) {
-		key, value := pair[0].Value, pair[1]
+		key, value := limits.Cut(pair[0].Value, limits.Name), pair[1]
 		if value.Alias != nil {
 			value = value.Alias
 		}
@@ -111,7 +118,7 @@ func (d releaseDecoder) versioned(pointer string, entry []keyValue) {
 	var ref reference
 	var version string
 	sound := true
-	for i, pair := range entry {
+	for i, pair := range entry[:min(len(entry), maxEntryKeys)] { // So many have an unknown one among them.
 		switch {
 		case slices.ContainsFunc(entry[:i], func(earlier keyValue) bool { return earlier.key == pair.key }):
 			d.defect(graph.BadConstraint, field.Join(pointer, pair.key), "is given twice", "start each entry with a dash")
@@ -123,10 +130,7 @@ func (d releaseDecoder) versioned(pointer string, entry []keyValue) {
 		case pair.key == "version":
 			version = pair.value
 		default:
-			fix := "an entry takes name, namespace and version"
-			if near := suggest.Nearest(pair.key, []string{"name", "namespace", "version"}); near != "" {
-				fix = "did you mean " + near + "?"
-			}
+			fix := cmp.Or(string(suggest.Word(pair.key, []string{"name", "namespace", "version"})), "an entry takes name, namespace and version")
 			d.defect(graph.BadConstraint, field.Join(pointer, pair.key), "is not a known key", fix)
 			sound = false
 		}
@@ -140,6 +144,7 @@ func (d releaseDecoder) versioned(pointer string, entry []keyValue) {
 
 // validNames also guards the gate, whose text the names become part of.
 func (d releaseDecoder) validNames(pointer string, ref reference) bool {
+	cutNames(&ref.Name, &ref.Namespace)
 	namespace, name, slashed := strings.Cut(ref.Name, "/")
 	switch {
 	case ref.Name == "":

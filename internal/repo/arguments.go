@@ -1,4 +1,4 @@
-package render
+package repo
 
 import (
 	"cmp"
@@ -71,12 +71,23 @@ func (l *loader) fileSeed(arg, disk string) (*seed, error) {
 	if err != nil {
 		return nil, argumentError(arg, err)
 	}
+	if edited, ok := l.edited[disk]; ok {
+		data = edited
+	}
 	name := filepath.ToSlash(filepath.Clean(arg))
 	return &seed{name: name, near: filepath.Dir(disk), built: build.File(name, data)}, nil
 }
 
+func (l *loader) search(dir string) layout.Search {
+	return layout.Search{Bounds: l.bounds, Vars: l.Vars, Excluded: func(file string) bool { return l.excludedBelow(dir, file) }}
+}
+
 func (l *loader) folderSeeds(dir string) ([]*seed, error) {
-	entries, others := layout.Entries(dir, l.bounds)
+	entries, others := layout.Entries(dir, l.search(dir))
+	if len(entries) == 0 && l.searching && filepath.Base(filepath.Dir(dir)) != "clusters" {
+		s := &seed{name: l.name(dir), near: dir, folder: true, loose: true}
+		return []*seed{s}, l.enclose(s, "")
+	}
 	if len(entries) == 0 {
 		entries = []layout.Entry{{Dir: dir}}
 	}
@@ -86,7 +97,7 @@ func (l *loader) folderSeeds(dir string) ([]*seed, error) {
 		if err != nil {
 			return nil, err
 		}
-		if s.named = entry.Reason != ""; entry.Dir != dir {
+		if entry.Dir != dir {
 			s.discovered = entry.Reason
 		}
 		s.others = others
@@ -97,31 +108,59 @@ func (l *loader) folderSeeds(dir string) ([]*seed, error) {
 
 func (l *loader) folderSeed(entry layout.Entry) (*seed, error) {
 	s := &seed{name: l.name(entry.Dir), near: entry.Dir, folder: true, source: entry.Source, stated: entry.Root != ""}
-	s.damaged, s.faults = entry.Damaged, entry.Faults
-	if l.root != "" && !layout.Within(l.root, entry.Dir) {
-		return nil, fmt.Errorf("%s is outside the root %s", s.name, l.Root)
-	}
-	if s.root = cmp.Or(l.root, entry.Root); s.root == "" {
-		s.root = l.bounds.Enclosing(entry.Dir)
+	s.named, s.damaged, s.faults, s.instance = entry.Reason != "", entry.Damaged, entry.Faults, entry.Instance
+	s.sharedBootstrap = entry.SharedBootstrap
+	if err := l.enclose(s, entry.Root); err != nil {
+		return nil, err
 	}
 	l.buildSeed(s)
 	return s, nil
 }
 
-func (l *loader) buildSeed(s *seed) {
+// enclose gives a folder's seed the root to be built in. stated may be empty.
+func (l *loader) enclose(s *seed, stated string) error {
+	if l.root != "" && !layout.Within(l.root, s.near) {
+		return fmt.Errorf("%s is outside the root %s", s.name, l.Root)
+	}
+	if s.root = cmp.Or(l.root, stated); s.root == "" {
+		s.root = l.bounds.Enclosing(s.near)
+	}
+	return nil
+}
+
+// openSeed returns a seed's folder, or nil with the Problem in s.built.
+func (l *loader) openSeed(s *seed) *artifact.Node {
 	relative, _ := filepath.Rel(s.root, s.near) // The root is an ancestor.
-	dir, err := l.open(s.root, "").Lookup(filepath.ToSlash(relative))
+	dir, err := l.open(s.root, artifact.Filter{Assumed: true, NoDefaults: !s.stated}).Lookup(filepath.ToSlash(relative))
 	if errors.Is(err, artifact.ErrExcluded) {
 		// Whoever names an ignored folder wants it read.
-		dir, err = artifact.Open(s.root, artifact.Options{Name: l.name, Unfiltered: true}).Lookup(filepath.ToSlash(relative))
+		dir, err = l.open(s.root, artifact.Filter{Assumed: true, NoIgnoreFiles: true, NoDefaults: !s.stated}).Lookup(filepath.ToSlash(relative))
 	}
 	if err != nil {
-		s.built = build.Result{Problems: []build.Problem{{Position: manifest.Position{File: s.name}, Message: s.name + " " + err.Error()}}}
+		s.built = build.Result{Problems: []manifest.Problem{{Position: manifest.Position{File: s.name}, Message: s.name + " " + err.Error(), Fix: build.PathFix(err)}}}
+		return nil
+	}
+	return dir
+}
+
+func (l *loader) buildSeed(s *seed) {
+	dir := l.openSeed(s)
+	if dir == nil {
 		return
 	}
-	s.built = build.Folder(dir, build.Options{Plain: true})
+	skip := func(n *artifact.Node) bool { return !s.named && l.excludedBelow(s.near, n.Disk()) }
+	s.built = build.Folder(dir, build.Options{Cache: l.Cache, Plain: !s.stated, Entry: s.named, Skip: skip})
+	if !s.named && s.isEntry() {
+		s.built = build.Folder(dir, build.Options{Cache: l.Cache, Plain: true, Entry: true, Skip: skip})
+	}
+	if data, err := manifest.ReadFile(s.sharedBootstrap); s.sharedBootstrap != "" && err == nil {
+		var built build.Result // The folder's own result may be shared.
+		built.Add(s.built)
+		built.Add(build.File(l.name(s.sharedBootstrap), data))
+		s.built = built
+	}
 	for _, fault := range s.faults {
-		fault.File = l.name(fault.File)
-		s.built.Problems = append(s.built.Problems, build.Problem{Position: fault.Position, Message: fault.Message, Fix: "correct the path"})
+		fault.File, fault.Fix = l.name(fault.File), "correct the path"
+		s.built.Problems = append(s.built.Problems, fault)
 	}
 }

@@ -1,106 +1,176 @@
-package render
+package repo
 
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
+	"strings"
+
+	"github.com/go-openapi/jsonpointer"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
+	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 	"github.com/helmlatch/helmlatch/internal/repo/postbuild"
 )
 
 // batch is what one Kustomization, ResourceSet or seed applies.
 type batch struct {
-	objects []Object
-	// settings are the ConfigMaps and Secrets, for substituteFrom.
-	settings []build.Resource
-	problems []Problem
-	skipped  int
+	objects  []Object
+	settings []setting
+	// all has the objects of every kind, and whole is true if it lacks none.
+	all   []Applied
+	whole bool
+	// controllers are the Deployments of kustomize-controller.
+	controllers []Object
+	problems    []manifest.Problem
+	skipped     int
 	// files has the paths on disk of the resources' files and of the bases.
 	files []string
+	// used has those of the files that went into the objects, patches included.
+	used []string
 	// dir is the folder that was built, if one was.
 	dir *artifact.Node
+	// custom has the CRDs, and the objects of their kinds that are not in objects. served is what provides returns.
+	custom []Object
+	served []graph.API
+	// installation is set in the batch of a release's chart.
+	installation *Installation
 }
+
+func (b *batch) report(p manifest.Problem) { b.problems = append(b.problems, p) }
 
 // finishing is what happens to resources after kustomize.
 type finishing struct {
-	// owner is whom the problems are about.
-	owner     graph.Ref
+	cache *build.Cache
+	// applier is the Kustomization or ResourceSet. A seed has none.
+	applier   Object
 	namespace string
+	metadata  commonMetadata
 	// variables is nil if there is no substitution.
-	variables postbuild.Variables
-	// tentative is set if Flux may not substitute here, so that a script in a
-	// ConfigMap is no fault.
-	tentative bool
-	// hint says how to settle a variable that is left over.
-	hint     string
-	metadata commonMetadata
+	variables *variables
+	// certain is set if nothing that was left unread can change the applier.
+	certain bool
+	// final is set if, besides, the applier and its variables bring in no unknown value.
+	final bool
+	// variableFix says how to have a variable substituted, if Flux substitutes none.
+	variableFix string
+	// secrets has the values of Secrets that may go into the resources.
+	secrets []string
+	// steps has the step of a ResourceSet that makes each object.
+	steps map[objectKey]int
 }
 
 func (f finishing) batch(built build.Result) *batch {
 	b := &batch{skipped: built.Skipped, files: slices.Concat(built.Files, built.Folders), objects: make([]Object, 0, len(built.Resources))}
+	b.whole, b.all = len(built.Problems) == 0, make([]Applied, 0, len(built.Resources))
+	if len(built.Resources) > 0 {
+		b.used = slices.Concat(built.Files, built.Patches)
+	}
 	for _, p := range built.Problems {
-		b.report(Problem{p.Position, p.Incomplete, f.owner, p.Message, p.Fix})
+		p.Object = refOf(f.applier)
+		b.report(p)
+		if p.Incomplete {
+			f.certain, f.final = false, false
+		}
+	}
+	if f.variables != nil && slices.ContainsFunc(built.Resources, func(r build.Resource) bool { return !optsOut(r) }) {
+		b.problems = append(b.problems, f.variables.invalid...)
 	}
 	for _, r := range built.Resources {
 		if postbuild.IsEncrypted(r.Kind) {
-			b.report(Problem{r.Locate("/kind"), true, f.owner, "the object is encrypted as a whole, and was not checked", build.EncryptedFix})
-			continue
-		}
-		if err := f.substitute(&r); err != nil && (!f.tentative || r.JSON != nil) {
-			b.report(Problem{
-				Position: r.Locate(""), Object: f.owner,
-				Message: fmt.Sprintf("substituting variables in %s %s failed: %v", r.Kind, r.Name, err),
-				Fix:     "write $${...} for text that is no Flux variable, or annotate the object with kustomize.toolkit.fluxcd.io/substitute: disabled",
+			b.report(manifest.Problem{
+				Position: r.Locate("/kind"), Incomplete: true, Object: refOf(f.applier),
+				Message: "the object is encrypted as a whole, and was not checked", Fix: build.EncryptedFix,
 			})
+		} else {
+			f.add(b, r)
 		}
-		if r.Namespace = cmp.Or(r.Namespace, f.namespace); r.Kind == "HelmReleasePolicy" || r.Kind == "Namespace" {
-			r.Namespace = ""
-		}
-		if r.JSON == nil {
-			if r.APIVersion == "v1" && (r.Kind == "ConfigMap" || r.Kind == "Secret") {
-				b.settings = append(b.settings, r)
-			}
-			continue
-		}
-		o := Object{
-			JSON:       f.metadata.apply(maskEncrypted(r.JSON)),
-			APIVersion: r.APIVersion, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name, locate: r.Locate, withValues: r.Whole,
-		}
-		b.objects = append(b.objects, o)
-		b.problems = append(b.problems, undecided(o, f.hint)...)
 	}
 	return b
 }
 
-func (b *batch) report(p Problem) { b.problems = append(b.problems, p) }
+func (f finishing) add(b *batch, r build.Resource) {
+	decided, faults := f.substitute(&r)
+	b.problems = append(b.problems, faults...)
+	o := Object{
+		APIVersion: r.APIVersion, Kind: r.Kind, Namespace: cmp.Or(r.Namespace, f.namespace), Name: r.Name,
+		locate: r.Locate, withValues: r.Whole, final: f.final && decided && !bytes.Contains(r.JSON, []byte("ENC[")), variableFix: f.variableFix,
+	}
+	o.secrets = f.secrets
+	if r.Kind == "HelmReleasePolicy" || r.Kind == "Namespace" {
+		o.Namespace = ""
+	}
+	if r.JSON != nil {
+		o.JSON = f.metadata.apply(maskEncrypted(r.JSON))
+	}
+	if o.final && f.variables != nil {
+		o.variableFix = "remove the $ that escapes it, or the object's " + fluxPrefix + "substitute: disabled"
+	}
+	b.all = append(b.all, f.applied(r))
+	if field := f.skippedBy(r); field != "" {
+		if refOf(o) != (graph.Ref{}) {
+			b.report(o.problem(field, true,
+				fmt.Sprintf("%s %s was not checked: %s tells Flux not to create or update it", o.Kind, o.id(), fieldName(field)),
+				"remove that"))
+		}
+		return
+	}
+	if f.certain && r.Namespace == "" && flux.Namespaced(r.APIVersion, r.Kind) {
+		fix := "set metadata.namespace"
+		if f.applier.Kind == "Kustomization" {
+			fix += ", namespace in the kustomization.yaml, or spec.targetNamespace of Kustomization " + f.applier.id().String()
+		}
+		b.report(o.problem("/metadata/name", false, fmt.Sprintf("%s %s has no namespace, and Flux does not default it", r.Kind, r.Name), fix))
+	}
+	b.noteAPIs(o)
+	switch r.Namespace = o.Namespace; {
+	case o.JSON != nil:
+		b.objects = append(b.objects, o)
+		for _, p := range undecided(o) {
+			if !slices.ContainsFunc(faults, func(fault manifest.Problem) bool { return fault.Position == p.Position }) {
+				b.report(p)
+			}
+		}
+	case r.APIVersion == "v1" && (r.Kind == "ConfigMap" || r.Kind == "Secret"):
+		b.settings = append(b.settings, setting{r, f.applier.Kind == "ResourceSet", o.final, o.secrets})
+	case r.Kind == "Deployment" && r.Name == "kustomize-controller":
+		b.controllers = append(b.controllers, o)
+	}
+}
 
-func (f finishing) substitute(r *build.Resource) error {
-	if f.variables == nil || !r.Templated {
-		return nil
+// fluxPrefix starts the labels and annotations that kustomize-controller reads.
+const fluxPrefix = "kustomize.toolkit.fluxcd.io/"
+
+// marked returns the label or annotation of kustomize-controller's that has a value, or "".
+func marked(object []byte, key, value string, equal func(a, b string) bool) (field string) {
+	if !bytes.Contains(object, []byte(fluxPrefix+key)) {
+		return ""
 	}
-	whole := r.Whole()
-	if !bytes.Contains(whole, []byte("${")) && !bytes.Contains(whole, []byte("$$")) {
-		return nil
+	for _, parent := range []string{"/metadata/annotations/", "/metadata/labels/"} {
+		if field := parent + jsonpointer.Escape(fluxPrefix+key); equal(valueAt(object, field).Str, value) {
+			return field
+		}
 	}
-	text, err := f.variables.Object(whole)
-	if text == nil || err != nil {
-		return err
+	return ""
+}
+
+// skippedBy returns the field that keeps kustomize-controller from applying a resource, or "".
+func (f finishing) skippedBy(r build.Resource) string {
+	if f.applier.Kind != "Kustomization" {
+		return ""
 	}
-	result := build.File("", text)
-	if len(result.Problems) > 0 {
-		// The line itself is left out: it may hold the value of a Secret.
-		return fmt.Errorf("the result is %s", result.Problems[0].Message)
+	object := f.metadata.apply(jsonOf(r))
+	return cmp.Or(marked(object, "ssa", "ignore", strings.EqualFold), marked(object, "reconcile", "disabled", strings.EqualFold))
+}
+
+// jsonOf returns the shortest JSON that the build kept of a resource, or nil.
+func jsonOf(r build.Resource) []byte {
+	if r.JSON == nil && r.Whole != nil {
+		return r.Whole()
 	}
-	if len(result.Resources) != 1 {
-		return errors.New("the result is not one Kubernetes object")
-	}
-	locate := r.Locate
-	*r = result.Resources[0]
-	r.Locate = locate
-	return nil
+	return r.JSON
 }

@@ -1,12 +1,10 @@
-package render
+package repo
 
 import (
 	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
@@ -19,9 +17,15 @@ func (w *walk) clusters() []Cluster {
 	w.implyBootstrap(st.scopes[0])
 	stablePath, stableName := w.stableNames()
 	var clusters []Cluster
+	reach := w.reached()
 	for _, sc := range st.scopes {
-		c := Cluster{Path: w.seed.name + sc.name, Discovered: w.seed.discovered, Objects: sc.objects}
+		c := Cluster{Path: w.seed.name + sc.name, Discovered: w.seed.discovered, Objects: sc.objects, Reach: reach}
 		c.StablePath, c.StableName = stablePath+sc.name, stableName
+		c.NoEntryPoint, c.Bootstrap = w.seed.loose && w.self == nil, w.bootstrapOf(sc)
+		c.Installations = w.installations(sc)
+		c.APIs, c.APIUsers = w.manifestAPIs(sc)
+		c.Appliers, c.Implied, c.Strays = w.appliersTo(sc), w.implied(sc), w.strays
+		c.Whole = sc.name == "" && !w.seed.loose && w.isWholeCluster()
 		if sc.name != "" {
 			c.Home, c.Senders = w.senders(sc)
 			c.Discovered = "the kubeConfig of a Kustomization"
@@ -61,10 +65,8 @@ func (w *walk) senders(sc *scope) (home string, senders []Sender) {
 			continue
 		}
 		sender := Sender{ID: s.object.id()}
-		for _, o := range s.batch.objects {
-			if ref := refOf(o); ref != (graph.Ref{}) {
-				sender.Applies = append(sender.Applies, ref)
-			}
+		for _, o := range s.batch.all {
+			sender.Applies = append(sender.Applies, o.Ref)
 		}
 		for _, check := range valueAt(s.object.JSON, "/spec/healthChecks").Array() {
 			id := graph.ID{Namespace: cmp.Or(check.Get("namespace").Str, s.object.Namespace), Name: check.Get("name").Str}
@@ -76,13 +78,13 @@ func (w *walk) senders(sc *scope) (home string, senders []Sender) {
 }
 
 // distinct reports a broken file once, however many Kustomizations build it.
-func distinct(problems []Problem) []Problem {
+func distinct(problems []manifest.Problem) []manifest.Problem {
 	type identity struct {
 		manifest.Position
 		message string
 	}
 	seen := map[identity]bool{}
-	return slices.DeleteFunc(problems, func(p Problem) bool {
+	return slices.DeleteFunc(problems, func(p manifest.Problem) bool {
 		key := identity{p.Position, p.Message}
 		repeated := seen[key]
 		seen[key] = true
@@ -91,7 +93,7 @@ func distinct(problems []Problem) []Problem {
 }
 
 // loops reports each Kustomization that applies one of those that led to it.
-func (w *walk) loops(sc *scope) (problems []Problem) {
+func (w *walk) loops(sc *scope) (problems []manifest.Problem) {
 	for _, s := range w.state.steps {
 		for a := s.parent; a != nil && s.target == sc; a = a.parent {
 			// Whichever Kustomization holds Flux's own installation applies flux-system again.
@@ -113,7 +115,7 @@ func (w *walk) loops(sc *scope) (problems []Problem) {
 // depend on it. The Flux Operator and Terraform create it outside the repository.
 func (w *walk) implyBootstrap(home *scope) {
 	id := graph.ID{Namespace: w.seed.source.Namespace, Name: w.seed.source.Name}
-	if _, defined := home.get(objectKey{"Kustomization", id.Namespace, id.Name}); defined || w.self != nil {
+	if _, defined := home.get(objectKey{"Kustomization", id.Namespace, id.Name}); defined || w.self != nil && w.operator.inputs == "" {
 		return
 	}
 	for _, s := range w.state.steps {
@@ -122,16 +124,12 @@ func (w *walk) implyBootstrap(home *scope) {
 				id != (graph.ID{Namespace: cmp.Or(entry.Get("namespace").Str, s.object.Namespace), Name: entry.Get("name").Str}) {
 				continue
 			}
-			const apiVersion = "kustomize.toolkit.fluxcd.io/v1"
 			home.add(Object{
-				JSON: fmt.Appendf(nil, `{"apiVersion":%q,"kind":"Kustomization","metadata":{"name":%s,"namespace":%s},"spec":{}}`,
-					apiVersion, quote(id.Name), quote(id.Namespace)),
-				APIVersion: apiVersion, Kind: "Kustomization", Namespace: id.Namespace, Name: id.Name,
+				JSON:       syncObject(kustomizationVersion, "Kustomization", w.seed.source, struct{}{}),
+				APIVersion: kustomizationVersion, Kind: "Kustomization", Namespace: id.Namespace, Name: id.Name,
 				locate: func(string) manifest.Position { return s.object.Locate(fmt.Sprintf("/spec/dependsOn/%d", i)) },
 			}, nil)
 			return
 		}
 	}
 }
-
-func quote(text string) []byte { return gjson.AppendJSONString(nil, text) }

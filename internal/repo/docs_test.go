@@ -1,4 +1,4 @@
-package render_test
+package repo_test
 
 import (
 	"fmt"
@@ -10,7 +10,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/tidwall/gjson"
 
-	render "github.com/helmlatch/helmlatch/internal/repo"
+	"github.com/helmlatch/helmlatch/internal/repo"
 )
 
 func TestExampleInDocs(t *testing.T) {
@@ -23,7 +23,7 @@ func TestExampleInDocs(t *testing.T) {
 		archive.Files = append(archive.Files, txtar.File{Name: string(block[2]), Data: block[1]})
 	}
 	t.Chdir(extract(t, &archive, ""))
-	clusters, err := render.Load(t.Context(), nil, render.Options{})
+	clusters, err := repo.Load(t.Context(), nil, repo.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

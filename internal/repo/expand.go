@@ -1,4 +1,4 @@
-package render
+package repo
 
 import (
 	"bytes"
@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/helmlatch/helmlatch/internal/repo/build"
+	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 	"github.com/helmlatch/helmlatch/internal/repo/resourceset"
 )
 
@@ -18,7 +19,8 @@ func (w *walk) resourceSetJob(s *step) job {
 			providers = append(providers, p.JSON)
 		}
 	}
-	return job{inputs: fmt.Sprintf("%s %s", s.object.JSON, providers), run: func() *batch {
+	finish := finishing{cache: w.Cache, applier: s.object, namespace: w.Namespace, metadata: s.spec.CommonMetadata, certain: w.isWholeCluster()}
+	return job{inputs: fmt.Sprintf("%s %s %v", s.object.JSON, providers, finish.certain), run: func() *batch {
 		o := s.object
 		var set resourceset.Set
 		err := json.Unmarshal(o.JSON, &set)
@@ -30,38 +32,42 @@ func (w *walk) resourceSetJob(s *step) job {
 		if err != nil {
 			return refusal(o, "/spec", false, fmt.Sprintf("ResourceSet %s is invalid: %v", o.id(), err), "").run()
 		}
-		b := finishing{namespace: w.Namespace, hint: varHint, metadata: s.spec.CommonMetadata}.batch(expand(o, set.Expand(inputs)))
+		finish.steps = map[objectKey]int{}
+		b := finish.batch(expand(o, set.Expand(inputs), finish.steps))
 		if !bytes.Contains(o.JSON, []byte(".toolkit.fluxcd.io/")) {
 			return b
 		}
 		for _, i := range inputs.Unknown {
-			b.report(o.problem(fmt.Sprintf("/spec/inputsFrom/%d", i), true,
-				fmt.Sprintf("ResourceSet %s takes inputs that only the cluster has, and what it makes of them was not checked", o.id()),
-				"if other releases depend on these, list them as external in a policy"))
+			p := o.problem(fmt.Sprintf("/spec/inputsFrom/%d", i), true,
+				fmt.Sprintf("ResourceSet %s takes inputs that only the cluster has, and what it makes of them was not checked", o.id()), "")
+			b.whole = false
+			p.Inputs = manifest.Inputs("ResourceSet/" + o.id().String())
+			b.report(p)
 		}
 		return b
 	}}
 }
 
-func expand(o Object, outputs []resourceset.Output) (result build.Result) {
-	seen := map[objectKey]bool{}
+// expand notes in steps which step makes each object.
+func expand(o Object, outputs []resourceset.Output, steps map[objectKey]int) (result build.Result) {
 	for _, output := range outputs {
 		made := build.File("", output.YAML)
 		if output.Err == nil && len(made.Problems) > 0 {
 			output.Err = errors.New(made.Problems[0].Message)
 		}
 		if output.Err != nil {
-			result.Problems = append(result.Problems, build.Problem{
+			result.Problems = append(result.Problems, manifest.Problem{
 				Position: o.Locate(output.Field), Message: fmt.Sprintf("a template of ResourceSet %s failed: %v", o.id(), output.Err),
+				Fix: "correct the template, so that it gives valid objects for each of the inputs",
 			})
 		}
 		for _, r := range made.Resources {
 			// The operator keeps the first of each object that is not disabled.
 			key := objectKey{r.Kind, r.Namespace, r.Name}
-			if seen[key] || valueAt(r.JSON, "/metadata/annotations/fluxcd.controlplane.io~1reconcile").Str == "disabled" {
+			if _, seen := steps[key]; seen || valueAt(jsonOf(r), "/metadata/annotations/fluxcd.controlplane.io~1reconcile").Str == "disabled" {
 				continue
 			}
-			seen[key] = true
+			steps[key] = output.Step
 			r.Locate = build.Locator(o.Locate).Below(output.Field)
 			result.Resources = append(result.Resources, r)
 		}

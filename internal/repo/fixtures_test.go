@@ -1,4 +1,4 @@
-package render_test
+package repo_test
 
 import (
 	"bytes"
@@ -19,7 +19,7 @@ import (
 	"github.com/spf13/pflag"
 	"github.com/tidwall/gjson"
 
-	render "github.com/helmlatch/helmlatch/internal/repo"
+	"github.com/helmlatch/helmlatch/internal/repo"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected output in testdata")
@@ -112,7 +112,7 @@ func snapshot(t *testing.T) (files []string) {
 
 func run(t *testing.T, line string) string {
 	t.Helper()
-	var o render.Options
+	var o repo.Options
 	line, stdin, redirected := strings.Cut(line, " <")
 	if redirected {
 		data, err := os.ReadFile(stdin)
@@ -129,10 +129,10 @@ func run(t *testing.T, line string) string {
 	if err := flags.Parse(strings.Fields(line)); err != nil {
 		t.Fatal(err)
 	}
-	return describe(render.Load(t.Context(), flags.Args(), o))
+	return describe(repo.Load(t.Context(), flags.Args(), o))
 }
 
-func describe(clusters []render.Cluster, err error) string {
+func describe(clusters []repo.Cluster, err error) string {
 	if err != nil {
 		return fmt.Sprintln("error:", err)
 	}

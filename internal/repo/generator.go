@@ -1,4 +1,4 @@
-package render
+package repo
 
 import (
 	"cmp"
@@ -41,8 +41,10 @@ func (g generator) split(from, namespace string) (layout.Source, string) {
 	return layout.Source{Kind: "GitRepository", Namespace: namespace, Name: alias}, rest
 }
 
-// pathUses returns the folders that the generator copies from.
-func (g generator) pathUses(namespace string) (uses []pathUse) {
+// generatorUses returns the folders that an ArtifactGenerator copies from.
+func generatorUses(object []byte, namespace string) (uses []pathUse) {
+	var g generator
+	_ = json.Unmarshal(object, &g) // What fits is kept.
 	for _, a := range g.Spec.Artifacts {
 		for _, c := range a.Copy {
 			from, rest := g.split(c.From, namespace)

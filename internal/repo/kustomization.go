@@ -1,22 +1,21 @@
-package render
+package repo
 
 import (
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
+	"github.com/go-openapi/jsonpointer"
+	"github.com/tidwall/gjson"
 
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
-	"github.com/helmlatch/helmlatch/internal/repo/postbuild"
+	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
-
-const varHint = "give it with --var NAME=VALUE"
 
 // spec is the part of a Flux Kustomization that decides what it applies, and where.
 type spec struct {
@@ -65,7 +64,19 @@ func (m commonMetadata) apply(object []byte) []byte {
 // refusal is the job of a step that cannot be rendered.
 func refusal(o Object, field string, incomplete bool, message, fix string) job {
 	return job{inputs: message, run: func() *batch {
-		return &batch{problems: []Problem{o.problem(field, incomplete, message, fix)}}
+		return &batch{problems: []manifest.Problem{o.problem(field, incomplete, message, fix)}}
+	}}
+}
+
+// reporting is the job of a step that gives nothing but a Problem.
+func reporting(p manifest.Problem) job {
+	return job{inputs: p.Message, run: func() *batch { return &batch{problems: []manifest.Problem{p}} }}
+}
+
+// sourceRefusal is the job of a step whose files are not at hand.
+func sourceRefusal(o Object, field, message string, missing layout.Source) job {
+	return job{inputs: message, run: func() *batch {
+		return &batch{problems: []manifest.Problem{lacking(missing, o.problem(field, true, message, ""))}}
 	}}
 }
 
@@ -78,11 +89,11 @@ func (w *walk) kustomizationJob(s *step) job {
 	src := w.source(s.home, s.spec.SourceRef, 0)
 	switch {
 	case src.failure != nil:
-		return job{inputs: src.failure.Message, run: func() *batch { return &batch{problems: []Problem{*src.failure}} }}
+		return reporting(*src.failure)
 	case src.root == nil:
 		missing := src.gaps[0].source
-		return refusal(o, "/spec/sourceRef/name", true,
-			fmt.Sprintf("Kustomization %s was not rendered: its files come from %s, which is not this repository", o.id(), missing), sourceFix(missing))
+		return sourceRefusal(o, "/spec/sourceRef/name",
+			fmt.Sprintf("Kustomization %s was not rendered: its files come from %s, which is not this repository", o.id(), missing), missing)
 	}
 	dir, err := src.root.Lookup(layout.CleanPath(s.spec.Path))
 	if err == nil && !dir.IsDir() {
@@ -95,19 +106,10 @@ func (w *walk) kustomizationJob(s *step) job {
 		return refusal(o, "/spec/path", false, "the paths of Kustomizations form an endless loop: "+loop,
 			"change a path, so that none of them applies the folder that it comes from")
 	}
-	variables := w.variables(s)
-	finish := finishing{owner: refOf(o), namespace: w.Namespace, variables: variables, metadata: s.spec.CommonMetadata, hint: varHint}
-	if s.spec.PostBuild == nil {
-		finish.hint = fmt.Sprintf("Kustomization %s has no spec.postBuild, so Flux substitutes nothing: add one", o.id())
-	} else if variables == nil {
-		finish.hint = fmt.Sprintf("the spec.postBuild of Kustomization %s has no variables, so Flux substitutes nothing: add this one", o.id())
-	}
-	overlay, _ := json.Marshal(s.spec.Overlay) // It was decoded from JSON.
-	built := w.buildOnce(s.key, fmt.Sprintf("%p %s", dir, overlay), func() build.Result {
-		return build.Folder(dir, build.Options{Overlay: s.spec.Overlay, Spec: build.Locator(o.Locate).Below("/spec")})
-	})
-	return job{inputs: fmt.Sprintf("%p %s %q %v", dir, o.JSON, variables, src.gaps), run: func() *batch {
-		b := finish.batch(src.excuse(built(), dir, o))
+	finish := w.finishing(s)
+	return job{inputs: fmt.Sprintf("%p %s %s %v", dir, o.JSON, finish.inputs(), src.gaps), run: func() *batch {
+		built := build.Folder(dir, build.Options{Cache: w.Cache, Overlay: s.spec.Overlay, Spec: build.Locator(o.Locate).Below("/spec")})
+		b := finish.batch(src.excuse(built, dir, o))
 		b.dir = dir
 		return b
 	}}
@@ -120,9 +122,14 @@ func checkSpec(s *step) (job, bool) {
 		name := strings.Replace(wrong.Field, "Overlay.", "", 1)
 		field := "/" + strings.ReplaceAll(name, ".", "/")
 		if !strings.Contains(valueAt(o.JSON, field).Str, "${") {
-			fix := ""
+			fix := "correct its type or its indentation"
 			if wrong.Type.String() == "string" {
 				fix = "put the value in quotes"
+				valueAt(o.JSON, field).ForEach(func(key, _ gjson.Result) bool {
+					_, advice := o.Retyped(strings.TrimSuffix(field+"/"+jsonpointer.Escape(key.Str), "/"))
+					fix = cmp.Or(advice, fix)
+					return advice == ""
+				})
 			}
 			return refusal(o, field, false, fmt.Sprintf("%s of Kustomization %s cannot hold a %s", name, o.id(), wrong.Value), fix), false
 		}
@@ -135,8 +142,7 @@ func checkSpec(s *step) (job, bool) {
 	var refused job
 	for _, field := range []string{"/spec/components", "/spec/sourceRef", "/spec/path"} {
 		eachVariable(valueAt(o.JSON, field), field, func(field, variable string) {
-			p := variableProblem(o, field, variable, varHint)
-			refused = refusal(o, field, true, p.Message, p.Fix)
+			refused = reporting(variableProblem(o, field, variable))
 		})
 	}
 	return refused, refused.run == nil
@@ -146,12 +152,12 @@ func (w *walk) pathRefusal(s *step, src source, err error) job {
 	o := s.object
 	message := fmt.Sprintf("the path %s of Kustomization %s %v", s.spec.Path, o.id(), err)
 	if gap, ok := src.gapAt(layout.CleanPath(s.spec.Path)); ok {
-		return refusal(o, "/spec/path", true, fmt.Sprintf("%s here: it may come from %s", message, gap.source), sourceFix(gap.source))
+		return sourceRefusal(o, "/spec/path", fmt.Sprintf("%s here: it may come from %s", message, gap.source), gap.source)
 	}
 	if w.seed.detached && src.root.Disk() == w.seed.root {
 		return refusal(o, "/spec/path", true, message+" here, so it was not rendered", "name the repository's root with --root")
 	}
-	fix := ""
+	fix := build.PathFix(err)
 	switch {
 	case !errors.Is(err, artifact.ErrMissing):
 	case src.root.Disk() == "":
@@ -167,25 +173,4 @@ func rootName(root *artifact.Node) string {
 		return "the working directory"
 	}
 	return root.Name()
-}
-
-// variables returns nil where Flux would not substitute at all.
-func (w *walk) variables(s *step) postbuild.Variables {
-	p := s.spec.PostBuild
-	if p == nil || len(p.Substitute)+len(p.SubstituteFrom) == 0 && p.SubstituteStrategy != "Always" {
-		return nil
-	}
-	variables := postbuild.Variables{}
-	for _, from := range p.SubstituteFrom {
-		if whole, ok := s.home.settings[objectKey{from.Kind, s.object.Namespace, from.Name}]; ok {
-			variables.Add(whole())
-		}
-	}
-	maps.Copy(variables, p.Substitute)
-	for name, value := range w.Vars {
-		if own, set := variables[name]; !set || postbuild.IsEncrypted(own) || own == encrypted {
-			variables[name] = value
-		}
-	}
-	return variables
 }

@@ -1,4 +1,4 @@
-package render
+package repo
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/helmlatch/helmlatch/internal/repo/build"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
 )
 
@@ -13,25 +14,46 @@ import (
 type loader struct {
 	Options
 	*workspace
+	// searching is set if no argument was given, so that nothing was named as manifests.
+	searching bool
 
 	mu          sync.Mutex
 	done, total int
+	chartsDone  int
 }
 
 // Load renders files, folders and "-" for standard input; no argument means the
 // working directory. Each entry point is a cluster, and all other arguments
 // together make one. Faults in the manifests are Problems: the error is for an
-// argument or option that cannot be used.
+// argument or option that cannot be used, or the context's.
 func Load(ctx context.Context, args []string, o Options) ([]Cluster, error) {
-	if len(args) == 0 {
+	var clusters []Cluster
+	done := make(chan error, 1)
+	// kustomize takes no context. After an interrupt, the builds that have begun end in the background.
+	go func() {
+		var err error
+		clusters, err = load(ctx, args, o)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return clusters, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func load(ctx context.Context, args []string, o Options) ([]Cluster, error) {
+	searching := len(args) == 0
+	if searching {
 		args = []string{"."}
 	}
-	o.Namespace = cmp.Or(o.Namespace, "default")
+	o.Namespace, o.Cache = cmp.Or(o.Namespace, "default"), cmp.Or(o.Cache, build.NewCache())
 	space, err := newWorkspace(args, o)
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{Options: o, workspace: space}
+	l := &loader{Options: o, workspace: space, searching: searching}
 	var clusters []Cluster
 	var plain []*seed
 	var kept []*walk
@@ -47,12 +69,15 @@ func Load(ctx context.Context, args []string, o Options) ([]Cluster, error) {
 		if err != nil {
 			return nil, err
 		}
+		if seeds[0].loose {
+			return l.looseClusters(ctx, seeds[0])
+		}
 		var walks []*walk
 		for _, s := range seeds {
 			if seen[s.name] {
 				continue
 			}
-			if seen[s.name] = true; !s.isEntry() {
+			if seen[s.name] = true; !s.isEntry() && !o.Apart {
 				plain = append(plain, s)
 				continue
 			}
@@ -63,7 +88,10 @@ func Load(ctx context.Context, args []string, o Options) ([]Cluster, error) {
 			walks = append(walks, w)
 		}
 		for _, w := range dropReached(dropPatched(walks)) {
-			clusters, kept = append(clusters, w.clusters()...), append(kept, w)
+			if clusters, err = w.finish(ctx, clusters); err != nil {
+				return nil, err
+			}
+			kept = append(kept, w)
 		}
 	}
 	if len(kept) > 0 {
@@ -76,7 +104,7 @@ func Load(ctx context.Context, args []string, o Options) ([]Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	return append(clusters, w.clusters()...), nil
+	return w.finish(ctx, clusters)
 }
 
 // dropPatched leaves out a damaged entry point whose file a sound one builds:

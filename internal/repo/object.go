@@ -1,12 +1,13 @@
-package render
+package repo
 
 import (
+	"fmt"
 	"strings"
 
-	"github.com/go-openapi/jsonpointer"
 	"github.com/tidwall/gjson"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
 
@@ -20,9 +21,19 @@ type Object struct {
 	// AppliedBy lists the Kustomizations that apply the object. Behind a
 	// kubeConfig they are objects of another Cluster.
 	AppliedBy []graph.ID
+	// RenderedBy is the release whose chart it comes from, if any.
+	RenderedBy graph.ID
 
 	locate     func(field string) manifest.Position
 	withValues func() []byte
+	// final is set if Flux applies any ${...} in JSON as it stands, and
+	// variableFix says how to have it substituted.
+	final       bool
+	variableFix string
+	// secrets has the values of Secrets that may have gone into it.
+	secrets []string
+	// unknownValues is that of the release whose chart renders it.
+	unknownValues string
 }
 
 // WithValues returns JSON whose spec is complete, a HelmRelease's values
@@ -34,6 +45,12 @@ func (o Object) WithValues() []byte {
 	return o.withValues()
 }
 
+// KeepValues makes WithValues read no file again.
+func (o *Object) KeepValues() {
+	whole := o.WithValues()
+	o.withValues = func() []byte { return whole }
+}
+
 // Locate returns where the field at an RFC 6901 pointer was written: in a base,
 // a patch, a component or a Kustomization's spec.patches. For an absent field it
 // returns the nearest ancestor. It may read files again.
@@ -42,6 +59,20 @@ func (o Object) Locate(field string) manifest.Position {
 		return manifest.Position{}
 	}
 	return o.locate(field)
+}
+
+// Retyped explains a field of the wrong type that a variable made a number or a
+// boolean, for which quotes are no cure. For any other field it returns nothing.
+func (o Object) Retyped(field string) (message, fix string) {
+	if field == "" {
+		return "", ""
+	}
+	value := valueAt(o.JSON, field)
+	if value.Type != gjson.Number && !value.IsBool() || !strings.Contains(o.Locate(field).Text, "${") {
+		return "", ""
+	}
+	return fmt.Sprintf("%s of %s %s is not a string once its variable is substituted", fieldName(field), o.Kind, o.id()),
+		`kustomize drops the quotes around a variable: write ${quote}${NAME}${quote}, and add quote: '"' to postBuild.substitute`
 }
 
 func (o Object) id() graph.ID { return graph.ID{Namespace: o.Namespace, Name: o.Name} }
@@ -62,15 +93,9 @@ func refOf(o Object) graph.Ref {
 }
 
 // problem returns a Problem at a field of the object.
-func (o Object) problem(field string, incomplete bool, message, fix string) Problem {
-	return Problem{o.Locate(field), incomplete, refOf(o), message, fix}
+func (o Object) problem(field string, incomplete bool, message, fix string) manifest.Problem {
+	return manifest.Problem{Position: o.Locate(field), Incomplete: incomplete, Object: refOf(o), Message: message, Fix: fix}
 }
 
-// valueAt returns the value at an RFC 6901 pointer.
-func valueAt(object []byte, field string) gjson.Result {
-	var path []string
-	for token := range strings.SplitSeq(field[1:], "/") {
-		path = append(path, gjson.Escape(jsonpointer.Unescape(token)))
-	}
-	return gjson.GetBytes(object, strings.Join(path, "."))
-}
+// valueAt is field.At, for the many functions here with a parameter named field.
+func valueAt(object []byte, pointer string) gjson.Result { return field.At(object, pointer) }

@@ -1,12 +1,14 @@
-// Package render turns command-line arguments into clusters of objects, as
-// kustomize-controller would apply them. It writes nothing, runs nothing and
-// uses no network.
-package render
+// Package repo turns command-line arguments into clusters of objects, as
+// kustomize-controller would apply them. Unless it is given a renderer of
+// charts, it writes nothing, runs nothing and uses no network.
+package repo
 
 import (
 	"io"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/chart"
+	"github.com/helmlatch/helmlatch/internal/repo/build"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
 
@@ -19,7 +21,25 @@ type Options struct {
 	// Sources maps Kind/namespace/name of a source to a folder with its files.
 	Sources map[string]string
 	// Vars are the variables that the manifests leave undefined or encrypted.
-	Vars  map[string]string
+	Vars map[string]string
+	// StrictSubstitution says whether a variable with no value fails a build. If
+	// nil, the repository's Flux version and feature gates tell.
+	StrictSubstitution *bool
+	// Apart makes each argument a cluster of its own, entry point or not.
+	Apart bool
+	// Excluded takes a file or folder, named as in reports, out of the search for
+	// clusters and out of plain folders. What a Kustomization applies is built all the same.
+	Excluded func(name string) bool
+
+	// Cache shares work with the other Loads that are given it. If nil, only the clusters of this one share.
+	Cache *build.Cache
+	// Charts, if set, renders each release's chart, which may fetch it. ChartProgress is to charts what Progress is to Kustomizations.
+	Charts        *chart.Renderer
+	ChartProgress func(done, total int)
+
+	// Edited has the content to read in place of some files, by their absolute paths with no links.
+	Edited map[string][]byte
+
 	Stdin io.Reader
 	// Progress is told, one call at a time, how many of the Kustomizations found so far are built.
 	Progress func(done, total int)
@@ -39,14 +59,34 @@ type Cluster struct {
 	Path string
 	// Discovered says why an entry point was chosen, if no argument named it.
 	Discovered string
+	// NoEntryPoint is set if none was found, and the cluster is put together from
+	// whatever holds Flux objects.
+	NoEntryPoint bool
+	// Bootstrap is what is there before Flux applies anything.
+	Bootstrap Bootstrap
+	// Whole is true for an entry point, which leads to all that Flux applies to the cluster.
+	Whole bool
+	// Appliers says what applies the objects of every kind, and Implied what else the cluster has.
+	Appliers []Applier
+	Implied  []graph.Ref
+	// Strays looks for objects with some names in the files that the entry point leaves out.
+	Strays func(names map[string]bool) []Stray
 	// Objects has each Flux object, policy and Namespace once.
 	Objects  []Object
-	Problems []Problem
+	Problems []manifest.Problem
 	// Skipped counts the files that hold no Kubernetes object.
 	Skipped int
 	// Unchecked, of the first cluster, lists the folders that look like clusters
 	// but are neither an entry point nor reached by one.
 	Unchecked []string
+	// Reach is shared by an entry point and the clusters behind its kubeConfigs.
+	Reach Reach
+
+	// These are empty unless charts are rendered. APIs has those of what each Kustomization and
+	// ResourceSet applies, and under the zero Ref those of other manifests. APIUsers has the objects of their Uses.
+	Installations map[graph.ID]*Installation
+	APIs          map[graph.Ref]*graph.APIs
+	APIUsers      []Object
 
 	// Home is the Path of the cluster whose kubeConfig leads here, if one does,
 	// and Senders are the Kustomizations there that use it.
@@ -63,15 +103,4 @@ type Cluster struct {
 type Sender struct {
 	graph.ID
 	Applies, HealthChecks []graph.Ref
-}
-
-// Problem is a part of the input that was not rendered.
-type Problem struct {
-	manifest.Position
-	// Incomplete means that the part may be sound but cannot be rendered here.
-	// Otherwise Flux would fail on it too.
-	Incomplete bool
-	// Object is the Kustomization or other object concerned, if there is one.
-	Object       graph.Ref
-	Message, Fix string
 }

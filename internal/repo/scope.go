@@ -1,10 +1,13 @@
-package render
+package repo
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
 
 // scope is the objects of one cluster, each once.
@@ -13,9 +16,13 @@ type scope struct {
 	name     string
 	objects  []Object
 	index    map[objectKey]int
-	settings map[objectKey]func() []byte
+	settings map[objectKey]setting
 	// generators and providers are the objects that are looked for other than by name.
 	generators, providers []Object
+	// installers are the objects that may install Flux.
+	installers []Object
+	// strictness is what they say, once it was asked for.
+	strictness *strictness
 	// copies are the later definitions of objects, which lost.
 	copies []Object
 }
@@ -48,12 +55,16 @@ func (s *scope) add(o Object, appliers []graph.ID) bool {
 		s.generators = append(s.generators, o)
 	case "ResourceSetInputProvider":
 		s.providers = append(s.providers, o)
+	case "FluxInstance", "HelmRelease":
+		if o.Kind == "FluxInstance" || strings.HasPrefix(o.Name, "flux") || bytes.Contains(o.JSON, []byte("flux2")) || bytes.Contains(o.JSON, []byte("flux-instance")) {
+			s.installers = append(s.installers, o)
+		}
 	}
 	return true
 }
 
 // conflicts reports the copies that would give another graph than the one judged.
-func (s *scope) conflicts() (problems []Problem) {
+func (s *scope) conflicts() (problems []manifest.Problem) {
 	for _, o := range s.copies {
 		first, _ := s.get(keyOf(o))
 		field, found := differs(first, o)

@@ -1,9 +1,7 @@
-package render
+package repo
 
 import (
 	"cmp"
-	"encoding/json"
-	"path/filepath"
 	"slices"
 
 	"github.com/helmlatch/helmlatch/internal/repo/build"
@@ -20,15 +18,19 @@ type seed struct {
 	// named is set if something names the folder as an entry point, and stated if that gave the root.
 	named, stated bool
 	built         build.Result
-	// damaged and faults are those of a layout.Entry.
-	damaged string
-	faults  []manifest.Problem
+	// loose is set if built is put together from the parts of a folder with no entry point.
+	loose bool
+	// damaged, sharedBootstrap and faults are those of a layout.Entry.
+	damaged, sharedBootstrap string
+	faults                   []manifest.Problem
 	// others are the folders of the same argument that look like clusters, and are no entry points.
 	others []string
 
 	root string
 	// source is the one whose files are this repository.
 	source layout.Source
+	// instance is that of a layout.Entry.
+	instance layout.Instance
 	// detached is set for a file or stream that seems to have no repository around it.
 	detached bool
 }
@@ -67,16 +69,10 @@ func (s *seed) pathUses(namespace string) (uses []pathUse) {
 			spec, _ := decodeSpec(r.JSON, namespace) // A wrong spec is reported when it is followed.
 			uses = append(uses, pathUse{spec.SourceRef, spec.Path})
 		} else if r.Kind == "ArtifactGenerator" {
-			var g generator
-			_ = json.Unmarshal(r.JSON, &g)
-			uses = append(uses, g.pathUses(namespace)...)
+			uses = append(uses, generatorUses(r.JSON, namespace)...)
 		}
 	}
 	return uses
-}
-
-func sameSource(own, other layout.Source) bool {
-	return own.Namespace == other.Namespace && own.Name == other.Name && (own.Kind == other.Kind || own.Kind == "" && other.Kind != "ExternalArtifact")
 }
 
 // place settles the root of a seed and which source is this repository.
@@ -104,35 +100,12 @@ func (l *loader) place(s *seed) {
 		root, resolves = l.bounds.Root(s.near, own)
 		s.detached = !s.folder && !resolves
 		if root != s.root {
-			if s.root = root; s.folder {
+			if s.root = root; s.folder && !s.loose {
 				l.buildSeed(s)
 			}
 		}
 	}
 	if !stated && len(uses) > 0 {
-		// A root that no path confirms could be a whole home folder: do not search that.
-		l.findSource(s, uses, usesOwn, resolves)
-	}
-}
-
-// findSource looks for a source other than Flux's default that is this repository.
-func (l *loader) findSource(s *seed, uses []pathUse, usesDefault, search bool) {
-	for _, use := range uses {
-		// A Kustomization that applies the folder it lies in names its own source.
-		if dir := filepath.Join(s.root, layout.CleanPath(use.path)); dir != s.root && use.source.Kind != "ExternalArtifact" &&
-			(dir == s.near || !usesDefault && layout.Within(dir, s.near)) {
-			s.source = use.source
-			return
-		}
-	}
-	if usesDefault || !search {
-		return
-	}
-	entries, _ := layout.Entries(s.root, l.bounds)
-	for _, entry := range entries {
-		if slices.ContainsFunc(uses, func(use pathUse) bool { return sameSource(entry.Source, use.source) }) {
-			s.source = entry.Source
-			return
-		}
+		s.source = cmp.Or(l.findSource(s, uses, usesOwn, resolves), s.source)
 	}
 }

@@ -1,4 +1,4 @@
-package render
+package repo
 
 import (
 	"cmp"
@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
+	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
 
 // maxSourceDepth ends a loop of sources that copy or include each other.
@@ -20,7 +22,7 @@ type source struct {
 	// root is nil if none of them is.
 	root    *artifact.Node
 	gaps    []gap
-	failure *Problem
+	failure *manifest.Problem
 }
 
 // gap is a folder of an artifact that a source which is not at hand would fill.
@@ -29,8 +31,11 @@ type gap struct {
 	source layout.Source
 }
 
-func sourceFix(s layout.Source) string {
-	return fmt.Sprintf("give a checkout of it with --source %s=DIR", s)
+// lacking turns a Problem into the want of a source's files.
+func lacking(s layout.Source, p manifest.Problem) manifest.Problem {
+	p.Incomplete, p.Inputs = true, manifest.Inputs(s.String())
+	p.Fix = fmt.Sprintf("get its files at the revision that it names, and pass --source %s=DIR or add to .helmlatch.yaml `sources: {%[1]s: DIR}`", s)
+	return p
 }
 
 func (s source) gapAt(dir string) (gap, bool) {
@@ -50,22 +55,23 @@ func (s source) excuse(built build.Result, dir *artifact.Node, o Object) build.R
 	built.Problems = slices.Clone(built.Problems)
 	for i, p := range built.Problems {
 		if p.Missing {
-			built.Problems[i].Incomplete, built.Problems[i].Fix = true, sourceFix(s.gaps[0].source)
+			built.Problems[i] = lacking(s.gaps[0].source, p)
 		}
 	}
 	if g, ok := s.gapAt(dir.Path()); ok && len(built.Problems) == 0 {
-		built.Problems = append(built.Problems, build.Problem{
-			Position: o.Locate("/spec/sourceRef/name"), Incomplete: true, Fix: sourceFix(g.source),
-			Message: fmt.Sprintf("Kustomization %s was rendered without the files of %s, which is not this repository", o.id(), g.source),
-		})
+		built.Problems = append(built.Problems, lacking(g.source, manifest.Problem{
+			Position: o.Locate("/spec/sourceRef/name"),
+			Message:  fmt.Sprintf("Kustomization %s was rendered without the files of %s, which is not this repository", o.id(), g.source),
+		}))
 	}
 	return built
 }
 
 // source finds the files of a source in the cluster where it is defined.
 func (w *walk) source(home *scope, ref layout.Source, depth int) source {
+	w.asked[ref] = nil
 	dir, found := w.sources[ref]
-	if !found && sameSource(w.seed.source, ref) {
+	if !found && w.isOwn(home, ref) {
 		dir, found = w.seed.root, true
 	}
 	switch {
@@ -75,27 +81,37 @@ func (w *walk) source(home *scope, ref layout.Source, depth int) source {
 	case ref.Kind == "ExternalArtifact":
 		for _, o := range home.generators {
 			if recipe, ok := w.recipe(home, o, ref, depth); ok {
-				return w.assemble(o, recipe)
+				return w.assemble(o, recipe, artifact.Filter{NoIgnoreFiles: true})
 			}
 		}
 	}
 	return source{gaps: []gap{{".", ref}}}
 }
 
-// checkedOut applies a source's spec.ignore and spec.include to its folder.
+// checkedOut applies what a source's spec leaves out and includes to its folder.
 func (w *walk) checkedOut(home *scope, ref layout.Source, dir string, depth int) source {
 	var definition struct {
 		Spec struct {
-			Ignore  string
-			Include []struct {
+			Ignore         string
+			SparseCheckout []string
+			LayerSelector  struct{ Operation string }
+			Include        []struct {
 				Repository       struct{ Name string }
 				FromPath, ToPath string
 			}
 		}
 	}
-	o, _ := home.get(objectKey{ref.Kind, ref.Namespace, ref.Name})
+	o, known := home.get(objectKey{ref.Kind, ref.Namespace, ref.Name})
 	_ = json.Unmarshal(o.JSON, &definition) // The source need not be among the manifests.
-	own := source{root: w.open(dir, definition.Spec.Ignore)}
+	filter := artifact.Filter{
+		Ignore: definition.Spec.Ignore, Sparse: strings.Join(definition.Spec.SparseCheckout, "\n"),
+		Bucket: ref.Kind == "Bucket", NoDefaults: ref.Kind == "Bucket", Assumed: !known,
+	}
+	// source-controller does not unpack such a layer, so it cannot filter it.
+	if definition.Spec.LayerSelector.Operation == "copy" {
+		filter = artifact.Filter{NoIgnoreFiles: true, NoDefaults: true}
+	}
+	own := source{root: w.open(dir, filter)}
 	recipe := []copyStep{{source: own, from: "**"}}
 	for i, include := range definition.Spec.Include {
 		other := w.source(home, layout.Source{Kind: "GitRepository", Namespace: ref.Namespace, Name: include.Repository.Name}, depth+1)
@@ -112,7 +128,7 @@ func (w *walk) checkedOut(home *scope, ref layout.Source, dir string, depth int)
 		return own
 	}
 	recipe[0].source = own
-	return w.assemble(o, recipe)
+	return w.assemble(o, recipe, artifact.Filter{Ignore: filter.Ignore, NoDefaults: true})
 }
 
 // copyStep puts files of one source into an artifact.
@@ -125,7 +141,7 @@ type copyStep struct {
 }
 
 // assemble makes each artifact once, so that builds from it are not repeated.
-func (w *walk) assemble(o Object, recipe []copyStep) source {
+func (w *walk) assemble(o Object, recipe []copyStep, filter artifact.Filter) source {
 	key := fmt.Sprint(o.id(), recipe)
 	made, known := w.artifacts[key]
 	if known {
@@ -141,9 +157,9 @@ func (w *walk) assemble(o Object, recipe []copyStep) source {
 		if made.failure = cmp.Or(made.failure, step.source.failure); step.source.root == nil {
 			continue
 		}
-		made.root = cmp.Or(made.root, artifact.Empty(w.name))
+		made.root = cmp.Or(made.root, artifact.Open("", w.name, filter))
 		if err := made.root.Copy(step.source.root, step.from, step.to, step.exclude); err != nil && made.failure == nil {
-			p := o.problem(step.field, len(step.source.gaps) > 0, fmt.Sprintf("%s %s cannot copy: %v", o.Kind, o.id(), err), "")
+			p := o.problem(step.field, len(step.source.gaps) > 0, fmt.Sprintf("%s %s cannot copy: %v", o.Kind, o.id(), err), build.PathFix(err))
 			made.failure = &p
 		}
 	}

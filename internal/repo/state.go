@@ -1,4 +1,4 @@
-package render
+package repo
 
 import (
 	"cmp"
@@ -32,29 +32,45 @@ type step struct {
 
 // state is what the batches rendered so far add up to.
 type state struct {
-	scopes  []*scope
-	steps   []*step
-	reached map[stepKey]bool
-	applied []applied
+	scopes []*scope
+	steps  []*step
+	// releases are steps too, if charts are rendered.
+	releases []*step
+	reached  map[stepKey]bool
+	applied  []applied
 }
 
 type applied struct {
 	batch  *batch
 	target *scope
+	// by is nil for a seed.
+	by *step
 }
 
 func (st *state) scope(name string) *scope {
 	i := slices.IndexFunc(st.scopes, func(s *scope) bool { return s.name == name })
 	if i < 0 {
 		i = len(st.scopes)
-		st.scopes = append(st.scopes, &scope{name: name, index: map[objectKey]int{}, settings: map[objectKey]func() []byte{}})
+		st.scopes = append(st.scopes, &scope{name: name, index: map[objectKey]int{}, settings: map[objectKey]setting{}})
 	}
 	return st.scopes[i]
 }
 
-// collect follows the batches from the seed, breadth first, so that of two
-// definitions the one nearer to the entry point holds.
+// collect adds up the batches, and finds what applies the entry point.
 func (w *walk) collect() *state {
+	st := w.gather()
+	if w.self == nil {
+		w.self = w.findSelf(st.steps)
+	}
+	if (w.self == nil || w.operator.inputs != "") && w.followOperator(st.scopes[0]) {
+		return w.gather()
+	}
+	return st
+}
+
+// gather follows the batches from the seed, breadth first, so that of two
+// definitions the one nearer to the entry point wins.
+func (w *walk) gather() *state {
 	st := &state{reached: map[stepKey]bool{}}
 	home := st.scope("")
 	if w.self != nil {
@@ -64,17 +80,22 @@ func (w *walk) collect() *state {
 	if w.self == nil || len(st.steps[0].batch.objects) == 0 {
 		w.apply(st, w.bootstrap, home, nil)
 	}
-	for i := 0; i < len(st.steps); i++ {
-		w.apply(st, st.steps[i].batch, st.steps[i].target, st.steps[i])
+	// What a chart renders comes after the manifests.
+	for i, j := 0, 0; i < len(st.steps) || j < len(st.releases); {
+		var s *step
+		if i < len(st.steps) {
+			s, i = st.steps[i], i+1
+		} else {
+			s, j = st.releases[j], j+1
+		}
+		w.apply(st, s.batch, s.target, s)
 	}
-	if w.self == nil {
-		w.self = w.findSelf(st.steps)
-	}
+	w.apply(st, &w.operator.batch, home, nil)
 	return st
 }
 
 func (w *walk) apply(st *state, b *batch, target *scope, by *step) {
-	st.applied = append(st.applied, applied{b, target})
+	st.applied = append(st.applied, applied{b, target, by})
 	appliers := by.appliers()
 	target.objects = slices.Grow(target.objects, len(b.objects))
 	for _, o := range b.objects {
@@ -82,11 +103,13 @@ func (w *walk) apply(st *state, b *batch, target *scope, by *step) {
 			w.reach(st, o, target, by)
 		}
 	}
-	for _, r := range b.settings {
-		if key := (objectKey{r.Kind, r.Namespace, r.Name}); target.settings[key] == nil {
-			target.settings[key] = r.Whole
+	w.reachReleases(st, b, target, by)
+	for _, s := range b.settings {
+		if key := (objectKey{s.Kind, s.Namespace, s.Name}); target.settings[key].Whole == nil {
+			target.settings[key] = s
 		}
 	}
+	target.installers = append(target.installers, b.controllers...)
 }
 
 func (w *walk) reach(st *state, o Object, home *scope, parent *step) {
@@ -129,6 +152,13 @@ func (w *walk) findSelf(steps []*step) (self *step) {
 		}
 	}
 	return self
+}
+
+// isWholeCluster reports whether the walk starts where Flux does. Otherwise a
+// Kustomization that was not read may patch those that were.
+func (w *walk) isWholeCluster() bool {
+	return w.seed.named || w.self != nil ||
+		w.seed.folder && filepath.Base(filepath.Dir(w.seed.near)) == "clusters" && filepath.Base(w.seed.near) != "base"
 }
 
 // chain names the steps from an ancestor down to s.

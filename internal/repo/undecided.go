@@ -1,7 +1,8 @@
-package render
+package repo
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"reflect"
 	"regexp"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
+	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
 
 // encrypted takes the place of a value that SOPS encrypted. It has the form of a
@@ -46,7 +48,7 @@ func decisiveFields() []string {
 
 // undecided returns a Problem for the first unresolved variable in each field
 // that bears on the object's name, dependencies or version.
-func undecided(o Object, fix string) (problems []Problem) {
+func undecided(o Object) (problems []manifest.Problem) {
 	if !bytes.Contains(o.JSON, []byte("${")) || refOf(o) == (graph.Ref{}) {
 		return nil
 	}
@@ -54,7 +56,7 @@ func undecided(o Object, fix string) (problems []Problem) {
 	for _, field := range slices.Concat([]string{"/metadata/name", "/metadata/namespace"}, decisiveFields()) {
 		eachVariable(valueAt(o.JSON, field), field, func(field, variable string) {
 			if !seen[variable] {
-				problems = append(problems, variableProblem(o, field, variable, fix))
+				problems = append(problems, variableProblem(o, field, variable))
 			}
 			seen[variable] = true
 		})
@@ -66,27 +68,41 @@ func fieldName(field string) string {
 	return jsonpointer.Unescape(strings.ReplaceAll(field[1:], "/", "."))
 }
 
-func variableProblem(o Object, field, variable, fix string) Problem {
+func variableProblem(o Object, field, variable string) manifest.Problem {
 	name := fieldName(field)
 	if variable == encrypted {
 		return o.problem(field, true, fmt.Sprintf("%s of %s %s is encrypted", name, o.Kind, o.id()), build.EncryptedFix)
 	}
-	return o.problem(field, true, fmt.Sprintf("%s of %s %s depends on %s, whose value is not known here", name, o.Kind, o.id(), variable), fix)
+	inputs := manifest.Inputs("").WithVariables(variable)
+	fix := cmp.Or(o.variableFix, fmt.Sprintf("pass --var %s=VALUE or add to .helmlatch.yaml `vars: {%[1]s: VALUE}`", append(inputs.List(), "NAME")[0]))
+	if o.final {
+		return o.problem(field, false, fmt.Sprintf("%s of %s %s keeps the text %s, which Flux does not substitute", name, o.Kind, o.id(), variable), fix)
+	}
+	p := o.problem(field, true, fmt.Sprintf("%s of %s %s depends on %s, whose value is not known here", name, o.Kind, o.id(), variable), fix)
+	p.Inputs = inputs
+	return p
+}
+
+// eachScalar visits the values that are neither maps nor lists.
+func eachScalar(value gjson.Result, field string, visit func(field string, value gjson.Result)) {
+	if !value.IsObject() && !value.IsArray() {
+		visit(field, value)
+		return
+	}
+	value.ForEach(func(key, item gjson.Result) bool {
+		eachScalar(item, field+"/"+jsonpointer.Escape(key.String()), visit)
+		return true
+	})
 }
 
 func eachVariable(value gjson.Result, field string, found func(field, variable string)) {
-	if value.IsObject() || value.IsArray() {
-		value.ForEach(func(key, item gjson.Result) bool {
-			if key.Str != "readyExpr" {
-				eachVariable(item, field+"/"+jsonpointer.Escape(key.String()), found)
-			}
-			return true
-		})
-	} else if _, after, ok := strings.Cut(value.Str, "${"); ok {
-		name, _, _ := strings.Cut(after, "}")
-		name, _, _ = strings.Cut(name, "\n")
-		found(field, "${"+name+strings.Repeat("}", 1+strings.Count(name, "${")))
-	}
+	eachScalar(value, field, func(field string, value gjson.Result) {
+		if _, after, ok := strings.Cut(value.Str, "${"); ok && !strings.HasSuffix(field, "/readyExpr") {
+			name, _, _ := strings.Cut(after, "}")
+			name, _, _ = strings.Cut(name, "\n")
+			found(field, "${"+name+strings.Repeat("}", 1+strings.Count(name, "${")))
+		}
+	})
 }
 
 // differs returns the first decisive field in which two copies of an object differ.

@@ -1,14 +1,12 @@
-package render
+package repo
 
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
-	"sync"
 
 	"github.com/helmlatch/helmlatch/internal/lib/parallel"
-	"github.com/helmlatch/helmlatch/internal/repo/build"
+	"github.com/helmlatch/helmlatch/internal/repo/layout"
 )
 
 const (
@@ -29,11 +27,16 @@ type walk struct {
 	bootstrap *batch
 	// self is the Kustomization that applies the entry point, once found.
 	self *step
+	// operator is what the Flux Operator creates to apply it, if it does.
+	operator operatorSync
 
 	results   map[stepKey]result
-	builds    map[stepKey]cachedBuild
 	artifacts map[string]source
 	state     *state
+	// charted is set once the walk takes in the charts.
+	charted bool
+	// asked has the sources that were looked for.
+	asked map[layout.Source][]string
 }
 
 // job is the work of one step. It gives the same batch for the same inputs.
@@ -47,47 +50,61 @@ type result struct {
 	batch  *batch
 }
 
-type cachedBuild struct {
-	inputs string
-	result func() build.Result
-}
-
 // follow renders all that a seed leads to.
 func (l *loader) follow(ctx context.Context, s *seed) (*walk, error) {
 	l.place(s)
-	finish := finishing{namespace: l.Namespace, hint: varHint, tentative: true}
+	finish := finishing{cache: l.Cache, namespace: l.Namespace}
 	if len(l.Vars) > 0 {
-		finish.variables = l.Vars
+		finish.variables = &variables{}
+		for name, value := range l.Vars {
+			finish.variables.set(name, value)
+		}
 	}
 	w := &walk{
-		loader: l, seed: s, bootstrap: finish.batch(s.built),
-		results: map[stepKey]result{}, builds: map[stepKey]cachedBuild{}, artifacts: map[string]source{},
+		loader: l, seed: s, bootstrap: finish.batch(s.built), asked: map[layout.Source][]string{},
+		results: map[stepKey]result{}, artifacts: map[string]source{},
 	}
 	return w, w.run(ctx)
 }
 
-func (w *walk) run(ctx context.Context) error {
-	// kustomize makes much garbage on a small heap. The collector paces itself by
-	// the heap's size, which this untouched block raises while the builds run.
-	var ballast []byte
-	defer func() { runtime.KeepAlive(ballast) }()
+// finish appends the walk's clusters. Only now does it render charts, since a walk that is dropped must fetch none.
+func (w *walk) finish(ctx context.Context, clusters []Cluster) ([]Cluster, error) {
+	// A walk that was abandoned has steps left to render.
+	if w.Charts != nil && len(w.state.steps) <= maxSteps {
+		if stale, _ := w.stale(); len(stale) == 0 {
+			w.charted = true
+			if err := w.run(ctx); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return append(clusters, w.clusters()...), nil
+}
 
+func (w *walk) run(ctx context.Context) error {
 	for round := 0; ; round++ {
 		w.state = w.collect()
 		if len(w.state.steps) > maxSteps {
-			w.state.steps[maxSteps].abandon("", fmt.Sprintf("is beyond the limit of %d Kustomizations and ResourceSets in a cluster", maxSteps))
+			w.state.steps[maxSteps].abandon("", fmt.Sprintf("is beyond the limit of %d Kustomizations and ResourceSets in a cluster", maxSteps),
+				"apply fewer, or check the cluster in parts")
 			return nil
 		}
 		steps, jobs := w.stale()
 		if len(steps) == 0 {
+			changed, err := w.renderCharts(ctx)
+			if changed == nil {
+				return err
+			}
+			if round < maxRounds {
+				continue
+			}
+			changed.batch.report(chartProblem(changed.object, "/metadata/name",
+				fmt.Sprintf("the chart of %s never settles: what it renders keeps changing its own values or APIs", changed.object.id()), ""))
 			return nil
 		}
-		if round == maxRounds {
-			steps[0].abandon("/spec/postBuild", "never settles: what it applies keeps changing its own variables")
+		if round >= maxRounds {
+			steps[0].abandon("/spec/postBuild", "never settles: what it applies keeps changing its own variables", "define those variables in an object that it does not apply itself")
 			return nil
-		}
-		if ballast == nil {
-			ballast = make([]byte, 48<<20)
 		}
 		batches, err := w.runAll(ctx, jobs)
 		if err != nil {
@@ -100,8 +117,8 @@ func (w *walk) run(ctx context.Context) error {
 }
 
 // abandon says at which step the walk gave up, and why.
-func (s *step) abandon(field, reason string) {
-	s.batch.report(s.object.problem(field, false, fmt.Sprintf("%s %s %s", s.object.Kind, s.object.id(), reason), ""))
+func (s *step) abandon(field, reason, fix string) {
+	s.batch.report(s.object.problem(field, false, fmt.Sprintf("%s %s %s", s.object.Kind, s.object.id(), reason), fix))
 }
 
 // stale returns the steps whose inputs have changed since they were rendered.
@@ -136,6 +153,8 @@ func (w *walk) runAll(ctx context.Context, jobs []job) ([]*batch, error) {
 	parallel.Each(len(jobs), func(i int) {
 		if ctx.Err() == nil {
 			batches[i] = jobs[i].run()
+		}
+		if ctx.Err() == nil {
 			w.progress(1, 0)
 		}
 	})
@@ -145,18 +164,12 @@ func (w *walk) runAll(ctx context.Context, jobs []job) ([]*batch, error) {
 	return batches, nil
 }
 
-// buildOnce spares a step the build when only its variables have changed.
-func (w *walk) buildOnce(key stepKey, inputs string, run func() build.Result) func() build.Result {
-	if w.builds[key].inputs != inputs {
-		w.builds[key] = cachedBuild{inputs, sync.OnceValue(run)}
-	}
-	return w.builds[key].result
-}
-
 // files returns the files and folders on disk that the walk has built.
-func (w *walk) files() map[string]bool {
+func (w *walk) files() map[string]bool { return filesOf(w.state.applied) }
+
+func filesOf(batches []applied) map[string]bool {
 	files := map[string]bool{}
-	for _, applied := range w.state.applied {
+	for _, applied := range batches {
 		if dir := applied.batch.dir; dir != nil {
 			files[dir.Disk()] = true
 		}

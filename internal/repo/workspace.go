@@ -1,4 +1,4 @@
-package render
+package repo
 
 import (
 	"errors"
@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
@@ -20,7 +19,8 @@ type workspace struct {
 	bounds   layout.Bounds
 	root     string
 	sources  map[layout.Source]string
-	opened   map[[2]string]*artifact.Node
+	edited   map[string][]byte
+	opened   map[artifactKey]*artifact.Node
 }
 
 func newWorkspace(args []string, o Options) (*workspace, error) {
@@ -29,8 +29,8 @@ func newWorkspace(args []string, o Options) (*workspace, error) {
 		return nil, fmt.Errorf("finding the working directory: %w", err)
 	}
 	w := &workspace{
-		cwd: withoutLinks(cwd), absolute: slices.ContainsFunc(args, filepath.IsAbs),
-		sources: map[layout.Source]string{}, opened: map[[2]string]*artifact.Node{},
+		cwd: withoutLinks(cwd), absolute: slices.ContainsFunc(args, filepath.IsAbs), edited: o.Edited,
+		sources: map[layout.Source]string{}, opened: map[artifactKey]*artifact.Node{},
 	}
 	if o.Checkout != "" && o.Export != "" {
 		w.checkout, w.bounds.Export = w.real(o.Checkout), w.real(o.Export)
@@ -42,11 +42,9 @@ func newWorkspace(args []string, o Options) (*workspace, error) {
 		}
 	}
 	for name, dir := range o.Sources {
-		parts := strings.Split(name, "/")
-		kinds := []string{"GitRepository", "OCIRepository", "Bucket", "ExternalArtifact", "HelmChart"}
-		i := slices.IndexFunc(kinds, func(kind string) bool { return strings.EqualFold(kind, parts[0]) })
-		if len(parts) != 3 || slices.Contains(parts, "") || i < 0 {
-			return nil, fmt.Errorf("--source %s: want Kind/namespace/name=DIR, with a Kind of %s", name, strings.Join(kinds, ", "))
+		source, ok := layout.ParseSource(name)
+		if !ok {
+			return nil, fmt.Errorf("--source %s: want Kind/namespace/name=DIR, with a Kind of %s", name, layout.SourceKinds)
 		}
 		disk, err := w.folder(dir)
 		if err != nil {
@@ -56,7 +54,7 @@ func newWorkspace(args []string, o Options) (*workspace, error) {
 		if entries, _ := os.ReadDir(disk); len(entries) == 0 {
 			disk = w.real(dir)
 		}
-		w.sources[layout.Source{Kind: kinds[i], Namespace: parts[1], Name: parts[2]}] = disk
+		w.sources[source] = disk
 	}
 	return w, nil
 }
@@ -106,12 +104,17 @@ func (w *workspace) name(disk string) string {
 	return filepath.ToSlash(name)
 }
 
-// open returns one artifact for each folder and spec.ignore, so that its
+type artifactKey struct {
+	dir    string
+	filter artifact.Filter
+}
+
+// open returns one artifact for each folder and filter, so that its
 // folders are listed once and its nodes can be compared.
-func (w *workspace) open(dir, ignore string) *artifact.Node {
-	key := [2]string{dir, ignore}
+func (w *workspace) open(dir string, filter artifact.Filter) *artifact.Node {
+	key := artifactKey{dir, filter}
 	if w.opened[key] == nil {
-		w.opened[key] = artifact.Open(dir, artifact.Options{Name: w.name, Ignore: ignore})
+		w.opened[key] = artifact.Open(dir, w.name, filter).WithEdits(w.edited)
 	}
 	return w.opened[key]
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 	"github.com/helmlatch/helmlatch/test/fixture"
 )
@@ -95,6 +97,36 @@ func TestWhenReadsFailOnlyANewEdgeIsRefused(t *testing.T) {
 			testenv.Must(t, system.dryRun(release{Name: "dns", Needs: needs(w.Name + "/db")}))
 			system.wantWarning("admitted this unchecked")
 		})
+	}
+}
+
+func TestWithABrokenWatchAReplicaReadsLiveOrWarns(t *testing.T) {
+	p, options := newProxy(t)
+	in := install(t, options)
+	w := newWriter(t)
+	w.apply(release{Name: "db"})
+	w.awaitCache(in)
+	p.breakWatches()
+	awaitMetric(t, in, 0, "helmlatch_cache_ready")
+
+	w.apply(release{Name: "web", Needs: needs("db 1.x")})
+	bump := release{Name: "db", Version: "2.0.0"}
+	// A list that takes too long gives the warning instead.
+	testenv.Eventually(t, func() error { return denial(w.dryRun(bump), "[breaks-dependents]") })
+	wantDenial(t, w.client.Delete(t.Context(), w.Release("db"), client.DryRunAll), "[has-dependents]")
+	w.warnings.Take()
+
+	p.fail(t, "/helmreleases")
+	testenv.Must(t, w.dryRun(bump))
+	w.wantWarning("view of the cluster is stale", "HelmRelease")
+
+	p.failing.Store(nil)
+	p.mendWatches()
+	awaitMetric(t, in, 1, "helmlatch_cache_ready")
+	wantDenial(t, w.try(bump), "[breaks-dependents]")
+	w.apply(release{Name: "db", Version: "1.1.0"})
+	if warnings := w.warnings.Take(); len(warnings) > 0 {
+		t.Errorf("a current replica warns: %q", warnings)
 	}
 }
 

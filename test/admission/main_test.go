@@ -46,7 +46,9 @@ type writer struct {
 
 // newWriter is a person with kubectl, in a new namespace.
 func newWriter(t *testing.T) writer {
-	return writer{Namespace: fixture.NewNamespace(t, suite.Cluster)}.as("a-person", "kubectl")
+	w := writer{Namespace: fixture.NewNamespace(t, suite.Cluster)}
+	testenv.Must(t, testenv.Apply(t.Context(), suite.Admin, fixture.ChartRepository(w.Name)))
+	return w.as("a-person", "kubectl")
 }
 
 func (w writer) as(user, manager string) writer {

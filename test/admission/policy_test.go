@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/helmlatch/helmlatch/internal/testing/testenv"
+	"github.com/helmlatch/helmlatch/test/fixture"
 )
 
 // tryPolicy writes the policy of the namespace, which has its name.
@@ -78,6 +79,42 @@ func TestABadPolicyIsRefusedWithItsPosition(t *testing.T) {
 	} {
 		wantDenial(t, w.tryPolicy(spec), want)
 	}
+}
+
+func TestADeadPartIsRefusedUnlessItIsRestored(t *testing.T) {
+	install(t, testenv.Options{})
+	w := newWriter(t)
+	const pinned = "rules: {require-pinned-version: {action: deny}}, "
+	dead := pinned + "match: {namespaces: [" + w.Name + ", Team-*]}"
+	wantDenial(t, w.tryPolicy(dead), `spec.match.namespaces[1]: "Team-*" can match no namespace`)
+	wantDenial(t, w.tryPolicy(`custom: [{name: a, action: deny, expression: "!has(object.spec.values)"}]`), "ValidatingAdmissionPolicy")
+	w.setPolicy(`custom: [{name: a, action: deny, expression: "!has(object.spec.somethingNewer)"}]`)
+	w.wantWarning("check that your version of Flux has it")
+
+	manifest := fmt.Sprintf("{apiVersion: helmlatch.io/v1, kind: HelmReleasePolicy, metadata: {name: %s}, spec: {%s}}", w.Name, dead)
+	restore := suite.Kubectl(t.Context(), manifest, "replace", "--field-manager=kustomize-controller", "-f", "-")
+	testenv.Must(t, restore.Err())
+	fixture.WantText(t, restore.Stderr, "can match no namespace")
+	w.awaitPolicy("True 0 0 0", `in force, but spec.match.namespaces[1]: "Team-*" can match no namespace`)
+	wantDenial(t, w.dryRun(release{Name: "web", Version: "1.x"}), "[require-pinned-version")
+	w.setPolicy(dead + ", waivable: []") // What is stored stays editable.
+}
+
+func TestACustomRuleSeesTheNamespace(t *testing.T) {
+	install(t, testenv.Options{})
+	w := newWriter(t)
+	w.setPolicy(`custom: [{name: owned, action: deny, expression: "'owner' in namespaceObject.metadata.labels"}]`)
+	w.awaitPolicy("True 0 0 0", "in force")
+	wantDenial(t, w.dryRun(release{Name: "web"}), "[owned")
+	testenv.Must(t, suite.Kubectl(t.Context(), "", "label", "namespace", w.Name, "owner=shop").Err())
+	testenv.Must(t, w.dryRun(release{Name: "web"}))
+}
+
+func TestAuditModeWarnsOfADependencyThatOrdersNothing(t *testing.T) {
+	install(t, testenv.Options{Flags: []string{"--mode=audit"}})
+	w := newWriter(t)
+	w.apply(release{Name: "db"}, release{Name: "cache"}, release{Name: "web", Needs: needs("cache", "cache ^1", "db ^1")})
+	w.wantWarning("Flux does not make " + w.Name + "/web wait for " + w.Name + "/db;")
 }
 
 func TestTheLastValidPolicyStaysInForce(t *testing.T) {

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"context"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -25,11 +26,17 @@ type proxy struct {
 	frozen sync.RWMutex
 	// Requests whose path holds *failing get an error.
 	failing atomic.Pointer[string]
+	// Watches are cut off, and new ones refused, while watching is done.
+	watching atomic.Pointer[context.Context]
+	cut      context.CancelFunc
+	// observe, if set, sees each request before it is passed on, and may hold it up.
+	observe atomic.Pointer[func(*http.Request)]
 }
 
 // newProxy also returns the options for a replica that goes through it.
 func newProxy(t *testing.T) (*proxy, testenv.Options) {
 	p := &proxy{}
+	p.mendWatches()
 	target, err := url.Parse(suite.Config.Host)
 	testenv.Must(t, err)
 	forward := httputil.NewSingleHostReverseProxy(target)
@@ -43,10 +50,22 @@ func newProxy(t *testing.T) (*proxy, testenv.Options) {
 		return nil
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if part := p.failing.Load(); part != nil && strings.Contains(r.URL.Path, *part) {
+		if observe := p.observe.Load(); observe != nil {
+			(*observe)(r)
+		}
+		ctx, cancel := context.WithCancel(r.Context())
+		defer cancel()
+		watching, isWatch := *p.watching.Load(), r.URL.Query().Has("watch")
+		if isWatch {
+			defer context.AfterFunc(watching, cancel)()
+		}
+		switch part := p.failing.Load(); {
+		case part != nil && strings.Contains(r.URL.Path, *part):
 			http.Error(w, "unreachable", http.StatusBadGateway)
-		} else {
-			forward.ServeHTTP(w, r)
+		case isWatch && watching.Err() != nil: // A replica retries this without listing, so its cache stays as it is.
+			http.Error(w, "starting", http.StatusTooManyRequests)
+		default:
+			forward.ServeHTTP(w, r.WithContext(ctx))
 		}
 	}))
 	t.Cleanup(server.Close)
@@ -69,6 +88,20 @@ func (p *proxy) freeze(t *testing.T) {
 func (p *proxy) fail(t *testing.T, pathPart string) {
 	p.failing.Store(&pathPart)
 	t.Cleanup(func() { p.failing.Store(nil) })
+}
+
+// breakWatches does to the watches what a restarting API server does, until mendWatches.
+func (p *proxy) breakWatches() { p.cut() }
+
+func (p *proxy) mendWatches() {
+	var watching context.Context
+	watching, p.cut = context.WithCancel(context.Background())
+	p.watching.Store(&watching)
+}
+
+func (p *proxy) observeWith(t *testing.T, observe func(*http.Request)) {
+	p.observe.Store(&observe)
+	t.Cleanup(func() { p.observe.Store(nil) })
 }
 
 type freezable struct {

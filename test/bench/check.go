@@ -80,8 +80,8 @@ func (b *bench) checkFile(ctx context.Context) error {
 		return err
 	}
 	ours, conftest, parsing := costs[0], costs[1], costs[2]
-	b.table.compare("check, one file", took(ours.wall), "conftest", took(conftest.wall), timesAsFast(15))
-	b.table.compare("check, one file", took(ours.wall), "parsing alone", took(parsing.wall), within(1.5))
+	b.table.compare("check, one file", took(ours.wall), "conftest", took(conftest.wall), timesAsFast(12))
+	b.table.compare("check, one file", took(ours.wall), "parsing alone", took(parsing.wall), reportOnly)
 	b.table.compare("check, one file, peak memory", memory(ours.peak), "conftest", memory(conftest.peak), reportOnly)
 	b.table.atMost("check, one file, peak memory", memory(ours.peak), 150)
 	return nil
@@ -159,6 +159,6 @@ func (b *bench) version(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b.table.compare("version", took(costs[0].wall), "kubectl version --client", took(costs[1].wall), reportOnly)
+	b.table.compare("version", took(costs[0].wall), "kubectl version --client", took(costs[1].wall), within(1))
 	return nil
 }

@@ -6,14 +6,12 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
-	"net/url"
 	"os"
 	"slices"
 	"strconv"
@@ -21,9 +19,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"golang.org/x/sync/errgroup"
-	registrationv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/client-go/util/cert"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
@@ -42,25 +38,15 @@ type endpoint struct {
 	client *http.Client
 }
 
-func newEndpoint(addr, serverName string, authority []byte) *endpoint {
-	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM(authority)
+func newEndpoint(addr string, trust *tls.Config) *endpoint {
 	// A transport with TLS settings of its own does not try HTTP/2.
-	transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots, ServerName: serverName}, MaxIdleConnsPerHost: clients}
+	transport := &http.Transport{TLSClientConfig: trust, MaxIdleConnsPerHost: clients}
 	return &endpoint{"https://" + addr + "/validate", &http.Client{Transport: transport}}
 }
 
 func (s *site) webhook(ctx context.Context) (*endpoint, error) {
-	var configuration registrationv1.ValidatingWebhookConfiguration
-	if err := s.cluster.Admin.Get(ctx, client.ObjectKey{Name: "helmlatch"}, &configuration); err != nil {
-		return nil, err
-	}
-	called := configuration.Webhooks[0].ClientConfig
-	target, err := url.Parse(*called.URL)
-	if err != nil {
-		return nil, err
-	}
-	return newEndpoint(s.replica.Addrs().Webhook, target.Hostname(), called.CABundle), nil
+	trust, err := s.cluster.WebhookTLS(ctx)
+	return newEndpoint(s.replica.Addrs().Webhook, trust), err
 }
 
 // admit sends a review, which must be allowed with no warning, and returns how long the answer took.
@@ -161,7 +147,11 @@ func (b *bench) startAllowAll(ctx context.Context, cluster *testenv.Cluster, pro
 		return nil, err
 	}
 	go func() { _ = cmd.Wait() }() // It ends by being killed.
-	e := newEndpoint(addr.String(), addr.IP.String(), certificate)
+	roots, err := cert.NewPoolFromBytes(certificate)
+	if err != nil {
+		return nil, err
+	}
+	e := newEndpoint(addr.String(), &tls.Config{RootCAs: roots})
 	return e, testenv.Poll(ctx, func() error {
 		_, err := e.admit(ctx, probe)
 		return err

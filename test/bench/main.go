@@ -46,9 +46,11 @@ var stages = []stage{
 	{[]string{"folder"}, (*bench).checkFolder},
 	{[]string{"repository"}, (*bench).checkRepository},
 	{[]string{"shapes"}, (*bench).checkShapes},
+	{[]string{"charts"}, (*bench).checkCharts},
 	{[]string{"version"}, (*bench).version},
-	{[]string{"bump", "edge", "ready", "memory"}, (*bench).serve},
+	{[]string{"bump", "edge", "ready", "memory", "noisy"}, (*bench).serve},
 	{[]string{"values"}, (*bench).serveLargeValues},
+	{[]string{"kustomizations"}, (*bench).serveWithKustomizations},
 }
 
 func main() {
@@ -113,7 +115,7 @@ func fromFlags() (*bench, error) {
 	b := &bench{}
 	flag.IntVar(&b.size, "size", 10_000, "releases in the fleet; growth is measured from a tenth of it")
 	flag.IntVar(&b.runs, "runs", 3, "runs of each measurement, of which the median counts")
-	flag.StringVar(&b.repository, "repository", "", "`folder` of one cluster in a Flux repository (default: a generated one)")
+	flag.StringVar(&b.repository, "repository", "", "`folder` of a Flux repository, or of one of its clusters (default: a generated one)")
 	rows := flag.String("rows", strings.Join(all, ","), "what to measure")
 	flag.Parse()
 	b.rows = strings.Split(*rows, ",")

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,11 +11,14 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
-	render "github.com/helmlatch/helmlatch/internal/repo"
+	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
+	"github.com/helmlatch/helmlatch/internal/repo/gitrev"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
 	"github.com/helmlatch/helmlatch/internal/testing/fleet"
 	"github.com/helmlatch/helmlatch/internal/testing/testenv"
@@ -26,74 +30,103 @@ func (b *bench) checkRepository(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	entry, work := b.repository, "check, "+filepath.Base(b.repository)
-	if entry == "" {
-		entry, work = filepath.Join(b.dir, "repository", "clusters", "prod"), "check, a generated repository"
-		if err := b.generateRepository(); err != nil {
-			return err
-		}
-	}
-	folders, err := kustomizationFolders(ctx, entry)
+	entry, err := b.scratchCheckout(ctx)
 	if err != nil {
 		return err
 	}
-	// A real repository may have findings.
-	ours := job{args: []string{b.helmlatch, "check", entry}, prints: " releases, "}
-	ours.code = min(1, max(0, testenv.Run(command(ctx, ours.args...)).Code))
-
-	var checks, builds []time.Duration
+	clusters, err := repo.Load(ctx, []string{entry}, repo.Options{})
+	if err != nil {
+		return err
+	}
+	folders := kustomizationFolders(clusters, entry)
+	if len(folders) == 0 {
+		return fmt.Errorf("%s has no Kustomization that kustomize can build: see helmlatch check", b.repository)
+	}
+	if err := changeOneLine(clusters); err != nil {
+		return err
+	}
+	jobs := []job{{args: []string{b.helmlatch, "check", entry}}, {args: []string{b.helmlatch, "check", entry, "--base", "HEAD"}}}
+	for i, j := range jobs {
+		// A real repository may have findings.
+		jobs[i].prints, jobs[i].code = " releases, ", min(1, max(0, testenv.Run(command(ctx, j.args...)).Code))
+	}
+	costs, err := race(ctx, b.runs, jobs...)
+	if err != nil {
+		return err
+	}
+	var builds []time.Duration
 	for range b.runs {
-		c, err := ours.run(ctx)
-		if err != nil {
-			return err
-		}
 		start := time.Now()
 		for _, folder := range folders {
 			if err := testenv.Run(command(ctx, kustomize, "build", "--load-restrictor=LoadRestrictionsNone", folder)).Err(); err != nil {
 				return err
 			}
 		}
-		checks, builds = append(checks, c.wall), append(builds, time.Since(start))
+		builds = append(builds, time.Since(start))
 	}
-	b.table.compare(work, took(median(checks)), fmt.Sprint(len(folders), " kustomize builds"), took(median(builds)), timesAsFast(3))
+	work := "check, " + filepath.Base(cmp.Or(b.repository, "a generated repository"))
+	b.table.compare(work, took(costs[0].wall), fmt.Sprint(len(folders), " kustomize builds"), took(median(builds)), timesAsFast(4))
+	b.table.compare(work+", --base", took(costs[1].wall), "without --base", took(costs[0].wall), within(1.25))
 	return nil
 }
 
-// kustomizationFolders returns the folder of each Kustomization of a cluster. To
+// scratchCheckout returns the folder to check, in a Git checkout that may be changed.
+func (b *bench) scratchCheckout(ctx context.Context) (string, error) {
+	top := filepath.Join(b.dir, "repository")
+	git := func(args ...string) error {
+		return testenv.Run(command(ctx, append([]string{"git"}, args...)...)).Err()
+	}
+	if b.repository == "" {
+		return top, errors.Join(b.generateRepository(), git("init", top), git("-C", top, "add", "."),
+			git("-C", top, "-c", "user.name=bench", "-c", "user.email=bench@example.com", "commit", "--no-gpg-sign", "-m", "generated"))
+	}
+	original, err := gitrev.Top(ctx, b.repository)
+	if err != nil {
+		return "", err
+	}
+	below := testenv.Run(command(ctx, "git", "-C", b.repository, "rev-parse", "--show-prefix"))
+	return filepath.Join(top, strings.TrimSpace(below.Stdout)), errors.Join(below.Err(), git("clone", "--shared", original, top))
+}
+
+// changeOneLine adds a comment to the file of a release, so that each build which reads it must run again.
+func changeOneLine(clusters []repo.Cluster) error {
+	for _, c := range clusters {
+		if i := slices.IndexFunc(c.Objects, func(o repo.Object) bool { return o.Kind == "HelmRelease" }); i >= 0 {
+			file := c.Objects[i].Locate("/kind").File
+			text, err := os.ReadFile(file)
+			return errors.Join(err, os.WriteFile(file, append(text, "\n# changed\n"...), 0o600))
+		}
+	}
+	return errors.New("the repository has no HelmRelease")
+}
+
+// kustomizationFolders returns the folder of each Kustomization of each cluster. To
 // the baseline's gain, it leaves out those that kustomize cannot build alone: with
 // no kustomization.yaml, or with a part that lies outside the repository.
-func kustomizationFolders(ctx context.Context, entry string) (folders []string, err error) {
-	clusters, err := render.Load(ctx, []string{entry}, render.Options{})
-	if err != nil {
-		return nil, err
-	}
-	if entry, err = filepath.Abs(entry); err != nil {
-		return nil, err
-	}
-	for _, o := range clusters[0].Objects {
-		var k struct{ Spec struct{ Path string } }
-		if o.Kind != "Kustomization" || json.Unmarshal(o.JSON, &k) != nil {
-			continue
-		}
-		for root := entry; root != filepath.Dir(root); root = filepath.Dir(root) {
-			folder := filepath.Join(root, k.Spec.Path)
-			if _, err := os.Stat(filepath.Join(folder, "kustomization.yaml")); err == nil {
-				if buildsOffline(root, k.Spec.Path) {
-					folders = append(folders, folder)
+func kustomizationFolders(clusters []repo.Cluster, entry string) (folders []string) {
+	for _, c := range clusters {
+		for _, o := range c.Objects {
+			var k struct{ Spec struct{ Path string } }
+			if o.Kind != "Kustomization" || json.Unmarshal(o.JSON, &k) != nil {
+				continue
+			}
+			for root := entry; root != filepath.Dir(root); root = filepath.Dir(root) {
+				folder := filepath.Join(root, k.Spec.Path)
+				if _, err := os.Stat(filepath.Join(folder, "kustomization.yaml")); err == nil {
+					if buildsOffline(root, k.Spec.Path) {
+						folders = append(folders, folder)
+					}
+					break
 				}
-				break
 			}
 		}
 	}
-	if len(folders) == 0 {
-		return nil, fmt.Errorf("%s has no Kustomization that kustomize can build: see helmlatch check", entry)
-	}
-	return folders, nil
+	return folders
 }
 
 // buildsOffline keeps kustomize from fetching a remote base, which would time the network.
 func buildsOffline(root, path string) bool {
-	dir, err := artifact.Open(root, artifact.Options{Name: filepath.ToSlash}).Lookup(layout.CleanPath(path))
+	dir, err := artifact.Open(root, filepath.ToSlash, artifact.Filter{}).Lookup(layout.CleanPath(path))
 	return err == nil && len(build.Folder(dir, build.Options{}).Problems) == 0
 }
 

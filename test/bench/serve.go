@@ -26,7 +26,7 @@ func (b *bench) serve(ctx context.Context) error {
 		return err
 	}
 	if b.wants("bump") {
-		b.table.compare("version bump, throughput", figure{full.bump.rate, "req/s"}, "allow everything", figure{full.allowAll.rate, "req/s"}, percentOrMore(60))
+		b.table.compare("version bump, throughput", figure{full.bump.rate, "req/s"}, "allow everything", figure{full.allowAll.rate, "req/s"}, percentOrMore(80))
 		b.table.compare("version bump, p50", took(full.bump.p50), "allow everything", took(full.allowAll.p50), reportOnly)
 	}
 	if b.wants("edge") {
@@ -45,6 +45,13 @@ func (b *bench) serve(ctx context.Context) error {
 		}
 	}
 	b.peak = full.plain.peak
+	for _, n := range full.noisy {
+		b.table.atMost("one-edge create, slowest, beside "+n.noise, took(n.slowest), 1000)
+		b.table.atMost("serve, peak memory, beside "+n.noise, memory(n.peak), 400)
+	}
+	if !b.wants("bump") && !b.wants("ready") && !b.wants("memory") {
+		return nil
+	}
 
 	tenth, err := b.measureSite(ctx, b.tenth())
 	if err != nil {
@@ -67,6 +74,7 @@ type served struct {
 	bump, allowAll         load
 	edge, get, ready, list time.Duration
 	plain, streaming       footprint
+	noisy                  []besideNoise
 }
 
 func (b *bench) measureSite(ctx context.Context, size int) (result served, err error) {
@@ -90,17 +98,26 @@ func (b *bench) measureSite(ctx context.Context, size int) (result served, err e
 			return result, fmt.Errorf("time to ready: %w", err)
 		}
 	}
-	if !b.wants("memory") {
-		return result, nil
+	if b.wants("memory") {
+		if err := s.measureMemory(ctx, &result, size == b.size); err != nil {
+			return result, err
+		}
 	}
-	if result.plain, err = s.peakMemory(ctx, false); err != nil {
-		return result, err
-	}
-	streams, err := s.streamsLists(ctx)
-	if streams && size == b.size {
-		result.streaming, err = s.peakMemory(ctx, true)
+	if b.wants("noisy") && size == b.size { // Last, since it stores releases of its own.
+		result.noisy, err = s.besideNoisyTenants(ctx)
 	}
 	return result, err
+}
+
+func (s *site) measureMemory(ctx context.Context, result *served, alsoStreaming bool) (err error) {
+	if result.plain, err = s.peakMemory(ctx, false); err != nil {
+		return err
+	}
+	streams, err := s.streamsLists(ctx)
+	if streams && alsoStreaming {
+		result.streaming, err = s.peakMemory(ctx, true)
+	}
+	return err
 }
 
 // serveLargeValues shows that memory does not follow the size of values.

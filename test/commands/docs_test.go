@@ -66,6 +66,8 @@ func TestDocumentedDrift(t *testing.T) {
 
 	n.apply(podinfo("world2"))
 	n.observe("world2", 1)
+	n.storeRevision(deployment("podinfo-template", "world"))
+	n.install(deployment("podinfo-template", "world"))
 	got := "$ helmlatch drift\n" + strings.ReplaceAll(n.CLI(1, "drift").Stdout, n.Name, "apps")
 	if want := documented(t, "drift.md", "console", 0); strings.Join(strings.Fields(got), " ") != strings.Join(strings.Fields(want), " ") {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)

@@ -2,15 +2,7 @@
 
 package flux_test
 
-import (
-	"archive/tar"
-	"bytes"
-	"compress/gzip"
-	"errors"
-	"fmt"
-	"maps"
-	"slices"
-)
+import "fmt"
 
 // Lines for fixture.Release.Spec that steer the chart which every release here installs.
 const (
@@ -55,21 +47,4 @@ func chartFiles(name, version string) map[string]string {
 		name + "/Chart.yaml":         fmt.Sprintf("apiVersion: v2\nname: %q\nversion: %q\n", name, version),
 		name + "/templates/all.yaml": chartTemplate,
 	}
-}
-
-// archive packs files as a source artifact. The same files give the same bytes.
-func archive(files map[string]string) ([]byte, error) {
-	var packed bytes.Buffer
-	zipped := gzip.NewWriter(&packed)
-	tarred := tar.NewWriter(zipped)
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if err := tarred.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(files[name]))}); err != nil {
-			return nil, err
-		}
-		if _, err := tarred.Write([]byte(files[name])); err != nil {
-			return nil, err
-		}
-	}
-	err := errors.Join(tarred.Close(), zipped.Close())
-	return packed.Bytes(), err
 }

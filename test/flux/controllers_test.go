@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -14,20 +15,17 @@ import (
 	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 )
 
-func findControllers(dir string) ([]string, error) {
-	const want = "a folder that holds the helm-controller and kustomize-controller binaries of Flux 2.7 or newer"
+func findController(name string) (string, error) {
+	const want = "a folder that holds the helm-controller, kustomize-controller and source-controller binaries of Flux 2.9 or newer"
+	dir := os.Getenv("FLUX_CONTROLLERS")
 	if dir == "" {
-		return nil, errors.New("FLUX_CONTROLLERS is not set: set it to " + want)
+		return "", errors.New("FLUX_CONTROLLERS is not set: set it to " + want)
 	}
-	var binaries []string
-	for _, name := range []string{"helm-controller", "kustomize-controller"} {
-		binary, err := exec.LookPath(dir + string(filepath.Separator) + name)
-		if err != nil {
-			return nil, fmt.Errorf("FLUX_CONTROLLERS must be %s: %w", want, err)
-		}
-		binaries = append(binaries, binary)
+	binary, err := exec.LookPath(dir + string(filepath.Separator) + name)
+	if err != nil {
+		return "", fmt.Errorf("FLUX_CONTROLLERS must be %s: %w", want, err)
 	}
-	return binaries, nil
+	return binary, nil
 }
 
 // controller is a running Flux controller.
@@ -39,18 +37,23 @@ type controller struct {
 	log strings.Builder
 }
 
-func startController(cluster *testenv.Cluster, binary string) (*controller, error) {
+// startController runs a controller for one namespace or, with "", for all.
+func startController(cluster *testenv.Cluster, name, namespace string, flags ...string) (*controller, error) {
+	binary, err := findController(name)
+	if err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithCancelCause(context.Background())
-	c := &controller{name: filepath.Base(binary)}
+	c := &controller{name: name}
 	kubeconfig, err := identity(ctx, cluster, c.name)
 	if err != nil {
 		cancel(nil)
 		return nil, err
 	}
-	cmd := cluster.Daemon(ctx, binary,
+	cmd := cluster.Daemon(ctx, binary, append(flags, fmt.Sprint("--watch-all-namespaces=", namespace == ""),
 		"--metrics-addr=127.0.0.1:0", "--health-addr=127.0.0.1:0", "--log-encoding=console",
-		"--requeue-dependency=1s", "--min-retry-delay=200ms", "--max-retry-delay=2s")
-	cmd.Env = append(cmd.Env, "KUBECONFIG="+kubeconfig)
+		"--requeue-dependency=1s", "--min-retry-delay=200ms", "--max-retry-delay=2s")...)
+	cmd.Env = append(cmd.Env, "KUBECONFIG="+kubeconfig, "RUNTIME_NAMESPACE="+namespace)
 	cmd.Stdout, cmd.Stderr = c, c
 	if err := cmd.Start(); err != nil {
 		cancel(nil)

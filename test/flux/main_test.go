@@ -1,8 +1,8 @@
 //go:build flux
 
-// These tests run Flux's own helm-controller and kustomize-controller, from the
-// folder in FLUX_CONTROLLERS. A test starts with newRepo, commits releases to it
-// and waits for the controllers.
+// These tests run Flux's own controllers, from the folder in FLUX_CONTROLLERS. A test starts
+// with a repo, commits releases to it and waits for the controllers. newRealRepo has the real
+// source-controller, and newRepo a stand-in that has every chart and can hold one back.
 package flux_test
 
 import (
@@ -10,6 +10,7 @@ import (
 	"os"
 	"testing"
 
+	charts "github.com/helmlatch/helmlatch/internal/chart"
 	"github.com/helmlatch/helmlatch/test/fixture"
 )
 
@@ -21,17 +22,13 @@ var flux struct {
 }
 
 func TestMain(m *testing.M) {
-	binaries, err := findControllers(os.Getenv("FLUX_CONTROLLERS"))
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
+	charts.ServeWorker()
 	os.Exit(flux.Run(func() int {
 		var stop func()
 		flux.sources, stop = startSources(flux.Admin)
 		defer stop()
-		for _, binary := range binaries {
-			c, err := startController(flux.Cluster, binary)
+		for _, name := range []string{"helm-controller", "kustomize-controller"} {
+			c, err := startController(flux.Cluster, name, "")
 			if err != nil {
 				fmt.Fprintln(os.Stderr, err)
 				return 1

@@ -29,7 +29,7 @@ const syncManifests = `
 apiVersion: source.toolkit.fluxcd.io/v1
 kind: GitRepository
 metadata: {name: %[1]s, namespace: %[2]s}
-spec: {interval: 1h, url: "https://git.example/fleet"}
+spec: {interval: 1h, url: %[3]q, ref: {branch: main}}
 ---
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
@@ -45,12 +45,19 @@ spec:
 // repo is a Git repository that one Kustomization applies to a namespace of its own.
 type repo struct {
 	fixture.Namespace
+	// origin is nil unless the real source-controller fetches it.
+	origin *origin
 }
 
 func newRepo(t *testing.T) repo {
 	t.Helper()
-	r := repo{fixture.NewNamespace(t, flux.Cluster)}
-	testenv.Must(t, testenv.Apply(t.Context(), flux.Admin, fmt.Sprintf(syncManifests, syncName, r.Name)))
+	return syncFrom(repo{Namespace: fixture.NewNamespace(t, flux.Cluster)}, "https://git.example/fleet")
+}
+
+func syncFrom(r repo, url string) repo {
+	t := r.T
+	t.Helper()
+	testenv.Must(t, testenv.Apply(t.Context(), flux.Admin, fmt.Sprintf(syncManifests, syncName, r.Name, url)))
 	// A release that is left waiting would keep the controllers busy, and fill their logs.
 	t.Cleanup(func() {
 		testenv.Must(t, flux.Admin.DeleteAllOf(context.Background(), &kustomizev1.Kustomization{}, client.InNamespace(r.Name)))
@@ -64,9 +71,7 @@ func newRepo(t *testing.T) repo {
 // push makes the releases the whole of the repository, and returns the commit's SHA.
 func (r repo) push(releases ...fixture.Release) string {
 	r.T.Helper()
-	sha, err := flux.sources.push(r.Key(syncName), map[string]string{"releases.yaml": fixture.Manifests(r.Name, releases...)})
-	testenv.Must(r.T, err)
-	return sha
+	return r.pushFiles(map[string]string{"releases.yaml": fixture.Manifests(r.Name, releases...)}, releases...)
 }
 
 // commit is push, and waits until kustomize-controller has applied the commit.

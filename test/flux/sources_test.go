@@ -3,6 +3,7 @@
 package flux_test
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -20,6 +21,8 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmlatch/helmlatch/internal/testing/charttest"
 )
 
 // sources plays source-controller: it gives every HelmChart and OCIRepository a
@@ -32,6 +35,9 @@ type sources struct {
 	artifacts map[string][]byte           // by digest
 	heads     map[client.ObjectKey]string // a GitRepository's digest
 	withheld  map[chart]bool
+	// published has the charts that take the place of the usual one.
+	published map[chart]publication
+	ignored   map[string]bool // by namespace
 }
 
 type chart struct{ namespace, name, version string }
@@ -43,6 +49,8 @@ func startSources(c client.Client) (s *sources, stop func()) {
 		artifacts: map[string][]byte{},
 		heads:     map[client.ObjectKey]string{},
 		withheld:  map[chart]bool{},
+		published: map[chart]publication{},
+		ignored:   map[string]bool{},
 	}
 	s.server = httptest.NewServer(s)
 	ctx, cancel := context.WithCancel(context.Background())
@@ -84,6 +92,31 @@ func (s *sources) withhold(c chart) (publish func()) {
 	return func() { set(false) }
 }
 
+// publication is a chart's files, and the digest of its manifest in a registry.
+type publication struct {
+	files    map[string]string
+	manifest string
+}
+
+func (s *sources) publish(c chart, p publication) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.published[c] = p
+}
+
+func (s *sources) publication(c chart) publication {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.published[c]
+}
+
+// ignore leaves a namespace to the real source-controller.
+func (s *sources) ignore(namespace string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.ignored[namespace] = true
+}
+
 // push makes files the head of a GitRepository, and returns the commit's SHA.
 func (s *sources) push(repository client.ObjectKey, files map[string]string) (string, error) {
 	digest, err := s.store(files)
@@ -101,10 +134,7 @@ func commitSHA(digest string) string { return digest[:40] }
 func gitRevision(sha string) string { return "main@sha1:" + sha }
 
 func (s *sources) store(files map[string]string) (digest string, err error) {
-	data, err := archive(files)
-	if err != nil {
-		return "", err
-	}
+	data := charttest.Pack("", files)
 	digest = fmt.Sprintf("%x", sha256.Sum256(data))
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -148,11 +178,12 @@ func (s *sources) fetchImage(ctx context.Context, o *sourcev1.OCIRepository) err
 		return nil
 	}
 	tag := o.Spec.Reference.Tag
-	digest, err := s.pack(chart{o.Namespace, path.Base(o.Spec.URL), tag})
+	c := chart{o.Namespace, path.Base(o.Spec.URL), tag}
+	digest, err := s.pack(c)
 	if digest == "" {
 		return err
 	}
-	o.Status.ObservedGeneration, o.Status.Artifact = o.Generation, s.artifact(digest, tag+"@sha256:"+digest)
+	o.Status.ObservedGeneration, o.Status.Artifact = o.Generation, s.artifact(digest, tag+"@"+cmp.Or(s.publication(c).manifest, "sha256:"+digest))
 	return s.markReady(ctx, o)
 }
 
@@ -167,13 +198,16 @@ func (s *sources) fetchCommit(ctx context.Context, o *sourcev1.GitRepository) er
 	return s.markReady(ctx, o)
 }
 
-// pack returns no digest for a chart that is withheld.
+// pack returns no digest for a chart that is withheld or ignored.
 func (s *sources) pack(c chart) (digest string, err error) {
 	s.mu.Lock()
-	withheld := s.withheld[c]
+	withheld := s.withheld[c] || s.ignored[c.namespace]
 	s.mu.Unlock()
 	if withheld {
 		return "", nil
+	}
+	if files := s.publication(c).files; files != nil {
+		return s.store(files)
 	}
 	return s.store(chartFiles(c.name, c.version))
 }

@@ -3,6 +3,7 @@
 package flux_test
 
 import (
+	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -40,6 +41,17 @@ func TestWatchEndsAfterTheLastRollback(t *testing.T) {
 	// The failure is still in the status when the next commit is pushed.
 	commit = r.push(pair(false, "1.0.0", "db 1.x")...)
 	r.Watch("app", "db", "--revision", commit).End(0, "app rolled-out 1.0.0", "db rolled-out 1.0.0")
+}
+
+func TestWatchEndsAtOnceOnWhatNeedsANewCommit(t *testing.T) {
+	r := installPair(t, false, "db ^1")
+	watch := func(names string, releases ...fixture.Release) *fixture.Watch {
+		return r.Watch(append(strings.Fields(names), "--revision", r.push(releases...))...)
+	}
+	app := fixture.Release{Name: "app", Needs: []string{"db ^1"}}
+	fixture.WantText(t, watch("db", app, fixture.Release{Name: "db", Needs: []string{"app"}}).End(1, "db blocked 1.0.0"), "is refused by a webhook", "[cycle]")
+	fixture.WantText(t, watch("db", app, fixture.Release{Name: "db", Needs: []string{"gone"}}).End(1, "db blocked 1.0.0"), "gone, which does not exist")
+	fixture.WantText(t, watch("db", app, fixture.Release{Name: "db", Version: "2.0.0"}).End(1, "app blocked 1.0.0", "db rolled-out 2.0.0"), "needs db ^1")
 }
 
 func TestWatchFollowsAnOCITagBump(t *testing.T) {

@@ -22,6 +22,14 @@ import (
 // underWrites runs change while dry runs pass through the webhooks, and fails the test if one is refused.
 func underWrites(t *testing.T, cluster *testenv.Cluster, change func()) {
 	t.Helper()
+	repeating(t, func() error {
+		return testenv.Apply(t.Context(), cluster.Admin, release("default", "traffic", "", ""), client.DryRunAll)
+	}, change)
+}
+
+// repeating makes a write over and over, from before a change until after it, and fails if one does.
+func repeating(t *testing.T, write func() error, change func()) {
+	t.Helper()
 	var writers sync.WaitGroup
 	var done atomic.Bool
 	var written atomic.Int64
@@ -30,7 +38,7 @@ func underWrites(t *testing.T, cluster *testenv.Cluster, change func()) {
 	for range 4 {
 		writers.Go(func() {
 			for !done.Load() {
-				if err := testenv.Apply(t.Context(), cluster.Admin, release("default", "traffic", "", ""), client.DryRunAll); err != nil {
+				if err := write(); err != nil {
 					t.Error(err)
 				}
 				written.Add(1)
@@ -62,7 +70,7 @@ func readSecret(t *testing.T, cluster *testenv.Cluster) *corev1.Secret {
 func dial(replica *testenv.Replica, secret *corev1.Secret) (*tls.Conn, error) {
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(secret.Data["ca.crt"])
-	return tls.Dial("tcp", replica.Addrs().Webhook, &tls.Config{RootCAs: roots, ServerName: "helmlatch-webhook.helmlatch-system.svc"})
+	return tls.Dial("tcp", replica.Addrs().Webhook, &tls.Config{RootCAs: roots, ServerName: serviceHost})
 }
 
 // awaitFreshCertificate waits until every replica serves the Secret's certificate, and that has months to go.

@@ -70,6 +70,15 @@ func TestEmergency(t *testing.T) {
 	wantSuspended(t, cluster, true)
 	testenv.Eventually(t, write)
 
+	t.Log("no Kustomization is left to wait out its interval")
+	for _, name := range []string{"apps", "helmlatch"} {
+		var k kustomizev1.Kustomization
+		testenv.Must(t, cluster.Admin.Get(ctx, client.ObjectKey{Namespace: "flux-system", Name: name}, &k))
+		if request := k.Annotations["reconcile.fluxcd.io/requestedAt"]; request == "" || k.GetRetryInterval() >= k.Spec.Interval.Duration {
+			t.Errorf("%s has the reconcile request %q, and retries after %s", name, request, k.GetRetryInterval())
+		}
+	}
+
 	t.Log("a replica gets ready with no webhook configuration")
 	testenv.Must(t, install.Replicas[0].Start(ctx))
 

@@ -2,6 +2,7 @@ package install_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -98,6 +99,7 @@ metadata: {name: tenants}
 spec:
   match: {namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: apps}}}
   rules: {cross-namespace: {action: deny}}
+  custom: [{name: registry, action: deny, expression: "object.metadata.name != 'denied' || !has(source.spec.url)"}]
 ---
 apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease
@@ -108,9 +110,16 @@ spec: {interval: 1h, chartRef: {kind: HelmChart, name: cache}, dependsOn: [{name
 
 	// A denial is confirmed with live reads of all that it rests on.
 	denied := release("apps", "denied", `annotations: {helmlatch.io/depends-on: "[{name: cache, namespace: data, version: '1.x'}]"}`, "dependsOn: [{name: absent}]")
-	if testenv.Apply(ctx, cluster.Admin, denied) == nil {
-		t.Fatal("a missing dependency was admitted")
-	}
+	testenv.Eventually(t, func() error { // Until the policy is in force.
+		if err := testenv.Apply(ctx, cluster.Admin, denied); err == nil || !strings.Contains(err.Error(), "registry") {
+			return errors.Join(errors.New("the custom rule did not refuse the release"), err)
+		}
+		return nil
+	})
+	// A deletion reads the Kustomization that the release's labels name.
+	testenv.Must(t, testenv.Apply(ctx, cluster.Admin,
+		release("apps", "pruned", "labels: {kustomize.toolkit.fluxcd.io/name: hub, kustomize.toolkit.fluxcd.io/namespace: apps}", "")))
+	testenv.Must(t, cluster.Admin.Delete(ctx, named("apps", "pruned")))
 	// A dry run reads the ledger, where a write patches it.
 	testenv.Must(t, testenv.Apply(ctx, cluster.Admin, release("apps", "tried", "", "dependsOn: [{name: web}]"), client.DryRunAll))
 

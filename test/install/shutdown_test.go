@@ -14,9 +14,8 @@ import (
 )
 
 func TestShutdown(t *testing.T) {
-	cluster, install := testenv.Setup(t, testenv.Options{Replicas: 2, Flags: []string{"--shutdown-delay=3s"}})
-
 	t.Run("a rolling restart refuses no write", func(t *testing.T) {
+		cluster, install := testenv.Setup(t, testenv.Options{Replicas: 2, Flags: []string{"--shutdown-delay=3s"}})
 		underWrites(t, cluster, func() {
 			for _, replica := range install.Replicas {
 				testenv.Must(t, replica.Stop())
@@ -26,6 +25,8 @@ func TestShutdown(t *testing.T) {
 	})
 
 	t.Run("a call in flight is answered", func(t *testing.T) {
+		// With a delay, the call would outlast the time that its body has to arrive.
+		cluster, install := testenv.Setup(t, testenv.Options{Flags: []string{"--shutdown-delay=0s"}})
 		const review = `{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{"uid":"in-flight","operation":"CREATE",
 			"kind":{"group":"helm.toolkit.fluxcd.io","version":"v2","kind":"HelmRelease"},"namespace":"default","name":"app",
 			"object":{"apiVersion":"helm.toolkit.fluxcd.io/v2","kind":"HelmRelease","metadata":{"namespace":"default","name":"app"}}}}`

@@ -20,8 +20,13 @@ import (
 // plant writes a claim of web -> db as another replica would, of this version or an earlier one.
 func plant(n fixture.Namespace, uid types.UID, resourceVersion string, age time.Duration) {
 	n.T.Helper()
-	claim := fmt.Sprintf(`{"release":"%[1]s/web","edges":["%[1]s/db"],"uid":%q,"resourceVersion":%q,"time":%q}`,
-		n.Name, uid, resourceVersion, time.Now().Add(-age).Format(time.RFC3339))
+	plantOn(n, "release", uid, resourceVersion, age)
+}
+
+func plantOn(n fixture.Namespace, key string, uid types.UID, resourceVersion string, age time.Duration) {
+	n.T.Helper()
+	claim := fmt.Sprintf(`{%q:"%[2]s/web","edges":["%[2]s/db"],"uid":%q,"resourceVersion":%q,"time":%q}`,
+		key, n.Name, uid, resourceVersion, time.Now().Add(-age).Format(time.RFC3339))
 	setInLedger(n, &claim)
 	n.T.Cleanup(func() { setInLedger(n, nil) })
 }
@@ -94,21 +99,40 @@ func TestWhichClaimsCount(t *testing.T) {
 }
 
 // A creation that is admitted, and then fails because its name is taken, leaves its claim.
-func TestOneNamespaceCannotFillTheLedger(t *testing.T) {
-	greedy, other := withLedger(t), withLedger(t)
-	var long []string
-	for i := range 300 {
-		long = append(long, fmt.Sprintf("%s-%d", strings.Repeat("x", 240), i))
+func TestNoNamespacesCanFillTheLedgerForAnother(t *testing.T) {
+	other := withLedger(t)
+	var greedy []fixture.Namespace
+	for range 6 {
+		greedy = append(greedy, withLedger(t))
 	}
-	fixture.WantText(t, fmt.Sprint(create(greedy, "db", strings.Repeat("x", 1<<20))), "already exists")
-	var err error
-	for range 5 { // Two fit, and each replica learns of the other's with its next.
-		err = create(greedy, "db", long...)
+	t.Cleanup(func() {
+		testenv.Must(t, suite.Kubectl(context.Background(), "", "delete", "configmap", ledgerKey.Name, "-n", ledgerKey.Namespace).Err())
+	})
+	names := func(count, length int) (long []string) {
+		for i := range count {
+			long = append(long, fmt.Sprintf("%s-%d", strings.Repeat("x", length), i))
+		}
+		return long
 	}
-	fixture.WantText(t, fmt.Sprint(err), "has too many claims", "retry")
-	testenv.Must(t, create(other, "web", long...))
-	testenv.Must(t, suite.Kubectl(t.Context(), "", "delete", "configmap", ledgerKey.Name, "-n", ledgerKey.Namespace).Err())
-	testenv.Must(t, create(other, "api", "db"))
+	fixture.WantText(t, fmt.Sprint(create(greedy[0], "db", strings.Repeat("x", 1<<20))), "already exists")
+	// Shorter lists follow, to take what room the long ones leave.
+	for _, needs := range [][]string{names(50, 240), names(8, 240)} {
+		errs := atOnce(16*len(greedy), func(i int) error { return create(greedy[i%len(greedy)], "db", needs...) })
+		for _, err := range errs {
+			if text := fmt.Sprint(err); !strings.Contains(text, "already exists") {
+				fixture.WantText(t, text, "retry")
+			}
+		}
+		fixture.WantText(t, fmt.Sprint(errs), "has too many claims")
+	}
+
+	testenv.Must(t, create(other, "web", names(512, 10)...))
+	for _, err := range atOnce(150, func(i int) error { return create(other, fmt.Sprint("app-", i), "db") }) {
+		testenv.Must(t, err)
+	}
+	if err := create(other, "storage", "db"); !refusedAsCycle(err) {
+		t.Fatalf("a cycle: %v", err)
+	}
 }
 
 func TestOnlyARealNewEdgeWritesToTheLedger(t *testing.T) {

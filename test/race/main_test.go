@@ -1,4 +1,4 @@
-// Package race writes releases concurrently, through two replicas.
+// Package race writes releases and Kustomizations concurrently, through two replicas.
 package race
 
 import (
@@ -12,6 +12,7 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -58,9 +59,12 @@ func create(n fixture.Namespace, name string, needs ...string) error {
 	return helm.Create(n.T.Context(), objects[0])
 }
 
+func dependOn(name string) client.Patch {
+	return client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"dependsOn":[{"name":%q}]}}`, name))
+}
+
 func addEdge(n fixture.Namespace, from, to string, options ...client.PatchOption) error {
-	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"dependsOn":[{"name":%q}]}}`, to))
-	return helm.Patch(n.T.Context(), &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: n.Name, Name: from}}, patch, options...)
+	return helm.Patch(n.T.Context(), &helmv2.HelmRelease{ObjectMeta: metav1.ObjectMeta{Namespace: n.Name, Name: from}}, dependOn(to), options...)
 }
 
 // atOnce calls write for 0 to count-1, all let go at the same moment.
@@ -79,7 +83,29 @@ func atOnce(count int, write func(int) error) []error {
 	return errs
 }
 
-func refusedAsCycle(err error) bool { return err != nil && strings.Contains(err.Error(), "[cycle]") }
+// kind writes the objects of one kind.
+type kind struct {
+	// rule refuses a cycle among them.
+	rule    string
+	create  func(n fixture.Namespace, name string, needs ...string) error
+	addEdge func(n fixture.Namespace, from, to string, options ...client.PatchOption) error
+	// withEdges tells, by name, which stored objects have a dependency.
+	withEdges func(fixture.Namespace) map[string]bool
+}
+
+var releases = kind{"cycle", create, addEdge, func(n fixture.Namespace) map[string]bool {
+	hasEdge := map[string]bool{}
+	for _, release := range n.Releases() {
+		hasEdge[release.Name] = len(release.Spec.DependsOn) > 0
+	}
+	return hasEdge
+}}
+
+func (k kind) refused(err error) bool {
+	return apierrors.IsForbidden(err) && strings.Contains(err.Error(), "["+k.rule+"]")
+}
+
+func refusedAsCycle(err error) bool { return releases.refused(err) }
 
 var ledgerKey = client.ObjectKey{Namespace: testenv.Namespace, Name: "helmlatch-claims"}
 
@@ -88,12 +114,12 @@ func readLedger(ctx context.Context) (*corev1.ConfigMap, error) {
 	return ledger, client.IgnoreNotFound(suite.Admin.Get(ctx, ledgerKey, ledger))
 }
 
-// claimsIn returns the claims on the releases of a namespace.
+// claimsIn returns the claims on the objects of a namespace.
 func claimsIn(n fixture.Namespace) (claims []string) {
 	ledger, err := readLedger(n.T.Context())
 	testenv.Must(n.T, err)
 	for _, claim := range ledger.Data {
-		if strings.Contains(claim, `"release":"`+n.Name+"/") {
+		if strings.Contains(claim, `":"`+n.Name+"/") {
 			claims = append(claims, claim)
 		}
 	}

@@ -22,7 +22,7 @@ var (
 	createCount = flag.Int("creates", 200, "sound releases to create, 200 at a time")
 )
 
-// ring is releases that each get an edge to the next. Its number decides
+// ring is objects that each get an edge to the next. Its number decides
 // whether they are two or three, and whether they are created or updated.
 type ring int
 
@@ -33,24 +33,20 @@ func (r ring) byUpdate() bool { return r/2%2 == 1 }
 func (r ring) member(i int) string { return fmt.Sprintf("ring-%d-%d", r, i%r.size()) }
 
 // write returns an error for each member.
-func (r ring) write(n fixture.Namespace) []error {
+func (r ring) write(n fixture.Namespace, k kind) []error {
 	if !r.byUpdate() {
-		return atOnce(r.size(), func(i int) error { return create(n, r.member(i), r.member(i+1)) })
+		return atOnce(r.size(), func(i int) error { return k.create(n, r.member(i), r.member(i+1)) })
 	}
-	if err := errors.Join(atOnce(r.size(), func(i int) error { return create(n, r.member(i)) })...); err != nil {
+	if err := errors.Join(atOnce(r.size(), func(i int) error { return k.create(n, r.member(i)) })...); err != nil {
 		return []error{err}
 	}
-	return atOnce(r.size(), func(i int) error { return addEdge(n, r.member(i), r.member(i+1)) })
+	return atOnce(r.size(), func(i int) error { return k.addEdge(n, r.member(i), r.member(i+1)) })
 }
 
 // wantNoCycle counts stored edges, and so owes nothing to helmlatch's own search.
-func wantNoCycle(n fixture.Namespace, rings int) {
+func (k kind) wantNoCycle(n fixture.Namespace, rings int) {
 	n.T.Helper()
-	hasEdge := map[string]bool{}
-	for _, release := range n.Releases() {
-		hasEdge[release.Name] = len(release.Spec.DependsOn) > 0
-	}
-	closed := 0
+	hasEdge, closed := k.withEdges(n), 0
 	for r := range ring(rings) {
 		if hasEdge[r.member(0)] && hasEdge[r.member(1)] && hasEdge[r.member(2)] {
 			closed++
@@ -61,26 +57,31 @@ func wantNoCycle(n fixture.Namespace, rings int) {
 	}
 }
 
-func TestConcurrentRingsStoreNoCycle(t *testing.T) {
-	n := newNamespace(t)
+func TestConcurrentRingsStoreNoCycle(t *testing.T) { releases.raceRings(newNamespace(t), *ringCount) }
+
+func (k kind) raceRings(n fixture.Namespace, count int) {
+	t := n.T
+	// The connections that the API server has kept from earlier tests can all lead to one replica.
+	install.Kill()
+	testenv.Must(t, install.Start(context.Background()))
 	var group errgroup.Group
 	group.SetLimit(6)
-	for r := range ring(*ringCount) {
+	for r := range ring(count) {
 		group.Go(func() error {
-			refused := slices.DeleteFunc(r.write(n), func(err error) bool { return err == nil })
-			if len(refused) != 1 || !refusedAsCycle(refused[0]) {
+			refused := slices.DeleteFunc(r.write(n, k), func(err error) bool { return err == nil })
+			if len(refused) != 1 || !k.refused(refused[0]) {
 				return fmt.Errorf("ring %d: want just one member refused, as a cycle; got %v", r, refused)
 			}
 			return nil
 		})
 	}
 	err := group.Wait()
-	wantNoCycle(n, *ringCount)
+	k.wantNoCycle(n, count)
 	testenv.Must(t, err)
 	for i, replica := range install.Replicas {
 		metrics, err := replica.Metrics(t.Context())
 		testenv.Must(t, err)
-		if metrics.Sum("helmlatch_admission_findings_total", "rule=cycle", "action=deny") == 0 {
+		if metrics.Sum("helmlatch_admission_findings_total", "rule="+k.rule, "action=deny") == 0 {
 			t.Errorf("replica %d refused nothing, so the replicas did not race", i)
 		}
 	}
@@ -154,7 +155,7 @@ func TestFailuresUnderWritesStoreNoCycle(t *testing.T) {
 			for range 4 {
 				writers.Go(func() error {
 					for !stop.Load() {
-						if slices.ContainsFunc(ring(started.Add(1)-1).write(n), refusedAsCycle) {
+						if slices.ContainsFunc(ring(started.Add(1)-1).write(n, releases), refusedAsCycle) {
 							refused.Add(1)
 						} else {
 							time.Sleep(100 * time.Millisecond) // Nothing is answering.
@@ -175,7 +176,7 @@ func TestFailuresUnderWritesStoreNoCycle(t *testing.T) {
 			err := errors.Join(awaitRefusals(), fail(t.Context()), awaitRefusals())
 			stop.Store(true)
 			testenv.Must(t, errors.Join(err, writers.Wait()))
-			wantNoCycle(n, int(started.Load()))
+			releases.wantNoCycle(n, int(started.Load()))
 			wantCachesToCatchUp(t)
 		})
 	}

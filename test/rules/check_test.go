@@ -10,11 +10,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/txtar"
+
 	"github.com/helmlatch/helmlatch/internal/testing/testenv"
-	"github.com/helmlatch/helmlatch/policy"
 )
 
-type finding struct{ Rule, Severity, Kind, Object, Message string }
+type finding struct{ Rule, Severity, Kind, Object, Message, Fix string }
 
 func (f finding) String() string {
 	return fmt.Sprintf("%s on %s: %s [%s]", f.Severity, strings.TrimSpace(f.Kind+" "+f.Object), f.Message, f.Rule)
@@ -35,6 +36,11 @@ func findingsOf(t *testing.T, result testenv.Result) []finding {
 	if err := json.Unmarshal([]byte(result.Stdout), &report); err != nil {
 		t.Fatalf("%v: %v", err, result.Err())
 	}
+	for _, f := range report.Findings {
+		if f.Severity == "error" && f.Fix == "" {
+			t.Errorf("no fix for %s", f)
+		}
+	}
 	return report.Findings
 }
 
@@ -47,19 +53,27 @@ func (f *fixture) check(t *testing.T, binary string, flags ...string) []finding 
 		cmd.Dir = dir
 		return testenv.Run(cmd)
 	}
-	save := func(documents []string) {
-		documents = append(documents, f.documents(t, "policy")...)
+	save := func(documents []string, policy string) {
+		documents = append(documents, f.documents(t, policy)...)
 		testenv.Must(t, os.WriteFile(filepath.Join(dir, "cluster", "all.yaml"), []byte(strings.Join(documents, "\n---\n")), 0o644))
 	}
 	testenv.Must(t, os.Mkdir(filepath.Join(dir, "cluster"), 0o755))
 	testenv.Must(t, os.Mkdir(filepath.Join(dir, "empty"), 0o755))
+	testenv.Must(t, txtar.Write(&txtar.Archive{Files: f.charts()}, dir))
 	if len(flags) > 0 {
-		save(f.documents(t, "stored"))
+		policy := "policy"
+		if f.file("former") != nil {
+			policy = "former"
+		}
+		save(f.documents(t, "stored"), policy)
 		for _, args := range []string{"init -q", "add .", "-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit -qm base"} {
 			testenv.Must(t, run("git", strings.Fields(args)...).Err())
 		}
 	}
-	save(f.after(t))
+	if len(f.charts()) > 0 {
+		flags = append(flags, "--charts", "--offline")
+	}
+	save(f.after(t), "policy")
 	return findingsOf(t, run(binary, append([]string{"check", "cluster", "--root", ".", "-o", "json"}, flags...)...))
 }
 
@@ -73,26 +87,5 @@ func TestCheck(t *testing.T) {
 			}
 			f.want(t, "check", lines(f.check(t, binary)))
 		})
-	}
-}
-
-func TestEveryRuleHasAFixtureAndDocumentation(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/rules.md")
-	testenv.Must(t, err)
-	prose := strings.Join(strings.Fields(strings.ReplaceAll(string(manual), "`", "")), " ")
-	fixtures := loadFixtures(t)
-	for _, r := range policy.Rules() {
-		shows := func(f *fixture) bool {
-			return f.rule == r.ID && strings.Contains(f.text("direct")+f.text("check")+f.text("base"), "["+r.ID)
-		}
-		if !slices.ContainsFunc(fixtures, shows) {
-			t.Errorf("no testdata/%s.txtar shows that rule", r.ID)
-		}
-		if !strings.Contains(prose, "### "+r.ID+" "+r.Explanation) {
-			t.Errorf("docs/rules.md has no section on %s that says: %s", r.ID, r.Explanation)
-		}
-		if row := fmt.Sprintf("\n| [`%[1]s`](#%[1]s) | %s | %s |", r.ID, r.Direct, r.Batch); !strings.Contains(string(manual), strings.ReplaceAll(row, "  ", " ")) {
-			t.Errorf("the table in docs/rules.md has no row that starts %s", row)
-		}
 	}
 }

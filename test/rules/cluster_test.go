@@ -20,14 +20,20 @@ import (
 )
 
 func TestWebhookAndAuditAgreeWithCheck(t *testing.T) {
-	fixtures := slices.DeleteFunc(loadFixtures(t), func(f *fixture) bool { return f.file("base") != nil })
+	fixtures := slices.DeleteFunc(loadFixtures(t), func(f *fixture) bool { return f.file("base") != nil || len(f.charts()) > 0 })
 	binary, err := testenv.Binary(t.Context())
 	testenv.Must(t, err)
 	c := testenv.New(t)
 	for _, f := range fixtures {
 		testenv.Must(t, c.EnsureNamespaces(t.Context(), f.namespaces()...))
 		testenv.Must(t, testenv.Apply(t.Context(), c.Admin, strings.Join(f.documents(t, "stored"), "\n")))
+		for _, namespace := range f.namespaces() {
+			testenv.Must(t, testenv.Apply(t.Context(), c.Admin, source("HelmRepository", namespace, "charts")+source("GitRepository", namespace, "charts")))
+		}
+		f.storeStatuses(t, c)
 	}
+	testenv.Must(t, c.EnsureNamespaces(t.Context(), "flux-system"))
+	testenv.Must(t, testenv.Apply(t.Context(), c.Admin, source("GitRepository", "flux-system", "flux-system")))
 	install, err := c.Install(t.Context(), testenv.Options{})
 	testenv.Must(t, err)
 	for _, f := range fixtures {
@@ -63,11 +69,35 @@ func TestWebhookAndAuditAgreeWithCheck(t *testing.T) {
 	for _, f := range fixtures {
 		t.Run("audit/"+f.name, func(t *testing.T) {
 			own := slices.DeleteFunc(slices.Clone(live), func(found finding) bool { return !strings.Contains(found.Object, f.suffix+"/") })
-			if diff := cmp.Diff(lines(checked[f]), lines(own)); diff != "" {
+			inFiles := slices.Clone(own)
+			if f.file("live") != nil {
+				inFiles = slices.DeleteFunc(inFiles, func(found finding) bool { return found.Rule == f.rule })
+				f.want(t, "live", lines(slices.DeleteFunc(slices.Clone(own), func(found finding) bool { return found.Rule != f.rule })))
+			}
+			if diff := cmp.Diff(lines(checked[f]), lines(inFiles)); diff != "" {
 				t.Fatalf("check and check --cluster differ (-files +cluster):\n%s", diff)
 			}
-			testenv.Eventually(t, func() error { return f.audited(t.Context(), c, install, checked[f]) })
+			testenv.Eventually(t, func() error { return f.audited(t.Context(), c, install, own) })
 		})
+	}
+}
+
+// source is one that the fixtures refer to, and that only a whole cluster must have.
+func source(kind, namespace, name string) string {
+	return fmt.Sprintf(`---
+{"apiVersion": "source.toolkit.fluxcd.io/v1", "kind": %q, "metadata": {"namespace": %q, "name": %q},
+		"spec": {"interval": "1h", "url": "https://sources.example"}}
+`, kind, namespace, name)
+}
+
+// storeStatuses writes what a controller would have, which an apply leaves out.
+func (f *fixture) storeStatuses(t *testing.T, c *testenv.Cluster) {
+	objects, err := testenv.Objects(strings.Join(f.documents(t, "stored"), "\n"))
+	testenv.Must(t, err)
+	for _, o := range objects {
+		if o.Object["status"] != nil {
+			testenv.Must(t, c.Admin.Status().Patch(t.Context(), o, client.Merge))
+		}
 	}
 }
 

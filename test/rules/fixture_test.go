@@ -3,16 +3,20 @@
 // A fixture is a txtar file named after its rule, with an optional suffix after a dot:
 //
 //	policy   the spec of a HelmReleasePolicy for its namespaces (optional)
+//	former   that spec before the commit, for check --base (optional)
 //	stored   what the cluster holds (optional)
 //	write    the objects written, or
 //	delete   the object deleted
 //	direct   admission's answer to a person
 //	batch    admission's answer to Flux
 //	check    what check finds afterwards, and so the audit
+//	live     what only check --cluster and the audit find (optional)
 //	base     what check --base finds (optional: a fixture with it is for check alone)
+//	charts/  files of charts (optional: a fixture with them is for check --charts alone)
 //
 // Objects are HelmReleases in the namespace "apps" unless they say otherwise, and
-// get the fields that their CRD requires. go test -update rewrites the answers.
+// get the fields that their CRD requires. go test -update rewrites the answers,
+// and the examples of docs/rules.md, which show <rule>.example.txtar or else <rule>.txtar.
 package rules
 
 import (
@@ -71,6 +75,10 @@ func (f *fixture) text(name string) string {
 	return ""
 }
 
+func (f *fixture) charts() []txtar.File {
+	return slices.DeleteFunc(slices.Clone(f.archive.Files), func(file txtar.File) bool { return !strings.HasPrefix(file.Name, "charts/") })
+}
+
 func (f *fixture) namespaces() []string { return []string{"apps" + f.suffix, "data" + f.suffix} }
 
 var namespaceWord = regexp.MustCompile(`\b(apps|data)\b`)
@@ -83,7 +91,7 @@ func (f *fixture) documents(t *testing.T, section string) []string {
 		if strings.TrimSpace(text) == "" {
 			continue
 		}
-		if section == "policy" {
+		if section == "policy" || section == "former" {
 			text = "kind: HelmReleasePolicy\nspec:\n  " + strings.ReplaceAll(text, "\n", "\n  ")
 		}
 		own, err := yaml.YAMLToJSON([]byte(text))
@@ -103,12 +111,17 @@ func defaultsFor(text string) string {
 		return `{apiVersion: helmlatch.io/v1, metadata: {name: apps}, spec: {match: {namespaces: [apps]}}}`
 	case strings.HasPrefix(text, "kind: OCIRepository"):
 		return `{apiVersion: source.toolkit.fluxcd.io/v1, metadata: {namespace: apps}, spec: {interval: 1h, url: "oci://registry.example/chart"}}`
+	case strings.HasPrefix(text, "kind: HelmRepository"):
+		return `{apiVersion: source.toolkit.fluxcd.io/v1, metadata: {namespace: apps}, spec: {interval: 1h}}`
 	case strings.HasPrefix(text, "kind: HelmChart"):
 		return `{apiVersion: source.toolkit.fluxcd.io/v1, metadata: {namespace: apps},
   spec: {interval: 1h, chart: chart, sourceRef: {kind: HelmRepository, name: charts}}}`
 	case strings.HasPrefix(text, "kind: Kustomization"):
 		return `{apiVersion: kustomize.toolkit.fluxcd.io/v1, metadata: {namespace: apps},
   spec: {interval: 1h, prune: true, path: ./empty, sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}}}`
+	case strings.Contains(text, "chart: charts/"):
+		return `{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {namespace: apps},
+  spec: {interval: 1h, chart: {spec: {sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}}}}}`
 	case strings.Contains(text, "chartRef"):
 		return `{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {namespace: apps}, spec: {interval: 1h}}`
 	}

@@ -3,6 +3,15 @@
 app.kubernetes.io/name: helmlatch
 {{- end -}}
 
+{{- define "helmlatch.image" -}}
+{{- $image := printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) -}}
+{{- with .Values.image.digest -}}
+{{ splitList "@" $image | first }}@{{ . }}
+{{- else -}}
+{{ $image }}
+{{- end -}}
+{{- end -}}
+
 {{- define "helmlatch.failurePolicy" -}}
 {{ or .Values.failOpen (eq .Values.mode "audit") | ternary "Ignore" "Fail" }}
 {{- end -}}

@@ -61,7 +61,7 @@ webhooks:
     clientConfig:
       service: { {{- $service }}, path: /validate}
     rules:
-      - {apiGroups: [source.toolkit.fluxcd.io], apiVersions: [v1, v1beta2], resources: [ocirepositories, helmcharts], operations: [CREATE, UPDATE]}
+      - {apiGroups: [source.toolkit.fluxcd.io], apiVersions: [v1, v1beta2], resources: [ocirepositories, helmcharts, helmrepositories], operations: [CREATE, UPDATE]}
     sideEffects: None
     matchConditions:
       - {{- include "helmlatch.notTerminating" . | nindent 8 }}
@@ -80,3 +80,18 @@ webhooks:
       - {{- include "helmlatch.notTerminating" . | nindent 8 }}
       - name: spec-changed
         expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec
+  - name: kustomizations.validate.helmlatch.io
+    timeoutSeconds: 5
+    failurePolicy: Ignore
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service: { {{- $service }}, path: /validate}
+    rules:
+      - {apiGroups: [kustomize.toolkit.fluxcd.io], apiVersions: [v1], resources: [kustomizations], operations: [CREATE, UPDATE]}
+    sideEffects: NoneOnDryRun
+    matchConditions:
+      - {{- include "helmlatch.notTerminating" . | nindent 8 }}
+      - name: dependencies-changed
+        expression: |-
+          size(object.?spec.?dependsOn.orValue([])) > 0 &&
+          (request.operation == 'CREATE' || object.?spec.?dependsOn != oldObject.?spec.?dependsOn)

@@ -20,8 +20,8 @@ patches:
           cert-manager.io/inject-ca-from: helmlatch-system/helmlatch-webhook
   - target: {kind: ClusterRole, name: helmlatch}
     patch: |
-      - {op: test, path: /rules/7/apiGroups/0, value: admissionregistration.k8s.io}
-      - {op: remove, path: /rules/7}
+      - {op: test, path: /rules/9/apiGroups/0, value: admissionregistration.k8s.io}
+      - {op: remove, path: /rules/9}
   - target: {kind: Role, name: helmlatch}
     patch: |
       - {op: test, path: /rules/4/resources/0, value: secrets}
@@ -29,9 +29,16 @@ patches:
   - target: {kind: Deployment, name: helmlatch}
     patch: |
       - {op: add, path: /spec/template/spec/containers/0/args/-, value: --cert-dir=/etc/helmlatch/tls}
-      - op: add
-        path: /spec/template/spec/containers/0/volumeMounts
-        value: [{name: tls, mountPath: /etc/helmlatch/tls, readOnly: true}]
-      - op: add
-        path: /spec/template/spec/volumes
-        value: [{name: tls, secret: {secretName: helmlatch-webhook-tls}}]
+  # A merge, so that other components' volumes stay.
+  - target: {kind: Deployment, name: helmlatch}
+    patch: |
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: helmlatch}
+      spec:
+        template:
+          spec:
+            containers:
+              - name: helmlatch
+                volumeMounts: [{name: tls, mountPath: /etc/helmlatch/tls, readOnly: true}]
+            volumes: [{name: tls, secret: {secretName: helmlatch-webhook-tls}}]

@@ -1,84 +1,84 @@
-// Package mirror reads the objects of a rollout from a cluster, as they are asked for and with as
-// few rights as it finds: a whole kind, one namespace of it, or single objects.
+// Package mirror reads objects from a cluster as they are asked for, and with as few rights as it
+// finds: a whole kind, one namespace of it, or single objects.
 package mirror
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"time"
 
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
-	apimeta "k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/dynamic"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/helmlatch/helmlatch/graph"
-	rollout "github.com/helmlatch/helmlatch/internal/command/watch"
+	"github.com/helmlatch/helmlatch/internal/cluster"
+	"github.com/helmlatch/helmlatch/internal/flux"
 )
 
-// manyNamespaces is how many namespaces of a kind are read one by one before all are read at once.
-const manyNamespaces = 4
+const (
+	// manyNamespaces is how many namespaces of a kind are read one by one before all are read at once.
+	manyNamespaces = 4
+	readTimeout    = 30 * time.Second
+)
 
-// Mirror is a rollout.Cluster. Its methods are for one goroutine.
-type Mirror struct {
+// ErrUnreadable marks an error that trying again will not cure: the user may not read the kind, or
+// the cluster does not serve it.
+var ErrUnreadable = errors.New("cannot read")
+
+// Mirror keeps what a decoder has made of the objects that were asked for. Its methods are for one goroutine.
+type Mirror[T any] struct {
 	ctx    context.Context
-	client dynamic.Interface
+	client *cluster.Client
+	decode func(kind graph.Kind, raw []byte) (T, error)
 	// changed is nil unless the mirror follows changes.
 	changed    chan struct{}
-	scopes     map[graph.Ref]*scope
+	scopes     map[graph.Ref]*scope[T]
 	namespaces map[graph.Kind]int
 }
 
-// Snapshot returns a mirror that reads each object once.
-func Snapshot(ctx context.Context, config *rest.Config) (*Mirror, error) {
+// New returns a mirror that reads each object once. decode must not keep its input.
+func New[T any](ctx context.Context, config *rest.Config, decode func(graph.Kind, []byte) (T, error)) (*Mirror[T], error) {
 	config = rest.CopyConfig(config)
-	config.WarningHandler = rest.NoWarnings{}
-	client, err := dynamic.NewForConfig(config)
-	if err != nil {
-		return nil, fmt.Errorf("connecting to the cluster: %w", err)
-	}
-	return &Mirror{ctx: ctx, client: client, scopes: map[graph.Ref]*scope{}, namespaces: map[graph.Kind]int{}}, nil
+	config.Timeout = cmp.Or(config.Timeout, readTimeout)
+	client, err := cluster.NewClient(config)
+	return &Mirror[T]{ctx: ctx, client: client, decode: decode, scopes: map[graph.Ref]*scope[T]{}, namespaces: map[graph.Kind]int{}}, err
 }
 
-// Follow returns a mirror that watches what it has read, until ctx ends.
-func Follow(ctx context.Context, config *rest.Config) (*Mirror, error) {
-	m, err := Snapshot(ctx, config)
-	if err == nil {
-		m.changed = make(chan struct{}, 1)
-	}
-	return m, err
+// Follow makes a new mirror watch all that it reads, until its context ends.
+func (m *Mirror[T]) Follow() *Mirror[T] {
+	m.changed = make(chan struct{}, 1)
+	return m
 }
 
-// Changed implements rollout.Cluster.
-func (m *Mirror) Changed() <-chan struct{} { return m.changed }
+// Changed receives when something that was read may have changed.
+func (m *Mirror[T]) Changed() <-chan struct{} { return m.changed }
 
-// Expire implements rollout.Cluster.
-func (m *Mirror) Expire() {
+// Expire makes the next reads come from the API server.
+func (m *Mirror[T]) Expire() {
 	for _, s := range m.scopes {
 		s.expire()
 	}
 }
 
-// Get implements rollout.Reader.
-func (m *Mirror) Get(ref graph.Ref) (rollout.Object, error) {
-	if ref.Namespace == "" || ref.Name == "" || strings.Contains(ref.Namespace+ref.Name, "/") {
-		return nil, nil
+// Get returns the zero T if there is no such object.
+func (m *Mirror[T]) Get(ref graph.Ref) (none T, err error) {
+	if !cluster.Addressable(ref) {
+		return none, nil
 	}
 	s, err := m.covering(ref.Kind, ref.Namespace)
-	if errors.Is(err, rollout.ErrUnreadable) {
+	if errors.Is(err, ErrUnreadable) {
 		s, err = m.scope(ref)
 	}
 	if err != nil {
-		return nil, err
+		return none, err
 	}
 	return s.get(ref.ID)
 }
 
-// List implements rollout.Reader.
-func (m *Mirror) List(kind graph.Kind, namespace string) ([]rollout.Object, error) {
+// List returns a namespace's objects, or with "" the cluster's, sorted by ID.
+func (m *Mirror[T]) List(kind graph.Kind, namespace string) ([]T, error) {
 	s, err := m.covering(kind, namespace)
 	if err != nil {
 		return nil, err
@@ -86,12 +86,12 @@ func (m *Mirror) List(kind graph.Kind, namespace string) ([]rollout.Object, erro
 	return s.list(namespace)
 }
 
-// covering returns a scope that holds all of a namespace.
-func (m *Mirror) covering(kind graph.Kind, namespace string) (*scope, error) {
-	all, one := graph.Ref{Kind: kind}, graph.Ref{Kind: kind, ID: graph.ID{Namespace: namespace}}
+// covering returns a scope that contains all of a namespace.
+func (m *Mirror[T]) covering(kind graph.Kind, namespace string) (*scope[T], error) {
+	all, one := cluster.All(kind), cluster.In(kind, namespace)
 	if m.scopes[one] == nil && namespace != "" {
 		if m.scopes[all] != nil || m.namespaces[kind] >= manyNamespaces {
-			if s, err := m.scope(all); !errors.Is(err, rollout.ErrUnreadable) {
+			if s, err := m.scope(all); !errors.Is(err, ErrUnreadable) {
 				return s, err
 			}
 		}
@@ -101,50 +101,24 @@ func (m *Mirror) covering(kind graph.Kind, namespace string) (*scope, error) {
 }
 
 // scope returns the objects that key names, read if need be. An empty name or namespace is all.
-func (m *Mirror) scope(key graph.Ref) (*scope, error) {
-	s := m.scopes[key]
-	if s == nil {
-		s = &scope{key: key, changed: m.changed}
-		for _, resource := range resourcesOf(key.Kind) {
-			s.versions = append(s.versions, m.client.Resource(resource).Namespace(key.Namespace))
-		}
-		if len(s.versions) == 0 {
-			return nil, fmt.Errorf("%w objects of the unknown kind %s", rollout.ErrUnreadable, key.Kind)
-		}
-		m.scopes[key] = s
+func (m *Mirror[T]) scope(key graph.Ref) (*scope[T], error) {
+	if len(flux.APIOf(key.Kind).Versions) == 0 {
+		return nil, fmt.Errorf("%w objects of the unknown kind %s", ErrUnreadable, key.Kind)
 	}
-	return s, s.load(m.ctx, m.trustsRefusals)
+	if m.scopes[key] == nil {
+		m.scopes[key] = &scope[T]{mirror: m, key: key}
+	}
+	return m.scopes[key], m.scopes[key].load()
 }
 
 // trustsRefusals reports whether a refusal says something about the user. An API server that is
 // starting refuses everything, so it does only if what was readable before still is.
-func (m *Mirror) trustsRefusals() bool {
+func (m *Mirror[T]) trustsRefusals() bool {
 	for key, s := range m.scopes {
-		if key.Kind == graph.KindRelease && s.seen {
-			return s.probe(m.ctx) == nil
+		if key.Kind == graph.KindRelease && s.state != nil {
+			_, err := m.client.Read(m.ctx, key, metav1.ListOptions{Limit: 1}, func([]byte) error { return nil })
+			return err == nil
 		}
 	}
 	return true
-}
-
-// resourcesOf returns a kind's resource in each version that can be read, the newest first.
-func resourcesOf(kind graph.Kind) []schema.GroupVersionResource {
-	const sources = "source.toolkit.fluxcd.io"
-	var versions []schema.GroupVersion
-	switch kind {
-	case graph.KindRelease:
-		versions = []schema.GroupVersion{helmv2.GroupVersion}
-	case graph.KindKustomization:
-		versions = []schema.GroupVersion{kustomizev1.GroupVersion}
-	case graph.KindOCIRepository, graph.KindHelmChart, rollout.KindGitRepository, rollout.KindHelmRepository, rollout.KindBucket, rollout.KindExternalArtifact:
-		// Some sources reached v1 later than HelmRelease reached v2.
-		versions = []schema.GroupVersion{{Group: sources, Version: "v1"}, {Group: sources, Version: "v1beta2"}}
-	case rollout.KindDeployment, rollout.KindStatefulSet, rollout.KindDaemonSet:
-		versions = []schema.GroupVersion{{Group: "apps", Version: "v1"}}
-	}
-	resources := make([]schema.GroupVersionResource, len(versions))
-	for i, version := range versions {
-		resources[i], _ = apimeta.UnsafeGuessKindToResource(version.WithKind(string(kind)))
-	}
-	return resources
 }

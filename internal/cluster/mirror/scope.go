@@ -1,65 +1,62 @@
 package mirror
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
+	"github.com/tidwall/gjson"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/dynamic"
+	"k8s.io/klog/v2"
 
 	"github.com/helmlatch/helmlatch/graph"
-	rollout "github.com/helmlatch/helmlatch/internal/command/watch"
+	"github.com/helmlatch/helmlatch/internal/cluster"
 )
 
 const (
-	pageSize    = 500
-	readTimeout = 30 * time.Second
 	// pollInterval is the least time between two lists of a scope whose watch has ended or is not allowed.
 	pollInterval = 2 * time.Second
 	// watchLife bounds how long a connection that died in silence can hide a change.
 	watchLife = time.Minute
 )
 
-// scope holds one list of objects. An informer would hide from its reader that the API server
-// refuses or is gone. Here a watch that ends only marks the list stale, and the next read lists again.
-type scope struct {
-	key graph.Ref
-	// versions has a client for each version of the kind, the newest first.
-	versions []dynamic.ResourceInterface
-	changed  chan struct{}
-
-	// seen is true once a list has succeeded, and refused holds the error if the first was refused.
-	seen    bool
+// scope is one list of objects. An informer would hide from its reader that the API server refuses
+// or is gone. Here a watch that ends only marks the list stale, and the next read lists again.
+type scope[T any] struct {
+	mirror *Mirror[T]
+	key    graph.Ref
+	// refused is the error of a first list that was refused.
 	refused error
 	stop    context.CancelFunc
-
+	// state is nil until a list has succeeded. mu guards its fields.
+	state *state[T]
 	mu    sync.Mutex
-	state *state
 }
 
 // state is what one list and the watch after it have delivered.
-type state struct {
-	// client is that of the version which answered.
-	client  dynamic.ResourceInterface
-	entries map[graph.ID]entry
+type state[T any] struct {
+	entries map[graph.ID]entry[T]
 	// lists caches the sorted objects of each namespace that was asked for.
-	lists map[string][]rollout.Object
+	lists map[string][]T
 	stale bool
 }
 
 // entry keeps an error with its object, so that an odd one harms only those who ask for it.
-type entry struct {
-	object rollout.Object
+type entry[T any] struct {
+	object T
 	err    error
 }
 
-func (s *scope) load(ctx context.Context, trustsRefusals func() bool) error {
+func (s *scope[T]) load() error {
 	s.mu.Lock()
 	fresh := s.state != nil && !s.state.stale
 	s.mu.Unlock()
@@ -68,28 +65,29 @@ func (s *scope) load(ctx context.Context, trustsRefusals func() bool) error {
 	}
 	s.expire()
 
-	st, version, err := s.readServed(ctx)
-	if (apierrors.IsForbidden(err) || apierrors.IsNotFound(err)) && !s.seen && trustsRefusals() {
-		if apierrors.IsNotFound(err) {
-			err = fmt.Errorf("the cluster does not serve them; is Flux installed? %w", err)
-		}
-		s.refused = fmt.Errorf("%w %s objects: %w", rollout.ErrUnreadable, s.key.Kind, err)
+	m, st := s.mirror, &state[T]{entries: map[graph.ID]entry[T]{}, lists: map[string][]T{}}
+	version, err := m.client.Read(m.ctx, s.key, metav1.ListOptions{}, func(raw []byte) error {
+		id, decoded := s.decode(raw)
+		st.entries[id] = decoded
+		return nil
+	})
+	if (apierrors.IsForbidden(err) || errors.Is(err, cluster.ErrNotServed)) && s.state == nil && m.trustsRefusals() {
+		s.refused = fmt.Errorf("%w %s objects: %w", ErrUnreadable, s.key.Kind, err)
 		return s.refused
 	}
 	if err != nil {
 		return fmt.Errorf("reading %s objects: %w", s.key.Kind, err)
 	}
-	s.mu.Lock()
-	s.seen, s.state = true, st
-	s.mu.Unlock()
-	if s.changed != nil {
-		ctx, s.stop = context.WithCancel(ctx)
+	s.state = st
+	if m.changed != nil {
+		var ctx context.Context
+		ctx, s.stop = context.WithCancel(m.ctx)
 		go s.follow(ctx, st, version)
 	}
 	return nil
 }
 
-func (s *scope) expire() {
+func (s *scope[T]) expire() {
 	if s.stop != nil {
 		s.stop()
 	}
@@ -100,62 +98,8 @@ func (s *scope) expire() {
 	}
 }
 
-// readServed reads in the newest version that the cluster serves.
-func (s *scope) readServed(ctx context.Context) (st *state, version string, err error) {
-	for _, client := range s.versions {
-		if st, version, err = s.read(ctx, client); !apierrors.IsNotFound(err) {
-			break
-		}
-	}
-	return st, version, err
-}
-
-func (s *scope) read(ctx context.Context, client dynamic.ResourceInterface) (st *state, version string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
-	st = &state{client: client, entries: map[graph.ID]entry{}, lists: map[string][]rollout.Object{}}
-	if s.key.Name != "" {
-		o, err := client.Get(ctx, s.key.Name, metav1.GetOptions{})
-		if err == nil {
-			st.entries[idOf(o)] = s.decode(o)
-		} else if !objectNotFound(err) {
-			return nil, "", err
-		}
-		return st, "", nil
-	}
-	for options := (metav1.ListOptions{Limit: pageSize}); ; {
-		page, err := client.List(ctx, options)
-		if err != nil {
-			return nil, "", err
-		}
-		for i := range page.Items {
-			st.entries[idOf(&page.Items[i])] = s.decode(&page.Items[i])
-		}
-		if options.Continue = page.GetContinue(); options.Continue == "" {
-			return st, page.GetResourceVersion(), nil
-		}
-	}
-}
-
-// objectNotFound tells a missing object from a kind that is not served, which has no proper status.
-func objectNotFound(err error) bool {
-	return apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err)
-}
-
-// probe makes the least request that needs the scope's rights.
-func (s *scope) probe(ctx context.Context) error {
-	if s.key.Name != "" {
-		_, _, err := s.read(ctx, s.state.client)
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
-	_, err := s.state.client.List(ctx, metav1.ListOptions{Limit: 1})
-	return err
-}
-
 // follow applies changes to st for as long as it can, and then marks it stale.
-func (s *scope) follow(ctx context.Context, st *state, version string) {
+func (s *scope[T]) follow(ctx context.Context, st *state[T], version string) {
 	earliest := time.After(pollInterval)
 	for version != "" {
 		version = s.stream(ctx, st, version)
@@ -163,34 +107,37 @@ func (s *scope) follow(ctx context.Context, st *state, version string) {
 	select {
 	case <-ctx.Done():
 	case <-earliest:
-		s.update(func() { st.stale = true })
+		s.update(st, func() { st.stale = true })
 	}
 }
 
 // stream runs one watch. It returns the version to go on from if the watch lived its full life.
-func (s *scope) stream(ctx context.Context, st *state, version string) string {
+func (s *scope[T]) stream(ctx context.Context, st *state[T], version string) string {
 	start := time.Now()
+	ctx = klog.NewContext(ctx, logr.Discard()) // A broken watch is reported by the list that follows.
 	ctx, cancel := context.WithTimeout(ctx, watchLife+readTimeout)
 	defer cancel()
-	w, err := st.client.Watch(ctx, metav1.ListOptions{
-		ResourceVersion: version, AllowWatchBookmarks: true, TimeoutSeconds: new(int64(watchLife.Seconds())),
+	options := metav1.ListOptions{ResourceVersion: version, AllowWatchBookmarks: true, TimeoutSeconds: new(int64(watchLife.Seconds()))}
+	w, err := s.mirror.client.Watch(ctx, s.key, options, func(raw []byte) (runtime.Object, error) {
+		return &runtime.Unknown{Raw: bytes.Clone(raw)}, nil
 	})
 	if err != nil {
 		return ""
 	}
 	defer w.Stop()
 	for event := range w.ResultChan() {
-		o, ok := event.Object.(*unstructured.Unstructured)
-		if !ok || event.Type == watch.Error {
+		switch o := event.Object.(type) {
+		case *metav1.PartialObjectMetadata: // A bookmark.
+			version = o.ResourceVersion
+		case *runtime.Unknown:
+			version = gjson.GetBytes(o.Raw, "metadata.resourceVersion").Str
+			if id, decoded := s.decode(o.Raw); event.Type == watch.Deleted {
+				s.update(st, func() { delete(st.entries, id) })
+			} else {
+				s.update(st, func() { st.entries[id] = decoded })
+			}
+		default:
 			return ""
-		}
-		version = o.GetResourceVersion()
-		switch event.Type {
-		case watch.Added, watch.Modified:
-			decoded := s.decode(o)
-			s.update(func() { st.entries[idOf(o)] = decoded; clear(st.lists) })
-		case watch.Deleted:
-			s.update(func() { delete(st.entries, idOf(o)); clear(st.lists) })
 		}
 	}
 	if ctx.Err() != nil || time.Since(start) < watchLife {
@@ -199,57 +146,49 @@ func (s *scope) stream(ctx context.Context, st *state, version string) string {
 	return version
 }
 
-func (s *scope) update(change func()) {
+func (s *scope[T]) update(st *state[T], change func()) {
 	s.mu.Lock()
 	change()
+	clear(st.lists)
 	s.mu.Unlock()
 	select {
-	case s.changed <- struct{}{}:
+	case s.mirror.changed <- struct{}{}:
 	default:
 	}
 }
 
-func (s *scope) decode(o *unstructured.Unstructured) entry {
-	o.SetManagedFields(nil)
-	raw, err := o.MarshalJSON()
-	var object rollout.Object
-	if err == nil {
-		object, err = rollout.Decode(s.key.Kind, raw)
-	}
+func (s *scope[T]) decode(raw []byte) (graph.ID, entry[T]) {
+	id := cluster.IDOf(raw)
+	object, err := s.mirror.decode(s.key.Kind, raw)
 	if err != nil {
-		return entry{err: fmt.Errorf("decoding %s %s: %w", s.key.Kind, idOf(o), err)}
+		return id, entry[T]{err: fmt.Errorf("decoding %s %s: %w", s.key.Kind, id, err)}
 	}
-	return entry{object: object}
+	return id, entry[T]{object: object}
 }
 
-func (s *scope) get(id graph.ID) (rollout.Object, error) {
+func (s *scope[T]) get(id graph.ID) (T, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	e := s.state.entries[id]
 	return e.object, e.err
 }
 
-func (s *scope) list(namespace string) ([]rollout.Object, error) {
+func (s *scope[T]) list(namespace string) ([]T, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	objects, cached := s.state.lists[namespace]
 	if cached {
 		return objects, nil
 	}
-	for id, e := range s.state.entries {
-		if namespace != "" && id.Namespace != namespace {
-			continue
-		}
+	ids := slices.DeleteFunc(slices.Collect(maps.Keys(s.state.entries)), func(id graph.ID) bool { return namespace != "" && id.Namespace != namespace })
+	slices.SortFunc(ids, graph.ID.Compare)
+	for _, id := range ids {
+		e := s.state.entries[id]
 		if e.err != nil {
 			return nil, e.err
 		}
 		objects = append(objects, e.object)
 	}
-	slices.SortFunc(objects, func(a, b rollout.Object) int { return a.Ref().Compare(b.Ref()) })
 	s.state.lists[namespace] = objects
 	return objects, nil
-}
-
-func idOf(o *unstructured.Unstructured) graph.ID {
-	return graph.ID{Namespace: o.GetNamespace(), Name: o.GetName()}
 }

@@ -1,13 +1,18 @@
-package inspect
+// Package check runs the rules on a loaded cluster, and gives each finding the
+// place where it was written.
+package check
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/command/check/report"
-	render "github.com/helmlatch/helmlatch/internal/repo"
+	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/repo/config"
+	"github.com/helmlatch/helmlatch/internal/repo/load"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 	"github.com/helmlatch/helmlatch/policy"
 )
@@ -15,59 +20,75 @@ import (
 // Options holds what a cluster is judged with, beside its own objects.
 type Options struct {
 	// Base is the cluster before a change. With it, only new findings are reported.
-	Base *Cluster
+	Base *load.Cluster
 	// Live is a running cluster on top of which the manifests are judged.
-	Live     *Cluster
+	Live     *load.Cluster
 	Policies []*policy.Policy
 	Now      time.Time
+	// Config, if set, has the incomplete input that is accepted.
+	Config *config.File
 }
 
 // Judge runs the rules, and returns the findings in the order of their files.
-func (c *Cluster) Judge(o Options) (report.Cluster, []report.Finding) {
+func Judge(c *load.Cluster, o Options) (report.Cluster, []report.Finding) {
 	in := policy.Input{
 		Graph: c.Graph, Policies: slices.Concat(c.Policies, o.Policies), NamespaceLabels: c.NamespaceLabels,
-		Now: o.Now, Stored: c.Stored, Incomplete: !c.Complete(),
+		Now: o.Now, Stored: c.Stored, Incomplete: !c.Complete(), OnlyNamespace: c.OnlyNamespace,
 	}
 	problems := c.Problems
 	if o.Base != nil {
 		in.Base, problems = o.Base.Graph, newProblems(problems, o.Base.Problems)
+		in.BasePolicies = slices.Concat(o.Base.Policies, o.Base.GivenPolicies)
 	}
 	if o.Live != nil {
-		problems = slices.Concat(problems, c.unrepaired(o.Live))
+		problems = slices.Concat(problems, unrepaired(c, o.Live))
 	}
-	problems = slices.Concat(problems, c.undecidedSelectors(o))
-	// A problem has a position and no field, so its position stands in for one.
-	positions := map[string]manifest.Position{}
+	problems = slices.Concat(problems, undecidedSelectors(c, o))
 	for _, p := range problems {
-		f := policy.Finding{Rule: policy.BuildFailed, Object: p.Object, Message: p.Message, Fix: p.Fix, Field: "@" + p.String()}
+		f := policy.Finding{Rule: policy.BuildFailed, Object: p.Object, Message: p.Message, Fix: p.Fix, Position: policy.Position(p.Position)}
 		if p.Incomplete {
 			f.Rule = policy.IncompleteInput
 		}
-		in.Reported, positions[f.Field] = append(in.Reported, f), p.Position
+		in.Reported = append(in.Reported, f)
 	}
 
 	var found []policy.Finding
 	if o.Live != nil {
-		found = c.checkOver(o.Live, o.Base, in)
+		found = checkOver(c, o.Live, o.Base, in)
 	} else {
 		found = policy.Check(in)
 	}
-	crossing, manifests := c.crossingDeadlocks(o.Base, in)
-	found = append(c.withoutEchoes(found, positions), crossing...)
+	crossing, manifests := crossingDeadlocks(c, o.Base, in)
+	found = append(withoutEchoes(c, found), crossing...)
+	found = accept(o.Config, c, found, problems)
 	findings := make([]report.Finding, len(found))
 	for i, f := range found {
-		position, known := positions[f.Field]
-		if m := manifests[f.Object]; !known && m != nil {
+		position := manifest.Position(f.Position)
+		if m := manifests[f.Object]; position.File == "" && m != nil {
 			position = m.Locate(cmp.Or(f.Field, "/metadata/name"))
-		} else if !known {
-			position = c.locate(f)
+		} else if position.File == "" {
+			position = locate(c, f)
+		}
+		if position.File == "" && o.Base != nil && f.Object.Kind == flux.KindPolicy { // It was deleted.
+			position = locate(o.Base, f)
+		}
+		if m := c.Manifests[f.Object]; m != nil && f.Rule == "invalid-field" {
+			if message, fix := m.Retyped(f.Field); message != "" {
+				f.Message, f.Fix = message, fix
+			}
+		}
+		if m := c.Manifests[f.Object]; m != nil && m.RenderedBy.Name != "" {
+			f.Message = fmt.Sprintf("in the chart of %s: %s", m.RenderedBy, f.Message)
 		}
 		findings[i] = report.Finding{
 			Rule: f.Rule, Severity: string(f.Severity), Cluster: c.Path, Kind: string(f.Object.Kind), Object: f.Object.ID.String(),
-			Message: f.Message, Fix: f.Fix, File: position.File, Line: position.Line, Column: position.Column, Text: position.Text,
+			Message: f.Message, Fix: f.Fix, Location: locationOf(position),
 		}
-		if c.stableName != nil {
-			findings[i].StableCluster, findings[i].StableFile = c.stablePath, c.stableName(position.File)
+		if o.Base != nil {
+			change{o.Base, c}.point(&findings[i], f)
+		}
+		if c.StableName != nil {
+			findings[i].StableCluster, findings[i].StableFile = c.StablePath, c.StableName(position.File)
 		}
 		for _, id := range f.Related {
 			findings[i].Related = append(findings[i].Related, id.String())
@@ -76,15 +97,23 @@ func (c *Cluster) Judge(o Options) (report.Cluster, []report.Finding) {
 	slices.SortStableFunc(findings, func(a, b report.Finding) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column)
 	})
-	return report.Cluster{Path: c.Path, Releases: len(c.Graph.Releases()), Complete: c.Complete(), Skipped: c.Skipped}, findings
+	accepted := countAccepted(o.Config, c.Problems)
+	return report.Cluster{
+		Path: c.Path, Releases: len(c.Graph.Releases()), Complete: c.Complete(), Skipped: c.Skipped,
+		Accepted: accepted, AllAccepted: accepted == len(c.Problems),
+	}, findings
+}
+
+func locationOf(p manifest.Position) report.Location {
+	return report.Location{File: p.File, Line: p.Line, Column: p.Column, Text: p.Text}
 }
 
 // withoutEchoes drops the warnings of rules about a variable of a release for
 // which rendering, which knows why it is unresolved, has reported one.
-func (c *Cluster) withoutEchoes(found []policy.Finding, problems map[string]manifest.Position) []policy.Finding {
+func withoutEchoes(c *load.Cluster, found []policy.Finding) []policy.Finding {
 	reported := map[graph.Ref]bool{}
 	for _, f := range found {
-		if _, isProblem := problems[f.Field]; isProblem && f.Rule == policy.IncompleteInput {
+		if f.Position.File != "" {
 			reported[f.Object] = true
 		}
 	}
@@ -103,16 +132,16 @@ func (c *Cluster) withoutEchoes(found []policy.Finding, problems map[string]mani
 }
 
 // newProblems leaves out those that the base has too, on whatever line.
-func newProblems(problems, base []render.Problem) []render.Problem {
-	identity := func(p render.Problem) render.Problem {
+func newProblems(problems, base []manifest.Problem) []manifest.Problem {
+	identity := func(p manifest.Problem) manifest.Problem {
 		p.Position, p.Fix = manifest.Position{File: p.File}, ""
 		return p
 	}
-	old := map[render.Problem]int{}
+	old := map[manifest.Problem]int{}
 	for _, p := range base {
 		old[identity(p)]++
 	}
-	return slices.DeleteFunc(slices.Clone(problems), func(p render.Problem) bool {
+	return slices.DeleteFunc(slices.Clone(problems), func(p manifest.Problem) bool {
 		old[identity(p)]--
 		return old[identity(p)] >= 0
 	})
@@ -120,12 +149,12 @@ func newProblems(problems, base []render.Problem) []render.Problem {
 
 // locate points at the finding's field or, if its object is a live one, at the
 // manifest that has a part in the fault.
-func (c *Cluster) locate(f policy.Finding) manifest.Position {
-	if m := c.manifests[f.Object]; m != nil {
+func locate(c *load.Cluster, f policy.Finding) manifest.Position {
+	if m := c.Manifests[f.Object]; m != nil {
 		return m.Locate(cmp.Or(f.Field, "/metadata/name"))
 	}
 	for i, id := range f.Related {
-		m := c.manifests[graph.Ref{Kind: graph.KindRelease, ID: id}]
+		m := c.Manifests[graph.Ref{Kind: graph.KindRelease, ID: id}]
 		if m == nil {
 			continue
 		}

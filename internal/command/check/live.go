@@ -1,4 +1,4 @@
-package inspect
+package check
 
 import (
 	"context"
@@ -7,89 +7,104 @@ import (
 	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/cluster"
-	render "github.com/helmlatch/helmlatch/internal/repo"
-	"github.com/helmlatch/helmlatch/policy"
+	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/repo/load"
+	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
 
-// LoadLive reads a running cluster, which reports call name. It only lists.
-func LoadLive(ctx context.Context, config *rest.Config, name string) (*Cluster, error) {
+// LoadLive reads a running cluster, which reports call name. It only reads. Where
+// that is forbidden and namespace is set, it reads that namespace alone.
+func LoadLive(ctx context.Context, config *rest.Config, name, namespace string) (*load.Cluster, error) {
 	client, err := cluster.NewClient(config)
 	if err != nil {
 		return nil, err
 	}
-	state, err := cluster.Load(ctx, client)
+	c := &load.Cluster{Path: name, Stored: true}
+	state, err := cluster.Load(ctx, client, "")
+	if apierrors.IsForbidden(err) && namespace == "" {
+		return nil, fmt.Errorf("%w; -n reads one namespace", err)
+	} else if apierrors.IsForbidden(err) {
+		c.OnlyNamespace = namespace
+		state, err = cluster.Load(ctx, client, namespace)
+	}
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{Path: name, Graph: state.Graph, Policies: state.Policies, NamespaceLabels: state.NamespaceLabels, Stored: true}
-	for ref, o := range state.Objects {
-		if o.PolicySource == nil || o.PolicySource.Err == nil {
-			continue
-		}
-		consequence := "it was not applied"
-		if o.Policy != nil {
-			consequence = "its last valid version was applied"
-		}
-		c.Problems = append(c.Problems, render.Problem{
-			Incomplete: true, Object: ref,
-			Message: fmt.Sprintf("the cluster's %s is not valid, so %s: %v", ref, consequence, faultsOf(o.PolicySource.Err)[0]),
-		})
-	}
-	slices.SortFunc(c.Problems, func(a, b render.Problem) int { return strings.Compare(a.Object.Name, b.Object.Name) })
+	c.Graph, c.Policies, c.NamespaceLabels = state.Whole(), state.Policies, state.NamespaceLabels
+	c.Problems = append(policyProblems(state), unseen(c, state.Unlisted())...)
 	return c, nil
 }
 
-// checkOver judges the manifests as they would stand in a live cluster. It
-// leaves out the faults that the cluster has already among its other objects.
-func (c *Cluster) checkOver(live, base *Cluster, in policy.Input) []policy.Finding {
-	in.Graph = overlay(live.Graph, c.Graph)
-	if base != nil {
-		in.Base = overlay(live.Graph, base.Graph)
-		for _, o := range base.Graph.Objects() {
-			if c.Graph.Get(o.Ref()) == nil {
-				in.Graph.Remove(o.Ref())
+func policyProblems(state *cluster.State) (problems []manifest.Problem) {
+	for ref, o := range state.Objects() {
+		add := func(format string, args ...any) {
+			problems = append(problems, manifest.Problem{Incomplete: true, Object: ref, Message: "the cluster's " + ref.String() + fmt.Sprintf(format, args...)})
+		}
+		switch {
+		case o.PolicySource == nil:
+		case o.PolicySource.Err == nil:
+			for _, part := range o.Policy.DeadParts() {
+				add(" has a part that takes no effect: %s", part)
+			}
+		case o.Policy == nil:
+			add(" is not valid, so it was not applied: %v", load.FaultsOf(o.PolicySource.Err)[0])
+		default:
+			add(" is not valid, so its last valid version was applied: %v", load.FaultsOf(o.PolicySource.Err)[0])
+		}
+	}
+	slices.SortStableFunc(problems, func(a, b manifest.Problem) int { return strings.Compare(a.Object.Name, b.Object.Name) })
+	return problems
+}
+
+// unseen says what of a cluster could not be read.
+func unseen(c *load.Cluster, unlisted []graph.Kind) (problems []manifest.Problem) {
+	const shown = 10
+	where := "in all namespaces"
+	if c.OnlyNamespace != "" {
+		where = "in " + c.OnlyNamespace
+		message := fmt.Sprintf("you may not read all namespaces, so only %s was read: dependents in others were not checked", c.OnlyNamespace)
+		if foreign := foreignTargets(c); len(foreign) > shown {
+			message += fmt.Sprintf(", nor %s and %d more", strings.Join(foreign[:shown], ", "), len(foreign)-shown)
+		} else if len(foreign) > 0 {
+			message += ", nor " + strings.Join(foreign, ", ")
+		}
+		problems = append(problems, manifest.Problem{Incomplete: true, Message: message})
+	}
+	var kinds, resources []string
+	for _, kind := range slices.Sorted(slices.Values(unlisted)) {
+		api := flux.APIOf(kind)
+		kinds, resources = append(kinds, string(kind)), append(resources, strings.TrimSuffix(api.Resource+"."+api.Group, "."))
+	}
+	if kinds != nil {
+		problems = append(problems, manifest.Problem{
+			Incomplete: true, Message: "you may not read these kinds, so what rests on them was not checked: " + strings.Join(kinds, ", "),
+			Fix: fmt.Sprintf("ask for the right to list, %s, %s", where, strings.Join(resources, ", ")),
+		})
+	}
+	return problems
+}
+
+// foreignTargets returns what the objects of the one namespace refer to in others, sorted.
+func foreignTargets(c *load.Cluster) []string {
+	targets := map[string]bool{}
+	for o := range c.Graph.All() {
+		var refs []graph.Ref
+		for _, d := range graph.DependenciesOf(o) {
+			refs = append(refs, graph.Ref{Kind: o.Ref().Kind, ID: d.ID})
+		}
+		for _, r := range graph.ReferencesOf(o) {
+			refs = append(refs, r.Ref)
+		}
+		for _, ref := range refs {
+			if ref.Namespace != c.OnlyNamespace {
+				targets[ref.String()] = true
 			}
 		}
 	}
-	in.Policies = slices.Concat(in.Policies, c.unreplacedPolicies(live))
-	in.NamespaceLabels = map[string]map[string]string{}
-	maps.Copy(in.NamespaceLabels, live.NamespaceLabels)
-	maps.Copy(in.NamespaceLabels, c.NamespaceLabels)
-
-	existing := map[string]bool{}
-	for _, f := range policy.Check(policy.Input{Graph: live.Graph, Policies: in.Policies, NamespaceLabels: live.NamespaceLabels, Now: in.Now}) {
-		existing[f.Key()] = true
-	}
-	return slices.DeleteFunc(policy.Check(in), func(f policy.Finding) bool {
-		ours := func(id graph.ID) bool { return c.Graph.Release(id) != nil }
-		return existing[f.Key()] && c.manifests[f.Object] == nil && !slices.ContainsFunc(f.Related, ours)
-	})
-}
-
-func (c *Cluster) unreplacedPolicies(live *Cluster) []*policy.Policy {
-	return slices.DeleteFunc(slices.Clone(live.Policies), func(p *policy.Policy) bool { return c.policy(p.Name()) != nil })
-}
-
-// unrepaired returns the problems of the live objects that no manifest replaces.
-func (c *Cluster) unrepaired(live *Cluster) []render.Problem {
-	return slices.DeleteFunc(slices.Clone(live.Problems), func(p render.Problem) bool { return c.manifests[p.Object] != nil })
-}
-
-// overlay returns the live graph with the manifests applied. A release keeps
-// its deployed version, which no manifest has.
-func overlay(live, manifests *graph.Graph) *graph.Graph {
-	g := live.Fork()
-	for _, o := range manifests.Objects() {
-		if r, ok := o.(*graph.Release); ok && live.Release(r.ID) != nil {
-			applied := *r
-			applied.Deployed = live.Release(r.ID).Deployed
-			o = &applied
-		}
-		g.Put(o)
-	}
-	return g
+	return slices.Sorted(maps.Keys(targets))
 }

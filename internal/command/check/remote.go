@@ -1,11 +1,12 @@
-package inspect
+package check
 
 import (
 	"slices"
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
-	render "github.com/helmlatch/helmlatch/internal/repo"
+	"github.com/helmlatch/helmlatch/internal/repo"
+	"github.com/helmlatch/helmlatch/internal/repo/load"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -13,22 +14,26 @@ import (
 // of the remote objects end in @namespace/secret, which keeps them apart.
 type joined struct {
 	graph     *graph.Graph
-	manifests map[graph.Ref]*render.Object
+	manifests map[graph.Ref]*repo.Object
 }
 
-func join(c *Cluster) joined {
-	j := joined{graph.New(), map[graph.Ref]*render.Object{}}
+func join(c *load.Cluster) joined {
+	j := joined{graph.New(), map[graph.Ref]*repo.Object{}}
 	j.add(c, c.Path)
+	if s := c.Graph.Surroundings(); s != nil {
+		j.graph.SetSurroundings(&graph.Surroundings{ByHand: s.ByHand})
+	}
 	return j
 }
 
-func (j joined) add(c *Cluster, entry string) {
+func (j joined) add(c *load.Cluster, entry string) {
 	in := suffix(strings.TrimPrefix(c.Path, entry))
-	for ref, m := range c.manifests {
+	for ref, m := range c.Manifests {
 		j.manifests[in.ref(ref)] = m
 	}
 	for _, r := range c.Graph.Releases() {
 		moved := &graph.Release{ID: in.id(r.ID), Labels: r.Labels, Suspended: r.Suspended, Dependencies: in.dependencies(r.Dependencies)}
+		moved.References = in.references(r.References)
 		if r.ChartRef != nil {
 			moved.ChartRef = new(in.ref(*r.ChartRef))
 		}
@@ -37,16 +42,23 @@ func (j joined) add(c *Cluster, entry string) {
 	for _, k := range c.Graph.Kustomizations() {
 		moved := *k
 		moved.ID, moved.Dependencies = in.id(k.ID), in.dependencies(k.Dependencies)
-		moved.Applies, moved.HealthChecks = in.refs(k.Applies), in.refs(k.HealthChecks)
-		for _, remote := range c.remotes {
-			if i := slices.IndexFunc(remote.senders, func(s render.Sender) bool { return s.ID == k.ID }); i >= 0 {
+		moved.Applies, moved.HealthChecks, moved.References = in.refs(k.Applies), in.refs(k.HealthChecks), in.references(k.References)
+		for _, remote := range c.Remotes {
+			if i := slices.IndexFunc(remote.Senders, func(s repo.Sender) bool { return s.ID == k.ID }); i >= 0 {
 				there := suffix(strings.TrimPrefix(remote.Path, entry))
-				moved.Applies, moved.HealthChecks = there.refs(remote.senders[i].Applies), there.refs(remote.senders[i].HealthChecks)
+				moved.Applies, moved.HealthChecks = there.refs(remote.Senders[i].Applies), there.refs(remote.Senders[i].HealthChecks)
 			}
 		}
 		j.graph.Put(&moved)
 	}
-	for _, remote := range c.remotes {
+	for _, s := range c.Graph.ResourceSets() {
+		moved := &graph.ResourceSet{ID: in.id(s.ID), References: in.references(s.References), Wait: s.Wait, Suspended: s.Suspended}
+		for _, step := range s.Steps {
+			moved.Steps = append(moved.Steps, in.refs(step))
+		}
+		j.graph.Put(moved)
+	}
+	for _, remote := range c.Remotes {
 		j.add(remote, entry)
 	}
 }
@@ -72,6 +84,14 @@ func (s suffix) refs(refs []graph.Ref) (marked []graph.Ref) {
 	return marked
 }
 
+func (s suffix) references(list []graph.Reference) []graph.Reference {
+	list = slices.Clone(list)
+	for i := range list {
+		list[i].Ref = s.ref(list[i].Ref)
+	}
+	return list
+}
+
 func (s suffix) dependencies(list []graph.Dependency) []graph.Dependency {
 	list = slices.Clone(list)
 	for i := range list {
@@ -82,8 +102,8 @@ func (s suffix) dependencies(list []graph.Dependency) []graph.Dependency {
 
 // crossingDeadlocks returns the wait loops that pass through a kubeConfig, which
 // no one cluster's graph shows, and the manifests under the names that they use.
-func (c *Cluster) crossingDeadlocks(base *Cluster, in policy.Input) ([]policy.Finding, map[graph.Ref]*render.Object) {
-	if c.home != nil || len(c.remotes) == 0 {
+func crossingDeadlocks(c, base *load.Cluster, in policy.Input) ([]policy.Finding, map[graph.Ref]*repo.Object) {
+	if c.Home != nil || len(c.Remotes) == 0 {
 		return nil, nil
 	}
 	j := join(c)

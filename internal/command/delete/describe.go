@@ -1,10 +1,11 @@
-package teardown
+package delete
 
 import (
 	"fmt"
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
@@ -36,14 +37,9 @@ func caveats(r *graph.Release, step []graph.ID) (notes []string) {
 			break
 		}
 	}
-	for _, applier := range []struct{ kind, prefix string }{
-		{"Kustomization", "kustomize.toolkit.fluxcd.io/"},
-		{"HelmRelease", "helm.toolkit.fluxcd.io/"},
-		{"ResourceSet", "resourceset.fluxcd.controlplane.io/"},
-	} {
-		if name := r.Labels[applier.prefix+"name"]; name != "" {
-			owner := graph.ID{Namespace: r.Labels[applier.prefix+"namespace"], Name: name}
-			notes = append(notes, fmt.Sprintf("%s %s may create it again", applier.kind, owner))
+	for _, kind := range []graph.Kind{graph.KindKustomization, graph.KindRelease, flux.KindResourceSet} {
+		if owner, ok := flux.AppliedBy(kind, r.Labels); ok {
+			notes = append(notes, fmt.Sprintf("%s %s may create it again", kind, owner.ID))
 		}
 	}
 	return notes

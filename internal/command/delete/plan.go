@@ -1,5 +1,5 @@
-// Package teardown deletes HelmReleases, dependents first.
-package teardown
+// Package delete deletes HelmReleases, dependents first.
+package delete
 
 import (
 	"fmt"
@@ -16,7 +16,7 @@ type Plan [][]graph.ID
 
 // StrandedError names the releases that a deletion would leave without a dependency.
 type StrandedError struct {
-	// Dependents holds them for each release that was to be deleted.
+	// Dependents lists them for each release that was to be deleted.
 	Dependents map[graph.ID][]graph.ID
 }
 
@@ -28,7 +28,8 @@ func (e *StrandedError) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-// NewPlan orders the deletion of the named releases and, if asked, of all that depends on them.
+// NewPlan orders the deletion of the named releases and, if asked, of all that depends on them. The order
+// is also that of Kustomizations and CRDs. Nobody has declared those to be dependencies, so they add none to the plan.
 func NewPlan(g *graph.Graph, named []graph.ID, withDependents bool) (Plan, error) {
 	doomed := graph.New()
 	for _, id := range named {
@@ -56,9 +57,53 @@ func NewPlan(g *graph.Graph, named []graph.ID, withDependents bool) (Plan, error
 	if len(stranded) > 0 {
 		return nil, &StrandedError{stranded}
 	}
-	steps := doomed.Waves()
+	var ids []graph.ID
+	for _, r := range doomed.Releases() {
+		ids = append(ids, r.ID)
+	}
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	waits := g.Waits()
+	waits.OrderByInventories(g)
+	steps := waits.Waves(ids...)
 	slices.Reverse(steps)
 	return steps, nil
+}
+
+// mostAfter bounds the releases that one which stays is compared with.
+const mostAfter = 1000
+
+// Overtaken returns warnings of the releases that stay, although they use the CRDs of some that go or Kustomizations put them after those.
+func (p Plan) Overtaken(g *graph.Graph) (warnings []string) {
+	doomed := map[graph.ID]bool{}
+	for _, id := range p.Releases() {
+		doomed[id] = true
+	}
+	warn := func(what string, after func(graph.ID) []graph.After) {
+		var stay, needed []graph.ID
+		for _, r := range g.Releases() {
+			if doomed[r.ID] || r.Terminating {
+				continue
+			}
+			earlier := after(r.ID)
+			if i := slices.IndexFunc(earlier, func(a graph.After) bool { return doomed[a.ID] }); i >= 0 {
+				stay, needed = append(stay, r.ID), append(needed, earlier[i].ID)
+			}
+		}
+		if slices.SortFunc(needed, graph.ID.Compare); stay != nil {
+			warnings = append(warnings, fmt.Sprintf("what %s %s stays, and may need it: %s. Name those too, to have them deleted first",
+				what, join(slices.Compact(needed)), join(stay)))
+		}
+	}
+	waits := g.Waits()
+	warn("Kustomizations put after", func(id graph.ID) []graph.After {
+		after, _ := waits.After(id, mostAfter)
+		return after
+	})
+	users := waits.OrderByInventories(g)
+	warn("uses the CRDs of", func(id graph.ID) []graph.After { return users[id] })
+	return warnings
 }
 
 // Equal reports whether two plans delete the same releases in the same order.
@@ -68,22 +113,11 @@ func (p Plan) Equal(other Plan) bool { return slices.EqualFunc(p, other, slices.
 func (p Plan) Releases() []graph.ID { return slices.Concat(p...) }
 
 func notFound(g *graph.Graph, id graph.ID) error {
-	var neighbours []string
-	var namesakes []graph.ID
+	var existing []graph.ID
 	for _, r := range g.Releases() {
-		if r.Namespace == id.Namespace {
-			neighbours = append(neighbours, r.Name)
-		} else if r.Name == id.Name {
-			namesakes = append(namesakes, r.ID)
-		}
+		existing = append(existing, r.ID)
 	}
-	if near := suggest.Nearest(id.Name, neighbours); near != "" {
-		namesakes = append(namesakes, graph.ID{Namespace: id.Namespace, Name: near})
-	}
-	if len(namesakes) == 0 {
-		return fmt.Errorf("there is no HelmRelease %s", id)
-	}
-	return fmt.Errorf("there is no HelmRelease %s: did you mean %s?", id, join(namesakes))
+	return fmt.Errorf("there is no HelmRelease %s%s", id, suggest.Among(id, existing).In(": %s"))
 }
 
 func join(ids []graph.ID) string {

@@ -1,4 +1,4 @@
-package teardown
+package delete
 
 import (
 	"context"
@@ -6,14 +6,17 @@ import (
 	"strings"
 	"time"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/fluxcd/pkg/apis/meta"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux"
 )
 
 const pollInterval = 500 * time.Millisecond
@@ -85,7 +88,7 @@ func (r Runner) await(ctx context.Context, l *leaving) error {
 			// Going on would pull the dependencies from under the new one.
 			return fmt.Errorf("%s was deleted and has been created again: remove it from its source, or suspend what applies it", l.ID)
 		case err == nil:
-			reason = holdUp(release)
+			reason = obstacle(release)
 		case ctx.Err() == nil:
 			reason = err.Error()
 		}
@@ -101,12 +104,12 @@ func (r Runner) await(ctx context.Context, l *leaving) error {
 	}
 }
 
-// holdUp says why a release that is being deleted is still there.
-func holdUp(release *unstructured.Unstructured) string {
-	conditions, _, _ := unstructured.NestedSlice(release.Object, "status", "conditions")
-	for _, c := range conditions {
-		if fields, ok := c.(map[string]any); ok && fields["type"] == meta.ReadyCondition && fields["reason"] == "UninstallFailed" {
-			return fmt.Sprint(fields["message"])
+// obstacle says why a release that is being deleted is still there.
+func obstacle(release *unstructured.Unstructured) string {
+	raw, _ := release.MarshalJSON() // It came from JSON.
+	if _, whole, err := flux.DecodeRelease(raw); err == nil {
+		if ready := apimeta.FindStatusCondition(whole.Status.Conditions, meta.ReadyCondition); ready != nil && ready.Reason == helmv2.UninstallFailedReason {
+			return ready.Message
 		}
 	}
 	return "held by " + strings.Join(release.GetFinalizers(), ", ")

@@ -1,4 +1,4 @@
-package driftreport
+package drift
 
 import (
 	"fmt"
@@ -15,7 +15,7 @@ func (r *Report) WriteJSON(w io.Writer) error {
 	return jsonout.Write(w, r)
 }
 
-// WriteTable prints the releases that have something to do with post-renderers, then the diffs and a count.
+// WriteTable prints the releases that have something to do with post-renderers, then the details and a count.
 func (r *Report) WriteTable(w io.Writer, painter termtext.Painter) error {
 	var shown []Release
 	counts := map[drift.State]int{}
@@ -35,7 +35,7 @@ func (r *Report) WriteTable(w io.Writer, painter termtext.Painter) error {
 			fmt.Fprintf(&out, "%-*s  %s  %s\n", idWidth, termtext.Clean(release.ID), state, termtext.Clean(release.Reason))
 		}
 		for _, release := range shown {
-			writeDiff(&out, release, painter)
+			writeDetails(&out, release, painter)
 		}
 		out.WriteByte('\n')
 	}
@@ -54,13 +54,16 @@ func colourOf(state drift.State) termtext.Colour {
 	return termtext.Red
 }
 
-func writeDiff(out *strings.Builder, release Release, painter termtext.Painter) {
-	if release.Diff == "" {
+func writeDetails(out *strings.Builder, release Release, painter termtext.Painter) {
+	if release.Diff == "" && len(release.Effects) == 0 {
 		return
 	}
 	fmt.Fprintf(out, "\n%s\n", painter.Paint(termtext.Bold, termtext.Clean(release.ID)))
-	for line := range strings.SplitSeq(strings.TrimSuffix(release.Diff, "\n"), "\n") {
-		switch line = termtext.Clean(line); {
+	for _, effect := range release.Effects {
+		out.WriteString("  " + termtext.Clean(effect.Message) + "\n")
+	}
+	for line := range strings.Lines(release.Diff) {
+		switch line = termtext.Clean(strings.TrimSuffix(line, "\n")); {
 		case strings.HasPrefix(line, "-"):
 			line = painter.Paint(termtext.Red, line)
 		case strings.HasPrefix(line, "+"):
@@ -72,7 +75,7 @@ func writeDiff(out *strings.Builder, release Release, painter termtext.Painter) 
 
 func summary(counts map[drift.State]int, without int) string {
 	var parts []string
-	for _, state := range []drift.State{drift.InSync, drift.Pending, drift.NotApplied, drift.Unstamped, drift.DiffersFromSource} {
+	for _, state := range []drift.State{drift.InSync, drift.Pending, drift.NotApplied, drift.NoEffect, drift.Overridden, drift.Unstamped, drift.DiffersFromSource} {
 		if counts[state] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[state], state))
 		}

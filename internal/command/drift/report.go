@@ -1,6 +1,6 @@
-// Package driftreport gathers the post-renderer states of a cluster's releases,
+// Package drift gathers the post-renderer states of a cluster's releases,
 // compares them with manifests, and prints the result.
-package driftreport
+package drift
 
 import (
 	"fmt"
@@ -29,6 +29,8 @@ type Release struct {
 	ObservedDigest string `json:"observedDigest,omitempty"`
 	// Diff leads from the cluster to the manifests.
 	Diff string `json:"diff,omitempty"`
+	// Effects lists what the post-renderers should have brought about, and have not.
+	Effects []Effect `json:"effects,omitempty"`
 }
 
 // Failed reports whether a release is in a state that will not pass by itself.
@@ -42,11 +44,13 @@ func (r *Report) Failed() bool {
 type Builder struct {
 	sources map[graph.ID]Source
 	report  Report
+	// stored has the releases whose Helm revision is to be looked at.
+	stored map[string]*Stored
 }
 
 // NewBuilder returns a Builder with no manifests to compare.
 func NewBuilder() *Builder {
-	return &Builder{sources: map[graph.ID]Source{}, report: Report{Releases: []Release{}}}
+	return &Builder{sources: map[graph.ID]Source{}, report: Report{Releases: []Release{}}, stored: map[string]*Stored{}}
 }
 
 // Expect gives the manifest of a release that has not been added yet.
@@ -75,11 +79,25 @@ func (b *Builder) Add(stored []byte) error {
 		}
 	}
 	b.report.Releases = append(b.report.Releases, release)
+	if release.Digest == "" || release.State == drift.DiffersFromSource || !attempted(release) {
+		return nil
+	}
+	_, whole, err := flux.DecodeRelease(stored)
+	if err != nil {
+		b.Skip(fmt.Sprintf("%s is judged by its status alone: %v", id, err))
+	} else {
+		b.stored[release.ID] = NewStored(whole, object.Release())
+	}
 	return nil
 }
 
+// attempted reports whether helm-controller has acted on the post-renderers, so that the manifest should show them.
+func attempted(r Release) bool {
+	return r.State != drift.Pending && (r.State != drift.Unstamped || r.Digest == r.ObservedDigest)
+}
+
 // Report ends the work. A release of the manifests that was not added differs if it has post-renderers.
-func (b *Builder) Report() (*Report, error) {
+func (b *Builder) Report(inspector *Inspector) (*Report, error) {
 	for id, source := range b.sources {
 		release := Release{ID: id.String()}
 		if err := b.compare(&release, "", source); err != nil {
@@ -91,8 +109,34 @@ func (b *Builder) Report() (*Report, error) {
 		}
 	}
 	slices.SortFunc(b.report.Releases, func(a, b Release) int { return strings.Compare(a.ID, b.ID) })
+	// Only now: locating a field of the manifests can build them again, which must not come between two inspections.
+	if err := b.inspect(inspector); err != nil {
+		return nil, err
+	}
 	slices.Sort(b.report.Unchecked)
 	return &b.report, nil
+}
+
+func (b *Builder) inspect(inspector *Inspector) error {
+	for i := range b.report.Releases {
+		release := &b.report.Releases[i]
+		stored := b.stored[release.ID]
+		if stored == nil {
+			continue
+		}
+		found, err := inspector.Inspect(stored)
+		if err != nil {
+			return fmt.Errorf("inspecting %s: %w", release.ID, err)
+		}
+		for _, text := range found.Unchecked {
+			b.Skip(release.ID + ": " + text)
+		}
+		// The status knows of a failure that the manifest may not show, as when a patch was taken out.
+		if release.Effects = found.Effects; found.State != "" && release.State != drift.NotApplied {
+			release.State, release.Reason = found.State, found.Reason
+		}
+	}
+	return nil
 }
 
 func (b *Builder) compare(release *Release, have renderers, source Source) error {

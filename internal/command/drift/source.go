@@ -1,4 +1,4 @@
-package driftreport
+package drift
 
 import (
 	"encoding/json"
@@ -9,6 +9,7 @@ import (
 	"github.com/pmezard/go-difflib/difflib"
 	"sigs.k8s.io/yaml"
 
+	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
 
@@ -32,38 +33,12 @@ func renderersOf(release []byte) (renderers, error) {
 	if err := json.Unmarshal(release, &object); err != nil {
 		return "", err
 	}
-	value := withoutEmpty(object.Spec.PostRenderers)
+	value := field.WithoutEmpty(object.Spec.PostRenderers, "")
 	if value == nil {
 		return "", nil
 	}
 	text, err := json.Marshal(value)
 	return renderers(text), err
-}
-
-func withoutEmpty(value any) any {
-	switch v := value.(type) {
-	case map[string]any:
-		for key := range v {
-			if v[key] = withoutEmpty(v[key]); v[key] == nil {
-				delete(v, key)
-			}
-		}
-		if len(v) == 0 {
-			return nil
-		}
-	case []any:
-		for i := range v {
-			v[i] = withoutEmpty(v[i])
-		}
-		if len(v) == 0 {
-			return nil
-		}
-	case string:
-		if v == "" {
-			return nil
-		}
-	}
-	return value
 }
 
 // mayBecome reports whether some values of the ${variables} in r would make it stored.

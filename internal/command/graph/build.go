@@ -1,4 +1,4 @@
-package picture
+package graph
 
 import (
 	"math/big"
@@ -22,11 +22,17 @@ type Input struct {
 
 // New works out what a picture shows.
 func New(in Input) Cluster {
-	g := in.Graph
-	shown := map[graph.ID]bool{}
-	for _, id := range slices.Concat(in.Focus, g.Upstream(in.Focus...), g.Downstream(in.Focus...)) {
-		shown[id] = true
+	g, waits := in.Graph, in.Graph.Waits()
+	releases := g.Releases()
+	after, cut := make(map[graph.ID][]graph.After, len(releases)), map[graph.ID]bool{}
+	for _, r := range releases {
+		after[r.ID], cut[r.ID] = waits.DirectlyAfter(r.ID, afterLimit(len(releases)))
 	}
+	users := waits.OrderByInventories(g)
+	for id, providers := range users {
+		after[id] = withProviders(after[id], providers)
+	}
+	shown := around(in.Focus, releases, after)
 	hidden := func(id graph.ID) bool { return len(in.Focus) > 0 && !shown[id] }
 	findings := map[graph.ID][]policy.Finding{}
 	for _, f := range in.Findings {
@@ -42,27 +48,63 @@ func New(in Input) Cluster {
 
 	var present []Release
 	var absent []graph.ID
-	for wave, ids := range g.Waves() {
+	for wave, ids := range waits.Waves() {
 		for _, id := range slices.DeleteFunc(ids, hidden) {
 			release := g.Release(id)
-			r := Release{ID: id, Version: g.Version(release).String(), Wave: wave + 1, Faults: faults(findings[id]), Live: in.Live[id]}
+			r := Release{ID: id, Version: g.Version(release).String(), Wave: wave + 1, Faults: faults(findings[id]), Live: in.Live[id], AfterCut: cut[id]}
 			for _, to := range slices.DeleteFunc(release.Needs(), hidden) {
 				r.Needs = append(r.Needs, need(release, to, findings[id]))
 				if g.Release(to) == nil {
 					absent = append(absent, to)
 				}
 			}
+			for _, a := range after[id] {
+				if !hidden(a.ID) && !release.DependsOn(a.ID) {
+					r.Needs = append(r.Needs, Need{ID: a.ID, Via: a.Via})
+				}
+			}
 			present = append(present, r)
 		}
 	}
-	c := Cluster{Path: in.Path}
+	c := Cluster{Path: in.Path, graph: g, waits: waits, users: users, focused: len(in.Focus) > 0}
 	slices.SortFunc(absent, graph.ID.Compare)
 	for _, id := range slices.Compact(absent) {
 		c.Releases = append(c.Releases, Release{ID: id, Faults: faults(findings[id])})
 	}
 	c.Releases = append(c.Releases, present...)
-	c.markEdges()
+	c.markEdges(false)
+	c.markEdges(true)
 	return c
+}
+
+// withProviders adds the releases whose CRDs one uses to those that it is after already.
+func withProviders(after, providers []graph.After) []graph.After {
+	for _, p := range providers {
+		if !slices.ContainsFunc(after, func(a graph.After) bool { return a.ID == p.ID }) {
+			after = append(after, p)
+		}
+	}
+	return after
+}
+
+// around returns some releases with all that comes before and after them, by either kind of order.
+func around(focus []graph.ID, releases []*graph.Release, after map[graph.ID][]graph.After) map[graph.ID]bool {
+	if len(focus) == 0 {
+		return nil
+	}
+	order := graph.New()
+	for _, r := range releases {
+		entries := slices.Clone(r.Dependencies)
+		for _, a := range after[r.ID] {
+			entries = append(entries, graph.Dependency{ID: a.ID})
+		}
+		order.Put(&graph.Release{ID: r.ID, Dependencies: entries})
+	}
+	shown := map[graph.ID]bool{}
+	for _, id := range slices.Concat(focus, order.Upstream(focus...), order.Downstream(focus...)) {
+		shown[id] = true
+	}
+	return shown
 }
 
 func faults(findings []policy.Finding) []Fault {
@@ -112,7 +154,8 @@ func conjunction(ranges []string) string {
 }
 
 // markEdges marks the edges of cycles as faulty, and those that a longer path repeats as implied.
-func (c Cluster) markEdges() {
+// It takes and marks only a release's own entries, or takes all and marks what Kustomizations impose.
+func (c Cluster) markEdges(imposed bool) {
 	index := make(map[graph.ID]int, len(c.Releases))
 	for i, r := range c.Releases {
 		index[r.ID] = i
@@ -123,6 +166,9 @@ func (c Cluster) markEdges() {
 	for i, r := range c.Releases {
 		var indirect big.Int
 		for k, n := range r.Needs {
+			if n.After() && !imposed {
+				continue
+			}
 			if to := index[n.ID]; c.Releases[to].Wave < r.Wave {
 				indirect.Or(&indirect, &below[to])
 				below[i].SetBit(&below[i], to, 1)
@@ -132,7 +178,9 @@ func (c Cluster) markEdges() {
 		}
 		below[i].Or(&below[i], &indirect)
 		for k, n := range r.Needs {
-			r.Needs[k].Implied = indirect.Bit(index[n.ID]) == 1 && n.Range == "" && !n.Faulty
+			if n.After() == imposed {
+				r.Needs[k].Implied = indirect.Bit(index[n.ID]) == 1 && n.Range == "" && !n.Faulty
+			}
 		}
 	}
 }

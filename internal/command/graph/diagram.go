@@ -1,8 +1,9 @@
-package picture
+package graph
 
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -10,7 +11,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
-const faultColor = "#cf222e"
+const faultColor, afterColor = "#cf222e", "#1b7c83"
 
 type swatch struct{ tone, fill, stroke string }
 
@@ -18,6 +19,7 @@ func palette() []swatch {
 	return []swatch{
 		{"plain", "#ffffff", "#8c959f"},
 		{"external", "#f6f8fa", "#afb8c1"},
+		{"junction", "#e6f6f7", afterColor},
 		{string(Healthy), "#dafbe1", "#1a7f37"},
 		{string(Busy), "#fff8c5", "#9a6700"},
 		{string(Broken), "#ffebe9", faultColor},
@@ -27,7 +29,7 @@ func palette() []swatch {
 // nodeNames gives each release a name of our own, so that users' text stands only in quoted labels.
 func nodeNames(cluster int, c Cluster) map[graph.ID]string {
 	names := make(map[graph.ID]string, len(c.Releases))
-	for i, r := range c.Releases {
+	for i, r := range slices.Concat(c.Releases, c.Junctions) {
 		names[r.ID] = fmt.Sprintf("c%dr%d", cluster, i)
 	}
 	return names
@@ -56,6 +58,7 @@ func writeDOT(w io.Writer, clusters []Cluster, o Options) error {
   edge [color="#57606a" fontname="Helvetica" fontsize=9]
 `)
 	for i, c := range clusters {
+		c = c.bundled()
 		names := nodeNames(i, c)
 		fmt.Fprintf(&b, "  subgraph cluster_%d {\n    label=%s\n    color=\"#d0d7de\"\n", i, dotString(c.Path))
 		for wave, releases := range c.waves() {
@@ -73,19 +76,13 @@ func writeDOT(w io.Writer, clusters []Cluster, o Options) error {
 			}
 			b.WriteString("    }\n")
 		}
+		for _, r := range c.Junctions {
+			s := colors[r.Tone()]
+			fmt.Fprintf(&b, "    %s [label=%s shape=folder style=filled fillcolor=%q color=%q]\n", names[r.ID], dotString(r.label()...), s.fill, s.stroke)
+		}
 		for r, n := range c.arrows(o) {
-			var attrs []string
-			if n.Range != "" {
-				attrs = append(attrs, "label="+dotString(n.Range))
-			}
-			if n.Faulty {
-				attrs = append(attrs, fmt.Sprintf("color=%q fontcolor=%[1]q penwidth=2", faultColor))
-			}
-			if n.Implied {
-				attrs = append(attrs, "style=dotted")
-			}
 			fmt.Fprintf(&b, "    %s -> %s", names[r.ID], names[n.ID])
-			if len(attrs) > 0 {
+			if attrs := n.dotAttributes(); len(attrs) > 0 {
 				fmt.Fprintf(&b, " [%s]", strings.Join(attrs, " "))
 			}
 			b.WriteByte('\n')
@@ -95,6 +92,23 @@ func writeDOT(w io.Writer, clusters []Cluster, o Options) error {
 	b.WriteString("}\n")
 	_, err := io.WriteString(w, b.String())
 	return err
+}
+
+func (n Need) dotAttributes() (attrs []string) {
+	if n.Range != "" {
+		attrs = append(attrs, "label="+dotString(n.Range))
+	}
+	if n.Faulty {
+		attrs = append(attrs, fmt.Sprintf("color=%q fontcolor=%[1]q penwidth=2", faultColor))
+	} else if n.After() {
+		attrs = append(attrs, fmt.Sprintf("color=%q", afterColor))
+	}
+	if n.After() {
+		attrs = append(attrs, "style=dashed arrowhead=empty tooltip="+dotString(n.Way()))
+	} else if n.Implied {
+		attrs = append(attrs, "style=dotted")
+	}
+	return attrs
 }
 
 // dotString quotes lines as one label. Graphviz expands backslash escapes and HTML entities even
@@ -110,10 +124,11 @@ func dotString(lines ...string) string {
 
 func writeMermaid(w io.Writer, clusters []Cluster, o Options) error {
 	var b strings.Builder
-	var faulty []string
+	var faulty, imposed []string
 	links := 0
 	b.WriteString("flowchart RL\n")
 	for i, c := range clusters {
+		c = c.bundled()
 		names := nodeNames(i, c)
 		if len(clusters) > 1 {
 			fmt.Fprintf(&b, "  subgraph c%d[%s]\n  direction RL\n", i, mermaidString(c.Path))
@@ -128,9 +143,14 @@ func writeMermaid(w io.Writer, clusters []Cluster, o Options) error {
 			}
 			b.WriteString("  end\n")
 		}
+		for _, r := range c.Junctions {
+			fmt.Fprintf(&b, "  %s[[%s]]:::%s\n", names[r.ID], mermaidString(r.label()...), r.Tone())
+		}
 		for r, n := range c.arrows(o) {
 			arrow := "-->"
-			if n.Implied {
+			if n.After() {
+				arrow = "--o"
+			} else if n.Implied {
 				arrow = "-.->"
 			}
 			if n.Range != "" {
@@ -139,6 +159,8 @@ func writeMermaid(w io.Writer, clusters []Cluster, o Options) error {
 			fmt.Fprintf(&b, "  %s %s %s\n", names[r.ID], arrow, names[n.ID])
 			if n.Faulty {
 				faulty = append(faulty, fmt.Sprint(links))
+			} else if n.After() {
+				imposed = append(imposed, fmt.Sprint(links))
 			}
 			links++
 		}
@@ -148,6 +170,9 @@ func writeMermaid(w io.Writer, clusters []Cluster, o Options) error {
 	}
 	for _, s := range palette() {
 		fmt.Fprintf(&b, "  classDef %s fill:%s,stroke:%s,color:#1f2328\n", s.tone, s.fill, s.stroke)
+	}
+	if len(imposed) > 0 {
+		fmt.Fprintf(&b, "  linkStyle %s stroke:%s,stroke-dasharray:6 3\n", strings.Join(imposed, ","), afterColor)
 	}
 	if len(faulty) > 0 {
 		fmt.Fprintf(&b, "  linkStyle %s stroke:%s,stroke-width:2px\n", strings.Join(faulty, ","), faultColor)

@@ -1,23 +1,28 @@
-package picture
+package graph
 
 import (
 	"io"
+	"slices"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/jsonout"
 )
 
 type jsonCluster struct {
-	Path     string        `json:"path"`
-	Releases []jsonRelease `json:"releases"`
+	Path           string              `json:"path"`
+	Releases       []jsonRelease       `json:"releases"`
+	Kustomizations []jsonKustomization `json:"kustomizations"`
 }
 
 type jsonRelease struct {
-	ID             string     `json:"id"`
-	Version        string     `json:"version,omitempty"`
-	Wave           int        `json:"wave"`
-	Phase          string     `json:"phase,omitempty"`
-	RunningVersion string     `json:"runningVersion,omitempty"`
-	DependsOn      []jsonNeed `json:"dependsOn"`
+	ID             string      `json:"id"`
+	Version        string      `json:"version,omitempty"`
+	Wave           int         `json:"wave"`
+	Phase          string      `json:"phase,omitempty"`
+	RunningVersion string      `json:"runningVersion,omitempty"`
+	DependsOn      []jsonNeed  `json:"dependsOn"`
+	After          []jsonAfter `json:"after"`
+	AfterCut       bool        `json:"afterCut,omitempty"`
 }
 
 type jsonNeed struct {
@@ -25,25 +30,90 @@ type jsonNeed struct {
 	Version string `json:"version,omitempty"`
 }
 
+type jsonAfter struct {
+	ID  string   `json:"id"`
+	Via []string `json:"via"`
+}
+
+type jsonKustomization struct {
+	ID        string     `json:"id"`
+	DependsOn []jsonNeed `json:"dependsOn"`
+	AppliedBy []string   `json:"appliedBy"`
+	Releases  []string   `json:"releases"`
+	WaitsFor  []string   `json:"waitsFor"`
+}
+
 func writeJSON(w io.Writer, clusters []Cluster, _ Options) error {
 	out := struct {
 		Clusters []jsonCluster `json:"clusters"`
 	}{[]jsonCluster{}}
 	for _, c := range clusters {
-		releases := []jsonRelease{}
-		for _, r := range c.Releases {
-			if r.Absent() {
-				continue
-			}
-			needs := []jsonNeed{}
-			for _, n := range r.Needs {
-				needs = append(needs, jsonNeed{ID: n.String(), Version: n.Range})
-			}
-			releases = append(releases, jsonRelease{
-				ID: r.String(), Version: r.Version, Wave: r.Wave, Phase: r.Live.Phase, RunningVersion: r.Live.Running, DependsOn: needs,
-			})
-		}
-		out.Clusters = append(out.Clusters, jsonCluster{Path: c.Path, Releases: releases})
+		out.Clusters = append(out.Clusters, c.json())
 	}
 	return jsonout.Write(w, out)
+}
+
+func (c Cluster) json() jsonCluster {
+	out := jsonCluster{Path: c.Path, Releases: []jsonRelease{}, Kustomizations: []jsonKustomization{}}
+	shown, involved := map[graph.ID]bool{}, map[graph.Ref]bool{}
+	for _, r := range c.Releases {
+		shown[r.ID] = !r.Absent()
+	}
+	// Releases of one Kustomization share their ways.
+	ways := map[*graph.Ref][]string{}
+	for _, r := range c.Releases {
+		if r.Absent() {
+			continue
+		}
+		release := jsonRelease{
+			ID: r.String(), Version: r.Version, Wave: r.Wave, Phase: r.Live.Phase, RunningVersion: r.Live.Running,
+			DependsOn: []jsonNeed{}, After: []jsonAfter{},
+		}
+		for _, n := range r.Needs {
+			if !n.After() {
+				release.DependsOn = append(release.DependsOn, jsonNeed{ID: n.String(), Version: n.Range})
+			}
+		}
+		var after []graph.After
+		after, release.AfterCut = c.waits.After(r.ID, afterLimit(len(c.Releases)))
+		for _, a := range slices.DeleteFunc(withProviders(after, c.users[r.ID]), func(a graph.After) bool { return !shown[a.ID] || len(a.Via) == 0 }) {
+			if ways[&a.Via[0]] == nil {
+				ways[&a.Via[0]] = wayOf(a.Via)
+				for _, ref := range a.Via {
+					involved[ref] = true
+				}
+			}
+			release.After = append(release.After, jsonAfter{a.String(), ways[&a.Via[0]]})
+		}
+		out.Releases = append(out.Releases, release)
+	}
+	for _, k := range c.graph.Kustomizations() {
+		if entry := c.kustomization(k, shown); !c.focused || involved[k.Ref()] || len(entry.Releases) > 0 {
+			out.Kustomizations = append(out.Kustomizations, entry)
+		}
+	}
+	return out
+}
+
+func (c Cluster) kustomization(k *graph.Kustomization, shown map[graph.ID]bool) jsonKustomization {
+	releasesAmong := func(refs []graph.Ref) []string {
+		ids := []string{}
+		for _, ref := range slices.SortedFunc(slices.Values(refs), graph.Ref.Compare) {
+			if ref.Kind == graph.KindRelease && shown[ref.ID] {
+				ids = append(ids, ref.ID.String())
+			}
+		}
+		return slices.Compact(ids)
+	}
+	entry := jsonKustomization{
+		ID: k.String(), DependsOn: []jsonNeed{}, AppliedBy: wayOf(c.waits.Appliers(k.Ref())),
+		Releases: releasesAmong(k.Applies), WaitsFor: releasesAmong(k.HealthChecks),
+	}
+	if k.Wait {
+		entry.WaitsFor = entry.Releases
+	}
+	for _, d := range k.Dependencies {
+		entry.DependsOn = append(entry.DependsOn, jsonNeed{ID: d.String()})
+	}
+	return entry
 }

@@ -1,4 +1,4 @@
-package picture
+package graph
 
 import (
 	"cmp"
@@ -35,6 +35,8 @@ type slot struct {
 }
 
 type column struct {
+	// title is empty for a column of junctions.
+	title    string
 	x, width float64
 	// gap is the room on the left, wide enough for the ranges that are written there.
 	gap   float64
@@ -59,23 +61,30 @@ type lane struct {
 func newLayout(c Cluster, boxHeight float64) *layout {
 	l := &layout{boxes: map[graph.ID]*slot{}, lanes: map[lane]*slot{}, boxHeight: boxHeight}
 	for wave, releases := range c.waves() {
-		col := &column{gap: columnGap, width: titleWidth(waveTitle(wave))}
-		l.columns = append(l.columns, col)
-		for _, r := range releases {
-			l.boxes[r.ID] = l.add(wave, boxHeight)
-			col.width = max(col.width, boxWidth(r))
+		l.addColumn(waveTitle(wave), releases)
+		if junctions := slices.DeleteFunc(slices.Clone(c.Junctions), func(r Release) bool { return r.Wave != wave }); len(junctions) > 0 {
+			l.addColumn("", junctions)
 		}
 	}
 	for r, n := range c.arrows(Options{}) {
 		l.connect(r.ID, n.ID)
 		if n.Range != "" {
-			col := l.columns[r.Wave]
+			col := l.columns[l.boxes[r.ID].column]
 			col.gap = max(col.gap, textWidth(n.Range, smallAdvance)+columnGap)
 		}
 	}
 	l.order()
 	l.place()
 	return l
+}
+
+func (l *layout) addColumn(title string, boxes []Release) {
+	col := &column{title: title, gap: columnGap, width: titleWidth(title)}
+	l.columns = append(l.columns, col)
+	for _, r := range boxes {
+		l.boxes[r.ID] = l.add(len(l.columns)-1, l.boxHeight)
+		col.width = max(col.width, boxWidth(r))
+	}
 }
 
 func (l *layout) add(column int, height float64) *slot {

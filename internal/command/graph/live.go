@@ -1,23 +1,23 @@
-package picture
+package graph
 
 import (
 	"github.com/helmlatch/helmlatch/graph"
-	rollout "github.com/helmlatch/helmlatch/internal/command/watch"
+	"github.com/helmlatch/helmlatch/internal/command/watch"
 	"github.com/helmlatch/helmlatch/internal/command/why"
 )
 
 // ReadLive returns how far each release of a graph has rolled out.
-func ReadLive(cluster rollout.Reader, g *graph.Graph) (map[graph.ID]Live, error) {
-	judge := rollout.NewJudge(cluster, rollout.Goal{})
+func ReadLive(cluster watch.Reader, g *graph.Graph) (map[graph.ID]Live, error) {
+	judge := watch.NewJudge(cluster, watch.Goal{})
 	states := map[graph.ID]Live{}
 	for _, r := range g.Releases() {
 		s := judge.Release(r.ID)
 		live := Live{Phase: string(s.Phase), Running: s.Running, Wanted: s.Wanted, Reason: why.Sentence(s), Health: Busy}
 		switch {
-		case s.Outcome == rollout.RolledOut:
+		case s.Outcome == watch.RolledOut:
 			live.Health, live.Reason = Healthy, ""
 		// A blocked release stays amber, so that the eye goes to the one at fault.
-		case s.Outcome == rollout.Failed || s.Outcome == rollout.RolledBack || s.Phase == rollout.Retrying:
+		case s.Outcome == watch.Failed || s.Outcome == watch.RolledBack || s.Phase == watch.Retrying:
 			live.Health = Broken
 		}
 		states[r.ID] = live

@@ -1,4 +1,6 @@
-package picture
+//go:build !unit
+
+package graph
 
 import (
 	"flag"

@@ -1,4 +1,4 @@
-package picture
+package graph
 
 import (
 	"cmp"
@@ -10,8 +10,10 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
 var (
@@ -30,7 +32,9 @@ type page struct {
 	Style        template.CSS
 	Script       template.JS
 	ImpliedEdges bool
-	Clusters     []drawing
+	// Imposed is true if Kustomizations impose any of the arrows.
+	Imposed  bool
+	Clusters []drawing
 }
 
 type drawing struct {
@@ -79,9 +83,16 @@ func writePage(w io.Writer, clusters []Cluster, o Options) error {
 		ImpliedEdges: o.ImpliedEdges,
 	}
 	for i, c := range clusters {
-		p.Clusters = append(p.Clusters, draw(c, nodeNames(i, c)))
+		p.Clusters = append(p.Clusters, draw(i, c))
+		p.Imposed = p.Imposed || slices.ContainsFunc(p.Clusters[i].Arrows, arrow.After)
 	}
-	return t.Execute(w, p)
+	var out strings.Builder
+	if err := t.Execute(&out, p); err != nil {
+		return err
+	}
+	// The template's escaping protects a browser, but the page may be printed to a terminal or a CI log.
+	_, err = io.WriteString(w, termtext.CleanLines(out.String()))
+	return err
 }
 
 func sourceHash(source string) string {
@@ -89,8 +100,10 @@ func sourceHash(source string) string {
 	return "sha256-" + base64.StdEncoding.EncodeToString(sum[:])
 }
 
-func draw(c Cluster, keys map[graph.ID]string) drawing {
-	d := drawing{Path: c.Path, Summary: c.summary(), Namespace: c.onlyNamespace(), BoxHeight: tallBox}
+func draw(number int, whole Cluster) drawing {
+	c := whole.bundled()
+	keys := nodeNames(number, c)
+	d := drawing{Path: c.Path, Summary: whole.summary(), Namespace: c.onlyNamespace(), BoxHeight: tallBox}
 	if d.Namespace != "" {
 		d.BoxHeight = shortBox
 	}
@@ -106,14 +119,14 @@ func draw(c Cluster, keys map[graph.ID]string) drawing {
 func (d *drawing) connect(c Cluster, keys map[graph.ID]string) {
 	l := newLayout(c, d.BoxHeight)
 	d.Width, d.Height = math.Ceil(l.width), math.Ceil(l.height)
-	for wave, col := range l.columns {
-		if len(col.slots) > 0 {
-			d.Waves = append(d.Waves, band{Title: waveTitle(wave), X: math.Round(col.x), Width: math.Round(col.width), Height: d.Height})
+	for _, col := range l.columns {
+		if len(col.slots) > 0 && col.title != "" {
+			d.Waves = append(d.Waves, band{Title: col.title, X: math.Round(col.x), Width: math.Round(col.width), Height: d.Height})
 		}
 	}
 	boxes := make(map[graph.ID]*box, len(c.Releases))
-	for _, r := range c.Releases {
-		col := l.columns[r.Wave]
+	for _, r := range slices.Concat(c.Releases, c.Junctions) {
+		col := l.columns[l.boxes[r.ID].column]
 		b := &box{Release: r, Key: keys[r.ID], X: math.Round(col.x), Y: math.Round(l.boxes[r.ID].y - l.boxHeight/2), Width: math.Round(col.width)}
 		boxes[r.ID] = b
 		d.Boxes = append(d.Boxes, b)
@@ -122,7 +135,7 @@ func (d *drawing) connect(c Cluster, keys map[graph.ID]string) {
 		starts := l.starts(b.Release)
 		for _, n := range b.Needs {
 			b.Upstream = append(b.Upstream, link{n, keys[n.ID]})
-			boxes[n.ID].Needed = append(boxes[n.ID].Needed, link{Need{ID: b.ID, Range: n.Range, Faulty: n.Faulty}, b.Key})
+			boxes[n.ID].Needed = append(boxes[n.ID].Needed, link{Need{ID: b.ID, Range: n.Range, Via: n.Via, Faulty: n.Faulty}, b.Key})
 			y := cmp.Or(starts[n.ID], l.boxes[b.ID].y)
 			d.Arrows = append(d.Arrows, arrow{n, b.Key, keys[n.ID], l.path(b.ID, n, y), b.X - 5, math.Round(y) - 3})
 		}
@@ -136,7 +149,7 @@ func (l *layout) starts(r Release) map[graph.ID]float64 {
 	}
 	drawn := slices.DeleteFunc(slices.Clone(r.Needs), func(n Need) bool { return n.Implied })
 	nextY := func(n Need) float64 {
-		if through, ok := l.lanes[lane{n.ID, r.Wave - 1}]; ok {
+		if through, ok := l.lanes[lane{n.ID, l.boxes[r.ID].column - 1}]; ok {
 			return through.y
 		}
 		return l.boxes[n.ID].y

@@ -12,13 +12,23 @@ function choose(chosen) {
 
   const keys = new Set(chosen.map((release) => release.id));
   for (const release of chosen) release.classList.add("chosen");
-  for (const arrow of arrows) {
-    const { from, to } = arrow.dataset;
-    if (keys.has(from)) for (const element of [arrow, byId(to)]) element.classList.add("up");
-    else if (keys.has(to)) for (const element of [arrow, byId(from)]) element.classList.add("down");
-  }
+  follow(keys, "up", "from", "to");
+  follow(keys, "down", "to", "from");
   if (chosen.length === 1) byId("about-" + chosen[0].id).hidden = false;
   chosen[0]?.scrollIntoView({ block: "nearest", inline: "nearest" });
+}
+
+// Marks the arrows that have one of keys at their near end, and the boxes at the far end.
+// The box of a Kustomization only bundles arrows, so the marks pass through it.
+function follow(keys, direction, near, far) {
+  const junctions = new Set();
+  for (const arrow of arrows) {
+    if (!keys.has(arrow.dataset[near]) || arrow.classList.contains("up")) continue;
+    const box = byId(arrow.dataset[far]);
+    for (const element of [arrow, box]) element.classList.add(direction);
+    if (box.classList.contains("junction")) junctions.add(box.id);
+  }
+  if (junctions.size > 0) follow(junctions, direction, near, far);
 }
 
 function pick(release) {

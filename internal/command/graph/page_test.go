@@ -1,4 +1,6 @@
-package picture
+//go:build !unit
+
+package graph
 
 import (
 	"strings"
@@ -53,13 +55,25 @@ func TestPageHighlightsNeighbours(t *testing.T) {
 	}
 }
 
+func TestPageHighlightsThroughAKustomization(t *testing.T) {
+	b := startBrowser(t)
+	b.open(write(t, "html", Options{}, layered(t, "a b x y z", "Infra=a,b;wait Apps=x,y,z;after=Infra")))
+	b.click(`[data-id="apps/x"]`)
+	if got, want := b.text(seen), "a b x Infra | x->Infra Infra->a Infra->b | apps/x"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if panel := b.text(`document.querySelector("aside:not([hidden])").innerText`); !strings.Contains(panel, "via apps/Apps → apps/Infra") {
+		t.Errorf("the panel lacks the way:\n%s", panel)
+	}
+}
+
 func TestPageShowsMarkupAsText(t *testing.T) {
 	const markup = `"'></title></svg></script><script>window.ran=1</script><img src=x onerror="window.ran=1">`
 	odd := graph.ID{Namespace: markup, Name: markup}
 	b := startBrowser(t)
 	b.open(write(t, "html", Options{}, Cluster{Path: markup, Releases: []Release{
 		{ID: odd, Wave: 1, Version: markup, Faults: []Fault{{Rule: markup, Message: "fault " + markup}}, Live: Live{Reason: "live " + markup}},
-		{ID: graph.ID{Namespace: "apps", Name: "web"}, Wave: 2, Needs: []Need{{ID: odd, Range: markup}}},
+		{ID: graph.ID{Namespace: "apps", Name: "web"}, Wave: 2, Needs: []Need{{ID: odd, Range: markup, Via: []graph.Ref{{Kind: markup, ID: odd}}}}},
 	}}))
 	b.click(".release")
 

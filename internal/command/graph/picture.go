@@ -1,5 +1,5 @@
-// Package picture writes a dependency graph as a tree, JSON, DOT, Mermaid or an HTML page.
-package picture
+// Package graph writes a dependency graph as a tree, JSON, DOT, Mermaid or an HTML page.
+package graph
 
 import (
 	"cmp"
@@ -18,6 +18,14 @@ type Cluster struct {
 	Path string
 	// Releases are in install order. Those that are depended on but missing come first.
 	Releases []Release
+	// Junctions are the boxes that a drawing has for Kustomizations. Each stands after the wave that it names.
+	Junctions []Release
+
+	graph *graph.Graph
+	waits *graph.Waits
+	// users has, for each release, those whose CRDs it uses.
+	users   map[graph.ID][]graph.After
+	focused bool
 }
 
 // Release is one box of a picture.
@@ -29,12 +37,17 @@ type Release struct {
 	Needs  []Need
 	Faults []Fault
 	Live   Live
+	// AfterCut is true if it is after more releases than Needs has.
+	AfterCut bool
+	Junction bool
 }
 
 // Need is one arrow of a picture.
 type Need struct {
 	graph.ID
 	Range string
+	// Via is set for an order that Kustomizations impose, as in a graph.After.
+	Via []graph.Ref
 	// Implied says that a longer path gives the same order, and the arrow has nothing else to tell.
 	Implied bool
 	Faulty  bool
@@ -69,27 +82,18 @@ type Options struct {
 	Paint        termtext.Painter
 }
 
-// Writer writes clusters in one format.
-type Writer func(w io.Writer, clusters []Cluster, o Options) error
-
-// Formats names what WriterFor accepts.
+// Formats lists the names that Write takes, the default first.
 func Formats() []string { return []string{"tree", "json", "dot", "mermaid", "html"} }
 
-// WriterFor returns the writer of a format.
-func WriterFor(format string) (Writer, error) {
-	switch format {
-	case "tree":
-		return writeTree, nil
-	case "json":
-		return writeJSON, nil
-	case "dot":
-		return writeDOT, nil
-	case "mermaid":
-		return writeMermaid, nil
-	case "html":
-		return writePage, nil
+// Write writes clusters in one of Formats.
+func Write(w io.Writer, format string, clusters []Cluster, o Options) error {
+	write, ok := map[string]func(io.Writer, []Cluster, Options) error{
+		"tree": writeTree, "json": writeJSON, "dot": writeDOT, "mermaid": writeMermaid, "html": writePage,
+	}[format]
+	if !ok {
+		return fmt.Errorf("unknown format %q", format)
 	}
-	return nil, fmt.Errorf("unknown output format %q: use one of %s", format, strings.Join(Formats(), ", "))
+	return write(w, clusters, o)
 }
 
 // Absent tells a release that is only depended on from one that is there.
@@ -98,6 +102,8 @@ func (r Release) Absent() bool { return r.Wave == 0 }
 // Tone is the one colour class of a release: a fault outranks its live state.
 func (r Release) Tone() string {
 	switch {
+	case r.Junction:
+		return "junction"
 	case r.Live.Health == Broken || slices.ContainsFunc(r.Faults, func(f Fault) bool { return f.Error }):
 		return string(Broken)
 	case r.Absent():
@@ -110,6 +116,9 @@ func (r Release) Tone() string {
 
 // Caption is the line under a release's name.
 func (r Release) Caption() string {
+	if r.Junction {
+		return "waits for " + termtext.Count(len(r.Needs), "release", "releases")
+	}
 	if r.Absent() {
 		if r.Tone() == string(Broken) {
 			return "missing"
@@ -123,11 +132,16 @@ func (r Release) Caption() string {
 	return strings.TrimSpace(version + " " + r.Live.Phase)
 }
 
+const afterCutNote = "it is after more releases than are shown"
+
 // Notes are the sentences that explain a release's colour.
 func (r Release) Notes() []string {
 	var notes []string
 	if r.Live.Reason != "" {
 		notes = append(notes, r.Live.Reason)
+	}
+	if r.AfterCut {
+		notes = append(notes, afterCutNote)
 	}
 	for _, f := range r.Faults {
 		notes = append(notes, f.Message+" ["+f.Rule+"]")
@@ -135,10 +149,13 @@ func (r Release) Notes() []string {
 	return notes
 }
 
+// own returns the arrows of a release's own entries.
+func (r Release) own() []Need { return slices.DeleteFunc(slices.Clone(r.Needs), Need.After) }
+
 // arrows yields the dependencies that a drawing shows.
 func (c Cluster) arrows(o Options) iter.Seq2[Release, Need] {
 	return func(yield func(Release, Need) bool) {
-		for _, r := range c.Releases {
+		for _, r := range slices.Concat(c.Releases, c.Junctions) {
 			for _, n := range r.Needs {
 				if (o.ImpliedEdges || !n.Implied) && !yield(r, n) {
 					return
@@ -162,17 +179,24 @@ func (c Cluster) waves() [][]Release {
 
 func (c Cluster) summary() string {
 	waves := c.waves()
-	edges := 0
+	edges, held := 0, 0
 	for _, r := range c.Releases {
-		edges += len(r.Needs)
+		own := r.own()
+		if edges += len(own); slices.ContainsFunc(r.Needs, func(n Need) bool { return n.After() && n.holder().Kind != graph.KindAPI }) {
+			held++
+		}
 	}
-	return fmt.Sprintf("%s, %s, %s", count(len(c.Releases)-len(waves[0]), "release", "releases"),
-		count(edges, "dependency", "dependencies"), count(len(waves)-1, "wave", "waves"))
+	summary := fmt.Sprintf("%s, %s, %s", termtext.Count(len(c.Releases)-len(waves[0]), "release", "releases"),
+		termtext.Count(edges, "dependency", "dependencies"), termtext.Count(len(waves)-1, "wave", "waves"))
+	if held > 0 {
+		summary += "; Kustomizations hold back " + termtext.Count(held, "release", "releases")
+	}
+	return summary
 }
 
 // onlyNamespace returns the namespace of every release, or "" if they differ.
 func (c Cluster) onlyNamespace() string {
-	if len(c.Releases) == 0 || slices.ContainsFunc(c.Releases, func(r Release) bool { return r.Namespace != c.Releases[0].Namespace }) {
+	if len(c.Releases) == 0 || len(c.Junctions) > 0 || slices.ContainsFunc(c.Releases, func(r Release) bool { return r.Namespace != c.Releases[0].Namespace }) {
 		return ""
 	}
 	return c.Releases[0].Namespace
@@ -183,11 +207,4 @@ func waveTitle(wave int) string {
 		return "not here"
 	}
 	return fmt.Sprintf("wave %d", wave)
-}
-
-func count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
 }

@@ -1,4 +1,4 @@
-package picture
+package graph
 
 import (
 	"fmt"
@@ -26,12 +26,8 @@ func cluster(t testing.TB, text string, focus ...string) Cluster {
 
 func write(t testing.TB, format string, o Options, clusters ...Cluster) string {
 	t.Helper()
-	writer, err := WriterFor(format)
-	if err != nil {
-		t.Fatal(err)
-	}
 	var b strings.Builder
-	if err := writer(&b, clusters, o); err != nil {
+	if err := Write(&b, format, clusters, o); err != nil {
 		t.Fatal(err)
 	}
 	return b.String()
@@ -90,7 +86,7 @@ func TestDrawingKeepsEveryOrderAndOverlapsNothing(t *testing.T) {
 		}
 		in.Focus = []graph.ID{graphtest.ID("r0")}
 		for _, c := range []Cluster{c, New(in)} {
-			d := draw(c, nodeNames(0, c))
+			d := draw(0, c)
 			if len(d.Boxes) != len(c.Releases) {
 				rt.Fatalf("%d boxes for %d releases", len(d.Boxes), len(c.Releases))
 			}
@@ -128,9 +124,9 @@ wave 3
     ├── needs apps/api
     └── needs apps/db
 `,
-		"json": `{"clusters":[{"path":"clusters/prod","releases":[{"id":"apps/db","version":"1.4.0","wave":1,"dependsOn":[]},` +
-			`{"id":"apps/api","version":"1.0.0","wave":2,"dependsOn":[{"id":"apps/db","version":">=2"},{"id":"apps/queue"}]},` +
-			`{"id":"apps/web","version":"1.0.0","wave":3,"dependsOn":[{"id":"apps/api"},{"id":"apps/db"}]}]}]}`,
+		"json": `{"clusters":[{"path":"clusters/prod","releases":[{"id":"apps/db","version":"1.4.0","wave":1,"dependsOn":[],"after":[]},` +
+			`{"id":"apps/api","version":"1.0.0","wave":2,"dependsOn":[{"id":"apps/db","version":">=2"},{"id":"apps/queue"}],"after":[]},` +
+			`{"id":"apps/web","version":"1.0.0","wave":3,"dependsOn":[{"id":"apps/api"},{"id":"apps/db"}],"after":[]}],"kustomizations":[]}]}`,
 	} {
 		got := write(t, format, Options{}, c)
 		if format == "json" {

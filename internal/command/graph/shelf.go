@@ -1,4 +1,4 @@
-package picture
+package graph
 
 import (
 	"math"
@@ -16,12 +16,13 @@ const (
 // apart separates the releases that no arrow touches. In most clusters they are the greater part,
 // and in the column of the first wave they would push the graph out of sight.
 func (c Cluster) apart() (linked Cluster, loose []Release) {
+	linked.Junctions = c.Junctions
 	touched := map[graph.ID]bool{}
 	for r, n := range c.arrows(Options{ImpliedEdges: true}) {
 		touched[r.ID], touched[n.ID] = true, true
 	}
 	for _, r := range c.Releases {
-		if touched[r.ID] {
+		if touched[r.ID] || r.Wave > 1 {
 			linked.Releases = append(linked.Releases, r)
 		} else {
 			loose = append(loose, r)

@@ -1,8 +1,9 @@
-package picture
+package graph
 
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
@@ -39,13 +40,23 @@ func writeTree(w io.Writer, clusters []Cluster, o Options) error {
 
 func (r Release) leaves(paint func(termtext.Colour, string) string) []string {
 	var leaves []string
-	for _, n := range r.Needs {
+	for _, n := range r.own() {
 		need := strings.TrimSpace("needs " + n.String() + " " + n.Range)
 		if n.Faulty {
 			leaves = append(leaves, paint(termtext.Red, need))
 		} else {
 			leaves = append(leaves, termtext.Clean(need))
 		}
+	}
+	for _, needs := range byHolder(r.Needs) {
+		colour := termtext.Dim
+		if slices.ContainsFunc(needs, func(n Need) bool { return n.Faulty }) {
+			colour = termtext.Red
+		}
+		leaves = append(leaves, paint(colour, afterLine(needs)))
+	}
+	if r.AfterCut {
+		leaves = append(leaves, paint(termtext.Dim, afterCutNote))
 	}
 	if r.Live.Reason != "" {
 		leaves = append(leaves, paint(r.colour(), r.Live.Reason))
@@ -58,6 +69,20 @@ func (r Release) leaves(paint func(termtext.Colour, string) string) []string {
 		leaves = append(leaves, severity+" "+termtext.Clean(f.Message+" ["+f.Rule+"]"))
 	}
 	return leaves
+}
+
+// afterLine names the first releases that one Kustomization waits for.
+func afterLine(needs []Need) string {
+	const named = 3
+	var names []string
+	for _, n := range needs[:min(len(needs), named)] {
+		names = append(names, n.String())
+	}
+	line := "after " + strings.Join(names, ", ")
+	if len(needs) > named {
+		line += fmt.Sprintf(" and %d more", len(needs)-named)
+	}
+	return fmt.Sprintf("%s (%s)", line, needs[0].holder())
 }
 
 func (r Release) colour() termtext.Colour {

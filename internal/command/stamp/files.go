@@ -1,4 +1,4 @@
-package restamp
+package stamp
 
 import (
 	"bytes"
@@ -8,8 +8,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/flux/stamp"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/lib/jsonout"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
@@ -67,7 +70,7 @@ func (m *Manifests) stamp(d *manifest.Document) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, encrypted := d.Find("/sops/mac"); encrypted && len(result.Operations) > 0 {
+	if gjson.GetBytes(d.JSON, "sops.mac").Exists() && len(result.Operations) > 0 {
 		return nil, errors.New("the release is encrypted with SOPS, and a change would break its checksum: decrypt it first")
 	}
 	if !action.Remove {
@@ -100,11 +103,13 @@ func (m *Manifests) review(d *manifest.Document, object *flux.Object) {
 	if d.Namespace == "" && m.Action.Namespace == "" && !release.GatesOff && slices.ContainsFunc(release.Dependencies, guessed) {
 		m.Warnings = append(m.Warnings, problem("/metadata", `it has no namespace, so its gates wait for releases in "default": pass -n if it goes elsewhere`))
 	}
-	_, hasChart := d.Find("/spec/chart")
-	_, hasChartRef := d.Find("/spec/chartRef")
+	hasChart := gjson.GetBytes(d.JSON, "spec.chart").Exists() || gjson.GetBytes(d.JSON, "spec.chartRef").Exists()
 	ranged := func(dependency graph.Dependency) bool { return dependency.Range != nil }
-	if !hasChart && !hasChartRef && slices.ContainsFunc(release.Dependencies, ranged) {
+	if !hasChart && slices.ContainsFunc(release.Dependencies, ranged) {
 		m.Warnings = append(m.Warnings, problem("/spec", "it names no chart, and if it is a patch its gates replace the dependsOn of its base: stamp the output of kustomize build"))
+	}
+	if stamp.IsBeta(d.APIVersion) && !release.GatesOff && slices.ContainsFunc(release.Dependencies, ranged) {
+		m.Warnings = append(m.Warnings, problem("/apiVersion", "%s", stamp.BetaWarning))
 	}
 	if object.PostRendering.Inexact {
 		m.Warnings = append(m.Warnings, problem("/spec/postRenderers", "spec.postRenderers has fields that this helmlatch does not know, so its digest may differ from Flux's"))

@@ -1,13 +1,14 @@
-package restamp_test
+package stamp_test
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
-	restamp "github.com/helmlatch/helmlatch/internal/command/stamp"
+	stampcmd "github.com/helmlatch/helmlatch/internal/command/stamp"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
 
@@ -59,12 +60,12 @@ func save(t *testing.T, text string) string {
 	return path
 }
 
-func write(action restamp.Action, dryRun bool, paths ...string) error {
-	manifests := restamp.Manifests{Action: action}
+func write(action stampcmd.Action, dryRun bool, paths ...string) error {
+	manifests := stampcmd.Manifests{Action: action}
 	if err := manifests.Read(paths, nil); err != nil {
 		return err
 	}
-	return manifests.Save(dryRun, func(string) {})
+	return manifests.Save(context.Background(), dryRun, func(string) {})
 }
 
 func wantFile(t *testing.T, path, want string) {
@@ -87,7 +88,7 @@ func TestSaveChangesOnlyTheStamps(t *testing.T) {
 				remove, dryRun bool
 				want           string
 			}{{dryRun: true, want: unstamped}, {want: strings.ReplaceAll(release, "\n+", "\n")}, {remove: true, want: unstamped}} {
-				if err := write(restamp.Action{Remove: step.remove}, step.dryRun, path); err != nil {
+				if err := write(stampcmd.Action{Remove: step.remove}, step.dryRun, path); err != nil {
 					t.Fatal(err)
 				}
 				wantFile(t, path, saved(step.want))
@@ -98,7 +99,7 @@ func TestSaveChangesOnlyTheStamps(t *testing.T) {
 
 func TestSaveKeepsLinksAndPermissions(t *testing.T) {
 	path, link := save(t, unstamped), filepath.Join(t.TempDir(), "link.yaml")
-	for _, err := range []error{os.Chmod(path, 0o640), os.Symlink(path, link), write(restamp.Action{}, false, link)} {
+	for _, err := range []error{os.Chmod(path, 0o640), os.Symlink(path, link), write(stampcmd.Action{}, false, link)} {
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -117,7 +118,7 @@ func TestSaveWritesNoFileUnlessItCanWriteAll(t *testing.T) {
 		"SOPS":           strings.Replace(unstamped, "---", "sops: {mac: x}\n---", 1),
 	} {
 		sound, other := save(t, unstamped), save(t, text)
-		if err := write(restamp.Action{}, false, sound, other); err == nil || !strings.Contains(err.Error(), want) {
+		if err := write(stampcmd.Action{}, false, sound, other); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
 		wantFile(t, sound, unstamped)
@@ -136,7 +137,7 @@ func TestProblems(t *testing.T) {
 		{old: "[]", with: "[{newer: {}}]", warning: "does not know"},
 		{old: "[]", with: "[{kustomize: {patches: [{patch: 'a: ${B}'}]}}]", warning: "will be stale"},
 	} {
-		var manifests restamp.Manifests
+		var manifests stampcmd.Manifests
 		if err := manifests.Read([]string{"-"}, strings.NewReader(strings.Replace(unstamped, c.old, c.with, 1))); err != nil {
 			t.Fatal(err)
 		}
@@ -151,7 +152,7 @@ func TestProblems(t *testing.T) {
 
 func TestYAMLJoinsFiles(t *testing.T) {
 	const first, second = "apiVersion: v1\nkind: Namespace", "apiVersion: v1\nkind: Secret\n"
-	var manifests restamp.Manifests
+	var manifests stampcmd.Manifests
 	if err := manifests.Read([]string{save(t, first), save(t, second), save(t, "---\n"+second)}, nil); err != nil {
 		t.Fatal(err)
 	}

@@ -1,12 +1,11 @@
-package restamp
+package stamp
 
 import (
-	"bytes"
-	"fmt"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/helmlatch/helmlatch/internal/flux/stamp"
 )
 
 // fieldManager owns what a write changes, until handBack.
@@ -24,13 +23,13 @@ func handBack(before, now []metav1.ManagedFieldsEntry) ([]metav1.ManagedFieldsEn
 	if at < 0 {
 		return now, nil
 	}
-	taken, err := fieldsOf(now[at])
+	taken, err := stamp.FieldsOf(now[at])
 	if err != nil {
 		return nil, err
 	}
 	entries := slices.DeleteFunc(slices.Clone(now), isOurs)
 	for _, owner := range before {
-		had, err := fieldsOf(owner)
+		had, err := stamp.FieldsOf(owner)
 		if err != nil {
 			return nil, err
 		}
@@ -40,37 +39,16 @@ func handBack(before, now []metav1.ManagedFieldsEntry) ([]metav1.ManagedFieldsEn
 		}
 		i := slices.IndexFunc(entries, func(e metav1.ManagedFieldsEntry) bool {
 			return e.Manager == owner.Manager && e.Operation == owner.Operation &&
-				e.Subresource == owner.Subresource && e.APIVersion == owner.APIVersion
+				e.Subresource == owner.Subresource && (e.APIVersion == owner.APIVersion || stamp.IsBeta(owner.APIVersion)) // The webhook moves those to v2.
 		})
 		if i < 0 {
 			// The API server drops an entry that has lost its last field.
 			owner.FieldsV1 = nil
 			i, entries = len(entries), append(entries, owner)
 		}
-		if err := grant(&entries[i], lost); err != nil {
+		if err := stamp.Grant(&entries[i], lost); err != nil {
 			return nil, err
 		}
 	}
 	return entries, nil
-}
-
-func fieldsOf(entry metav1.ManagedFieldsEntry) (*fieldpath.Set, error) {
-	fields := &fieldpath.Set{}
-	if entry.FieldsV1 == nil {
-		return fields, nil
-	}
-	if err := fields.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())); err != nil {
-		return nil, fmt.Errorf("reading the fields of %s: %w", entry.Manager, err)
-	}
-	return fields, nil
-}
-
-func grant(entry *metav1.ManagedFieldsEntry, fields *fieldpath.Set) error {
-	owned, err := fieldsOf(*entry)
-	if err != nil {
-		return err
-	}
-	raw, err := owned.Union(fields).ToJSON()
-	entry.FieldsV1 = metav1.NewFieldsV1(string(raw))
-	return err
 }

@@ -1,5 +1,5 @@
-// Package restamp does the mutating webhook's work, or undoes it, on files and on stored releases.
-package restamp
+// Package stamp does the mutating webhook's work, or undoes it, on files and on stored releases.
+package stamp
 
 import (
 	"github.com/helmlatch/helmlatch/internal/flux/stamp"

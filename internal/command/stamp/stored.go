@@ -1,4 +1,4 @@
-package restamp
+package stamp
 
 import (
 	"context"
@@ -107,7 +107,7 @@ func (s Store) attempt(ctx context.Context, id graph.ID) (Outcome, error) {
 	return outcome, nil
 }
 
-// patchFor returns a merge patch that holds only for this resourceVersion.
+// patchFor returns a merge patch that applies only to this resourceVersion.
 func (s Store) patchFor(release *unstructured.Unstructured) ([]byte, Outcome, error) {
 	stored, err := release.MarshalJSON()
 	if err != nil {

@@ -1,4 +1,4 @@
-package rollout
+package watch
 
 import (
 	"cmp"
@@ -72,6 +72,7 @@ func failure(s *Status, r *release) *Status {
 		reason = fmt.Sprintf("runs %s, but %s %s", s.Running, r.attempt(), verb)
 	}
 	if retry := r.retry(); retry != "" {
+		s.Fix = "correct its chart, values or post-renderers"
 		return s.in(Retrying, reason+" ("+retry+")", message)
 	}
 	s.OutOfRetries = true

@@ -1,13 +1,16 @@
-package rollout
+package watch
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/helmlatch/helmlatch/graph"
+	driftcmd "github.com/helmlatch/helmlatch/internal/command/drift"
 )
 
 // Goal is what a watch waits for.
@@ -17,6 +20,8 @@ type Goal struct {
 	Selection *Selection
 	// Revision is a commit, from ParseRevision, that Flux must have applied first.
 	Revision string
+	// Inspector, if set, looks for the effects of post-renderers.
+	Inspector *driftcmd.Inspector
 }
 
 // Selection chooses releases by their labels, in a namespace or with "" in all.
@@ -35,6 +40,15 @@ type Target struct {
 	fromManifest bool
 	// config and digest are the release's fingerprint and its source's pinned digest in the manifests.
 	config, digest string
+	// valuesFrom and ranges are those of the manifest. A name that ends in "*" has a hash that only Flux can work out.
+	valuesFrom []helmv2.ValuesReference
+	ranges     []string
+	// notes say what of the manifest cannot be compared.
+	notes []string
+
+	// deleted marks a release that the manifests no longer have. owners applied it, and ownerDeleted says that they go too.
+	deleted, ownerDeleted bool
+	owners                []graph.Ref
 }
 
 // ParseName parses "NAME" or "NAMESPACE/NAME".
@@ -84,11 +98,21 @@ func (t Target) missedBy(r *release, c chart) string {
 		attempt != "" && !admits(t.Version.Set(), attempt) {
 		return fmt.Sprintf("last tried %s, not yet %s", plainVersion(attempt), t.Version)
 	}
-	if t.digest != "" && c.source != nil && c.source.Spec.Ref.Digest != t.digest {
+	if t.digest != "" && (c.source != nil || !r.HasChartRef()) && c.digest != t.digest {
 		return "is not yet pinned to " + ShortDigest(t.digest)
 	}
-	if t.config != "" && t.config != r.config {
+	if t.config != "" && (t.config != r.config || !slices.EqualFunc(t.valuesFrom, r.Spec.ValuesFrom, sameReference)) {
 		return "does not yet have the values and post-renderers of its manifest"
 	}
+	if t.ranges != nil && !slices.Equal(t.ranges, rangesOf(r.node)) {
+		return "does not yet have the version ranges of its manifest"
+	}
 	return ""
+}
+
+func sameReference(written, stored helmv2.ValuesReference) bool {
+	if prefix, generated := strings.CutSuffix(written.Name, "*"); generated && strings.HasPrefix(stored.Name, prefix) {
+		written.Name = stored.Name
+	}
+	return written == stored
 }

@@ -1,12 +1,15 @@
-package rollout
+package watch
 
 import (
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/cluster/mirror"
+	driftcmd "github.com/helmlatch/helmlatch/internal/command/drift"
 	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 )
 
@@ -20,17 +23,31 @@ type Judge struct {
 	// withWorkloads reads the workloads even where they do not decide the outcome.
 	withWorkloads bool
 
+	// withNested follows a parent release to those in its chart.
+	withNested bool
+	// patience is how long the caller will wait.
+	patience time.Duration
+	// inspector may be nil.
+	inspector   *driftcmd.Inspector
+	inspections map[inspection]driftcmd.Inspection
+
 	judged map[graph.Ref]*Status
-	// path holds the objects whose judgement waits for the one in hand.
+	// path lists the objects whose judgement waits for the one in hand.
 	path []graph.Ref
-	// carriers holds the repositories in which the commit has been seen.
+	// carriers has the repositories in which the commit has been seen.
 	carriers map[string]bool
-	err      error
+	// waits is what graph returns, and cycles has what cycleBeside has found for each source.
+	waits  *graph.Graph
+	cycles map[graph.Ref]string
+	err    error
 }
 
-// NewJudge returns a Judge that holds releases to a goal, or with the zero Goal to their own specs.
+// NewJudge returns a Judge that compares releases with a goal, or given the zero Goal with their own specs.
 func NewJudge(reader Reader, goal Goal) *Judge {
-	j := &Judge{reader: reader, revision: goal.Revision, targets: map[graph.ID]Target{}, judged: map[graph.Ref]*Status{}}
+	j := &Judge{
+		reader: reader, revision: goal.Revision, targets: map[graph.ID]Target{}, judged: map[graph.Ref]*Status{}, cycles: map[graph.Ref]string{},
+		inspector: goal.Inspector, inspections: map[inspection]driftcmd.Inspection{},
+	}
 	for _, t := range goal.Targets {
 		j.targets[t.ID] = t
 		j.namespaces = append(j.namespaces, t.Namespace)
@@ -100,8 +117,11 @@ func loop(path []graph.Ref) *Status {
 		// A health check times out and a new commit interrupts it, so such a loop can pass.
 		return s.in(Waiting, "waits for itself", strings.Join(names, " -> "))
 	}
+	s.Fix = cycleFix
 	return s.end(Blocked, "is in a dependency cycle", strings.Join(names, " -> "))
 }
+
+const missingFix = "create it, or correct the name and namespace by which it is referred to"
 
 func (j *Judge) absent(s *Status, err error) {
 	switch {
@@ -110,11 +130,9 @@ func (j *Judge) absent(s *Status, err error) {
 		s.in(Pending, "cannot be read with these credentials", "")
 	case s.Kind == graph.KindRelease:
 		s.in(Missing, "does not exist"+j.suggestion(s.ID), "")
-		for _, k := range j.lagging() {
-			s.Waits = append(s.Waits, Wait{Verb: "may be yet to come from", On: k})
-		}
+		s.Waits, s.Fix = j.lagging(s.ID), missingFix
 	default:
-		s.in(Missing, "does not exist", "")
+		s.in(Missing, "does not exist", "").Fix = missingFix
 	}
 }
 
@@ -127,35 +145,13 @@ func (j *Judge) suggestion(id graph.ID) string {
 	for i, r := range releases {
 		ids[i] = r.Ref().ID
 	}
-	return Suggestion(id, ids)
-}
-
-// Suggestion returns " (did you mean ...?)" for a release that is not among those given, or "".
-func Suggestion(id graph.ID, releases []graph.ID) string {
-	var neighbours, names []string
-	for _, r := range releases {
-		names = append(names, r.Name)
-		if r.Namespace == id.Namespace {
-			neighbours = append(neighbours, r.Name)
-		}
-	}
-	i := slices.Index(names, id.Name)
-	if near := suggest.Nearest(id.Name, neighbours); i < 0 && near != "" {
-		i = slices.Index(releases, graph.ID{Namespace: id.Namespace, Name: near})
-	}
-	if i < 0 {
-		i = slices.Index(names, suggest.Nearest(id.Name, names))
-	}
-	if i < 0 {
-		return ""
-	}
-	return fmt.Sprintf(" (did you mean %s?)", releases[i])
+	return suggest.Among(id, ids).In(" (%s)")
 }
 
 // tolerate lets the judgement go on without what the user may not read, but not without what the
 // API server failed to deliver.
 func (j *Judge) tolerate(err error) {
-	if !errors.Is(err, ErrUnreadable) {
+	if !errors.Is(err, mirror.ErrUnreadable) {
 		j.fail(err)
 	}
 }
@@ -172,6 +168,24 @@ func get[T Object](j *Judge, r graph.Ref) (object T, ok bool) {
 	j.tolerate(err)
 	object, ok = o.(T)
 	return object, ok
+}
+
+// everywhere returns the objects of a kind in the cluster or, for a tenant, in its own namespaces and perhaps Flux's.
+func everywhere[T Object](j *Judge, kind graph.Kind) []T {
+	all := list[T](j, kind, "")
+	if len(all) > 0 {
+		return all
+	}
+	for _, namespace := range j.namespaces {
+		all = append(all, list[T](j, kind, namespace)...)
+	}
+	return all
+}
+
+func (j *Judge) releases() []*release { return everywhere[*release](j, graph.KindRelease) }
+
+func (j *Judge) kustomizations() []kustomization {
+	return everywhere[kustomization](j, graph.KindKustomization)
 }
 
 // list returns the objects that can be read.

@@ -1,14 +1,14 @@
-package rollout
+package watch
 
 import (
 	"slices"
 
-	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	"github.com/fluxcd/pkg/apis/meta"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux"
 )
 
 func (j *Judge) kustomization(s *Status, k kustomization) *Status {
@@ -20,6 +20,10 @@ func (j *Judge) kustomization(s *Status, k kustomization) *Status {
 		return s.end(Suspended, "is suspended", "")
 	case stalled.Status == metav1.ConditionTrue:
 		return s.end(Failed, stallReason(stalled), stalled.Message)
+	case ready.Reason == meta.DependencyNotReadyReason && j.inCycle(s, k):
+		return s
+	case (behind || j.revision == "") && j.cycleBeside(k) != "":
+		return j.besideCycle(s, k, j.cycleBeside(k))
 	case s.ready:
 		return s.end(RolledOut, "has applied "+ShortDigest(k.Status.LastAppliedRevision), "")
 	}
@@ -41,14 +45,20 @@ func (j *Judge) kustomization(s *Status, k kustomization) *Status {
 	var waits []Wait
 	for _, cause := range causes {
 		if on := j.status(cause); !on.ready {
-			waits = append(waits, waitsFor(on))
+			waits = append(waits, waitsFor(j.absentForGood(on, k.Ref())))
 		}
 	}
 	switch {
 	case len(waits) > 0:
 		return s.wait(waits...)
-	case behind && !j.isCommit(k.Status.LastAttemptedRevision):
+	case behind && !j.attempted(k):
 		return s.in(Pending, "has not yet applied commit "+ShortDigest(j.revision), k.failure())
+	case k.refused():
+		s.in(Retrying, "is refused by a webhook", ready.Message).Fix = "correct in Git what the webhook names"
+		if behind && !j.mayPassRetry(k) {
+			s.Outcome, s.Phase = Blocked, Phase(Blocked)
+		}
+		return s
 	case ready.Status == metav1.ConditionFalse:
 		return s.in(Retrying, "is failing, and Flux keeps trying", ready.Message)
 	}
@@ -73,21 +83,15 @@ func (k kustomization) healthChecks() []graph.Ref {
 	})
 }
 
-// appliedBy returns the Kustomization that kustomize-controller names in an object's labels.
-func appliedBy(labels map[string]string) (graph.Ref, bool) {
-	r := ref(graph.KindKustomization, labels[kustomizev1.GroupVersion.Group+"/namespace"], labels[kustomizev1.GroupVersion.Group+"/name"])
-	return r, r.Namespace != "" && r.Name != ""
-}
-
 // owners returns the Kustomizations that apply a release and its chartRef, in that order, each once.
 func (j *Judge) owners(r *release) []graph.Ref {
 	var owners []graph.Ref
-	if owner, ok := appliedBy(r.Labels); ok {
+	if owner, ok := flux.AppliedBy(graph.KindKustomization, r.Labels); ok {
 		owners = append(owners, owner)
 	}
 	if from, ok := r.source(); ok && r.HasChartRef() {
 		if o, ok := get[*source](j, from); ok {
-			if owner, ok := appliedBy(o.Labels); ok {
+			if owner, ok := flux.AppliedBy(graph.KindKustomization, o.Labels); ok {
 				owners = append(owners, owner)
 			}
 		}
@@ -102,7 +106,7 @@ func (j *Judge) Owner(id graph.ID) *Status {
 		return nil
 	}
 	for _, owner := range j.owners(r) {
-		if k, ok := get[kustomization](j, owner); ok && k.stuck() {
+		if k, ok := get[kustomization](j, owner); ok && (k.stuck() || j.cycleBeside(k) != "") {
 			return j.status(owner)
 		}
 	}
@@ -123,25 +127,19 @@ func (k kustomization) stuck() bool {
 	return k.Spec.Suspend || k.failure() != "" && reason != meta.HealthCheckFailedReason && reason != meta.PruneFailedReason
 }
 
-// lagging returns the Kustomizations from which a missing release may yet come.
-func (j *Judge) lagging() []*Status {
-	var lagging []*Status
+// lagging returns the Kustomizations from which a missing release may yet come, the likeliest first.
+func (j *Judge) lagging(id graph.ID) []Wait {
+	var refusing, others []Wait
 	for _, k := range j.kustomizations() {
-		if k.Spec.KubeConfig == nil && (k.stuck() || j.behind(k)) {
-			lagging = append(lagging, j.status(k.Ref()))
+		switch {
+		case k.Spec.KubeConfig != nil:
+		case k.stuck() && k.names(id):
+			return []Wait{{Verb: "is to come from", On: j.status(k.Ref())}}
+		case k.refused():
+			refusing = append(refusing, Wait{Verb: "may be yet to come from", On: j.status(k.Ref())})
+		case k.stuck() || j.behind(k):
+			others = append(others, Wait{Verb: "may be yet to come from", On: j.status(k.Ref())})
 		}
 	}
-	return lagging
-}
-
-func (j *Judge) kustomizations() []kustomization {
-	if all := list[kustomization](j, graph.KindKustomization, ""); len(all) > 0 {
-		return all
-	}
-	// A tenant may read its own namespaces, and perhaps Flux's.
-	var some []kustomization
-	for _, namespace := range j.namespaces {
-		some = append(some, list[kustomization](j, graph.KindKustomization, namespace)...)
-	}
-	return some
+	return append(refusing, others...)
 }

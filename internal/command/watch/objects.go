@@ -1,13 +1,14 @@
-package rollout
+package watch
 
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	"github.com/fluxcd/pkg/apis/meta"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	swapi "github.com/fluxcd/source-watcher/api/v2/v1beta1"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -16,22 +17,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/flux/drift"
 )
 
-// The kinds that a rollout involves, beside those of package graph.
-const (
-	KindGitRepository    graph.Kind = "GitRepository"
-	KindHelmRepository   graph.Kind = "HelmRepository"
-	KindBucket           graph.Kind = "Bucket"
-	KindExternalArtifact graph.Kind = "ExternalArtifact"
-	KindDeployment       graph.Kind = "Deployment"
-	KindStatefulSet      graph.Kind = "StatefulSet"
-	KindDaemonSet        graph.Kind = "DaemonSet"
-)
-
-// ErrUnreadable marks a Reader's error that trying again will not cure: the user may not read the
-// kind, or the cluster does not serve it.
-var ErrUnreadable = errors.New("cannot read")
-
-// Reader reads a cluster.
+// Reader reads a cluster. An error that trying again will not cure is a mirror.ErrUnreadable.
 type Reader interface {
 	// Get returns nil if there is no such object.
 	Get(ref graph.Ref) (Object, error)
@@ -50,19 +36,20 @@ type release struct {
 	driftReason string
 	// config is a fingerprint of what decides the Helm release, so that the values need not be kept.
 	config string
+	// inlineDigest pins the chart of a release that has its OCIRepository in spec.chart.
+	inlineDigest string
 }
 
 func (r *release) Ref() graph.Ref { return r.node.Ref() }
 
-// source holds what the kinds of source have in common.
+// source has what the kinds of source have in common.
 type source struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
-		URL       string       `json:"url"`
-		Suspend   bool         `json:"suspend"`
-		SourceRef sourceRef    `json:"sourceRef"`
-		Version   string       `json:"version"`
-		Ref       ociReference `json:"ref"`
+		URL       string                             `json:"url"`
+		Suspend   bool                               `json:"suspend"`
+		SourceRef meta.NamespacedObjectKindReference `json:"sourceRef"`
+		Ref       sourcev1.OCIRepositoryRef          `json:"ref"`
 	} `json:"spec"`
 	Status struct {
 		meta.ReconcileRequestStatus    `json:",inline"`
@@ -74,17 +61,6 @@ type source struct {
 
 	kind     graph.Kind
 	declared graph.Declared
-}
-
-type sourceRef struct {
-	Kind graph.Kind `json:"kind"`
-	Name string     `json:"name"`
-}
-
-type ociReference struct {
-	Digest string `json:"digest"`
-	SemVer string `json:"semver"`
-	Tag    string `json:"tag"`
 }
 
 func (s *source) Ref() graph.Ref { return ref(s.kind, s.Namespace, s.Name) }
@@ -101,63 +77,53 @@ func (k kustomization) source() graph.Ref {
 	return ref(graph.Kind(s.Kind), cmp.Or(s.Namespace, k.Namespace), s.Name)
 }
 
-// Decode reads the JSON of a stored release, source, Kustomization or workload. Package flux says
-// what a spec means. It keeps little of a status, and no message, so those are read here.
+// Decode reads the JSON of a stored release, source, Kustomization or workload.
 func Decode(kind graph.Kind, raw []byte) (Object, error) {
 	switch kind {
 	case graph.KindRelease:
 		return decodeRelease(raw)
 	case graph.KindKustomization:
-		return decodeKustomization(raw)
-	case KindDeployment, KindStatefulSet, KindDaemonSet:
+		k := kustomization{Kustomization: &kustomizev1.Kustomization{}}
+		decoded, err := decode(kind, raw, k.Kustomization)
+		if err == nil {
+			k.node, _ = decoded.Node.(*graph.Kustomization)
+		}
+		return k, err
+	case flux.KindArtifactGenerator:
+		g := generator{&swapi.ArtifactGenerator{}}
+		return g, json.Unmarshal(raw, g.ArtifactGenerator)
+	case flux.KindDeployment, flux.KindStatefulSet, flux.KindDaemonSet:
 		return decodeWorkload(kind, raw)
 	}
-	return decodeSource(kind, raw)
-}
-
-func decodeRelease(raw []byte) (*release, error) {
-	r := &release{}
-	decoded, err := decode(graph.KindRelease, raw, &r.HelmRelease)
-	if err != nil {
-		return nil, err
-	}
-	r.node = decoded.Release()
-	r.drift, r.driftReason = drift.Of(decoded)
-	spec, err := specOf(raw)
-	if err != nil {
-		return nil, err
-	}
-	r.config = hash(spec.config())
-	r.Spec.Values = nil
-	delete(r.Annotations, "kubectl.kubernetes.io/last-applied-configuration")
-	r.Status.History.SortByVersion()
-	return r, nil
-}
-
-func decodeKustomization(raw []byte) (k kustomization, err error) {
-	decoded, err := decode(graph.KindKustomization, raw, &k.Kustomization)
-	if err == nil {
-		k.node, _ = decoded.Node.(*graph.Kustomization)
-	}
-	return k, err
-}
-
-func decodeSource(kind graph.Kind, raw []byte) (*source, error) {
 	s := &source{kind: kind}
 	decoded, err := decode(kind, raw, s)
 	if err != nil {
 		return nil, err
 	}
-	if node, ok := decoded.Node.(*graph.Source); ok {
+	if node, ok := decoded.Node.(*graph.Source); ok && kind != graph.KindHelmRepository {
 		s.declared = node.Version
 	}
 	return s, nil
 }
 
-func decode(kind graph.Kind, raw []byte, into any) (*flux.Object, error) {
+func decodeRelease(raw []byte) (*release, error) {
+	decoded, whole, err := flux.DecodeRelease(raw)
+	if err != nil {
+		return nil, err
+	}
+	r := &release{HelmRelease: whole, node: decoded.Release(), config: hash(configOf(raw)), inlineDigest: inlineDigest(raw)}
+	r.drift, r.driftReason = drift.Of(decoded)
+	r.Spec.Values, r.ManagedFields = nil, nil
+	delete(r.Annotations, "kubectl.kubernetes.io/last-applied-configuration")
+	r.Status.History.SortByVersion()
+	return r, nil
+}
+
+func decode(kind graph.Kind, raw []byte, into metav1.Object) (*flux.Object, error) {
 	if err := json.Unmarshal(raw, into); err != nil {
 		return nil, err
 	}
+	into.SetManagedFields(nil)
 	return flux.DecodeKind(kind, raw, "")
 }
 

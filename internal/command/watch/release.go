@@ -1,4 +1,4 @@
-package rollout
+package watch
 
 import (
 	"cmp"
@@ -20,14 +20,15 @@ func (j *Judge) release(s *Status, r *release) *Status {
 	ready := r.condition(meta.ReadyCondition)
 	s.ready = r.ready()
 	chart := j.chart(s, r)
-	s.Running, s.Wanted = plainVersion(r.running()), chart.version
+	s.Running, s.Wanted = plainVersion(r.running()), cmp.Or(chart.version, chart.tag.String())
+	s.Notes = append(s.Notes, j.targets[s.ID].notes...)
 	s.Workloads = j.workloads(s, r)
 
 	if waits := j.unapplied(s, r); len(waits) > 0 {
 		return s.wait(waits...)
 	}
 	if r.DeletionTimestamp != nil {
-		return s.end(Failed, "is being deleted", "")
+		return r.deleting(s.end(Failed, "is being deleted", ""))
 	}
 	if r.Spec.Suspend {
 		return s.end(Suspended, "is suspended"+r.suspendedAt(chart), "")
@@ -37,7 +38,7 @@ func (j *Judge) release(s *Status, r *release) *Status {
 		return j.withOwner(s.in(Pending, reason, ""), r)
 	}
 	if ready.Reason == helmv2.DependencyNotReadyReason {
-		return j.held(s, r, ready.Message)
+		return j.awaitingDependencies(s, r, ready.Message)
 	}
 	if stalled := r.stalled(); stalled.Status == metav1.ConditionTrue && !spentRetries(stalled) {
 		return s.end(Failed, stallReason(stalled), stalled.Message)
@@ -45,17 +46,18 @@ func (j *Judge) release(s *Status, r *release) *Status {
 	if ready.Status == "" {
 		return s.in(Pending, "waits for helm-controller to see its latest change", "")
 	}
-	if chart.hold != nil {
-		return s.wait(waitsFor(chart.hold))
+	if chart.awaited != nil {
+		return s.wait(waitsFor(chart.awaited))
 	}
 	if phase := r.action(); phase != "" {
+		s.Waits = j.nested(r, phase)
 		return s.in(phase, r.actionReason(phase, chart), "")
 	}
 	if ready.Status == metav1.ConditionFalse && !helmFailed(ready) {
 		return obstructed(s, ready)
 	}
 	if !chart.attempted {
-		return s.in(Pending, "waits for helm-controller to pick up "+cmp.Or(chart.version, "the new chart"), "")
+		return s.in(Pending, "waits for helm-controller to pick up "+cmp.Or(chart.version, ShortDigest(chart.digest), "the new chart"), "")
 	}
 	if requested(r.Annotations, r.Status.ReconcileRequestStatus) {
 		return s.in(Pending, "waits for helm-controller to finish the run that was requested", "")
@@ -79,9 +81,16 @@ func (j *Judge) deployed(s *Status, r *release, chart chart) *Status {
 		}
 	}
 	if reason := r.unappliedPostRenderers(); reason != "" {
+		s.Fix = postRendererFix
 		return s.end(Failed, "runs "+s.Running+" without the post-renderers of its spec", reason)
 	}
 	s.Wanted = s.Running
+	if chart.tag.Known() && !admits(chart.tag.Set(), r.running()) {
+		s.Notes = append(s.Notes, fmt.Sprintf("the tag %s beside its digest is not the chart's version, and Flux ignores it", chart.tag))
+	}
+	if waits := j.leftRanges(s, r); len(waits) > 0 {
+		return s.wait(waits...)
+	}
 	if r.skippedWait() {
 		if waits := unfinished(s.Workloads); len(waits) > 0 {
 			if s.wait(waits...).Outcome == Blocked {
@@ -116,7 +125,7 @@ func (r *release) ready() bool {
 // upgrade, that is not the newest revision.
 func (r *release) running() string {
 	for _, revision := range r.Status.History {
-		if revision != nil && revision.Status == "deployed" {
+		if revision.Status == "deployed" {
 			return revision.ChartVersion
 		}
 	}

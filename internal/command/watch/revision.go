@@ -1,4 +1,4 @@
-package rollout
+package watch
 
 import (
 	"cmp"
@@ -7,6 +7,10 @@ import (
 	"strings"
 
 	"github.com/fluxcd/pkg/apis/meta"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/cluster/mirror"
+	"github.com/helmlatch/helmlatch/internal/flux"
 )
 
 // An OCI artifact that "flux push artifact" made names the commit and the repository it came from.
@@ -32,31 +36,44 @@ func (j *Judge) isCommit(revisions ...string) bool {
 }
 
 func (j *Judge) offersCommit(o *source) bool {
+	inputs, current := j.inputs(o)
+	return j.carries(o) || current && slices.ContainsFunc(inputs, j.carries)
+}
+
+func (j *Judge) carries(o *source) bool {
 	return j.isCommit(o.Status.Artifact.Revision, o.Status.Artifact.Metadata[originRevision])
 }
 
+// attempted reports whether k's last run was on the commit.
+func (j *Judge) attempted(k kustomization) bool {
+	from, ok := get[*source](j, k.source())
+	return j.isCommit(k.Status.LastAttemptedRevision) || ok && j.offersCommit(from) && from.Status.Artifact.Revision == k.Status.LastAttemptedRevision
+}
+
 // unapplied returns what has yet to carry the commit to a release: the Kustomizations that apply it
-// and its source, those that apply them, and a parent release whose chart holds it.
+// and its source, those that apply them, and a parent release whose chart contains it.
 func (j *Judge) unapplied(s *Status, r *release) []Wait {
 	if j.revision == "" {
 		return nil
 	}
-	if parent := releasedBy(r.Labels); parent.Name != "" {
+	if parent, ok := flux.AppliedBy(graph.KindRelease, r.Labels); ok {
 		// Until its Helm action is over, the parent may not have written this release. If the action
 		// fails, the fault may be this release's own.
-		if status := j.Release(parent); status.Outcome == "" && status.Phase != Retrying && status.Phase != Verifying {
+		if status := j.status(parent); status.Outcome == "" && status.Phase != Retrying && status.Phase != Verifying {
 			return []Wait{waitsFor(status)}
 		}
 		return nil
 	}
-	owner, ok := appliedBy(r.Labels)
+	owner, ok := flux.AppliedBy(graph.KindKustomization, r.Labels)
 	if !ok {
 		return j.unappliedAnywhere()
 	}
 	if _, err := j.reader.Get(owner); err != nil {
 		j.fail(fmt.Errorf("looking for commit %s: %w", ShortDigest(j.revision), err))
 	}
-	if k, ok := get[kustomization](j, owner); ok && !j.concerns(k) {
+	if k, ok := get[kustomization](j, owner); ok && j.opaque(k) {
+		s.Notes = append(s.Notes, fmt.Sprintf("%s does not show which commit it was made from, so commit %s was not waited for", k.source(), ShortDigest(j.revision)))
+	} else if ok && !j.concerns(k) {
 		s.Notes = append(s.Notes, fmt.Sprintf("%s applies it from another repository than that of commit %s", owner, ShortDigest(j.revision)))
 	}
 
@@ -71,7 +88,7 @@ func (j *Judge) unapplied(s *Status, r *release) []Wait {
 			continue
 		}
 		// The commit can change a Kustomization's patches and variables through its parent.
-		if parent, has := appliedBy(k.Labels); has && !slices.Contains(owners, parent) {
+		if parent, has := flux.AppliedBy(graph.KindKustomization, k.Labels); has && !slices.Contains(owners, parent) {
 			if p, ok := get[kustomization](j, parent); ok && p.source() == k.source() && !p.Spec.Suspend {
 				owners = append(owners, parent)
 			}
@@ -84,7 +101,7 @@ func (j *Judge) unapplied(s *Status, r *release) []Wait {
 func (j *Judge) unappliedAnywhere() []Wait {
 	all := j.kustomizations()
 	if len(all) == 0 {
-		j.fail(fmt.Errorf("looking for commit %s: %w any Kustomization", ShortDigest(j.revision), ErrUnreadable))
+		j.fail(fmt.Errorf("looking for commit %s: %w any Kustomization", ShortDigest(j.revision), mirror.ErrUnreadable))
 	}
 	var waits []Wait
 	for _, k := range all {
@@ -103,19 +120,17 @@ func (j *Judge) behind(k kustomization) bool {
 // applied reports whether k has written the commit's objects. lastAppliedRevision alone will not
 // do: it is set only once the health checks pass, which a failed release prevents for good.
 func (j *Judge) applied(k kustomization) bool {
-	attempted := j.isCommit(k.Status.LastAttemptedRevision)
 	from, ok := get[*source](j, k.source())
 	offered := ok && j.offersCommit(from)
-	if offered && from.Status.Artifact.Revision == k.Status.LastAttemptedRevision {
-		attempted = true
-	}
 	reason := k.condition(meta.ReadyCondition).Reason
-	checking := strings.HasPrefix(k.condition(meta.ReconcilingCondition).Message, "Running health checks")
-	if attempted && (checking || reason == meta.HealthCheckFailedReason || reason == meta.PruneFailedReason) {
+	if j.attempted(k) && (k.checking() || reason == meta.HealthCheckFailedReason || reason == meta.PruneFailedReason) {
 		return true
 	}
 	if k.Status.ObservedGeneration != k.Generation && !k.Spec.Suspend {
 		return false
+	}
+	if offered && from.kind == flux.KindExternalArtifact {
+		return from.Status.Artifact.Revision == k.Status.LastAppliedRevision
 	}
 	ofCommit := func(run meta.Snapshot) bool {
 		return j.isCommit(run.Metadata["revision"], run.Metadata["originRevision"])
@@ -144,7 +159,7 @@ func (j *Judge) concerns(k kustomization) bool {
 		}
 	}
 	repository := j.repository(k)
-	return len(j.carriers) == 0 || j.carriers[""] || repository == "" || j.carriers[repository]
+	return !j.opaque(k) && (len(j.carriers) == 0 || j.carriers[""] || repository == "" || j.carriers[repository])
 }
 
 // repository returns "owner/name" of what k reads, which is the same over SSH and HTTPS, or "".
@@ -152,6 +167,13 @@ func (j *Judge) repository(k kustomization) string {
 	o, ok := get[*source](j, k.source())
 	if !ok {
 		return ""
+	}
+	if inputs, _ := j.inputs(o); inputs != nil {
+		i := slices.IndexFunc(inputs, j.carries)
+		if i < 0 && len(inputs) > 1 { // Any of them may yet get the commit.
+			return ""
+		}
+		o = inputs[max(i, 0)]
 	}
 	url := strings.ToLower(cmp.Or(o.Status.Artifact.Metadata[originRepository], o.Spec.URL))
 	parts := strings.FieldsFunc(strings.TrimSuffix(strings.TrimSuffix(url, "/"), ".git"), func(r rune) bool { return r == '/' || r == ':' })
@@ -165,6 +187,9 @@ func (j *Judge) withoutCommit(o *source) *Status {
 		return &s
 	}
 	reason := fmt.Sprintf("is at %s, not at commit %s", ShortDigest(o.Status.Artifact.Revision), ShortDigest(j.revision))
+	if inputs, _ := j.inputs(o); inputs != nil {
+		reason = "has not yet been generated from commit " + ShortDigest(j.revision)
+	}
 	if o.Spec.Suspend {
 		return s.end(Suspended, "is suspended, and "+reason, "")
 	}

@@ -1,10 +1,14 @@
-package rollout_test
+package watch_test
 
 import (
+	"fmt"
 	"testing"
 
+	swapi "github.com/fluxcd/source-watcher/api/v2/v1beta1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/command/watch"
 	rt "github.com/helmlatch/helmlatch/internal/testing/rollouttest"
 )
 
@@ -61,6 +65,97 @@ func TestRevision(t *testing.T) {
 	tell(t, stories)
 }
 
+func TestWhatNeedsANewCommit(t *testing.T) {
+	const denial = `HelmRelease/apps/db dry-run failed: admission webhook "a" denied the request: apps/db -> apps/web -> apps/db`
+	const refused = "db waits for Kustomization apps/infra, which is refused by a webhook: "
+	fleet := rt.Cloned("fleet", newCommit)
+	db := func() rt.Release { return db().AppliedBy("infra") }
+	web := func() rt.Release { return rt.Created("web", "1.0.0").AppliedBy("front") }
+	old := func(name string) rt.Kustomization { return rt.Applied(name, oldCommit) }
+	done := func(name string) rt.Kustomization { return old(name).Apply(newCommit) }
+	denied := func(message string) rt.Kustomization {
+		return old("infra").Fail(newCommit, "ReconciliationFailed", message)
+	}
+	stories := []story{
+		{name: "a denial", states: states(db(), denied(denial), fleet), want: "blocked", sentence: refused + denial},
+		{name: "a denial that another Kustomization may end", states: states(db(), web(), denied(denial), old("front"), fleet),
+			want: "waiting", sentence: refused + denial},
+		{name: "or has ended since", states: states(db(), web(), denied(denial), done("front"), fleet), want: "waiting", sentence: refused + denial},
+		{name: "but not one that waits for it", states: states(db(), web(), denied(denial), old("front").Hold("infra"), fleet),
+			want: "blocked", sentence: refused + denial},
+		{name: "a denial that asks for a retry", states: states(db(), denied(denial+"; retry"), fleet),
+			want: "waiting", sentence: "db waits for Kustomization apps/infra, which is failing, and Flux keeps trying: " + denial + "; retry"},
+		{name: "a denial of an earlier commit", states: states(db(), old("infra").Fail(oldCommit, "ReconciliationFailed", denial), fleet),
+			want: "waiting", sentence: "db waits for Kustomization apps/infra, which has not yet applied commit 2222222: " + denial},
+		{name: "a cycle of Kustomizations", states: states(db(), old("infra").Hold("front"), old("front").Hold("infra"), fleet),
+			want: "blocked", sentence: "db waits for Kustomization apps/infra, which is in a dependency cycle: apps/infra -> apps/front -> apps/infra"},
+		{name: "a Kustomization that depends on nothing", states: states(db(), old("infra").Hold("gone"), old("front").Hold("infra"), done("root"), fleet),
+			want: "blocked", sentence: "db waits for Kustomization apps/infra, which waits for Kustomization apps/gone, which does not exist"},
+		{name: "a missing dependency", states: states(web().Needs("gone").Hold("gone"), done("front"), fleet),
+			want: "blocked", sentence: "web waits for gone, which does not exist"},
+		{name: "one that the commit may yet bring", states: states(web().Needs("gone").Hold("gone"), done("front"), old("infra"), fleet),
+			want: "waiting", sentence: "web waits for gone, which does not exist, and may be yet to come from Kustomization apps/infra, which has not yet applied commit 2222222"},
+		{name: "or a chart", states: states(web().Needs("gone").Hold("gone"), done("front"), rt.Created("platform", "1.0.0").Start(), fleet),
+			want: "waiting", sentence: "web waits for gone, which does not exist"},
+		{name: "a range that the commit does not meet", states: states(web().Needs("db ^2").Hold("db"), db(), done("front"), done("infra"), fleet),
+			want: "blocked", sentence: "web needs db ^2; db runs 1.4.0 and is not being upgraded"},
+	}
+	for i := range stories {
+		stories[i].revision = newCommit[:7]
+	}
+	tell(t, stories)
+}
+
+func TestABumpThatLeavesADependentsRange(t *testing.T) {
+	web := func() rt.Release { return rt.Installed("web", "1.0.0").Needs("db ^1").AppliedBy("front") }
+	outcomes := func(s ...rt.State) (all string) {
+		target := watch.Target{ID: graph.ID{Namespace: rt.Namespace, Name: "db"}}
+		report, err := watch.Watch(t.Context(), rt.Of(t, s...), watch.Goal{Targets: []watch.Target{target}}, 0, func(watch.Report) {})
+		must(t, err)
+		for _, r := range report.Releases {
+			all += fmt.Sprintf("%s %s, ", r.Name, r.Phase)
+		}
+		return all
+	}
+	for want, got := range map[string]string{
+		"db rolled-out, web blocked, ": outcomes(upgrade().Succeed(), web()),
+		"db rolled-out, web waiting, ": outcomes(upgrade().Succeed(), web(), rt.Applied("front", oldCommit), rt.Cloned("fleet", newCommit)),
+		"db rolled-out, ":              outcomes(upgrade().Succeed().Ask("2.1.0").Start().Succeed(), web()),
+	} {
+		if got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestArtifactGenerator(t *testing.T) {
+	const content = "sha256:abcdef"
+	fleet := rt.Cloned("fleet", newCommit)
+	generator := func(from rt.Git) rt.Raw {
+		a := from.Status.Artifact
+		return rt.Raw(fmt.Sprintf(`{apiVersion: source.extensions.fluxcd.io/v1beta1, kind: ArtifactGenerator, metadata: {name: split},
+  spec: {sources: [{alias: repo, kind: GitRepository, name: fleet}]}, status: {observedSourcesDigest: %q}}`,
+			swapi.HashObservedSources(map[string]swapi.ObservedSource{"repo": {Digest: a.Digest, Revision: a.Revision, URL: a.URL}})))
+	}
+	artifact := rt.Raw(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: ExternalArtifact, metadata: {name: part},
+  spec: {sourceRef: {kind: ArtifactGenerator, name: split}}, status: {artifact: {revision: "latest@` + content + `", digest: "` + content + `"}}}`)
+	infra := func(applied string) rt.Kustomization {
+		k := rt.Applied("infra", oldCommit).With("sourceRef: {kind: ExternalArtifact, name: part}")
+		k.Status.LastAppliedRevision, k.Status.LastAttemptedRevision = applied, applied
+		return k
+	}
+	db := db().AppliedBy("infra")
+	const waits, ready = "db waits for Kustomization apps/infra, which ", "db is ready and runs 1.4.0"
+	tell(t, []story{
+		{name: "not generated", revision: newCommit, states: states(db, infra("latest@"+content), artifact, generator(rt.Cloned("fleet", oldCommit)), fleet),
+			want: "waiting", sentence: waits + "waits for ExternalArtifact apps/part, which has not yet been generated from commit 222222222222"},
+		{name: "not applied", revision: newCommit, states: states(db, infra("latest@sha256:0"), artifact, generator(fleet), fleet),
+			want: "waiting", sentence: waits + "has not yet applied commit 222222222222"},
+		{name: "applied", revision: newCommit, states: states(db, infra("latest@"+content), artifact, generator(fleet), fleet), want: "rolled-out", sentence: ready},
+		{name: "no generator to be read", revision: newCommit, states: states(db, infra("latest@"+content), artifact, fleet), want: "rolled-out", sentence: ready},
+	})
+}
+
 func TestAKustomizationThatWaitsForAllItApplies(t *testing.T) {
 	infra := rt.Applied("infra", oldCommit).With("wait: true").Check(newCommit)
 	must(t, yaml.Unmarshal([]byte(`inventory: {entries: [{id: apps_infra_kustomize.toolkit.fluxcd.io_Kustomization},
@@ -78,7 +173,7 @@ func TestKustomizationsBehindADependency(t *testing.T) {
 	const cause = "Kustomization apps/infra, which is failing, and Flux keeps trying: bad YAML"
 	tell(t, []story{
 		{name: "out of range", states: states(web, db().AppliedBy("infra"), broken),
-			want: "waiting", sentence: "web needs db >=2.0.0; db runs 1.4.0, which is what it asks for, and is applied by " + cause},
+			want: "waiting", sentence: "web needs db >=2.0.0; db runs 1.4.0 and is not being upgraded, and is applied by " + cause},
 		{name: "missing", states: states(web, broken),
 			want: "waiting", sentence: "web needs db >=2.0.0; db does not exist, and may be yet to come from " + cause},
 	})

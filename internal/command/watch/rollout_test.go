@@ -1,11 +1,11 @@
-package rollout_test
+package watch_test
 
 import (
 	"cmp"
 	"strings"
 	"testing"
 
-	rollout "github.com/helmlatch/helmlatch/internal/command/watch"
+	"github.com/helmlatch/helmlatch/internal/command/watch"
 	"github.com/helmlatch/helmlatch/internal/command/why"
 	"github.com/helmlatch/helmlatch/internal/flux"
 	rt "github.com/helmlatch/helmlatch/internal/testing/rollouttest"
@@ -28,13 +28,13 @@ func tell(t *testing.T, stories []story) {
 	for _, s := range stories {
 		t.Run(s.name, func(t *testing.T) {
 			cluster := rt.Of(t, s.states...)
-			target, err := rollout.ParseTarget(cmp.Or(s.target, cluster[0].Ref().Name), rt.Namespace)
+			target, err := watch.ParseTarget(cmp.Or(s.target, cluster[0].Ref().Name), rt.Namespace)
 			must(t, err)
-			report, err := rollout.Watch(t.Context(), cluster, rollout.Goal{Targets: []rollout.Target{target}, Revision: s.revision}, 0, func(rollout.Report) {})
+			report, err := watch.Watch(t.Context(), cluster, watch.Goal{Targets: []watch.Target{target}, Revision: s.revision}, 0, func(watch.Report) {})
 			must(t, err)
 			status := report.Releases[0]
 			got := string(status.Outcome)
-			if status.Outcome == rollout.TimedOut {
+			if status.Outcome == watch.TimedOut {
 				got = string(status.Phase)
 			}
 			if sentence := why.Sentence(status); got != s.want || sentence != s.sentence {
@@ -43,7 +43,7 @@ func tell(t *testing.T, stories []story) {
 			if s.target != "" || s.revision != "" {
 				return
 			}
-			answer, err := why.Ask(cluster, target.ID)
+			answer, err := why.Ask(cluster, target.ID, nil)
 			must(t, err)
 			var text strings.Builder
 			must(t, answer.WriteText(&text))
@@ -193,7 +193,7 @@ func TestDependencies(t *testing.T) {
 		{name: "a dependency on its way", states: states(web("db >=2.0.0"), upgrade()),
 			want: "waiting", sentence: "web needs db >=2.0.0; db is being upgraded to 2.0.0"},
 		{name: "a gate whose dependency may yet be bumped", states: states(web("db >=2.0.0"), db()),
-			want: "waiting", sentence: "web needs db >=2.0.0; db runs 1.4.0, which is what it asks for"},
+			want: "waiting", sentence: "web needs db >=2.0.0; db runs 1.4.0 and is not being upgraded"},
 		{name: "Flux has not looked again", states: states(web("db >=2.0.0"), upgrade().Succeed()),
 			want: "pending", sentence: "web waits for Flux to notice that its dependencies are ready"},
 		{name: "the cause that is for good comes first", states: states(web("api", "db"), rt.Created("api", "1.0.0").Start(), upgrade().Fail("timeout").GiveUp()),

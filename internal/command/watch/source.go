@@ -1,4 +1,4 @@
-package rollout
+package watch
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux"
 )
 
 // chart is what a release's source asks it to run.
@@ -17,14 +18,17 @@ type chart struct {
 	declared graph.Declared
 	// version is the one that the source has fetched, or else the declared one.
 	version string
-	// hold is the source, while it has not fetched what it asks for.
-	hold *Status
+	// digest is what the chart is pinned to, and tag the version beside it. Flux ignores that, so it may be stale.
+	digest string
+	tag    graph.Declared
+	// awaited is the source, while it has not fetched what it asks for.
+	awaited *Status
 	// attempted is false while helm-controller has not acted on what the source has fetched.
 	attempted bool
 }
 
 func (j *Judge) chart(s *Status, r *release) chart {
-	c := chart{declared: r.node.Version, attempted: true}
+	c := chart{declared: r.node.Version, digest: r.inlineDigest, attempted: true}
 	if from, ok := r.source(); ok {
 		o, err := j.reader.Get(from)
 		j.tolerate(err)
@@ -36,11 +40,15 @@ func (j *Judge) chart(s *Status, r *release) chart {
 		case r.ready():
 			s.Notes = append(s.Notes, fmt.Sprintf("%s does not exist, so Flux will not keep it Ready", from))
 		default:
-			c.hold = j.status(from)
+			c.awaited = j.status(from)
 		}
 	}
 	if c.source != nil && r.HasChartRef() {
-		c.declared = c.source.declared
+		c.declared, c.digest = c.source.declared, c.source.Spec.Ref.Digest
+	}
+	if c.digest != "" {
+		c.declared, c.tag = graph.Declared{}, c.declared
+		c.attempted = cmp.Or(r.attemptedDigest(), c.digest) == c.digest
 	}
 	c.version = c.declared.String()
 	attempt := cmp.Or(r.Status.LastAttemptedRevision, r.running())
@@ -48,16 +56,16 @@ func (j *Judge) chart(s *Status, r *release) chart {
 		c.attempted = admits(c.declared.Set(), attempt)
 	}
 	// A source that has never reported, as after a restore, has nothing to add to an exact version.
-	if c.source == nil || c.source.silent() && c.attempted && attempt != "" && c.declared.Exact() != nil {
+	if c.source == nil || c.source.silent() && c.attempted && attempt != "" && (c.declared.Exact() != nil || c.digest != "") {
 		return c
 	}
 	if status := j.status(c.source.Ref()); !status.ready {
-		c.hold = status
+		c.awaited = status
 		return c
 	}
 
 	version, digest := splitRevision(c.source.Status.Artifact.Revision)
-	if _, err := graph.ParseVersion(version); err == nil && (!c.declared.Known() || admits(c.declared.Set(), version)) {
+	if _, err := graph.ParseVersion(version); err == nil && c.digest == "" && (!c.declared.Known() || admits(c.declared.Set(), version)) {
 		c.version = plainVersion(version)
 	}
 	switch attemptedDigest := r.attemptedDigest(); {
@@ -103,11 +111,11 @@ func splitRevision(revision string) (name, digest string) {
 func (j *Judge) source(s *Status, o *source) *Status {
 	ready, stalled := o.condition(meta.ReadyCondition), o.condition(meta.StalledCondition)
 	wanted := cmp.Or(o.declared.String(), o.Spec.Ref.Tag, "its latest change")
-	upstream := ref(o.Spec.SourceRef.Kind, o.Namespace, o.Spec.SourceRef.Name)
-	observed := o.Status.ObservedGeneration == o.Generation || o.kind == KindExternalArtifact
+	upstream := ref(graph.Kind(o.Spec.SourceRef.Kind), o.Namespace, o.Spec.SourceRef.Name)
+	observed := o.Status.ObservedGeneration == o.Generation || o.kind == flux.KindExternalArtifact
 	switch {
 	case stalled.Status == metav1.ConditionTrue:
-	case o.kind == KindHelmRepository && ready.Status != metav1.ConditionFalse:
+	case o.kind == flux.KindHelmRepository && ready.Status != metav1.ConditionFalse:
 		// One of type OCI has no status at all.
 		s.ready = true
 	case o.Spec.Suspend:
@@ -161,7 +169,7 @@ func (o *source) fetched() bool {
 // trails reports whether a chart that is built from Git or a bucket has yet to see the newest files.
 func (j *Judge) trails(o *source, upstream graph.Ref) bool {
 	built := o.Status.ObservedSourceArtifactRevision
-	if built == "" || upstream.Kind != KindGitRepository && upstream.Kind != KindBucket {
+	if built == "" || upstream.Kind != flux.KindGitRepository && upstream.Kind != flux.KindBucket {
 		return false
 	}
 	from, ok := get[*source](j, upstream)

@@ -1,7 +1,9 @@
-package rollout_test
+package watch_test
 
 import (
+	"encoding/json"
 	"fmt"
+	"strings"
 	"testing"
 
 	rt "github.com/helmlatch/helmlatch/internal/testing/rollouttest"
@@ -37,6 +39,28 @@ func TestOCIRepository(t *testing.T) {
 			want: "rolled-out", sentence: "db is ready and runs 1.4.0"},
 		{name: "no such source", states: states(db().Obstruct("ArtifactFailed", "could not get Source object")),
 			want: "waiting", sentence: "db waits for OCIRepository apps/db, which does not exist"},
+	})
+}
+
+func TestDigests(t *testing.T) {
+	first := rt.Fetched("db", "2.0.0")
+	_, digest, _ := strings.Cut(first.Status.Artifact.Revision, "@")
+	stale := rt.Fetched("db", "2.0.0").Edit("ref: {tag: 1.0.0, digest: '"+digest+"'}").Fetch("2.0.0", "")
+	inline := func(digest string) rt.Raw {
+		var o map[string]any
+		must(t, json.Unmarshal(rt.JSON(t, rt.InstalledFrom(first), rt.Namespace), &o))
+		o["spec"] = json.RawMessage(`{"chart": {"kind": "OCIRepository", "spec": {"ref": {"tag": "2.0.0", "digest": "` + digest + `"}}}}`)
+		raw, err := json.Marshal(o)
+		must(t, err)
+		return rt.Raw(raw)
+	}
+	tell(t, []story{
+		{name: "a stale tag beside a digest", states: states(rt.InstalledFrom(first), stale), want: "rolled-out", sentence: "db is ready and runs 2.0.0"},
+		{name: "and the version in the argument", states: states(rt.InstalledFrom(first), stale), target: "db@2.0.0",
+			want: "rolled-out", sentence: "db is ready and runs 2.0.0"},
+		{name: "inline", states: states(inline(digest)), want: "rolled-out", sentence: "db is ready and runs 2.0.0"},
+		{name: "inline, bumped", states: states(inline("sha256:" + newCommit)),
+			want: "pending", sentence: "db waits for helm-controller to pick up sha256:222222222222"},
 	})
 }
 

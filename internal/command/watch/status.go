@@ -1,6 +1,6 @@
-// Package rollout tells from Flux's objects how far a release has rolled out, what holds it, and
+// Package watch tells from Flux's objects how far a release has rolled out, what it waits for, and
 // whether that can still change. It reads a cluster only through the Reader that it is given.
-package rollout
+package watch
 
 import (
 	"slices"
@@ -13,16 +13,17 @@ type Phase string
 
 // A release passes through these. Once it has an outcome, that is its phase too.
 const (
-	Pending     Phase = "pending"
-	Waiting     Phase = "waiting"
-	Installing  Phase = "installing"
-	Upgrading   Phase = "upgrading"
-	Testing     Phase = "testing"
-	RollingBack Phase = "rolling-back"
-	Retrying    Phase = "retrying"
-	Starting    Phase = "starting"
-	Verifying   Phase = "verifying"
-	Missing     Phase = "missing"
+	Pending      Phase = "pending"
+	Waiting      Phase = "waiting"
+	Installing   Phase = "installing"
+	Upgrading    Phase = "upgrading"
+	Testing      Phase = "testing"
+	RollingBack  Phase = "rolling-back"
+	Retrying     Phase = "retrying"
+	Starting     Phase = "starting"
+	Verifying    Phase = "verifying"
+	Uninstalling Phase = "uninstalling"
+	Missing      Phase = "missing"
 )
 
 // Outcome is how a rollout ended. It is empty while Flux may still change it.
@@ -41,7 +42,7 @@ const (
 // Bad reports whether the rollout has ended, and not well.
 func (o Outcome) Bad() bool { return o != "" && o != RolledOut }
 
-// Status is the judgement of a release, or of a source, Kustomization or workload that holds one.
+// Status is the judgement of a release, or of a source, Kustomization or workload that one waits for.
 type Status struct {
 	graph.Ref
 	Phase   Phase
@@ -49,7 +50,7 @@ type Status struct {
 	// Reason is a clause with the object as its subject: "is being upgraded to 2.0.0". It is empty
 	// when Waits says all. Message is what Flux or Helm adds.
 	Reason, Message string
-	// Waits lists what holds the object, with what can no longer recover first.
+	// Waits lists what the object waits for, with what can no longer recover first.
 	Waits []Wait
 
 	// Running is the chart version that Helm has deployed, and Wanted the one that is asked for.
@@ -58,6 +59,8 @@ type Status struct {
 	Workloads                 []*Workload
 	// OutOfRetries marks a failure that only a change or a reset will make Flux try again.
 	OutOfRetries bool
+	// Fix says what to do, where this object is the root cause.
+	Fix string
 	// Notes say what could not be checked.
 	Notes []string
 
@@ -65,12 +68,12 @@ type Status struct {
 	ready bool
 }
 
-// Wait links an object to one that holds it.
+// Wait links an object to one that it waits for.
 type Wait struct {
 	// Verb stands between the two: "waits for", "needs".
 	Verb string
 	On   *Status
-	// Range is set when the version of On is what holds.
+	// Range is set when the version of On is the obstacle.
 	Range string
 }
 

@@ -1,4 +1,4 @@
-package rollout
+package watch
 
 import (
 	"context"
@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/cluster/mirror"
+	driftcmd "github.com/helmlatch/helmlatch/internal/command/drift"
 )
 
 const (
@@ -60,7 +62,7 @@ func (r Report) finished() bool {
 // Those that have none after the timeout end as TimedOut.
 func Watch(ctx context.Context, cluster Cluster, goal Goal, timeout time.Duration, show func(Report)) (Report, error) {
 	deadline := time.After(timeout)
-	w := &watch{cluster: cluster, goal: goal, last: map[graph.ID]*Status{}}
+	w := &watch{cluster: cluster, goal: goal, timeout: timeout, last: map[graph.ID]*Status{}, inspections: map[inspection]driftcmd.Inspection{}}
 	if err := w.begin(); err != nil {
 		return Report{}, err
 	}
@@ -76,7 +78,7 @@ func Watch(ctx context.Context, cluster Cluster, goal Goal, timeout time.Duratio
 		switch {
 		case errors.Is(ctx.Err(), context.Canceled):
 			return report, ctx.Err()
-		case err != nil && (first || errors.Is(err, ErrUnreadable) || errors.Is(err, errNoReleases)):
+		case err != nil && (first || errors.Is(err, mirror.ErrUnreadable) || errors.Is(err, errNoReleases)):
 			return report, err
 		case err != nil:
 			report.Offline, retry = err, time.After(retryInterval)
@@ -120,7 +122,10 @@ var errNoReleases = errors.New("no HelmRelease matches")
 type watch struct {
 	cluster Cluster
 	goal    Goal
+	timeout time.Duration
 	last    map[graph.ID]*Status
+	// inspections outlasts each Judge.
+	inspections map[inspection]driftcmd.Inspection
 }
 
 // begin refuses a name that is wrong, unless manifests or a commit may yet create the release.
@@ -142,14 +147,18 @@ func (w *watch) begin() error {
 
 func (w *watch) judge() (Report, error) {
 	j := NewJudge(w.cluster, w.goal)
-	j.withWorkloads = true
+	j.withWorkloads, j.patience, j.inspections = true, w.timeout, w.inspections
 	ids, err := w.releases()
 	if err != nil {
 		return Report{}, err
 	}
 	var report Report
-	for _, id := range ids {
-		report.Releases = append(report.Releases, w.remember(j, *j.Release(id)))
+	for _, id := range slices.Compact(slices.SortedFunc(slices.Values(append(j.leftBehind(ids), ids...)), graph.ID.Compare)) {
+		if t := j.targets[id]; t.deleted {
+			report.Releases = append(report.Releases, w.remember(j, *j.uninstall(t)))
+		} else {
+			report.Releases = append(report.Releases, w.remember(j, *j.inspected(j.Release(id))))
+		}
 	}
 	if w.goal.Selection != nil && w.goal.Revision != "" {
 		report.Commit = j.unappliedAnywhere()
@@ -208,8 +217,7 @@ func (w *watch) releases() ([]graph.ID, error) {
 			}
 		}
 	}
-	slices.SortFunc(ids, graph.ID.Compare)
-	return slices.Compact(ids), nil
+	return ids, nil
 }
 
 func (s *Selection) describe() string {

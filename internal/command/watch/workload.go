@@ -1,16 +1,15 @@
-package rollout
+package watch
 
 import (
 	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux"
 )
 
 // Workload is the progress of a Deployment, a StatefulSet or a DaemonSet.
@@ -24,7 +23,7 @@ type Workload struct {
 	// Problem is why its controller has given up.
 	Problem string
 
-	release graph.ID
+	release graph.Ref
 	absent  bool
 }
 
@@ -45,7 +44,7 @@ func (w *Workload) Progress() string {
 	return fmt.Sprintf("%d/%d (%d outdated, %d ready)", w.Updated, w.Desired, w.Outdated, w.Ready)
 }
 
-// workloadObject holds the fields of the three kinds that tell progress.
+// workloadObject has the fields of the three kinds that tell progress.
 type workloadObject struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
@@ -88,17 +87,17 @@ func decodeWorkload(kind graph.Kind, raw []byte) (*Workload, error) {
 	w := &Workload{Kind: kind, ID: graph.ID{Namespace: o.Namespace, Name: o.Name}, Containers: o.Spec.Template.Spec.Containers}
 	// Operators copy the labels of their resources to the workloads that they make.
 	if metav1.GetControllerOf(&o) == nil {
-		w.release = releasedBy(o.Labels)
+		w.release, _ = flux.AppliedBy(graph.KindRelease, o.Labels)
 	}
 
 	status := o.Status
 	existing, available := status.Replicas, status.AvailableReplicas
 	w.Desired, w.Updated, w.Ready = *cmp.Or(o.Spec.Replicas, new(int32(1))), status.UpdatedReplicas, status.ReadyReplicas
 	switch kind {
-	case KindDaemonSet:
+	case flux.KindDaemonSet:
 		existing, available = status.CurrentNumberScheduled, status.NumberAvailable
 		w.Desired, w.Updated, w.Ready = status.DesiredNumberScheduled, status.UpdatedNumberScheduled, status.NumberReady
-	case KindStatefulSet:
+	case flux.KindStatefulSet:
 		available = w.Ready
 	}
 	observed := status.ObservedGeneration >= o.Generation
@@ -117,11 +116,6 @@ func decodeWorkload(kind graph.Kind, raw []byte) (*Workload, error) {
 		w.Problem = cmp.Or(progressing.Message, progressing.Reason)
 	}
 	return w, nil
-}
-
-// releasedBy returns the release that helm-controller names in an object's labels.
-func releasedBy(labels map[string]string) graph.ID {
-	return graph.ID{Namespace: labels[helmv2.GroupVersion.Group+"/namespace"], Name: labels[helmv2.GroupVersion.Group+"/name"]}
 }
 
 // workloads finds a release's workloads by its inventory and by their labels. The inventory alone
@@ -152,7 +146,7 @@ func (j *Judge) workloads(s *Status, r *release) []*Workload {
 			objects, err := j.reader.List(kind, namespace)
 			j.tolerate(err)
 			for _, o := range objects {
-				if w, ok := o.(*Workload); ok && (listed[w.Ref()] || w.release == s.ID) {
+				if w, ok := o.(*Workload); ok && (listed[w.Ref()] || w.release == s.Ref) {
 					found = append(found, w)
 					delete(listed, w.Ref())
 				}
@@ -172,7 +166,7 @@ func (j *Judge) workloads(s *Status, r *release) []*Workload {
 }
 
 func workloadKinds() []graph.Kind {
-	return []graph.Kind{KindDeployment, KindStatefulSet, KindDaemonSet}
+	return []graph.Kind{flux.KindDeployment, flux.KindStatefulSet, flux.KindDaemonSet}
 }
 
 // inventory returns the workloads that helm-controller has recorded.
@@ -182,9 +176,8 @@ func (r *release) inventory() map[graph.Ref]bool {
 	}
 	listed := map[graph.Ref]bool{}
 	for _, entry := range r.Status.Inventory.Entries {
-		parts := strings.Split(entry.ID, "_") // namespace_name_group_Kind
-		if len(parts) == 4 && parts[2] == "apps" && slices.Contains(workloadKinds(), graph.Kind(parts[3])) {
-			listed[ref(graph.Kind(parts[3]), parts[0], parts[1])] = true
+		if applied := flux.InventoryRef(entry.ID); slices.Contains(workloadKinds(), applied.Kind) {
+			listed[applied] = true
 		}
 	}
 	return listed

@@ -7,25 +7,28 @@ import (
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
-	rollout "github.com/helmlatch/helmlatch/internal/command/watch"
+	"github.com/helmlatch/helmlatch/internal/command/drift"
+	"github.com/helmlatch/helmlatch/internal/command/watch"
+	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/lib/jsonout"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
 // Answer is all that is to be said about one release.
 type Answer struct {
-	*rollout.Status
+	*watch.Status
 	// owner is the Kustomization that keeps changes in Git from a release that is fine otherwise.
-	owner *rollout.Status
+	owner *watch.Status
 }
 
-// Ask judges a release. One that does not exist is an error.
-func Ask(reader rollout.Reader, id graph.ID) (Answer, error) {
-	judge := rollout.NewJudge(reader, rollout.Goal{Targets: []rollout.Target{{ID: id}}})
-	if err := judge.Require(id); err != nil {
+// Ask judges a release. The inspector may be nil.
+func Ask(reader watch.Reader, id graph.ID, inspector *drift.Inspector) (Answer, error) {
+	judge := watch.NewJudge(reader, watch.Goal{Targets: []watch.Target{{ID: id}}, Inspector: inspector})
+	status, err := judge.Explain(id)
+	if err != nil {
 		return Answer{}, err
 	}
-	a := Answer{Status: judge.Release(id)}
+	a := Answer{Status: status}
 	if len(a.Waits) == 0 {
 		a.owner = judge.Owner(id)
 	}
@@ -39,10 +42,10 @@ func (a Answer) WriteText(w io.Writer) error {
 	b.WriteString(termtext.Clean(Sentence(a.Status)) + "\n")
 	if branches(a.Status) {
 		b.WriteString("\n" + termtext.Clean(name(a.Ref, a.Namespace)) + "\n")
-		a.tree(&b, a.Status, "", map[*rollout.Status]bool{})
+		a.tree(&b, a.Status, "", map[*watch.Status]bool{})
 		b.WriteByte('\n')
 	}
-	if fix := fix(Root(a.Status)); fix != "" {
+	if fix := a.fix(); fix != "" {
 		b.WriteString("  " + paint.Paint(termtext.Cyan, "fix:") + " " + termtext.Clean(fix) + "\n")
 	}
 	for _, note := range a.notes() {
@@ -55,18 +58,18 @@ func (a Answer) WriteText(w io.Writer) error {
 // WriteJSON writes the sentence and the objects that it names, the one at fault last.
 func (a Answer) WriteJSON(w io.Writer) error {
 	type step struct {
-		Kind  graph.Kind    `json:"kind"`
-		ID    string        `json:"id"`
-		Phase rollout.Phase `json:"phase"`
+		Kind  graph.Kind  `json:"kind"`
+		ID    string      `json:"id"`
+		Phase watch.Phase `json:"phase"`
 	}
 	out := struct {
-		ID      string          `json:"id"`
-		Outcome rollout.Outcome `json:"outcome,omitempty"`
-		Message string          `json:"message"`
-		Fix     string          `json:"fix,omitempty"`
-		Chain   []step          `json:"chain"`
-		Notes   []string        `json:"notes,omitempty"`
-	}{ID: a.ID.String(), Outcome: a.Outcome, Message: Sentence(a.Status), Fix: fix(Root(a.Status)), Notes: a.notes()}
+		ID      string        `json:"id"`
+		Outcome watch.Outcome `json:"outcome,omitempty"`
+		Message string        `json:"message"`
+		Fix     string        `json:"fix,omitempty"`
+		Chain   []step        `json:"chain"`
+		Notes   []string      `json:"notes,omitempty"`
+	}{ID: a.ID.String(), Outcome: a.Outcome, Message: Sentence(a.Status), Fix: a.fix(), Notes: a.notes()}
 	for s := a.Status; ; s = s.Waits[0].On {
 		out.Chain = append(out.Chain, step{s.Kind, s.ID.String(), s.Phase})
 		if len(s.Waits) == 0 {
@@ -85,14 +88,14 @@ func (a Answer) notes() []string {
 }
 
 // branches reports whether there is a cause that the sentence leaves out.
-func branches(s *rollout.Status) bool {
+func branches(s *watch.Status) bool {
 	for len(s.Waits) == 1 {
 		s = s.Waits[0].On
 	}
 	return len(s.Waits) > 1
 }
 
-func (a Answer) tree(b *strings.Builder, s *rollout.Status, indent string, shown map[*rollout.Status]bool) {
+func (a Answer) tree(b *strings.Builder, s *watch.Status, indent string, shown map[*watch.Status]bool) {
 	for i, w := range s.Waits {
 		branch, below := "├── ", "│   "
 		if i == len(s.Waits)-1 {
@@ -113,21 +116,26 @@ func (a Answer) tree(b *strings.Builder, s *rollout.Status, indent string, shown
 	}
 }
 
+func (a Answer) fix() string {
+	if own := fix(Root(a.Status)); own != "" || a.owner == nil {
+		return own
+	}
+	return fix(Root(a.owner))
+}
+
 // fix returns the step that frees the root cause, where one is plain.
-func fix(root *rollout.Status) string {
+func fix(root *watch.Status) string {
 	noun := map[graph.Kind]string{
 		graph.KindRelease: "helmrelease", graph.KindKustomization: "kustomization",
 		graph.KindOCIRepository: "source oci", graph.KindHelmChart: "source chart",
-		rollout.KindGitRepository: "source git", rollout.KindHelmRepository: "source helm", rollout.KindBucket: "source bucket",
+		flux.KindGitRepository: "source git", flux.KindHelmRepository: "source helm", flux.KindBucket: "source bucket",
 	}[root.Kind]
 	object := fmt.Sprintf("%s %s -n %s", noun, root.Name, root.Namespace)
 	switch {
-	case root.Outcome == rollout.Suspended && noun != "":
+	case root.Outcome == watch.Suspended && noun != "":
 		return "flux resume " + object
 	case root.OutOfRetries:
 		return "correct its chart or values, or try again with: flux reconcile " + object + " --reset"
-	case root.Outcome == rollout.Blocked:
-		return "remove one dependency of the cycle"
 	}
-	return ""
+	return root.Fix
 }

@@ -18,13 +18,15 @@ import (
 // State is the state of a release's post-renderers.
 type State string
 
-// The states. Of never returns DiffersFromSource, which takes the manifests to tell.
+// The states. Of returns only the first four: the others take the manifests or Helm's storage to tell.
 const (
 	InSync            State = "in-sync"
 	Pending           State = "pending"
 	NotApplied        State = "not-applied"
 	Unstamped         State = "unstamped"
 	DiffersFromSource State = "differs-from-source"
+	NoEffect          State = "no-effect"
+	Overridden        State = "overridden"
 )
 
 // Of returns the state of a stored release, and a clause that says why.
@@ -35,6 +37,11 @@ func Of(release *flux.Object) (State, string) {
 		return Unstamped, "it has no digest: its post-renderers did not pass the webhook"
 	case p.Stamped != p.Digest:
 		return Unstamped, "its digest is stale: a change to its post-renderers did not pass the webhook"
+	// Flux 2.7 records the digest only when an attempt succeeds.
+	case status.ObservedDigest != p.Digest && failedAtGeneration(release) && p.Digest == "":
+		return NotApplied, "the upgrade that removes them failed"
+	case status.ObservedDigest != p.Digest && failedAtGeneration(release):
+		return afterAttempt(status, p.After)
 	case status.ObservedDigest != p.Digest && release.Release().Suspended:
 		return Pending, "it is suspended"
 	case status.ObservedDigest != p.Digest && p.Inexact:
@@ -45,6 +52,11 @@ func Of(release *flux.Object) (State, string) {
 		return InSync, "it has no post-renderers"
 	}
 	return afterAttempt(status, p.After)
+}
+
+func failedAtGeneration(release *flux.Object) bool {
+	status := release.Status
+	return status.Failures > 0 && status.AttemptedGeneration == release.Generation && status.Condition("Ready").Status != "True"
 }
 
 func afterAttempt(status flux.Status, after string) (State, string) {

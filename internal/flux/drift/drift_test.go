@@ -110,6 +110,26 @@ func TestOfAfterAnAttempt(t *testing.T) {
 	}
 }
 
+func TestOfAFluxThatRecordsOnlyASuccess(t *testing.T) {
+	for _, c := range []struct {
+		name, digest, history string
+		generation            int64
+		want                  drift.State
+	}{
+		{"stalled", "b", "2:failed 1:deployed", 2, drift.NotApplied},
+		{"rendering failed", "b", "1:deployed", 2, drift.NotApplied},
+		{"their removal failed", "", "2:failed 1:deployed", 2, drift.NotApplied},
+		{"deployed, and its tests failed", "b", "2:deployed 1:superseded", 2, drift.InSync},
+		{"the failure is of the spec before", "b", "2:failed 1:deployed", 3, drift.Pending},
+	} {
+		o := release{digest: c.digest, stamped: c.digest, observed: "a", after: afterV1, history: c.history, ready: "False", failures: 1}.object()
+		o.Generation, o.Status.AttemptedGeneration = c.generation, 2
+		if got, reason := drift.Of(o); got != c.want {
+			t.Errorf("%s: got %s (%s), want %s", c.name, got, reason, c.want)
+		}
+	}
+}
+
 func TestAfter(t *testing.T) {
 	const history = "2:failed 1:deployed"
 	for _, c := range []struct {

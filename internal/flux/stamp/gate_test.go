@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/testing/graphtest"
 )
 
@@ -25,7 +26,7 @@ func gateFor(t *testing.T, text string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Gate(graph.ID{Namespace: "data", Name: "db"}, r)
+	return flux.Gate(graph.ID{Namespace: "data", Name: "db"}, r)
 }
 
 // compile and variables do as helm-controller does.

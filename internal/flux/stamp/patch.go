@@ -18,27 +18,41 @@ type generated struct {
 	digest, after string
 }
 
-// current is the places where it goes.
+// current is the places where it goes, and the record of who wrote them.
 type current struct {
-	Metadata struct {
-		Annotations map[string]jsontext.Value `json:"annotations"`
+	APIVersion string `json:"apiVersion"`
+	Metadata   struct {
+		Annotations   map[string]jsontext.Value `json:"annotations"`
+		ManagedFields jsontext.Value            `json:"managedFields"`
 	} `json:"metadata"`
 	Spec *struct {
 		DependsOn []jsontext.Value `json:"dependsOn"`
 	} `json:"spec"`
 }
 
-// patch returns the least operations that leave the object with exactly this.
-func (g generated) patch(object []byte) ([]Operation, error) {
+func read(object []byte) (*current, error) {
 	var have current
 	if err := json.Unmarshal(object, &have, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)); err != nil {
 		return nil, fmt.Errorf("metadata.annotations must be a map and spec.dependsOn a list: %w", err)
 	}
+	return &have, nil
+}
+
+func (c *current) dependsOn() []jsontext.Value {
+	if c.Spec == nil {
+		return nil
+	}
+	return c.Spec.DependsOn
+}
+
+// patch returns the least operations that leave the object with exactly this.
+// leftovers are the indexes of generated entries that have lost their readyExpr.
+func (g generated) patch(have *current, leftovers map[int]bool) []Operation {
 	operations := g.patchAnnotations(have.Metadata.Annotations)
 	if have.Spec != nil {
-		operations = append(operations, g.patchDependsOn(have.Spec.DependsOn)...)
+		operations = append(operations, g.patchDependsOn(have.Spec.DependsOn, leftovers)...)
 	}
-	return operations, nil
+	return operations
 }
 
 func (g generated) patchAnnotations(have map[string]jsontext.Value) []Operation {
@@ -67,7 +81,7 @@ func (g generated) patchAnnotations(have map[string]jsontext.Value) []Operation 
 	return operations
 }
 
-func (g generated) patchDependsOn(have []jsontext.Value) []Operation {
+func (g generated) patchDependsOn(have []jsontext.Value, leftovers map[int]bool) []Operation {
 	const pointer = "/spec/dependsOn"
 	var ours []int
 	var found []entry
@@ -75,7 +89,7 @@ func (g generated) patchDependsOn(have []jsontext.Value) []Operation {
 		var mark struct {
 			ReadyExpr string `json:"readyExpr"`
 		}
-		if json.Unmarshal(raw, &mark) != nil || !strings.HasPrefix(mark.ReadyExpr, flux.GatePrefix) {
+		if !leftovers[i] && (json.Unmarshal(raw, &mark) != nil || !strings.HasPrefix(mark.ReadyExpr, flux.GatePrefix)) {
 			continue
 		}
 		var e entry

@@ -27,6 +27,8 @@ type Options struct {
 	Namespace string
 	// NoReadyExpr is true for a cluster whose Flux is older than 2.7.
 	NoReadyExpr bool
+	// Version and FieldManager are those that the client writes with, if it is a write.
+	Version, FieldManager string
 }
 
 // Result is what must change in a release.
@@ -44,6 +46,18 @@ type Operation struct {
 	Value any    `json:"value,omitzero"`
 }
 
+// write is a release on its way to a cluster.
+type write struct {
+	object *flux.Object
+	have   *current
+	// previous and old are the stored release, decoded and as JSON, or nil.
+	previous *flux.Object
+	old      []byte
+	// beta is true if it goes through a version of the API that has no readyExpr.
+	beta    bool
+	manager string
+}
+
 // Patch returns the stamping of a release. old is the stored release that it
 // replaces, or nil if it is being created.
 func Patch(object, old []byte, options Options) (Result, error) {
@@ -51,36 +65,61 @@ func Patch(object, old []byte, options Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	var previous *flux.Object
+	w := write{object: o, old: old, beta: IsBeta(options.Version), manager: options.FieldManager}
 	if old != nil {
-		if previous, err = decode(old, options.Namespace); err != nil {
+		if w.previous, err = decode(old, options.Namespace); err != nil {
 			return Result{}, fmt.Errorf("the stored release: %w", err)
 		}
 	}
-	var result Result
-	want := generated{digest: o.PostRendering.Digest, after: drift.After(o, previous)}
-	if o.PostRendering.Inexact && want.digest != "" {
-		result.Warnings = append(result.Warnings,
-			fmt.Sprintf("%s: spec.postRenderers has fields that this helmlatch does not know, so its digest may differ from Flux's", o.Ref.ID))
+	if w.have, err = read(object); err != nil {
+		return Result{}, err
 	}
-	if want.gates = gates(o.Release()); options.NoReadyExpr && len(want.gates) > 0 {
+
+	var result Result
+	warn := func(text string) { result.Warnings = append(result.Warnings, fmt.Sprintf("%s: %s", o.Ref.ID, text)) }
+	want := generated{gates: gates(o.Release()), digest: o.PostRendering.Digest, after: drift.After(o, w.previous)}
+	if o.PostRendering.Inexact && want.digest != "" {
+		warn("spec.postRenderers has fields that this helmlatch does not know, so its digest may differ from Flux's")
+	}
+	leftovers, doubtful := w.leftovers()
+	for _, id := range doubtful {
+		warn(fmt.Sprintf("spec.dependsOn still has %s, which may be what v2beta2 left of its gate: remove it unless you wrote it", id))
+	}
+	switch {
+	case len(want.gates) == 0:
+	case options.NoReadyExpr:
 		want.gates = nil
-		result.Warnings = append(result.Warnings,
-			fmt.Sprintf("%s: its version ranges order nothing, because this cluster's HelmRelease has no readyExpr (Flux 2.7 added it)", o.Ref.ID))
+		warn("its version ranges order nothing, because this cluster's HelmRelease has no readyExpr (Flux 2.7 added it)")
+	case IsBeta(w.have.APIVersion):
+		want.gates = nil
+		warn(BetaWarning)
 	}
 	for _, d := range o.Release().Defects {
 		if d.Kind == graph.BadConstraint || d.Kind == graph.UnresolvedConstraint {
-			result.Warnings = append(result.Warnings, fmt.Sprintf("%s: %s %s, so it has no gate", o.Ref.ID, field.Path(d.Field), d.Cause))
+			warn(fmt.Sprintf("%s %s, so it has no gate", field.Path(d.Field), d.Cause))
 		}
 	}
-	result.Operations, err = want.patch(object)
-	return result, err
+	result.Operations = want.patch(w.have, leftovers)
+	if options.Version != "" && len(want.gates) > 0 {
+		moved, err := w.have.moveManagers()
+		if err != nil {
+			return Result{}, err
+		}
+		result.Operations = append(result.Operations, moved...)
+	}
+	return result, nil
 }
 
 // Remove returns the patch that strips all that helmlatch generated.
 func Remove(object []byte) (Result, error) {
-	operations, err := generated{}.patch(object)
-	return Result{Operations: operations}, err
+	have, err := read(object)
+	if err != nil {
+		return Result{}, err
+	}
+	w := write{have: have}
+	w.object, _ = decode(object, "") // One that cannot be decoded has no ranges, and still loses its gates.
+	leftovers, _ := w.leftovers()
+	return Result{Operations: generated{}.patch(have, leftovers)}, nil
 }
 
 // JSON returns the operations as a JSON patch.
@@ -124,7 +163,7 @@ func gates(r *graph.Release) []entry {
 	var entries []entry
 	for _, d := range r.Dependencies {
 		if d.Range != nil {
-			entries = append(entries, entry{d.Name, d.Namespace, Gate(d.ID, d.Range)})
+			entries = append(entries, entry{d.Name, d.Namespace, flux.Gate(d.ID, d.Range)})
 		}
 	}
 	// Sorted, they do not depend on the order of the keys that the entries came from.

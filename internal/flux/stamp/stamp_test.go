@@ -206,3 +206,11 @@ func TestUnreadableInputIsAnError(t *testing.T) {
 		}
 	}
 }
+
+func TestABetaManifestGetsNoGate(t *testing.T) {
+	in := parts{annotations: needsDB, spec: "dependsOn: [{name: db, namespace: data}]"}.json(t)
+	result, err := Patch([]byte(strings.Replace(string(in), "/v2", "/v2beta2", 1)), nil, Options{Namespace: "apps"})
+	if err != nil || len(result.Operations) > 0 || !strings.Contains(strings.Join(result.Warnings, ""), BetaWarning) {
+		t.Errorf("got %+v, %v, want only a warning", result, err)
+	}
+}

@@ -5,6 +5,9 @@ package field
 import (
 	"strconv"
 	"strings"
+
+	"github.com/go-openapi/jsonpointer"
+	"github.com/tidwall/gjson"
 )
 
 // Error is what is wrong with one field.
@@ -43,14 +46,14 @@ func Join[T string | int](pointer string, step T) string {
 		return pointer + "/" + strconv.Itoa(index)
 	}
 	key, _ := any(step).(string)
-	return pointer + "/" + strings.ReplaceAll(strings.ReplaceAll(key, "~", "~0"), "/", "~1")
+	return pointer + "/" + jsonpointer.Escape(key)
 }
 
 // Path returns a pointer as Kubernetes' own messages would write it.
 func Path(pointer string) string {
 	var path strings.Builder
 	for step := range strings.SplitSeq(strings.TrimPrefix(pointer, "/"), "/") {
-		step = strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~")
+		step = jsonpointer.Unescape(step)
 		if _, err := strconv.Atoi(step); err == nil || strings.ContainsAny(step, "./") {
 			path.WriteString("[" + step + "]")
 		} else {
@@ -58,4 +61,13 @@ func Path(pointer string) string {
 		}
 	}
 	return strings.TrimPrefix(path.String(), ".")
+}
+
+// At returns the value at a pointer in a JSON document.
+func At(document []byte, pointer string) gjson.Result {
+	path := "@this"
+	for _, step := range strings.Split(pointer, "/")[1:] {
+		path += "." + gjson.Escape(jsonpointer.Unescape(step))
+	}
+	return gjson.GetBytes(document, strings.TrimPrefix(path, "@this."))
 }

@@ -11,15 +11,39 @@ import (
 	"golang.org/x/term"
 )
 
-// Clean returns text as one line that cannot act on a terminal or a CI log:
-// line breaks and tabs become spaces, and control characters are spelt out.
-func Clean(text string) string {
+// Clean returns text as one line that cannot act on a terminal or a CI log.
+func Clean(text string) string { return Defuse(Escape(text)) }
+
+// CleanLines is Clean for each line of text.
+func CleanLines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = Clean(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Defuse changes a line that a CI runner would take for a workflow command.
+func Defuse(line string) string {
+	if strings.HasPrefix(strings.TrimSpace(line), "::") {
+		line = "./" + line
+	}
+	return strings.ReplaceAll(line, "##[", "## [")
+}
+
+// IsControl reports whether a character acts on a terminal, or changes the direction of text.
+func IsControl(r rune) bool {
+	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r)
+}
+
+// Escape turns line breaks and tabs into spaces, and spells out control characters.
+func Escape(text string) string {
 	var out strings.Builder
 	for _, r := range text {
 		switch {
 		case unicode.IsSpace(r):
 			out.WriteByte(' ')
-		case unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r):
+		case IsControl(r):
 			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		default:
 			out.WriteRune(r)

@@ -23,26 +23,21 @@ var (
 	ErrMissing  = errors.New("does not exist")
 	ErrOutside  = errors.New("leads outside the root")
 	errLoop     = errors.New("is a loop of symbolic links")
-	ErrExcluded = errors.New("is excluded by .sourceignore or by the source's spec.ignore")
+	ErrExcluded = errors.New("is excluded by .sourceignore, by the source's spec.ignore or by Flux's defaults")
+	ErrSparse   = errors.New("is outside the source's spec.sparseCheckout")
 )
 
 // maxLinks is how many links one path may follow, as on Linux.
 const maxLinks = 40
 
-// Options says how a folder becomes an artifact.
-type Options struct {
-	// Name turns a path on disk into the name that reports give it.
-	Name func(disk string) string
-	// Ignore is the source's spec.ignore.
-	Ignore string
-	// Unfiltered keeps what .sourceignore excludes.
-	Unfiltered bool
-}
-
 type tree struct {
-	Options
+	Filter
+	name   func(disk string) string
 	root   *Node
 	ignore []gitignore.Pattern
+	// hasPatterns reports whether spec.ignore or any .sourceignore has a pattern.
+	hasPatterns func() bool
+	edited      map[string][]byte
 }
 
 // Node is a file, folder or link. Folders are listed once, when first needed.
@@ -53,6 +48,8 @@ type Node struct {
 	mode   fs.FileMode
 	// disk is empty for a folder that copies made.
 	disk string
+	// content is that of a file which is not on disk, or not as it is there.
+	content []byte
 
 	once     sync.Once
 	children []*Node
@@ -61,10 +58,25 @@ type Node struct {
 }
 
 // Open returns the top of the artifact at dir, an absolute path with no link in it.
-func Open(dir string, o Options) *Node {
-	t := &tree{Options: o, ignore: readPatterns(o.Ignore, nil)}
+// With no dir it is empty, for Copy to fill. name turns a path on disk into the name that reports give it.
+func Open(dir string, name func(disk string) string, f Filter) *Node {
+	t := &tree{Filter: f, name: name, ignore: readPatterns(f.Ignore, nil)}
+	t.hasPatterns = sync.OnceValue(func() bool { return len(t.ignore) > 0 || t.root.hasPatterns() })
 	t.root = &Node{tree: t, mode: fs.ModeDir, disk: dir}
 	return t.root
+}
+
+// WithEdits gives some files of a new artifact other content, by their paths on disk.
+func (n *Node) WithEdits(edited map[string][]byte) *Node {
+	n.tree.edited = edited
+	return n
+}
+
+// InMemory returns an artifact of one file.
+func InMemory(name string, content []byte) *Node {
+	root := Open("", nil, Filter{})
+	root.children = []*Node{{tree: root.tree, parent: root, base: name, content: content}}
+	return root
 }
 
 // IsDir reports whether n is a folder, and not a link to one.
@@ -94,13 +106,16 @@ func (n *Node) Name() string {
 	if n.disk == "" {
 		return path.Join("@artifact", n.Path())
 	}
-	return n.tree.Name(n.disk)
+	return n.tree.name(n.disk)
 }
 
 // Read returns the content of a regular file.
 func (n *Node) Read() ([]byte, error) {
 	if !n.mode.IsRegular() {
 		return nil, errors.New("is not a regular file")
+	}
+	if n.content != nil {
+		return n.content, nil
 	}
 	data, err := manifest.ReadFile(n.disk)
 	return data, unreadable(err)
@@ -117,22 +132,23 @@ func unreadable(err error) error {
 // Children lists what the artifact holds of a folder, by name.
 func (n *Node) Children() ([]*Node, error) {
 	n.list()
-	return slices.DeleteFunc(slices.Clone(n.children), (*Node).excluded), n.err
+	return slices.DeleteFunc(slices.Clone(n.children), func(c *Node) bool { return c.excluded(true) != nil }), n.err
 }
 
 func (n *Node) list() {
 	n.once.Do(func() {
+		defer n.loadPatterns()
 		if !n.IsDir() || n.disk == "" {
 			return
 		}
 		entries, err := os.ReadDir(n.disk)
 		n.err = unreadable(err)
 		for _, e := range entries {
+			disk := filepath.Join(n.disk, e.Name())
 			n.children = append(n.children, &Node{
-				tree: n.tree, parent: n, base: e.Name(), mode: e.Type(), disk: filepath.Join(n.disk, e.Name()),
+				tree: n.tree, parent: n, base: e.Name(), mode: e.Type(), disk: disk, content: n.tree.edited[disk],
 			})
 		}
-		n.loadPatterns()
 	})
 }
 
@@ -148,10 +164,13 @@ func (n *Node) Lookup(relative string) (*Node, error) {
 	}
 	links := 0
 	found, err := n.tree.root.descend(path.Join(n.Path(), relative), &links)
-	if err == nil && found.excluded() {
-		return nil, ErrExcluded
+	if err == nil {
+		err = found.excluded(!n.tree.Assumed)
 	}
-	return found, err
+	if err != nil {
+		return nil, err
+	}
+	return found, nil
 }
 
 // Resolve returns what a link leads to, and any other node itself.

@@ -11,9 +11,6 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// Empty returns an artifact to be filled with Copy before anything reads it.
-func Empty(name func(disk string) string) *Node { return Open("", Options{Name: name}) }
-
 // Copy adds files of source to the artifact n as an ArtifactGenerator does.
 // from is a path or a glob; a to that ends in a slash is a folder.
 func (n *Node) Copy(source *Node, from, to string, exclude []string) error {
@@ -91,7 +88,7 @@ func (c copier) copy(from *Node, to string) error {
 	if !from.IsDir() {
 		if file, err := from.Resolve(); err == nil && file.mode.IsRegular() {
 			placed := c.into.place(to)
-			placed.mode, placed.disk, placed.children = 0, file.disk, nil
+			placed.mode, placed.disk, placed.content, placed.children = 0, file.disk, file.content, nil
 		}
 		return nil
 	}

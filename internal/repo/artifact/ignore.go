@@ -3,11 +3,26 @@ package artifact
 import (
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/fluxcd/pkg/sourceignore"
 	"github.com/fluxcd/pkg/sourceignore/gitignore"
 )
+
+// Filter says which files a source leaves out. Its zero value is a
+// GitRepository or OCIRepository with no such fields.
+type Filter struct {
+	// Ignore is spec.ignore, and Sparse the paths of spec.sparseCheckout, one on each line.
+	Ignore, Sparse string
+	// Bucket reads only the top .sourceignore, NoIgnoreFiles none.
+	Bucket, NoIgnoreFiles bool
+	// NoDefaults keeps what Flux otherwise excludes from a source with no pattern.
+	NoDefaults bool
+	// Assumed is set if the source is unknown. Its spec.ignore may turn off the
+	// defaults, so Lookup finds a file that only they exclude.
+	Assumed bool
+}
+
+var defaults = sourceignore.NewDefaultMatcher(nil, nil)
 
 func readPatterns(text string, domain []string) []gitignore.Pattern {
 	return sourceignore.ReadPatterns(strings.NewReader(text), domain)
@@ -19,7 +34,7 @@ func (n *Node) loadPatterns() {
 		n.patterns = n.parent.patterns
 	}
 	i, found := n.search(sourceignore.IgnoreFile)
-	if !found || n.tree.Unfiltered {
+	if !found || n.tree.NoIgnoreFiles || n.tree.Bucket && n.parent != nil || n.children[i].outsideSparse() {
 		return
 	}
 	// Leaving out an unreadable file only means that more is checked.
@@ -28,24 +43,39 @@ func (n *Node) loadPatterns() {
 	}
 }
 
-// excluded follows source-controller, which filters file by file: unlike in
-// Git, a pattern can bring back a file from within an excluded folder.
-func (n *Node) excluded() bool {
-	if n.parent == nil || len(n.parent.patterns)+len(n.tree.ignore) == 0 {
-		return false
-	}
-	if !gitignore.NewMatcher(slices.Concat(n.parent.patterns, n.tree.ignore)).Match(n.elements(), n.IsDir()) {
-		return false
-	}
-	if n.base == ".git" {
-		return true
-	}
+func (n *Node) hasPatterns() bool {
 	n.list()
-	return !slices.ContainsFunc(n.children, func(c *Node) bool { return !c.excluded() })
+	return len(n.patterns) > 0 || slices.ContainsFunc(n.children, func(c *Node) bool { return c.IsDir() && c.base != ".git" && c.hasPatterns() })
 }
 
-var clutter = sync.OnceValue(func() gitignore.Matcher { return sourceignore.NewDefaultMatcher(nil, nil) })
+// outsideSparse follows go-git, which compares the start of a path as text.
+func (n *Node) outsideSparse() bool {
+	return n.tree.Sparse != "" && n.parent != nil && !slices.ContainsFunc(strings.Split(n.tree.Sparse, "\n"), func(kept string) bool {
+		kept = strings.TrimPrefix(kept, "./")
+		return strings.HasPrefix(n.Path()+"/", kept) || strings.HasPrefix(kept, n.Path()+"/")
+	})
+}
 
-// IsClutter reports whether Flux leaves the node out by default, as it does
-// .git, CI configuration and .sops.yaml.
-func (n *Node) IsClutter() bool { return clutter().Match([]string{n.base}, n.IsDir()) }
+// excluded returns why the artifact lacks the node, or nil. source-controller filters
+// file by file: unlike in Git, a pattern can bring back a file from an excluded folder.
+func (n *Node) excluded(withDefaults bool) error {
+	if n.parent == nil {
+		return nil
+	}
+	t, path := n.tree, n.elements()
+	switch {
+	case n.outsideSparse():
+		return ErrSparse
+	case n.base == ".git", withDefaults && !t.NoDefaults && defaults.Match(path, n.IsDir()) && !t.hasPatterns():
+		return ErrExcluded
+	case !gitignore.NewMatcher(slices.Concat(n.parent.patterns, t.ignore)).Match(path, n.IsDir()):
+		return nil
+	}
+	if n.list(); slices.ContainsFunc(n.children, func(c *Node) bool { return c.excluded(withDefaults) == nil }) {
+		return nil
+	}
+	return ErrExcluded
+}
+
+// ExcludedByDefault reports whether Flux's defaults name the node, as they do CI configuration and .sops.yaml.
+func (n *Node) ExcludedByDefault() bool { return defaults.Match([]string{n.base}, n.IsDir()) }

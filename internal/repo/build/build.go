@@ -4,8 +4,6 @@ package build
 
 import (
 	"bytes"
-	"cmp"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -36,18 +34,24 @@ type Overlay struct {
 	IgnoreMissingComponents bool          `json:"ignoreMissingComponents"`
 }
 
-func (o Overlay) empty() bool {
-	return o.TargetNamespace+o.NamePrefix+o.NameSuffix == "" && len(o.Patches)+len(o.Components) == 0
-}
-
 // Options says how to build a folder.
 type Options struct {
 	Overlay Overlay
 	// Spec locates the fields of Overlay.
 	Spec Locator
-	// Plain is for a folder that no Flux Kustomization names: what is not a
-	// Kubernetes object is skipped, where Flux would fail.
+	// Plain is for a folder that no Flux path names. Each file and subfolder is
+	// read on its own, and what is not a Kubernetes object is skipped.
 	Plain bool
+	// Entry is set if the folder looks like an entry point. Otherwise the loose
+	// files of a Plain one are read without kustomize.
+	Entry bool
+	// Skip, if set, leaves files and subfolders out of a folder that has no kustomization file.
+	Skip func(*artifact.Node) bool
+	// Cache may be nil.
+	Cache *Cache
+
+	// partial is set when only one file or subfolder of a path is built.
+	partial bool
 }
 
 // Resource is one Kubernetes object.
@@ -62,25 +66,20 @@ type Resource struct {
 	Locate Locator
 }
 
-// Problem is something that failed, or could not be built here.
-type Problem struct {
-	manifest.Position
-	// Incomplete is set when the input may be sound but lies elsewhere.
-	Incomplete bool
-	// Missing is set when the cause is a path that does not exist.
-	Missing      bool
-	Message, Fix string
-}
-
 // Result is what a build gave.
 type Result struct {
 	Resources []Resource
-	Problems  []Problem
+	Problems  []manifest.Problem
 	// Skipped counts the files that hold no Kubernetes object.
 	Skipped int
 	// Files holds the paths on disk of the files with the resources, and Folders
 	// those of the bases.
 	Files, Folders []string
+	// Patches holds those of the files with patches.
+	Patches []string
+
+	// tooLarge is set if the build was refused for its number of objects.
+	tooLarge bool
 }
 
 // Add appends another result.
@@ -89,76 +88,63 @@ func (r *Result) Add(other Result) {
 	r.Problems = append(r.Problems, other.Problems...)
 	r.Files = append(r.Files, other.Files...)
 	r.Folders = append(r.Folders, other.Folders...)
+	r.Patches = append(r.Patches, other.Patches...)
 	r.Skipped += other.Skipped
 }
 
-func (r *Result) fail(problems []manifest.Problem) {
-	for _, p := range problems {
-		r.Problems = append(r.Problems, Problem{Position: p.Position, Message: p.Message})
-	}
+func (r *Result) fail(problems ...manifest.Problem) { r.Problems = append(r.Problems, problems...) }
+
+func (r *Result) failed() bool {
+	return slices.ContainsFunc(r.Problems, func(p manifest.Problem) bool { return !p.Incomplete })
 }
 
-// Folder builds dir. With a kustomization file it gives all or nothing. Without
-// one, a broken file or subfolder is reported and the others are still built.
+// Folder builds dir with kustomize. Flux applies nothing of a path that fails,
+// but a Result with problems still has the objects that can be checked.
 func Folder(dir *artifact.Node, o Options) Result {
 	if len(kustomizationFiles(dir)) > 0 {
 		return kustomize(dir, nil, o)
 	}
-	listing := scan(dir, o.Plain)
-	result := listing.Result
-	parts := inParallel(listing.entries, func(entry *artifact.Node) Result {
-		switch {
-		case !entry.IsDir():
-			return readListed(entry, o)
-		case o.Overlay.empty():
-			return kustomize(entry, nil, Options{Plain: o.Plain})
-		}
-		return Result{}
-	})
-	if !o.Overlay.empty() {
-		var sound []*artifact.Node
-		for i, part := range parts {
-			if result.Problems = append(result.Problems, part.Problems...); len(part.Problems) == 0 {
-				sound = append(sound, listing.entries[i])
+	l := &listing{plain: o.Plain, skip: o.Skip}
+	l.walk(dir, false)
+	if o.Plain {
+		l.Add(l.each(func(entry *artifact.Node) Result {
+			if entry.IsDir() {
+				return kustomize(entry, nil, o)
 			}
-		}
-		parts = inParallel(o.Overlay.groups(sound), func(group []*artifact.Node) Result { return kustomize(dir, group, o) })
+			result := readPlain(entry)
+			// Talos and other tools have files with a kind and no name.
+			if o.Entry && slices.ContainsFunc(result.Resources, func(r Resource) bool { return r.Name != "" }) {
+				return kustomize(dir, []*artifact.Node{entry}, o)
+			}
+			return result
+		}))
+		return l.Result
 	}
-	result.Resources = make([]Resource, 0, len(parts))
-	for _, part := range parts {
-		result.Add(part)
-	}
-	// A plain folder need not be applied as one, so there the caller merges the copies.
-	if !o.Plain {
-		result.refuseDuplicates()
-	}
-	return result
-}
-
-// refuseDuplicates does kustomize's check across parts that were built apart.
-func (r *Result) refuseDuplicates() {
-	first := map[[4]string]Locator{}
-	r.Resources = slices.DeleteFunc(r.Resources, func(res Resource) bool {
-		id := [4]string{res.APIVersion, res.Kind, cmp.Or(res.Namespace, "default"), res.Name}
-		earlier, repeated := first[id]
-		if !repeated {
-			first[id] = res.Locate
-			return false
-		}
-		r.Problems = append(r.Problems, Problem{
-			Position: res.Locate("/metadata/name"),
-			Message:  fmt.Sprintf("%s %s is defined twice, once in %s", res.Kind, res.Name, earlier("").File),
-			Fix:      "remove or rename one of them: kustomize refuses two objects with one name",
+	whole := kustomize(dir, l.entries, o)
+	// A component may need objects from several entries.
+	if whole.failed() && !whole.tooLarge && len(whole.Resources) == 0 && len(l.entries) > 1 && len(o.Overlay.Components) == 0 {
+		o.partial = true
+		parts, names := l.each(func(entry *artifact.Node) Result { return kustomize(dir, []*artifact.Node{entry}, o) }), objectNames{}
+		parts.Resources = slices.DeleteFunc(parts.Resources, func(r Resource) bool {
+			problem, ok := names.add(r)
+			if !ok {
+				parts.fail(problem)
+			}
+			return !ok
 		})
-		return true
-	})
+		if !parts.failed() {
+			parts.Problems = whole.Problems
+		}
+		whole = parts
+	}
+	l.Add(whole)
+	return l.Result
 }
 
 // File reads a file or stream on its own.
 func File(name string, data []byte) Result {
 	docs, problems := manifest.Read(name, data, manifest.Options{})
-	var result Result
-	result.fail(problems)
+	result := Result{Problems: problems}
 	if result.Resources = resources(name, data, docs); len(docs) > 0 && len(result.Resources) == 0 {
 		result.Skipped = 1
 	}
@@ -180,7 +166,7 @@ func resources(name string, data []byte, docs []*manifest.Document) []Resource {
 		if !d.IsObject() {
 			continue
 		}
-		r := Resource{APIVersion: d.APIVersion, Kind: d.Kind, Namespace: d.Namespace, Name: d.Name, JSON: d.JSON, Locate: d.Locate}
+		r := resourceOf(d)
 		if r.Templated = variables; r.Templated || r.keepsWhole() {
 			r.Whole = func() []byte { return whole()[[3]string{d.Kind, d.Namespace, d.Name}] }
 		}
@@ -189,7 +175,13 @@ func resources(name string, data []byte, docs []*manifest.Document) []Resource {
 	return list
 }
 
-// keepsWhole is true of releases, for their values, and of what may define variables.
+func resourceOf(d *manifest.Document) Resource {
+	return Resource{APIVersion: d.APIVersion, Kind: d.Kind, Namespace: d.Namespace, Name: d.Name, JSON: d.JSON, Locate: d.Locate}
+}
+
+// keepsWhole is true of releases, for their values, of what may define
+// variables or APIs, and of kustomize-controller, for its version.
 func (r Resource) keepsWhole() bool {
-	return r.Kind == "HelmRelease" || r.APIVersion == "v1" && (r.Kind == "ConfigMap" || r.Kind == "Secret")
+	return r.Kind == "HelmRelease" || r.APIVersion == "v1" && (r.Kind == "ConfigMap" || r.Kind == "Secret") ||
+		r.Kind == "CustomResourceDefinition" || r.Kind == "APIService" || r.Kind == "Deployment" && r.Name == "kustomize-controller"
 }

@@ -2,8 +2,10 @@ package build
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,42 +15,54 @@ import (
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
 
+func convertAll(built []*resource.Resource) (_ []Resource, err error) {
+	defer catchPanic(&err)
+	list := make([]Resource, len(built))
+	for i, b := range built {
+		if list[i], err = convert(b); err != nil {
+			return nil, fmt.Errorf("%s %s: %w", b.GetKind(), b.GetName(), err)
+		}
+	}
+	return list, nil
+}
+
 // convert takes from kustomize's resource what a Resource keeps.
 func convert(b *resource.Resource) (r Resource, err error) {
 	r = Resource{APIVersion: b.GetApiVersion(), Kind: b.GetKind(), Namespace: b.GetNamespace(), Name: b.GetName()}
 	if r.APIVersion == "" {
-		return r, fmt.Errorf("%s %s has no apiVersion", r.Kind, r.Name)
+		return r, errors.New("it has no apiVersion")
 	}
 	// Flux writes out every resource, so one that has no JSON fails the build.
 	var object map[string]any
 	if err = b.YNode().Decode(&object); err != nil {
-		return r, fmt.Errorf("%s %s: %w", r.Kind, r.Name, err)
+		return r, err
 	}
 	if spec, _ := object["spec"].(map[string]any); spec["sourceRef"] != nil && manifest.MisgroupedKustomization(r.APIVersion, r.Kind) {
-		return r, fmt.Errorf("%s %s is Flux's, but has the apiVersion %s", r.Kind, r.Name, r.APIVersion)
+		return r, errors.New("it is Flux's, but has the apiVersion " + r.APIVersion)
 	}
+	whole, err := json.Marshal(object)
 	if r.Templated = mentionsVariable(b.YNode()); r.Templated || r.keepsWhole() {
-		var whole []byte
-		whole, err = json.Marshal(object)
 		r.Whole = func() []byte { return whole }
 	}
-	if err == nil && manifest.Wanted(r.APIVersion, r.Kind) {
-		if r.Kind == "HelmRelease" {
-			dropValues(object)
-		}
-		r.JSON, err = json.Marshal(object)
+	if err != nil || !manifest.Wanted(r.APIVersion, r.Kind) {
+		return r, err
 	}
-	if err != nil {
-		return r, fmt.Errorf("%s %s: %w", r.Kind, r.Name, err)
+	if r.Kind == "HelmRelease" {
+		dropValues(object)
 	}
-	return r, nil
+	if r.JSON, err = json.Marshal(object); noBreakKey.Match(r.JSON) {
+		return r, errors.New("a key is indented with a no-break space")
+	}
+	return r, err
 }
+
+var noBreakKey = regexp.MustCompile(`"\x{a0}[^"]*":`)
 
 // dropValues leaves of spec.values what a manifest.Document would.
 func dropValues(release map[string]any) {
 	spec, _ := release["spec"].(map[string]any)
 	values, _ := spec["values"].(map[string]any)
-	maps.DeleteFunc(values, func(key string, _ any) bool { return key != "dependsOn" })
+	maps.DeleteFunc(values, func(key string, _ any) bool { return !slices.Contains(manifest.KeptValues(), key) })
 }
 
 func mentionsVariable(n *yaml.Node) bool {

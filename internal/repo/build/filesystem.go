@@ -25,6 +25,8 @@ type planFS struct {
 	root *artifact.Node
 }
 
+func (p *plan) files(l *layer) planFS { return planFS{filesys.MakeFsInMemory(), p, l.dir.Root()} }
+
 func mounted(n *artifact.Node) string { return filepath.FromSlash(path.Join(mount, n.Path())) }
 
 func (f planFS) lookup(name string) (*artifact.Node, error) {
@@ -32,7 +34,7 @@ func (f planFS) lookup(name string) (*artifact.Node, error) {
 	if !ok {
 		return nil, fmt.Errorf("%s %w", name, artifact.ErrOutside)
 	}
-	found, err := f.root.Lookup(relative)
+	found, err := f.plan.cache.lookup(f.root, relative)
 	if err != nil {
 		return nil, fmt.Errorf("%s %w", name, err)
 	}
@@ -64,8 +66,8 @@ func (f planFS) ReadFile(name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if excerpt, ok := f.plan.excerpts[file]; ok {
-		return excerpt, nil
+	if text, ok := f.plan.repaired[file]; ok {
+		return text, nil
 	}
-	return file.Read()
+	return f.plan.cache.read(file)
 }

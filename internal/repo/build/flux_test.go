@@ -20,7 +20,7 @@ import (
 )
 
 // TestFolderAgreesWithFlux holds the shortcuts taken here (rewritten
-// kustomizations, parts, no schema) against kustomize-controller's own build.
+// kustomizations, no schema) against kustomize-controller's own build.
 func TestFolderAgreesWithFlux(t *testing.T) {
 	const seeds = 40
 	built := 0
@@ -88,7 +88,7 @@ func (r *repository) folder(dir string, depth int) {
 	patched := r.releases + 1
 	for i := range 1 + r.IntN(2) {
 		var text strings.Builder
-		for range []int{1, 1, 3, groupSize + 2}[r.IntN(4)] {
+		for range []int{1, 1, 3, 12}[r.IntN(4)] {
 			r.releases++
 			text.WriteString(release(r.releases, "base"))
 		}
@@ -110,13 +110,13 @@ func (r *repository) folder(dir string, depth int) {
 	))
 }
 
-func ours(t *testing.T, root, spec string) (map[string]any, []Problem) {
+func ours(t *testing.T, root, spec string) (map[string]any, []manifest.Problem) {
 	t.Helper()
 	o := Options{Spec: func(string) manifest.Position { return manifest.Position{} }}
 	if err := yaml.Unmarshal([]byte(spec), &o.Overlay); err != nil {
 		t.Fatal(err)
 	}
-	dir, err := artifact.Open(root, artifact.Options{Name: filepath.ToSlash}).Lookup("apps")
+	dir, err := artifact.Open(root, filepath.ToSlash, artifact.Filter{}).Lookup("apps")
 	if err != nil {
 		t.Fatal(err)
 	}

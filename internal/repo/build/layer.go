@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/yaml"
 
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
@@ -21,47 +22,57 @@ type layer struct {
 	dir    *artifact.Node
 	locate Locator
 	// text is what kustomize gets to read.
-	text                  []byte
-	folders               int
+	text []byte
+	// folders and objects count a base each time that it is included.
+	folders, objects      int
 	resources, components []*artifact.Node
+	// texts has what was read of the resources that are files: an exported commit is gone when a position is asked for.
+	texts map[*artifact.Node][]byte
 	// early patches run before names and namespaces change, late ones after.
 	early, late []patch
+	copies      []fieldCopy
+	// generated is set if the folder has no kustomization file, and Flux would write one.
+	generated bool
 }
 
 // read returns the kustomization of dir as it was written, or an empty one.
 func (p *plan) read(dir *artifact.Node) *layer {
 	position := manifest.Position{File: dir.Name()}
-	l := &layer{dir: dir, folders: 1, locate: func(string) manifest.Position { return position }}
-	p.layers[dir] = l
+	l := &layer{dir: dir, folders: 1, texts: map[*artifact.Node][]byte{}, locate: func(string) manifest.Position { return position }}
+	p.layers[dir], p.order = l, append(p.order, l)
 	files := kustomizationFiles(dir)
 	if len(files) == 0 {
 		return l
 	}
 	position.File = files[0].Name()
 	if len(files) > 1 {
-		p.report(position, "the folder has a second kustomization file, %s", files[1].Base())
+		p.report(position, "keep one of them", "the folder has a second kustomization file, %s", files[1].Base())
 	}
-	data, err := files[0].Read()
+	data, err := p.cache.read(files[0])
 	if err != nil {
 		p.Problems = append(p.Problems, fileProblem(files[0], err))
 		return l
 	}
-	docs, problems := manifest.Read(position.File, data, manifest.Options{Whole: true})
-	if p.fail(problems); len(docs) == 0 {
+	docs, problems := p.cache.parse(position.File, data, manifest.Options{Whole: true})
+	if p.fail(problems...); len(docs) == 0 {
 		return l
 	}
 	l.locate = docs[0].Locate
 	decoder := json.NewDecoder(bytes.NewReader(docs[0].JSON))
-	// Flux writes the top file out again, which drops the fields it does not know.
+	// Flux writes the top file out again, which drops unknown fields and quotes a number that stands for a string.
 	if len(p.stack) > 0 {
 		decoder.DisallowUnknownFields()
+	} else if yaml.Unmarshal(docs[0].JSON, &l.Kustomization) == nil {
+		return l
 	}
 	if err := decoder.Decode(&l.Kustomization); err != nil {
 		field, message := describeDecoding(err)
-		p.report(l.locate(field), "invalid kustomization: %s", message)
+		p.report(l.locate(field), kustomizationFix, "invalid kustomization: %s", message)
 	}
 	return l
 }
+
+const kustomizationFix = "correct the field's spelling, indentation or type, or remove it"
 
 func describeDecoding(err error) (field, message string) {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
@@ -83,6 +94,6 @@ func (p *plan) finish(l *layer) {
 	}
 	var err error
 	if l.text, err = json.Marshal(k); err != nil {
-		p.report(l.locate(""), "invalid kustomization: %v", err)
+		p.report(l.locate(""), kustomizationFix, "invalid kustomization: %v", err)
 	}
 }

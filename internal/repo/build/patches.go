@@ -21,34 +21,33 @@ type patch struct {
 }
 
 // followPatches moves the deprecated forms, of which kustomize warns on
-// stderr, to current ones that run at the same point.
+// stderr, to current ones that run at the same point. It returns those that became transformers.
 //
 //nolint:staticcheck // Repositories still use the deprecated fields.
-func (p *plan) followPatches(l *layer) {
+func (p *plan) followPatches(l *layer, o Options) (transformers []string) {
 	merges, patches, late := l.PatchesStrategicMerge, l.Patches, l.PatchesJson6902
 	l.PatchesStrategicMerge, l.Patches, l.PatchesJson6902 = nil, nil, nil
 	for i, merge := range merges {
-		entry, at := types.Patch{Path: string(merge)}, l.locate.Below(fmt.Sprintf("/patchesStrategicMerge/%d", i))
-		if text := string(merge); strings.Contains(text, "\n") || strings.HasPrefix(text, "{") {
-			entry = types.Patch{Patch: text}
-		}
+		entry, at := pathOrPatch(string(merge)), l.locate.Below(fmt.Sprintf("/patchesStrategicMerge/%d", i))
 		found, ok := p.loadPatch(l, entry, at, at)
 		// Only the old form accepts a file with nothing in it.
-		if docs, problems := manifest.Read("", found.text, manifest.Options{}); ok && len(docs)+len(problems) > 0 {
+		if docs, problems := p.cache.parse("", found.text, manifest.Options{}); ok && len(docs)+len(problems) > 0 {
 			l.Patches, l.early = append(l.Patches, entry), append(l.early, found)
 		}
 	}
 	for i, entry := range patches {
 		p.addPatch(l, entry, l.locate.Below(fmt.Sprintf("/patches/%d", i)))
 	}
-	var transformers []string
+	for i, added := range o.Overlay.Patches {
+		p.addPatch(l, types.Patch{Patch: added.Patch, Target: added.Target}, o.Spec.Below(fmt.Sprintf("/patches/%d", i)))
+	}
 	for i, entry := range late {
 		at := l.locate.Below(fmt.Sprintf("/patchesJson6902/%d", i))
 		found, ok := p.loadPatch(l, entry, at.Below("/path"), at.Below("/patch"))
 		if !ok {
 			continue
 		}
-		l.late = append(l.late, found)
+		l.late, l.copies = append(l.late, found), append(l.copies, found.copies()...)
 		// Replacements run between the two places, and may read what the patch writes.
 		if len(l.Replacements) > 0 {
 			l.PatchesJson6902 = append(l.PatchesJson6902, entry)
@@ -56,7 +55,15 @@ func (p *plan) followPatches(l *layer) {
 			transformers = append(transformers, jsonPatchTransformer(i, entry))
 		}
 	}
-	l.Transformers = append(transformers, l.Transformers...)
+	return transformers
+}
+
+// pathOrPatch reads an entry that is either the name of a file or YAML.
+func pathOrPatch(entry string) types.Patch {
+	if strings.Contains(entry, "\n") || strings.HasPrefix(entry, "{") {
+		return types.Patch{Patch: entry}
+	}
+	return types.Patch{Path: entry}
 }
 
 func jsonPatchTransformer(i int, entry types.Patch) string {
@@ -75,15 +82,15 @@ func jsonPatchTransformer(i int, entry types.Patch) string {
 
 func (p *plan) addPatch(l *layer, entry types.Patch, at Locator) {
 	if found, ok := p.loadPatch(l, entry, at.Below("/path"), at.Below("/patch")); ok {
-		l.Patches, l.early = append(l.Patches, entry), append(l.early, found)
+		l.Patches, l.early, l.copies = append(l.Patches, entry), append(l.early, found), append(l.copies, found.copies()...)
 	}
 }
 
 func (p *plan) loadPatch(l *layer, entry types.Patch, path, inline Locator) (patch, bool) {
 	if entry.Path == "" {
-		problems := aliasProblems("", []byte(entry.Patch))
+		_, problems := p.cache.measure("", []byte(entry.Patch))
 		for _, problem := range problems {
-			p.report(inline(""), "invalid patch: %s", problem.Message)
+			p.report(inline(""), problem.Fix, "invalid patch: %s", problem.Message)
 		}
 		return patch{target: entry.Target, text: []byte(entry.Patch), inline: inline}, len(problems) == 0
 	}
@@ -91,14 +98,15 @@ func (p *plan) loadPatch(l *layer, entry types.Patch, path, inline Locator) (pat
 	if file == nil {
 		return patch{}, false
 	}
-	text := p.addInput(file, false)
+	text, _ := p.readYAML(file)
 	// Flux decrypts a patch before it builds. Without the key, this one names no object.
 	if bytes.Contains(text, []byte("\nkind: ENC[")) {
-		p.Problems = append(p.Problems, Problem{
+		p.Problems = append(p.Problems, manifest.Problem{
 			Position: path(""), Incomplete: true, Message: "the patch " + entry.Path + " is encrypted as a whole, and was not applied", Fix: EncryptedFix,
 		})
 		return patch{}, false
 	}
+	p.Patches = append(p.Patches, file.Disk())
 	return patch{target: entry.Target, text: text, file: file.Name()}, true
 }
 
@@ -107,6 +115,8 @@ func (p patch) causes(message string) (manifest.Position, bool) {
 	docs, problems := manifest.Read(p.file, p.text, manifest.Options{Whole: true})
 	if len(problems) > 0 && p.inline != nil {
 		return p.inline(""), true
+	} else if len(problems) > 0 {
+		return problems[0].Position, true
 	}
 	for _, d := range docs {
 		if p.target == nil && strings.Contains(message, d.Kind+".") && strings.Contains(message, "/"+d.Name+".") {

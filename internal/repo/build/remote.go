@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
+	"sigs.k8s.io/yaml"
 
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
@@ -43,13 +44,14 @@ func (p *plan) remote(entry string, at Locator) {
 	if !known {
 		first = &remotes{entry: entry, problem: len(p.Problems)}
 		p.remotes[position.File] = first
-		p.Problems = append(p.Problems, Problem{
+		p.Problems = append(p.Problems, manifest.Problem{
 			Position: position, Incomplete: true, Message: "the remote file or base " + entry + " was not fetched",
-			Fix: "if it holds releases, copy it into the repository or list them as external in a policy",
+			Inputs: manifest.Inputs(entry), Fix: "if it holds releases, copy it into the repository",
 		})
 		return
 	}
 	first.more++
+	p.Problems[first.problem].Inputs = p.Problems[first.problem].Inputs.With(entry)
 	p.Problems[first.problem].Message = fmt.Sprintf("the remote file or base %s and %d more were not fetched", first.entry, first.more)
 }
 
@@ -79,7 +81,8 @@ func (p *plan) followFiles(l *layer) {
 	local := func(list string, entries []string) []string {
 		var kept []string
 		for i, entry := range entries {
-			if p.find(l, entry, l.locate.Below(fmt.Sprintf("/%s/%d", list, i))) != nil {
+			if file := p.find(l, entry, l.locate.Below(fmt.Sprintf("/%s/%d", list, i))); file != nil {
+				p.readYAML(file)
 				kept = append(kept, entry)
 			}
 		}
@@ -105,15 +108,38 @@ func (p *plan) followFiles(l *layer) {
 		generator("secretGenerator", i, &l.SecretGenerator[i].GeneratorArgs)
 	}
 	l.Replacements = slices.DeleteFunc(l.Replacements, func(r types.ReplacementField) bool {
-		return r.Path != "" && p.find(l, r.Path, l.locate.Below("/replacements")) == nil
+		return !p.loadReplacement(l, r, l.locate.Below("/replacements"))
 	})
-	if file, ok := l.OpenAPI["path"]; ok && p.find(l, file, l.locate.Below("/openapi/path")) == nil {
-		l.OpenAPI = nil
+	if entry, ok := l.OpenAPI["path"]; ok {
+		if file := p.find(l, entry, l.locate.Below("/openapi/path")); file == nil {
+			l.OpenAPI = nil
+		} else {
+			p.readYAML(file)
+		}
 	}
 	p.fullSchema = p.fullSchema || len(l.OpenAPI) > 0
 	if len(l.HelmCharts) > 0 {
-		p.report(l.locate("/helmCharts"), "helmCharts needs a plugin, and Flux runs none")
+		p.report(l.locate("/helmCharts"), "install the chart with a HelmRelease", "helmCharts needs a plugin, and Flux runs none")
 	}
+}
+
+// loadReplacement notes the copies that an entry of replacements makes. It returns false if its file is not at hand.
+func (p *plan) loadReplacement(l *layer, entry types.ReplacementField, at Locator) bool {
+	list := []types.Replacement{entry.Replacement}
+	if entry.Path != "" {
+		file := p.find(l, entry.Path, at)
+		if file == nil {
+			return false
+		}
+		// The file has one replacement or a list. kustomize reports anything else.
+		if text, _ := p.readYAML(file); yaml.Unmarshal(text, &list[0]) != nil {
+			_ = yaml.Unmarshal(text, &list)
+		}
+	}
+	for _, r := range list {
+		l.copies = append(l.copies, replacementCopies(r, at)...)
+	}
+	return true
 }
 
 // fileSource returns the path of a generator's "path" or "key=path".
@@ -132,18 +158,16 @@ func (p *plan) inlinePlugins(l *layer, list string, entries []string) []string {
 		at := l.locate.Below(fmt.Sprintf("/%s/%d", list, i))
 		configs, err := p.pluginConfigs(l, entry, at)
 		if err != nil {
-			p.report(at(""), "invalid entry in %s: %s", list, p.tidy(l, err))
+			p.report(at(""), kustomizationFix, "invalid entry in %s: %s", list, tidy(l.dir, err))
 		}
 		for _, config := range configs {
 			text, err := config.MarshalJSON()
-			switch address := downloadIn(text); {
+			switch {
 			case err != nil:
-				p.report(at(""), "invalid entry in %s: %v", list, err)
+				p.report(at(""), kustomizationFix, "invalid entry in %s: %v", list, err)
 			case config.GetApiVersion() != "builtin":
-				p.report(at(""), "%s %s needs a plugin, and Flux runs none", config.GetKind(), config.GetName())
-			case address != "":
-				p.remote(address, at)
-			default:
+				p.report(at(""), "use one of kustomize's built-in kinds, or commit the plugin's output", "%s %s needs a plugin, and Flux runs none", config.GetKind(), config.GetName())
+			case p.loadPlugin(l, text, at):
 				inlined = append(inlined, string(text))
 			}
 		}
@@ -151,44 +175,60 @@ func (p *plan) inlinePlugins(l *layer, list string, entries []string) []string {
 	return inlined
 }
 
-func (p *plan) pluginConfigs(l *layer, entry string, at Locator) ([]*resource.Resource, error) {
+func (p *plan) pluginConfigs(l *layer, entry string, at Locator) (_ []*resource.Resource, err error) {
+	defer catchPanic(&err)
 	text := []byte(entry)
-	if !strings.Contains(entry, "\n") && !strings.HasPrefix(entry, "{") {
+	if pathOrPatch(entry).Path != "" {
 		found := p.find(l, entry, at)
 		switch {
 		case found == nil:
 			return nil, nil
 		case !found.IsDir():
-			text = p.addInput(found, false)
-		case p.include(l, found, at) && !p.failed() && l.folders <= maxFolders:
-			return p.run(found)
-		default:
+			text, _ = p.readYAML(found)
+		case !p.include(l, found, at):
 			return nil, nil
+		default:
+			if p.checkLimits(p.layers[found]); p.failed() || l.folders > maxFolders {
+				return nil, nil
+			}
+			return p.run(p.layers[found], p.files(l))
 		}
 	}
-	if problems := aliasProblems("", text); len(problems) > 0 {
+	if problems := manifest.WithinLimits("", text); len(problems) > 0 {
 		return nil, errors.New(problems[0].Message)
 	}
+	defer lockSchema(false)()
 	return provider.NewDefaultDepProvider().GetResourceFactory().SliceFromBytes(text)
 }
 
-// downloadIn returns a URL that a built-in plugin with this configuration would fetch.
-func downloadIn(config []byte) string {
+// loadPlugin checks the files and patches that a built-in plugin would read with
+// this configuration. It returns false if the plugin must not run.
+func (p *plan) loadPlugin(l *layer, config []byte, at Locator) bool {
 	var c struct {
-		Path, Env, TargetFilePath string
-		Paths, Files, Envs        []string
-		Replacements              []struct{ Path string }
+		Path, Patch, Patches, JSONOp, Env, TargetFilePath string
+		Paths, Files, Envs                                []string
+		Target                                            *types.Selector
+		Replacements                                      []types.ReplacementField
 	}
 	_ = json.Unmarshal(config, &c) // The plugin refuses a field of the wrong type.
-	paths := slices.Concat(c.Paths, c.Envs, []string{c.Path, c.Env, c.TargetFilePath})
+	paths := slices.Concat(c.Paths, c.Envs, []string{c.Env, c.TargetFilePath})
 	for _, entry := range c.Files {
 		paths = append(paths, fileSource(entry))
 	}
-	for _, r := range c.Replacements {
-		paths = append(paths, r.Path)
-	}
 	if i := slices.IndexFunc(paths, isURL); i >= 0 {
-		return paths[i]
+		p.remote(paths[i], at)
+		return false
 	}
-	return ""
+	patches := []types.Patch{{Path: c.Path}, {Path: c.TargetFilePath}, {Patch: c.Patch}, {Patch: c.Patches}, {Patch: c.JSONOp}}
+	for _, entry := range c.Paths {
+		patches = append(patches, pathOrPatch(entry))
+	}
+	for _, entry := range patches {
+		entry.Target = c.Target
+		found, ok := p.loadPatch(l, entry, at, at)
+		if l.copies = append(l.copies, found.copies()...); !ok {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(c.Replacements, func(r types.ReplacementField) bool { return !p.loadReplacement(l, r, at) })
 }

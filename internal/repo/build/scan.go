@@ -2,20 +2,18 @@ package build
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"path"
+	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 
+	"github.com/helmlatch/helmlatch/internal/lib/parallel"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
-
-const strayFix = "move the file out of the Kustomization's path, exclude it in .sourceignore, or add a kustomization.yaml that leaves it out"
 
 func kustomizationFiles(dir *artifact.Node) []*artifact.Node {
 	var files []*artifact.Node
@@ -31,14 +29,22 @@ func kustomizationFiles(dir *artifact.Node) []*artifact.Node {
 // each YAML file below it, and each folder that has a kustomization of its own.
 type listing struct {
 	Result
-	plain   bool
-	entries []*artifact.Node
+	plain bool
+	// searching is set if nobody named the folder as manifests.
+	searching bool
+	skip      func(*artifact.Node) bool
+	entries   []*artifact.Node
 }
 
-func scan(dir *artifact.Node, plain bool) *listing {
-	l := &listing{plain: plain}
-	l.walk(dir, false)
-	return l
+// each builds the entries one by one, in parallel, and adds up the results.
+func (l *listing) each(build func(*artifact.Node) Result) Result {
+	parts := make([]Result, len(l.entries))
+	parallel.Each(len(parts), func(i int) { parts[i] = build(l.entries[i]) })
+	all := Result{Resources: make([]Resource, 0, len(parts))}
+	for _, part := range parts {
+		all.Add(part)
+	}
+	return all
 }
 
 func (l *listing) walk(dir *artifact.Node, templates bool) {
@@ -49,7 +55,7 @@ func (l *listing) walk(dir *artifact.Node, templates bool) {
 	chart := l.plain && slices.ContainsFunc(children, func(c *artifact.Node) bool { return c.Base() == "Chart.yaml" })
 	for _, child := range children {
 		switch {
-		case child.IsClutter():
+		case l.plain && child.ExcludedByDefault(), l.searching && isHidden(child), l.skip != nil && l.skip(child):
 		case !child.IsDir():
 			l.addFile(child, templates)
 		case !templates && len(kustomizationFiles(child)) > 0:
@@ -64,8 +70,9 @@ func (l *listing) addFile(file *artifact.Node, template bool) {
 	extension := path.Ext(file.Base())
 	wanted := extension == ".yaml" || extension == ".yml" || l.plain && extension == ".json"
 	target, err := file.Resolve()
-	unread := Problem{Incomplete: true, Fix: "Flux leaves links out of its artifacts: commit the files themselves, or remove the link"}
+	unread := manifest.Problem{Incomplete: true, Fix: "Flux leaves links out of its artifacts: commit the files themselves, or remove the link"}
 	switch {
+	case l.searching && !wanted:
 	case err != nil && (wanted || extension == ""):
 		unread.Message = "the link was not read: it " + err.Error()
 		if errors.Is(err, artifact.ErrMissing) {
@@ -84,44 +91,40 @@ func (l *listing) addFile(file *artifact.Node, template bool) {
 	}
 }
 
-func fileProblem(n *artifact.Node, err error) Problem {
-	return Problem{Position: manifest.Position{File: n.Name()}, Message: n.Name() + " " + err.Error()}
+func fileProblem(n *artifact.Node, err error) manifest.Problem {
+	return manifest.Problem{Position: manifest.Position{File: n.Name()}, Message: n.Name() + " " + err.Error(), Fix: PathFix(err)}
 }
 
-// readListed reads a file that a listing found.
-func readListed(file *artifact.Node, o Options) Result {
-	plain := o.Plain
+// terraformDirective starts a line of a Terraform template. The parser may stumble far from it.
+var terraformDirective = regexp.MustCompile(`(?m)^\s*%\{~? *(if|for) `)
+
+// readPlain reads a file that need not be a manifest.
+func readPlain(file *artifact.Node) Result {
 	data, err := file.Read()
 	if err != nil {
-		return Result{Problems: []Problem{fileProblem(file, err)}}
+		return Result{Problems: []manifest.Problem{fileProblem(file, err)}}
 	}
 	mentionsFlux := func() bool { return bytes.Contains(data, []byte(".toolkit.fluxcd.io/")) }
-	if path.Ext(file.Base()) == ".json" && plain && !mentionsFlux() {
+	if path.Ext(file.Base()) == ".json" && !mentionsFlux() {
 		return Result{Skipped: 1}
 	}
 	name := file.Name()
-	// With an overlay kustomize itself runs, and a patch may replace what is repeated.
-	docs, problems := manifest.Read(name, data, manifest.Options{UniqueKeys: !plain && o.Overlay.empty()})
-	var result Result
-	result.Resources = resources(name, data, docs)
+	docs, problems := manifest.Read(name, data, manifest.Options{})
+	result := Result{Resources: resources(name, data, docs)}
 	// Thousands of small files are cheaper to read again for a finding than to keep.
 	if len(result.Resources) == 1 && len(docs) == 1 {
 		result.Resources[0].readAgain(file)
 	}
-	result.Resources = slices.DeleteFunc(result.Resources, isLocalConfig)
 	if len(result.Resources) > 0 {
 		result.Files = []string{file.Disk()}
 	}
 	switch {
-	case !plain:
-		result.fail(problems)
-		result.Problems = append(result.Problems, strays(docs, strayFix)...)
 	case len(problems) == 0 && len(result.Resources) == 0 && len(docs) > 0:
 		result.Skipped = 1
-	case !slices.ContainsFunc(problems, manifest.Problem.InTemplate):
-		result.fail(problems)
+	case len(problems) == 0 || !slices.ContainsFunc(problems, manifest.Problem.InTemplate) && !terraformDirective.Match(data):
+		result.Problems = problems
 	case mentionsFlux():
-		result.Problems = []Problem{{
+		result.Problems = []manifest.Problem{{
 			Position: problems[0].Position, Incomplete: true,
 			Message: "the file is a template, and was not checked", Fix: "render it and pass the output, as in: helm template . | helmlatch check -",
 		}}
@@ -144,39 +147,4 @@ func (r *Resource) readAgain(file *artifact.Node) {
 		position.File = file.Name()
 		return position
 	}
-}
-
-// strays returns a Problem for each document that kustomize would refuse.
-func strays(docs []*manifest.Document, fix string) []Problem {
-	var problems []Problem
-	for _, d := range docs {
-		var lacks string
-		switch {
-		case d.Kind == "":
-			lacks = "kind"
-		case d.APIVersion == "":
-			lacks = "apiVersion"
-		case d.Name == "" && !strings.HasSuffix(d.Kind, "List"):
-			lacks = "metadata.name"
-		default:
-			continue
-		}
-		problems = append(problems, Problem{
-			Position: d.Locate(""), Message: "the document is not a Kubernetes object: it has no " + lacks, Fix: fix,
-		})
-	}
-	return problems
-}
-
-// isLocalConfig reports whether kustomize leaves the resource out of its output.
-func isLocalConfig(r Resource) bool {
-	if !bytes.Contains(r.JSON, []byte(konfig.IgnoredByKustomizeAnnotation)) {
-		return false
-	}
-	var object struct {
-		Metadata struct{ Annotations map[string]string }
-	}
-	_ = json.Unmarshal(r.JSON, &object) // A value that is no string is not "true".
-	value := object.Metadata.Annotations[konfig.IgnoredByKustomizeAnnotation]
-	return value != "" && value != "false"
 }

@@ -20,6 +20,7 @@ import (
 // keeps no record of that, so the first question replays the build's patches on
 // shadows of the resources. The replay only chooses positions, never content.
 type tracer struct {
+	cache  *Cache
 	layers map[*artifact.Node]*layer
 	top    *layer
 	byKind func() map[string][]*traced
@@ -33,8 +34,8 @@ type traced struct {
 	names, namespaces []string
 }
 
-func newTracer(layers map[*artifact.Node]*layer, top *layer) *tracer {
-	t := &tracer{layers: layers, top: top}
+func newTracer(cache *Cache, layers map[*artifact.Node]*layer, top *layer) *tracer {
+	t := &tracer{cache: cache, layers: layers, top: top}
 	t.byKind = sync.OnceValue(func() map[string][]*traced {
 		byKind := map[string][]*traced{}
 		for _, r := range t.replay(top, nil) {
@@ -72,14 +73,14 @@ func (t *tracer) replay(l *layer, list []*traced) []*traced {
 		if entry.IsDir() {
 			list = append(list, t.replay(t.layers[entry], nil)...)
 		} else {
-			list = append(list, traceFile(entry)...)
+			list = append(list, t.traceFile(entry.Name(), l.texts[entry])...)
 		}
 	}
 	for _, component := range l.components {
 		list = t.replay(t.layers[component], list)
 	}
 	for _, p := range l.early {
-		list = p.replay(list)
+		list = t.replayPatch(p, list)
 	}
 	for _, r := range list {
 		if r.gvk.Kind == "Namespace" {
@@ -95,14 +96,13 @@ func (t *tracer) replay(l *layer, list []*traced) []*traced {
 		r.stamp("annotations", l.CommonAnnotations, l.locate, "/commonAnnotations")
 	}
 	for _, p := range l.late {
-		list = p.replay(list)
+		list = t.replayPatch(p, list)
 	}
 	return list
 }
 
-func traceFile(file *artifact.Node) []*traced {
-	data, _ := file.Read() // A file that has gone leaves the kustomization to point at.
-	docs, _ := manifest.Read(file.Name(), data, manifest.Options{})
+func (t *tracer) traceFile(name string, data []byte) []*traced {
+	docs, _ := t.cache.parse(name, data, manifest.Options{})
 	var list []*traced
 	for _, d := range docs {
 		group, version := resid.ParseGroupVersion(d.APIVersion)
@@ -122,8 +122,8 @@ func (r *traced) stamp(field string, pairs map[string]string, at Locator, pointe
 	}
 }
 
-func (p patch) replay(list []*traced) []*traced {
-	docs, _ := manifest.Read(p.file, p.text, manifest.Options{Whole: true})
+func (t *tracer) replayPatch(p patch, list []*traced) []*traced {
+	docs, _ := t.cache.parse(p.file, p.text, manifest.Options{Whole: true})
 	for _, d := range docs {
 		selects, ops := p.selector(d), operations(d)
 		list = slices.DeleteFunc(list, func(r *traced) bool {

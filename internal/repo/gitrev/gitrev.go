@@ -13,6 +13,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
+
+	"github.com/helmlatch/helmlatch/internal/lib/interrupt"
 )
 
 // Top returns the top folder of the work tree that holds dir.
@@ -28,6 +31,7 @@ func Top(ctx context.Context, dir string) (string, error) {
 // It writes the stored bytes, which are what Flux sees: git archive would leave
 // out export-ignore files, and a checkout would run filters.
 func Export(ctx context.Context, top, ref, dest string) error {
+	defer interrupt.Hold()()
 	commit, err := git(ctx, top, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
 	if err != nil {
 		return fmt.Errorf("%q is not a commit of %s (a shallow clone must fetch it first)", ref, top)
@@ -97,6 +101,7 @@ func writeBlobs(ctx context.Context, top string, blobs []entry, root *os.Root) e
 	if err := cmd.Start(); err != nil {
 		return err
 	}
+	context.AfterFunc(ctx, func() { _ = pipe.Close() }) // A child of git may keep it open.
 	answers := bufio.NewReader(pipe)
 	for _, e := range blobs {
 		if err := writeBlob(answers, e, root); err != nil {
@@ -139,8 +144,10 @@ func writeBlob(answers *bufio.Reader, e entry, root *os.Root) error {
 }
 
 func git(ctx context.Context, dir string, args ...string) (string, error) {
+	defer interrupt.Hold()()
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir = dir
+	cmd.WaitDelay = time.Second // A child of git may keep its output open.
 	out, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
 		return "", errors.New(strings.TrimPrefix(strings.TrimSpace(string(exit.Stderr)), "fatal: "))

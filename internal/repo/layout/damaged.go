@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -23,18 +22,18 @@ func (s *survey) addBroken(file string, text []byte, first manifest.Problem) {
 
 // damaged returns the clusters whose bootstrap file cannot be read or names no
 // folder. Beside a sound cluster they would otherwise go unchecked.
-func (s *survey) damaged(dir string, bounds Bounds, sound []Entry) (entries []Entry) {
+func (s *survey) damaged(sound []Entry) (entries []Entry) {
+	dir, bounds := s.dir, s.bounds
 	for _, file := range s.brokenStarts {
-		if folder := homeOf(dir, file); folder != "" && !overlaps(sound, folder) {
+		if folder := homeOf(dir, file); folder != "" && !overlaps(sound, folder) && !isNamed(templateName, folder) {
 			entries = append(entries, Entry{Dir: folder, Damaged: file, Reason: "the folder of a broken " + filepath.Base(file)})
 		}
 	}
-	placeholder := regexp.MustCompile(`[{<]|[A-Z_]{4}`)
 	for _, h := range s.hints {
 		folder := homeOf(dir, h.file)
 		// The paths of an OCI artifact or a bucket need not be the repository's.
 		if !h.bootstrap || folder == "" || overlaps(sound, folder) || h.source.Kind != "" && h.source.Kind != "GitRepository" ||
-			placeholder.MatchString(h.path) || len(h.resolve(dir, bounds)) > 0 {
+			placeholder.MatchString(h.path) || isNamed(templateName, folder) || len(s.resolve(h)) > 0 {
 			continue
 		}
 		// One that was moved far away, as into an archive, is no longer a cluster.
@@ -44,7 +43,7 @@ func (s *survey) damaged(dir string, bounds Bounds, sound []Entry) (entries []En
 		}
 		e := Entry{Dir: folder, Source: h.source, Damaged: h.file, Reason: h.reason + " is written there, but names no folder"}
 		if h.sync.File != "" {
-			e.Faults = []manifest.Problem{{Position: h.sync, Message: fmt.Sprintf("the sync.path %s does not exist", h.path)}}
+			e.Faults = []manifest.Problem{{Position: h.sync, Message: fmt.Sprintf("the sync.path %s does not exist", h.path), Fix: "write the path of the cluster's folder, from the top of the repository"}}
 		}
 		entries = append(entries, e)
 	}
@@ -60,9 +59,10 @@ func homeOf(dir, file string) string {
 }
 
 // others returns the folders that look like clusters, and are no entry points.
-func (s *survey) others(dir string, entries []Entry) (folders []string) {
+func (s *survey) others(entries, selfApplied []Entry) (folders []string) {
+	dir := s.dir
 	files := slices.Compact(slices.Concat(s.holders, s.broken))
-	for _, e := range clusterFolders(dir, files) {
+	for _, e := range append(clusterFolders(dir, files), selfApplied...) {
 		folders = append(folders, e.Dir)
 	}
 	for _, file := range files {
@@ -76,7 +76,9 @@ func (s *survey) others(dir string, entries []Entry) (folders []string) {
 		}
 	}
 	slices.Sort(folders)
-	return slices.DeleteFunc(slices.Compact(folders), func(folder string) bool { return folder == "" || overlaps(entries, folder) })
+	return slices.DeleteFunc(slices.Compact(folders), func(folder string) bool {
+		return folder == "" || overlaps(entries, folder) || isNamed(templateName, folder) || isNamed(sharedName, folder) && holdsOnlyBootstrap(folder)
+	})
 }
 
 func overlaps(entries []Entry, folder string) bool {

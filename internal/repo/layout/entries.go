@@ -2,12 +2,12 @@
 package layout
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
@@ -37,6 +37,19 @@ type Entry struct {
 	Damaged string
 	// Faults are those of Damaged that no build would show.
 	Faults []manifest.Problem
+	// Instance is set if the Flux Operator starts from Dir.
+	Instance Instance
+	// SharedBootstrap is the file, in another folder, that starts Flux before Dir is applied by hand.
+	SharedBootstrap string
+
+	// start is the file that names Dir.
+	start string
+}
+
+// Instance is a FluxInstance's spec, or the same fields in the values of its chart.
+type Instance struct {
+	Spec   gjson.Result
+	Locate func(field string) manifest.Position
 }
 
 // hint is a statement that Flux applies a path.
@@ -45,44 +58,75 @@ type hint struct {
 	source             Source
 	bootstrap          bool
 	// sync is where the path stands, if it is the Flux Operator's.
-	sync manifest.Position
+	sync     manifest.Position
+	instance Instance
+}
+
+// Search is what the user knows of a repository, and its files do not say.
+type Search struct {
+	Bounds Bounds
+	Vars   map[string]string
+	// Excluded is true of a file or folder that is to be passed over.
+	Excluded func(path string) bool
 }
 
 // Entries returns the entry points at or below dir, by path, and the folders
 // beside them that look like clusters too.
-func Entries(dir string, bounds Bounds) (entries []Entry, others []string) {
-	found := collect(dir)
-	holders := found.holders
+func Entries(dir string, search Search) (entries []Entry, others []string) {
+	s := collect(dir, search)
 	// A folder with Kustomizations at its top is an entry point itself, unless it is the root.
-	direct := slices.ContainsFunc(holders, func(file string) bool { return filepath.Dir(file) == dir })
+	direct := slices.ContainsFunc(s.holders, func(file string) bool { return filepath.Dir(file) == dir })
 	var named, selfApplied []Entry
-	for _, h := range found.hints {
-		if !h.bootstrap && (direct || len(named) > 0) {
+	for _, h := range s.hints {
+		if !h.bootstrap && (direct || !strings.Contains(filepath.ToSlash(h.file), "/"+CleanPath(h.path)+"/")) {
 			continue
 		}
-		for _, e := range h.resolve(dir, bounds) {
+		for _, e := range s.resolve(h) {
 			switch {
 			case !Within(dir, e.Dir), direct && e.Dir != dir && !Within(dir, e.Root):
 			case h.bootstrap:
 				named = append(named, e)
-			case e.Dir != e.Root && Within(e.Dir, h.file) && count(holders, e.Dir) > 1:
+			case e.Dir != e.Root && Within(e.Dir, h.file) && count(s.holders, e.Dir) > 1:
 				selfApplied = append(selfApplied, e)
 			}
 		}
 	}
-	entries = named
-	if len(entries) == 0 && !direct {
-		entries = append(clusterFolders(dir, holders), bootstrapFolders(dir, holders)...)
+	// Two sources may apply one folder, as a public repository and its private half do.
+	slices.SortStableFunc(selfApplied, func(a, b Entry) int { return s.uses[b.Source] - s.uses[a.Source] })
+	entries = s.shareBootstrap(named)
+	if !direct && !slices.ContainsFunc(named, func(e Entry) bool { return !isNamed(templateName, e.Dir) }) {
+		entries = append(entries, s.unnamed(selfApplied)...)
 	}
-	if len(entries) == 0 {
-		entries = selfApplied
-	}
-	if len(entries) > 0 {
-		entries = append(entries, found.damaged(dir, bounds, entries)...)
-		others = found.others(dir, entries)
+	entries = slices.DeleteFunc(entries, func(e Entry) bool { return search.Excluded(e.Dir) })
+	if entries = s.withoutTemplates(entries); len(entries) > 0 {
+		entries = append(entries, s.damaged(entries)...)
+		others = slices.DeleteFunc(s.others(entries, selfApplied), search.Excluded)
 	}
 	slices.SortStableFunc(entries, func(a, b Entry) int { return strings.Compare(a.Dir, b.Dir) })
 	return slices.CompactFunc(entries, func(a, b Entry) bool { return a.Dir == b.Dir }), others
+}
+
+// unnamed returns the entry points of a repository in which no bootstrap names any.
+func (s *survey) unnamed(selfApplied []Entry) []Entry {
+	folders := append(clusterFolders(s.dir, s.holders), bootstrapFolders(s.dir, s.holders)...)
+	// A cluster's folder may keep what Flux applies in a subfolder, beside the files of other tools.
+	folders = slices.DeleteFunc(folders, func(folder Entry) bool {
+		return slices.ContainsFunc(selfApplied, func(e Entry) bool {
+			return e.Dir != folder.Dir && Within(folder.Dir, e.Dir) && count(s.holders, e.Dir) == count(s.holders, folder.Dir)
+		})
+	})
+	return append(folders, slices.DeleteFunc(slices.Clone(selfApplied), func(e Entry) bool {
+		return slices.ContainsFunc(folders, func(folder Entry) bool { return Within(folder.Dir, e.Dir) })
+	})...)
+}
+
+// MostUsed returns the one of the sources that most Kustomizations below dir name.
+func MostUsed(dir string, search Search, sources []Source) Source {
+	if len(sources) == 1 {
+		return sources[0]
+	}
+	uses := collect(dir, search).uses
+	return slices.MaxFunc(sources, func(a, b Source) int { return uses[a] - uses[b] })
 }
 
 func count(files []string, dir string) (n int) {
@@ -108,9 +152,8 @@ func clusterFolders(dir string, holders []string) (entries []Entry) {
 		}
 	}
 	for parent := range parents {
-		siblings, _ := os.ReadDir(parent) // It was listed a moment ago.
-		for _, sibling := range siblings {
-			if folder := filepath.Join(parent, sibling.Name()); sibling.IsDir() && len(references(folder)) > 0 {
+		for _, folder := range listFolder(parent) {
+			if isFolder(folder) && len(references(folder)) > 0 {
 				add(folder)
 			}
 		}
@@ -121,7 +164,7 @@ func clusterFolders(dir string, holders []string) (entries []Entry) {
 // clusterFolder returns the outermost clusters/NAME below dir that holds file, or "".
 func clusterFolder(dir, file string) (outermost string) {
 	for folder := filepath.Dir(file); folder != dir; folder = filepath.Dir(folder) {
-		if filepath.Base(filepath.Dir(folder)) == "clusters" {
+		if inClusters(folder) {
 			outermost = folder
 		}
 	}
@@ -135,35 +178,6 @@ func bootstrapFolders(dir string, holders []string) (entries []Entry) {
 		folder := filepath.Dir(file)
 		if _, err := os.Lstat(filepath.Join(folder, Bootstrap, syncFile)); err == nil && folder != dir {
 			entries = append(entries, Entry{Dir: folder, Reason: "the folder of flux-system/gotk-sync.yaml"})
-		}
-	}
-	return entries
-}
-
-// resolve finds the folders that a hint means, under the nearest ancestor that has them.
-func (h hint) resolve(dir string, bounds Bounds) (entries []Entry) {
-	relative := CleanPath(h.path)
-	if relative == "." {
-		root := filepath.Dir(h.file)
-		if filepath.Base(root) == Bootstrap {
-			root = filepath.Dir(root)
-		} else if root = bounds.Top(root); root == "" {
-			root = dir
-		}
-		return []Entry{{Dir: root, Root: root, Source: h.source, Reason: h.reason}}
-	}
-	if strings.Contains(relative, "${") {
-		relative = regexp.MustCompile(`\$\{[^}]*\}`).ReplaceAllString(relative, "*")
-	}
-	for _, root := range bounds.ancestors(filepath.Dir(h.file)) {
-		matches, _ := fs.Glob(os.DirFS(root), relative) // A path that is no pattern matches nothing.
-		for _, match := range matches {
-			if folder := filepath.Join(root, match); isFolder(folder) {
-				entries = append(entries, Entry{Dir: folder, Root: root, Source: h.source, Reason: h.reason})
-			}
-		}
-		if len(entries) > 0 {
-			break
 		}
 	}
 	return entries

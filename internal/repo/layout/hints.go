@@ -10,12 +10,20 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
 
 // survey is what the YAML below a folder says about its clusters.
 type survey struct {
-	hints []hint
+	dir    string
+	bounds Bounds
+	hints  []hint
+	// uses counts the Kustomizations of each source.
+	uses map[Source]int
+	// references has those of each folder that was asked for.
+	references map[string][]string
 	// holders has a file's path once for each Flux Kustomization in it.
 	holders []string
 	// broken has the files that may hold either, but could not be read, and
@@ -25,23 +33,28 @@ type survey struct {
 
 // collect reads the YAML below dir. .sourceignore does not count: the values
 // that install Flux are often outside what Flux applies.
-func collect(dir string) (s survey) {
+func collect(dir string, search Search) *survey {
+	s := &survey{dir: dir, bounds: search.Bounds, uses: map[Source]int{}, references: map[string][]string{}}
 	var buffer bytes.Buffer
 	// What cannot be read here is reported if a cluster turns out to need it.
 	_ = filepath.WalkDir(dir, func(file string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() && file != dir && strings.HasPrefix(entry.Name(), ".") {
 			return fs.SkipDir
 		}
-		if extension := filepath.Ext(file); err != nil || !entry.Type().IsRegular() || extension != ".yaml" && extension != ".yml" {
+		if err != nil || !entry.Type().IsRegular() || !isYAML(file) {
 			return nil
 		}
-		if text := peek(file, &buffer); mayHint(text) || entry.Name() == syncFile {
+		if text := peek(file, &buffer); (mayHint(text) || entry.Name() == syncFile) && !search.Excluded(file) {
 			docs, problems := manifest.Read(file, text, manifest.Options{Whole: true})
 			for _, d := range docs {
 				if IsKustomization(d.APIVersion, d.Kind) {
 					s.holders = append(s.holders, file)
 				}
-				s.hints = append(s.hints, hintsIn(file, d)...)
+				for _, h := range hintsIn(file, d) {
+					h.path = substituted(h.path, search.Vars)
+					s.hints = append(s.hints, h)
+					s.uses[h.source]++
+				}
 			}
 			if len(problems) > 0 {
 				s.addBroken(file, text, problems[0])
@@ -61,8 +74,7 @@ func peek(file string, buffer *bytes.Buffer) []byte {
 	defer func() { _ = f.Close() }()
 	buffer.Reset()
 	_, _ = buffer.ReadFrom(io.LimitReader(f, manifest.MaxFileSize))
-	text, _ := manifest.Text(buffer.Bytes())
-	return text
+	return manifest.Text(buffer.Bytes())
 }
 
 func mayHint(text []byte) bool {
@@ -93,6 +105,7 @@ func hintsIn(file string, d *manifest.Document) (hints []hint) {
 			syncSpec
 			Path      *string
 			SourceRef Source
+			PostBuild struct{ Substitute map[string]string }
 			Values    struct{ Instance syncSpec }
 		}
 	}
@@ -103,6 +116,10 @@ func hintsIn(file string, d *manifest.Document) (hints []hint) {
 			hints = append(hints, hint{
 				file: file, path: *s.Sync.Path, reason: reason, bootstrap: true, sync: d.Locate(field + "/sync/path"),
 				source: Source{s.Sync.Kind, namespace, cmp.Or(s.Sync.Name, namespace)},
+				instance: Instance{
+					Spec:   gjson.GetBytes(d.JSON, strings.ReplaceAll(field[1:], "/", ".")),
+					Locate: func(below string) manifest.Position { return d.Locate(field + below) },
+				},
 			})
 		}
 	}
@@ -113,7 +130,12 @@ func hintsIn(file string, d *manifest.Document) (hints []hint) {
 	}
 	if source := o.Spec.SourceRef; IsKustomization(d.APIVersion, d.Kind) && o.Spec.Path != nil {
 		source.Namespace = cmp.Or(source.Namespace, namespace)
-		hints = append(hints, hint{file: file, path: *o.Spec.Path, reason: "the path of Kustomization " + d.Name, source: source, bootstrap: d.Name == Bootstrap})
+		path := *o.Spec.Path
+		// One that applies its own file fills in its own path.
+		if values := o.Spec.PostBuild.Substitute; len(values) > 0 {
+			path = substituted(path, values)
+		}
+		hints = append(hints, hint{file: file, path: path, reason: "the path of Kustomization " + d.Name, source: source, bootstrap: d.Name == Bootstrap})
 	}
 	for _, p := range o.Patches {
 		targeted := p.Target.Kind == "Kustomization" && p.Target.Name == Bootstrap

@@ -37,6 +37,19 @@ func isFolder(name string) bool {
 	return err == nil && info.IsDir()
 }
 
+// listFolder returns the paths of what dir holds, less what is hidden.
+func listFolder(dir string) (names []string) {
+	children, _ := os.ReadDir(dir) // The build reports a folder that cannot be read.
+	for _, child := range children {
+		if !strings.HasPrefix(child.Name(), ".") {
+			names = append(names, filepath.Join(dir, child.Name()))
+		}
+	}
+	return names
+}
+
+func isYAML(name string) bool { return filepath.Ext(name) == ".yaml" || filepath.Ext(name) == ".yml" }
+
 func (b Bounds) isTop(dir string) bool {
 	_, err := os.Lstat(filepath.Join(dir, ".git"))
 	return err == nil || dir == b.Export
@@ -125,8 +138,7 @@ func (b Bounds) Root(dir string, paths []string) (root string, resolves bool) {
 	for _, candidate := range b.byLikelihood(dir) {
 		score := 0
 		for _, p := range paths {
-			// "./" exists everywhere, and a path that climbs must not widen the root.
-			if p = path.Clean("./" + p); p != "." && filepath.IsLocal(p) && isFolder(filepath.Join(candidate, p)) {
+			if Has(candidate, p) {
 				score++
 			}
 		}
@@ -135,6 +147,13 @@ func (b Bounds) Root(dir string, paths []string) (root string, resolves bool) {
 		}
 	}
 	return root, best > 0
+}
+
+// Has reports whether a Kustomization's path is a sign that it starts at root.
+// "./" exists everywhere, and a path that climbs must not widen the root.
+func Has(root, p string) bool {
+	p = path.Clean("./" + p)
+	return p != "." && filepath.IsLocal(p) && isFolder(filepath.Join(root, p))
 }
 
 // byLikelihood orders the ancestors of dir for when the paths do not decide.

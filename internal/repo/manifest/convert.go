@@ -5,8 +5,13 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
 )
+
+// KeptValues lists the keys of spec.values that lean JSON keeps. Flux ignores
+// these fields when they are indented one step too far, and a rule reports that.
+func KeptValues() []string { return []string{"dependsOn", "postRenderers"} }
 
 // converter writes a document as JSON.
 type converter struct {
@@ -27,9 +32,9 @@ func (c *converter) convert(n *yaml.Node) ([]byte, bool) {
 }
 
 // fail records the first fault that leaves the document without a meaning.
-func (c *converter) fail(n *yaml.Node, message string) {
+func (c *converter) fail(n *yaml.Node, message, fix string) {
 	if !c.failed {
-		c.faults = append(c.faults, nodeError{n, message})
+		c.faults = append(c.faults, nodeError{n, message, fix})
 	}
 	c.failed = true
 }
@@ -50,7 +55,7 @@ func (c *converter) value(n *yaml.Node) {
 	default:
 		text, isString, err := scalar(n)
 		if err != nil {
-			c.fail(n, err.Error())
+			c.fail(n, err.Error(), "put the value in quotes, with no tag")
 		}
 		if isString {
 			c.out = appendString(c.out, text)
@@ -64,9 +69,10 @@ func (c *converter) mapping(n *yaml.Node) {
 	list := entries(n)
 	if c.dropValues && c.within("spec", "values") {
 		list = list[:0]
-		// Flux ignores a dependsOn that is indented one step too far; a rule reports it.
-		if key, value := lookup(n, "dependsOn"); key != nil {
-			list = append(list, entry{key: key, value: value})
+		for _, name := range KeptValues() {
+			if key, value := lookup(n, name); key != nil {
+				list = append(list, entry{key: key, value: value})
+			}
 		}
 	}
 	names := make([]string, len(list))
@@ -105,15 +111,15 @@ func (c *converter) within(first, second string) bool {
 
 func (c *converter) keyName(key *yaml.Node) string {
 	if resolve(key).Kind != yaml.ScalarNode {
-		c.fail(key, "a key must be a string (a template must be rendered first)")
+		c.fail(key, "a key must be a string", "put a {{ }} in quotes, or render the template first")
 		return ""
 	}
 	if key.Tag == "!!merge" {
-		c.fail(key, "the merge key << needs a mapping or a list of mappings")
+		c.fail(key, "the merge key << needs a mapping or a list of mappings", "give it the alias of a mapping")
 	}
 	// As indentation it looks like a space, and moves the key to another level.
 	if c.strict && strings.HasPrefix(key.Value, noBreakSpace) && key.Style == 0 {
-		c.fail(key, "the key is indented with a no-break space")
+		c.fail(key, "the key is indented with a no-break space", "indent with plain spaces")
 	}
 	name, _, err := scalar(resolve(key))
 	if err != nil {
@@ -131,28 +137,16 @@ func (c *converter) repeated(name string, first, second entry) {
 	a, b := resolve(first.value), resolve(second.value)
 	switch {
 	case len(c.path) == 0 && name == "apiVersion":
-		c.faults = append(c.faults, nodeError{second.key, joinedMessage})
+		c.faults = append(c.faults, joined(second.key))
 	case a.Kind == yaml.ScalarNode && b.Kind == yaml.ScalarNode && a.Value == b.Value,
 		c.within("spec", "values"), c.within("metadata", "labels"),
 		c.within("metadata", "annotations") && !strings.HasPrefix(name, "helmlatch.io/"):
 	default:
-		c.faults = append(c.faults, nodeError{second.key, fmt.Sprintf("the key %q appears twice, so its first value is lost", name)})
+		c.faults = append(c.faults, nodeError{second.key, fmt.Sprintf("the key %q appears twice, so its first value is lost", name), "merge the two, or remove one"})
 	}
 }
 
 func appendString(out []byte, s string) []byte {
-	out = append(out, '"')
-	for i := range len(s) {
-		switch b := s[i]; {
-		case b == '"' || b == '\\':
-			out = append(out, '\\', b)
-		case b == '\n':
-			out = append(out, '\\', 'n')
-		case b < ' ':
-			out = fmt.Appendf(out, `\u%04x`, b)
-		default:
-			out = append(out, b)
-		}
-	}
-	return append(out, '"')
+	out, _ = jsontext.AppendQuote(out, s) // It fails only on invalid UTF-8, which the parser refuses.
+	return out
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -18,7 +19,7 @@ type editor struct {
 
 func (e editor) apply(edit Edit) bool {
 	n := e.root
-	for _, token := range strings.Split(edit.pointer, "/")[1:] {
+	for token := range jsontext.Pointer(edit.pointer).Tokens() {
 		e.detach(n)
 		if i, err := strconv.Atoi(token); err == nil {
 			n = n.Content[i]
@@ -40,7 +41,10 @@ func (e editor) change(n *yaml.Node, from, to any) {
 	toMap, isMap := to.(map[string]any)
 	fromList, wasList := from.([]any)
 	toList, isList := to.([]any)
+	text, isText := to.(string)
 	switch {
+	case isText && holdsInItsStyle(n, text):
+		n.Value = text
 	case wasMap && isMap:
 		e.changeMapping(n, fromMap, toMap)
 	case wasList && isList:
@@ -49,6 +53,17 @@ func (e editor) change(n *yaml.Node, from, to any) {
 		e.discard(n)
 		overwrite(n, newNode(to))
 	}
+}
+
+// holdsInItsStyle reports whether a block or a quoted string can take a text and stay readable.
+func holdsInItsStyle(n *yaml.Node, text string) bool {
+	switch n.Style {
+	case yaml.SingleQuotedStyle, yaml.DoubleQuotedStyle:
+		return !strings.Contains(text, "\n")
+	case yaml.FoldedStyle:
+		return !strings.Contains(strings.TrimSuffix(text, "\n"), "\n")
+	}
+	return n.Style == yaml.LiteralStyle
 }
 
 func (e editor) changeMapping(n *yaml.Node, from, to map[string]any) {
@@ -65,21 +80,32 @@ func (e editor) changeMapping(n *yaml.Node, from, to map[string]any) {
 		if value := ownValue(n, key); value != nil {
 			e.change(value, old, to[key])
 		} else if !had || !reflect.DeepEqual(old, to[key]) {
+			at := len(n.Content)
+			if at > 0 && n.Content[at-2].Value == "values" {
+				at -= 2 // Nobody looks for a field below a chart's values.
+			}
 			// If the key comes from a merge, this overrides it.
-			n.Content = append(n.Content, newNode(key), newNode(to[key]))
+			n.Content = slices.Insert(n.Content, at, newNode(key), newNode(to[key]))
 			unfold(n)
 		}
 	}
 }
 
-// changeList keeps the node of each item that stays.
+// changeList keeps the node of each item that stays, or that gives its place to another.
 func (e editor) changeList(n *yaml.Node, from, to []any) {
 	var items []*yaml.Node
 	next := 0
-	for _, want := range to {
-		if i := slices.IndexFunc(from[next:], func(item any) bool { return reflect.DeepEqual(item, want) }); i >= 0 {
+	index := func(list []any, want any) int {
+		return slices.IndexFunc(list, func(item any) bool { return reflect.DeepEqual(item, want) })
+	}
+	for at, want := range to {
+		if i := index(from[next:], want); i >= 0 {
 			items = append(items, n.Content[next+i])
 			next += i + 1
+		} else if next < len(from) && index(to[at:], from[next]) < 0 {
+			e.change(n.Content[next], from[next], want)
+			items = append(items, n.Content[next])
+			next++
 		} else {
 			items = append(items, newNode(want))
 		}
@@ -89,8 +115,9 @@ func (e editor) changeList(n *yaml.Node, from, to []any) {
 			e.discard(item)
 		}
 	}
-	n.Content = items
-	unfold(n)
+	if n.Content = items; len(to) > len(from) {
+		unfold(n)
+	}
 }
 
 // unfold gives a list or mapping a line for each entry, since a new one may be long.
@@ -159,5 +186,11 @@ func newNode(value any) *yaml.Node {
 	}
 	var n yaml.Node
 	_ = n.Encode(value) // Decoded JSON always encodes, and the result is read again in any case.
+	walk(&n, func(n *yaml.Node) {
+		// A range such as ^1.2.0 needs no quotes, until someone makes >=1.2.0 of it.
+		if n.Tag == "!!str" && n.Style != yaml.LiteralStyle && strings.IndexAny(n.Value, "^~<>=") == 0 {
+			n.Style = yaml.DoubleQuotedStyle
+		}
+	})
 	return &n
 }

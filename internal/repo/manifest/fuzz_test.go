@@ -42,8 +42,8 @@ func FuzzRead(f *testing.F) {
 func FuzzSplit(f *testing.F) {
 	addSeeds(f)
 	f.Fuzz(func(t *testing.T, data []byte) {
-		text, err := Text(data)
-		if err != nil || bytes.Contains(text, []byte(byteOrderMark)) {
+		text := Text(data)
+		if bytes.Contains(text, []byte(byteOrderMark)) {
 			return
 		}
 		var want, got []string

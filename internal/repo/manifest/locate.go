@@ -2,18 +2,22 @@ package manifest
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
-	"strings"
 	"sync"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
 )
 
-// source is the text of one YAML document.
+// source is the text of one YAML document, or of one item of a List.
 type source struct {
 	file      string
 	text      []byte
 	firstLine int
+	// list is set if text is one item of that List, whose dash stands after indent.
+	list   *Document
+	indent string
 
 	mu   sync.Mutex
 	tree *tree
@@ -44,7 +48,7 @@ func (d *Document) Find(field string) (position Position, found bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t := s.parsed()
-	tokens := strings.Split(d.pointer+field, "/")[1:]
+	tokens := slices.Collect(jsontext.Pointer(d.pointer + field).Tokens())
 	at, value, rest := descend(t.root, tokens)
 	position = s.position(t.lines, at.Line, at.Column)
 	if len(rest) == 0 || value.Kind != yaml.ScalarNode {
@@ -82,8 +86,8 @@ func (s *source) parsed() *tree {
 func (t *tree) parseInner(n *yaml.Node) *yaml.Node {
 	inner, known := t.inner[n]
 	if !known {
-		if text := []byte(n.Value); checkEntries(text) == nil {
-			if root, _ := parse(text); root != nil && checkExtent(root, len(text)) == nil {
+		if text := []byte(n.Value); checkNodes("string", text, maxDocumentNodes) == nil {
+			if root, err := parse(text); err == nil && root != nil && checkExtent(root, len(text)) == nil {
 				inner = root
 			}
 		}
@@ -97,7 +101,7 @@ func (t *tree) parseInner(n *yaml.Node) *yaml.Node {
 func descend(n *yaml.Node, tokens []string) (at, value *yaml.Node, rest []string) {
 	at, value = n, resolve(n)
 	for i, token := range tokens {
-		key, next := lookup(value, strings.ReplaceAll(strings.ReplaceAll(token, "~1", "/"), "~0", "~"))
+		key, next := lookup(value, token)
 		if value.Kind == yaml.SequenceNode {
 			if index, err := strconv.Atoi(token); err == nil && index >= 0 && index < len(value.Content) {
 				key, next = value.Content[index], value.Content[index]

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/parallel"
 )
 
@@ -28,10 +29,22 @@ func (p Position) String() string {
 	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
 }
 
-// Problem is a part of a file that could not be read.
+// Problem is a part of the input that could not be read or built. It becomes a
+// build-failed finding, or an incomplete-input one.
 type Problem struct {
 	Position
-	Message string
+	// Incomplete means that the part may be sound but cannot be built here.
+	// Otherwise Flux would fail on it too.
+	Incomplete bool
+	// Inputs is what an incomplete part lacks, if that has a name.
+	Inputs Inputs
+	// Missing is set when the cause is a path that does not exist.
+	Missing bool
+	// Repaired is set when the document was read as if the fault were corrected.
+	Repaired bool
+	// Object is the Kustomization or other object concerned, if there is one.
+	Object       graph.Ref
+	Message, Fix string
 }
 
 // Error returns the position and the message.
@@ -47,7 +60,7 @@ type Document struct {
 	APIVersion, Kind, Namespace, Name string
 	// JSON is what Kubernetes would make of the document. Unless Options.Whole
 	// is set, only Flux objects, policies and Namespaces have it, and it holds
-	// nothing of a HelmRelease's spec.values but a misplaced dependsOn.
+	// nothing of a HelmRelease's spec.values but KeptValues.
 	JSON []byte
 
 	source *source
@@ -62,24 +75,16 @@ func (d *Document) IsObject() bool { return d.APIVersion != "" && d.Kind != "" }
 type Options struct {
 	// Whole gives every document its complete JSON, spec.values included.
 	Whole bool
-	// UniqueKeys reports every repeated key that kustomize refuses, in any
-	// object. Without it, only those are reported that change what is read.
-	UniqueKeys bool
+	// Kustomize reports the keys that kustomize refuses, and reads the document as if they were corrected.
+	Kustomize bool
 }
 
 // Read returns the documents of a file in order, and a Problem for each part
 // that it could not read. The documents keep references to data.
 func Read(name string, data []byte, o Options) (docs []*Document, problems []Problem) {
-	if len(data) > MaxFileSize {
-		return nil, []Problem{{Position{File: name}, ErrTooLarge.Error()}}
-	}
-	text, err := Text(data)
+	sources, err := sourcesOf(name, data, maxFileNodes)
 	if err != nil {
-		return nil, []Problem{{Position{File: name}, err.Error()}}
-	}
-	sources := split(name, text)
-	if len(sources) > maxDocuments {
-		return nil, []Problem{{Position{File: name}, fmt.Sprintf("the file has more than the limit of %d documents", maxDocuments)}}
+		return nil, []Problem{tooLarge(Position{File: name}, err)}
 	}
 	results := make([]reader, len(sources))
 	parallel.Each(len(sources), func(i int) {
@@ -93,6 +98,7 @@ func Read(name string, data []byte, o Options) (docs []*Document, problems []Pro
 	if more := len(problems) - maxProblems; more > 1 {
 		problems = problems[:maxProblems+1]
 		problems[maxProblems].Message = fmt.Sprintf("from here on, the file has %d more faults", more)
+		problems[maxProblems].Fix = "correct the faults above, and check again"
 	}
 	return docs, problems
 }

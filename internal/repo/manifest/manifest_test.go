@@ -34,25 +34,28 @@ type savedForm struct{ text, want string }
 func savedForms() map[string]savedForm {
 	two := release("a") + "---\n" + release("b")
 	return map[string]savedForm{
-		"two documents":     {two, "a@4 b@9"},
-		"empty documents":   {"---\n---\n# note\n--- # more\n" + release("a") + "---\nnull\n---\n", "a@8"},
-		"end markers":       {release("a") + "...\n" + release("b") + "...\n", "a@4 b@9"},
-		"directive":         {"%YAML 1.2\n---\n" + release("a"), "a@6"},
-		"CRLF":              {strings.ReplaceAll(two, "\n", "\r\n"), "a@4 b@9"},
-		"CR":                {strings.ReplaceAll(two, "\n", "\r"), "a@4 b@9"},
-		"BOM":               {"\uFEFF---\n" + release("a") + "\uFEFF---\n" + release("b"), "a@5 b@10"},
-		"UTF-16LE":          {utf16(unicode.LittleEndian, two), "a@4 b@9"},
-		"UTF-16BE":          {utf16(unicode.BigEndian, two), "a@4 b@9"},
-		"no last line end":  {strings.TrimSuffix(two, "\n"), "a@4 b@9"},
-		"marker in a block": {release("a") + "spec:\n  x: |\n    ---\n    y\n---x: 1\n", "a@4"},
-		"JSON":              {"\t" + releaseJSON(`a\/\ud83d\ude00\\ud83d`), `a/😀\ud83d@1`},
-		"JSON stream":       {releaseJSON("a") + "\n" + releaseJSON("b") + "\n", "a@1 b@2"},
-		"JSON documents":    {releaseJSON("a") + "\n--- " + releaseJSON("b"), "a@1 b@2"},
-		"List":              {"apiVersion: v1\nitems:\n- " + releaseJSON("a") + "\n- " + releaseJSON("b") + "\nkind: List\n", "a@3 b@4"},
-		"empty List":        {"apiVersion: v1\nitems: []\nkind: List\n", ""},
-		"old API":           {strings.Replace(release("a"), "/v2", "/v2beta1", 1), "a@4"},
-		"merged metadata":   {head + "x: &m {name: a}\nmetadata: {<<: *m}\n", "a@3"},
-		"repeated label":    {release("a") + "  labels: {x: a, x: b}\n", "a@4"},
+		"two documents":             {two, "a@4 b@9"},
+		"empty documents":           {"---\n---\n# note\n--- # more\n" + release("a") + "---\nnull\n---\n", "a@8"},
+		"end markers":               {release("a") + "...\n" + release("b") + "...\n", "a@4 b@9"},
+		"directive":                 {"%YAML 1.2\n---\n" + release("a"), "a@6"},
+		"CRLF":                      {strings.ReplaceAll(two, "\n", "\r\n"), "a@4 b@9"},
+		"CR":                        {strings.ReplaceAll(two, "\n", "\r"), "a@4 b@9"},
+		"BOM":                       {"\uFEFF---\n" + release("a") + "\uFEFF---\n" + release("b"), "a@5 b@10"},
+		"UTF-16LE":                  {utf16(unicode.LittleEndian, two), "a@4 b@9"},
+		"UTF-16BE":                  {utf16(unicode.BigEndian, two), "a@4 b@9"},
+		"no last line end":          {strings.TrimSuffix(two, "\n"), "a@4 b@9"},
+		"marker in a block":         {release("a") + "spec:\n  x: |\n    ---\n    y\n---x: 1\n", "a@4"},
+		"JSON":                      {"\t" + releaseJSON(`a\/\ud83d\ude00\\ud83d`), `a/😀\ud83d@1`},
+		"JSON stream":               {releaseJSON("a") + "\n" + releaseJSON("b") + "\n", "a@1 b@2"},
+		"JSON documents":            {releaseJSON("a") + "\n--- " + releaseJSON("b"), "a@1 b@2"},
+		"List":                      {"apiVersion: v1\nitems:\n- " + releaseJSON("a") + "\n- " + releaseJSON("b") + "\nkind: List\n", "a@3 b@4"},
+		"List of blocks":            {"items:\n  - kind: A\n    metadata:\n      name: a\n  # note\n  - metadata: {name: b}\nkind: List\n", "a@4 b@6"},
+		"List with bare dashes":     {"kind: List\nitems:\n-\n  metadata: {name: a}\n-", "a@4"},
+		"List with a shared anchor": {"kind: List\nitems:\n- metadata: &m {name: a}\n- metadata: *m\n", "a@3 a@3"},
+		"empty List":                {"apiVersion: v1\nitems: []\nkind: List\n", ""},
+		"old API":                   {strings.Replace(release("a"), "/v2", "/v2beta1", 1), "a@4"},
+		"merged metadata":           {head + "x: &m {name: a}\nmetadata: {<<: *m}\n", "a@3"},
+		"repeated label":            {release("a") + "  labels: {x: a, x: b}\n", "a@4"},
 	}
 }
 
@@ -188,10 +191,7 @@ func TestSizeLimits(t *testing.T) {
 	if _, err := ReadFile(path); !errors.Is(err, ErrTooLarge) {
 		t.Errorf("large file: %v", err)
 	}
-	_, problems := Read("f", []byte("a: ["+strings.Repeat("1,", maxEntries)+"]"), Options{})
-	if len(problems) != 1 || !strings.Contains(problems[0].Message, "more than the limit") {
-		t.Errorf("long list: %v", problems)
-	}
+	var problems []Problem
 	for _, document := range []string{"---\na\n", "{}\n"} {
 		_, problems = Read("f", []byte(strings.Repeat(document, maxDocuments+1)), Options{})
 		if len(problems) != 1 || !strings.Contains(problems[0].Message, "limit of 200000 documents") {

@@ -16,7 +16,7 @@ type entry struct {
 }
 
 // entries lists a mapping with its merge keys expanded, so that of two entries
-// with one key the later one holds. As in kustomize, a mapping's own keys
+// with one key the later one wins. As in kustomize, a mapping's own keys
 // override merged ones wherever the merge key stands.
 func entries(n *yaml.Node) []entry {
 	list := make([]entry, 0, len(n.Content)/2)
@@ -53,7 +53,7 @@ func mergedBy(key, value *yaml.Node) []*yaml.Node {
 	return mappings
 }
 
-// lookup returns the entry that holds for name, or nils if n is no mapping or lacks it.
+// lookup returns the entry that wins for name, or nils if n is no mapping or lacks it.
 func lookup(n *yaml.Node, name string) (key, value *yaml.Node) {
 	if n == nil || resolve(n).Kind != yaml.MappingNode {
 		return nil, nil
@@ -83,4 +83,11 @@ func scalarAt(n *yaml.Node, name string) string {
 		return ""
 	}
 	return value.Value
+}
+
+func walk(n *yaml.Node, visit func(*yaml.Node)) {
+	visit(n)
+	for _, child := range n.Content {
+		walk(child, visit)
+	}
 }

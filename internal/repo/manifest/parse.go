@@ -7,12 +7,21 @@ import (
 	"io"
 	"sort"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 )
 
+// largeParse lets one large document be parsed at a time, so that memory does not grow with the cores.
+var largeParse sync.Mutex
+
 // parse returns the top node of one document, or nil if it is empty.
+// If the error is in what follows that node, it returns both.
 func parse(text []byte) (*yaml.Node, error) {
+	if len(text) > 1<<20 {
+		largeParse.Lock()
+		defer largeParse.Unlock()
+	}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	var document, next yaml.Node
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
@@ -22,9 +31,9 @@ func parse(text []byte) (*yaml.Node, error) {
 	}
 	// The parser stops at the end of the first value, whatever follows it.
 	if err := decoder.Decode(&next); err == nil {
-		return nil, errors.New("a document marker follows an unusual line break")
+		return document.Content[0], errors.New("a document marker follows an unusual line break")
 	} else if !errors.Is(err, io.EOF) {
-		return nil, err
+		return document.Content[0], err
 	}
 	return document.Content[0], nil
 }
@@ -49,33 +58,34 @@ func (s *source) syntaxProblem(err error) Problem {
 	position := s.position(lines, line, 0)
 	indent := position.Text[:len(position.Text)-len(strings.TrimLeft(position.Text, " \t"))]
 	position.Column = len(indent) + 1
+	cause, fix := s.earlierCause(lines, line)
 	switch {
+	case strings.Contains(position.Text, "\x00"):
+		message, cause, fix = "the file is binary, UTF-32, or UTF-16 with no byte order mark", "", "save it as UTF-8"
 	case strings.Contains(indent, "\t"):
-		message += " (the line is indented with a tab)"
+		cause, fix = " (the line is indented with a tab)", "indent with spaces"
 	case strings.HasPrefix(position.Text, "<<<<<<<"):
-		message += " (a merge conflict is unresolved)"
+		cause, fix = " (a merge conflict is unresolved)", "keep one side, and remove the markers"
 	case strings.Contains(position.Text, "{{"):
-		message += " (a template must be rendered first)"
+		cause, fix = " (a template must be rendered first)", "render the file, or put the value in quotes"
 	case strings.HasPrefix(position.Text, "```"):
-		message += " (the line is a Markdown code fence)"
-	default:
-		message += s.earlierCause(lines, line)
+		cause, fix = " (the line is a Markdown code fence)", "remove the line"
 	}
-	return Problem{position, "invalid YAML: " + message}
+	return Problem{Position: position, Message: "invalid YAML: " + message + cause, Fix: fix}
 }
 
 const noBreakSpace = "\u00a0"
 
 // earlierCause looks for text that YAML takes for the start of a long value, so
 // that it fails a line or two further on.
-func (s *source) earlierCause(lines []int, line int) string {
+func (s *source) earlierCause(lines []int, line int) (cause, fix string) {
 	for n := max(1, line-2); n <= line; n++ {
 		switch at := s.position(lines, n, 0); {
 		case strings.Contains(at.Text, noBreakSpace):
-			return fmt.Sprintf(" (line %d has a no-break space)", at.Line)
+			return fmt.Sprintf(" (line %d has a no-break space)", at.Line), "replace it with a plain space"
 		case strings.HasPrefix(strings.TrimSpace(at.Text), "//"):
-			return fmt.Sprintf(" (line %d starts with //, which is no comment here)", at.Line)
+			return fmt.Sprintf(" (line %d starts with //, which is no comment here)", at.Line), "start a comment with #"
 		}
 	}
-	return ""
+	return "", "check the indentation, quotes and brackets of this line and the one above it"
 }

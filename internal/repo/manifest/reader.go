@@ -18,11 +18,11 @@ type reader struct {
 
 func (r *reader) read() {
 	s := r.source
-	if err := checkEntries(s.text); err != nil {
-		r.problems = append(r.problems, Problem{Position{File: s.file, Line: s.firstLine}, err.Error()})
+	if err := checkNodes("document", s.text, maxDocumentNodes); err != nil {
+		r.problems = append(r.problems, tooLarge(Position{File: s.file, Line: s.firstLine}, err))
 		return
 	}
-	root, err := r.parse()
+	root, err := parse(s.text)
 	if err != nil {
 		r.problems = append(r.problems, s.syntaxProblem(err))
 		return
@@ -34,16 +34,11 @@ func (r *reader) read() {
 		r.report(*err)
 		return
 	}
-	r.add(root, "", &Document{})
-}
-
-func (r *reader) parse() (*yaml.Node, error) {
-	if !r.options.Whole {
-		if root := parseWithoutValues(r.source.text, r.options.UniqueKeys); root != nil {
-			return root, nil
-		}
+	if s.list != nil && len(root.Content) == 1 {
+		r.add(root.Content[0], "/0", s.list)
+	} else {
+		r.add(root, "", &Document{})
 	}
-	return parse(r.source.text)
 }
 
 func (r *reader) report(faults ...nodeError) {
@@ -52,7 +47,7 @@ func (r *reader) report(faults ...nodeError) {
 	}
 	lines := indexLines(r.source.text)
 	for _, f := range faults {
-		r.problems = append(r.problems, Problem{r.source.position(lines, f.node.Line, f.node.Column), f.message})
+		r.problems = append(r.problems, Problem{Position: r.source.position(lines, f.node.Line, f.node.Column), Message: f.message, Fix: f.fix})
 	}
 }
 
@@ -69,9 +64,7 @@ func (r *reader) add(n *yaml.Node, pointer string, list *Document) {
 	}
 	if _, items := lookup(n, "items"); items != nil && strings.HasSuffix(d.Kind, "List") {
 		if items = resolve(items); items.Kind == yaml.SequenceNode {
-			for i, item := range items.Content {
-				r.add(item, fmt.Sprintf("%s/items/%d", pointer, i), d)
-			}
+			r.addItems(n, items, d)
 			return
 		}
 	}
@@ -80,37 +73,51 @@ func (r *reader) add(n *yaml.Node, pointer string, list *Document) {
 		d.APIVersion, d.Kind = list.APIVersion, strings.TrimSuffix(list.Kind, "List")
 		n = withType(n, d)
 	}
+	if r.options.Kustomize && d.Kind != "" {
+		r.repairForKustomize(n)
+	}
 	if d.Kind == "HelmRelease" && d.APIVersion == "" {
-		r.report(nodeError{n, "the HelmRelease has no apiVersion"})
+		r.report(nodeError{n, "the HelmRelease has no apiVersion", "add apiVersion: helm.toolkit.fluxcd.io/v2"})
 		return
 	}
 	if d.Kind == "" && strings.Contains(d.APIVersion, ".toolkit.fluxcd.io/") {
-		r.report(nodeError{n, "the object has no kind"})
+		r.report(nodeError{n, "the object has no kind", "add its kind, or remove a --- that cuts it in two"})
 		return
 	}
 	_, spec := lookup(n, "spec")
 	if key, _ := lookup(spec, "sourceRef"); key != nil && MisgroupedKustomization(d.APIVersion, d.Kind) {
 		_, version := lookup(n, "apiVersion")
-		r.report(nodeError{version, "a Kustomization with a spec.sourceRef is Flux's, and needs apiVersion: kustomize.toolkit.fluxcd.io/v1"})
+		r.report(nodeError{version, "a Kustomization with a spec.sourceRef is Flux's", "write apiVersion: kustomize.toolkit.fluxcd.io/v1"})
 		return
 	}
-	if r.options.UniqueKeys && d.IsObject() {
-		defer r.reportRepeatedKey(n, len(r.problems))
+	wanted := Wanted(d.APIVersion, d.Kind)
+	if !wanted {
+		r.reportJoinedObjects(n)
 	}
-	if !r.options.Whole && !Wanted(d.APIVersion, d.Kind) {
-		r.report(joinedObjects(n)...)
+	if !wanted && !r.options.Whole {
 		r.docs = append(r.docs, d)
 		return
 	}
-	c := converter{dropValues: d.Kind == "HelmRelease" && !r.options.Whole, strict: Wanted(d.APIVersion, d.Kind)}
-	if !c.strict {
-		r.report(joinedObjects(n)...)
-	}
+	c := converter{dropValues: d.Kind == "HelmRelease" && !r.options.Whole, strict: wanted}
 	var ok bool
 	d.JSON, ok = c.convert(n)
 	r.report(c.faults...)
 	if ok {
 		r.docs = append(r.docs, d)
+	}
+}
+
+func (r *reader) addItems(n, items *yaml.Node, list *Document) {
+	var own []*source
+	if list.pointer == "" {
+		own = r.source.itemSources(n, items, list)
+	}
+	for i, item := range items.Content {
+		pointer, known := fmt.Sprintf("%s/items/%d", list.pointer, i), len(r.docs)
+		r.add(item, pointer, list)
+		for j := known; own != nil && j < len(r.docs); j++ {
+			r.docs[j].source, r.docs[j].pointer = own[i], "/0"+strings.TrimPrefix(r.docs[j].pointer, pointer)
+		}
 	}
 }
 
@@ -124,22 +131,19 @@ func withType(n *yaml.Node, d *Document) *yaml.Node {
 	return &typed
 }
 
-// joinedObjects finds two objects with no --- between them, of which
+// reportJoinedObjects finds two objects with no --- between them, of which
 // Kubernetes would silently keep the second.
-func joinedObjects(n *yaml.Node) []nodeError {
-	if n.Kind != yaml.MappingNode {
-		return nil
-	}
-	seen := false
-	for i := 0; i < len(n.Content); i += 2 {
+func (r *reader) reportJoinedObjects(n *yaml.Node) {
+	count := 0
+	for i := 0; n.Kind == yaml.MappingNode && i < len(n.Content); i += 2 {
 		if key := n.Content[i]; key.Value == "apiVersion" {
-			if seen {
-				return []nodeError{{key, joinedMessage}}
+			if count++; count == 2 {
+				r.report(joined(key))
 			}
-			seen = true
 		}
 	}
-	return nil
 }
 
-const joinedMessage = `the key "apiVersion" appears twice: is a --- missing above it?`
+func joined(key *yaml.Node) nodeError {
+	return nodeError{key, `the key "apiVersion" appears twice: is a --- missing above it?`, "start each object with a line of ---"}
+}

@@ -3,8 +3,6 @@
 package postbuild
 
 import (
-	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,77 +10,66 @@ import (
 
 	"github.com/fluxcd/pkg/envsubst"
 	"github.com/fluxcd/pkg/envsubst/parse"
-	"sigs.k8s.io/yaml"
 )
 
-// Variables maps names to values. A value that is still encrypted is known to
-// be set, so no default stands in for it.
-type Variables map[string]string
+const (
+	// maxPerObject limits the values put into one object. An API server takes 3 MiB.
+	maxPerObject = 4 << 20
+	// maxTotal limits those put into all objects of a Kustomization.
+	maxTotal = 32 << 20
+)
+
+// ErrTooLarge is the error of a substitution beyond those limits.
+var ErrTooLarge = errors.New("the values are beyond the limit of 4 MiB in one object, or 32 MiB in a Kustomization")
+
+// Substitution is the variables of one Kustomization.
+type Substitution struct {
+	// Values has no line breaks, as Flux removes them. A value that is still
+	// encrypted is known to be set, so no default stands in for it.
+	Values map[string]string
+	// UnsetIsEmpty replaces a variable that has no value by nothing. Otherwise it stays.
+	UnsetIsEmpty bool
+
+	spent int
+}
+
+// Result is an object after substitution.
+type Result struct {
+	YAML []byte
+	// Unset names the first few variables that have neither a value nor a default.
+	Unset []string
+	// Undecided is set if an expression was left in the text.
+	Undecided bool
+}
 
 // IsEncrypted reports whether SOPS wrote a value.
 func IsEncrypted(value string) bool {
 	return strings.HasPrefix(value, "ENC[") && strings.HasSuffix(value, "]")
 }
 
-// Add takes over the entries of a ConfigMap or Secret, given as JSON.
-func (v Variables) Add(object []byte) {
-	var o struct {
-		Kind             string
-		Data, StringData map[string]string
-	}
-	_ = json.Unmarshal(object, &o) // A value that is no string could not be applied either.
-	for name, value := range o.Data {
-		if decoded, err := base64.StdEncoding.DecodeString(value); o.Kind == "Secret" && err == nil {
-			value = string(decoded)
-		}
-		v[name] = value
-	}
-	for name, value := range o.StringData {
-		v[name] = value
-	}
-}
-
-// Object returns the YAML of an object, given as JSON, with its variables
-// substituted, or nil if it opts out. Like Flux it works on the YAML text, so
-// that a value can become a number or a list.
-func (v Variables) Object(object []byte) ([]byte, error) {
-	const optOut = "kustomize.toolkit.fluxcd.io/substitute"
-	var o struct {
-		Metadata struct{ Labels, Annotations map[string]string }
-	}
-	_ = json.Unmarshal(object, &o) // Only a string can opt out.
-	if o.Metadata.Labels[optOut] == "disabled" || o.Metadata.Annotations[optOut] == "disabled" {
-		return nil, nil
-	}
-	text, err := yaml.JSONToYAML(object)
-	if err != nil {
-		return nil, err
-	}
-	substituted, err := v.substitute(string(text))
-	return []byte(substituted), err
-}
-
-func (v Variables) substitute(text string) (string, error) {
-	var out strings.Builder
-	for {
+// Text substitutes in an object. Like Flux it works on the YAML text, so that a
+// value can become a number or a list.
+func (s *Substitution) Text(whole []byte) (r Result, err error) {
+	limit := min(s.spent+maxPerObject, maxTotal)
+	for text := string(whole); ; {
 		before, after, found := strings.Cut(text, "$")
-		out.WriteString(before)
+		r.YAML = append(r.YAML, before...)
 		switch {
 		case !found:
-			return out.String(), nil
+			return r, nil
 		case !strings.HasPrefix(after, "{"):
-			out.WriteByte('$')
+			r.YAML = append(r.YAML, '$')
 			text = strings.TrimPrefix(after, "$")
 			continue
 		}
 		expression := text[len(before):]
 		expression = expression[:expressionLength(expression)]
-		value, err := v.evaluate(expression)
+		value, err := s.evaluate(expression, limit, &r)
 		if err != nil {
 			firstLine, _, _ := strings.Cut(expression, "\n")
-			return "", fmt.Errorf("%.80s: %w", firstLine, err)
+			return r, fmt.Errorf("%.80s: %w", firstLine, err)
 		}
-		out.WriteString(value)
+		r.YAML = append(r.YAML, value...)
 		text = text[len(before)+len(expression):]
 	}
 }
@@ -102,7 +89,7 @@ func expressionLength(text string) int {
 	return len(text)
 }
 
-func (v Variables) evaluate(expression string) (value string, err error) {
+func (s *Substitution) evaluate(expression string, limit int, r *Result) (value string, err error) {
 	// The library slices out of range on some offsets, and recurses on each level.
 	defer func() {
 		if recover() != nil {
@@ -114,31 +101,54 @@ func (v Variables) evaluate(expression string) (value string, err error) {
 		return "", errors.New("the expression is nested too deeply")
 	}
 	tree, err := parse.Parse(expression)
-	if err != nil || !v.decides(tree.Root) {
-		return expression, err
+	if err != nil {
+		return "", err
 	}
-	return envsubst.Eval(expression, func(name string) (string, bool) {
-		return strings.ReplaceAll(v[name], "\n", ""), true
-	})
+	cost, decided := s.measure(tree.Root, r)
+	if !decided {
+		r.Undecided = true
+		return expression, nil
+	}
+	if cost > float64(limit-s.spent) {
+		return "", ErrTooLarge
+	}
+	s.spent += int(cost)
+	return envsubst.Eval(expression, func(name string) (string, bool) { return s.Values[name], true })
 }
 
-// decides reports whether the variables settle the value of an expression.
-func (v Variables) decides(node parse.Node) bool {
-	all := func(nodes []parse.Node) bool {
-		return !slices.ContainsFunc(nodes, func(n parse.Node) bool { return !v.decides(n) })
+// measure returns the most bytes that an expression reads or makes, and whether
+// the variables settle its value. It adds those that are not set to r.
+func (s *Substitution) measure(node parse.Node, r *Result) (cost float64, decided bool) {
+	sum := func(nodes []parse.Node) (total float64, all bool) {
+		all = true
+		for _, n := range nodes {
+			cost, decided := s.measure(n, r)
+			total, all = total+cost, all && decided
+		}
+		return total, all
 	}
 	switch node := node.(type) {
+	case *parse.TextNode:
+		return float64(len(node.Value)), true
 	case *parse.ListNode:
-		return all(node.Nodes)
+		return sum(node.Nodes)
 	case *parse.FuncNode:
-		value, set := v[node.Param]
-		if IsEncrypted(value) {
-			return false
+		value, set := s.Values[node.Param]
+		length := float64(len(value))
+		cost, decided = sum(node.Args)
+		switch node.Name {
+		case "=", ":=", ":-", ":?", ":+":
+			return length + cost, !IsEncrypted(value) && (value != "" || decided)
+		case "//":
+			cost *= length
+		case "#", "##", "%", "%%":
+			// The library tries the pattern on each prefix of the value.
+			cost *= length * length / 1024
 		}
-		if slices.Contains([]string{"=", ":=", ":-", ":?", ":+"}, node.Name) {
-			return value != "" || all(node.Args)
+		if !set && !slices.Contains(r.Unset, node.Param) && len(r.Unset) < 5 {
+			r.Unset = append(r.Unset, node.Param)
 		}
-		return set && all(node.Args)
+		return length + cost, decided && !IsEncrypted(value) && (set || s.UnsetIsEmpty)
 	}
-	return true
+	return 0, true
 }

@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
 
 // maxPermutations is the operator's own limit.
@@ -17,6 +18,11 @@ const undecidedID = "${INPUT_ID}"
 
 // values is one set of inputs. Templates are untyped, and so is this.
 type values map[string]any
+
+// UnmarshalJSON decodes whole numbers as int64, as the operator does.
+func (v *values) UnmarshalJSON(text []byte) error {
+	return utiljson.Unmarshal(text, (*map[string]any)(v))
+}
 
 type metadata struct {
 	Namespace, Name string
@@ -80,7 +86,7 @@ func (s *Set) Inputs(providers [][]byte) (Inputs, error) {
 func newGroup(kind string, owner metadata, sets []values) group {
 	g := group{name: joinWords(owner.Name, "_", "")}
 	for _, set := range sets {
-		full := values{"id": undecidedID, "provider": values{
+		full := values{"id": undecidedID, "provider": map[string]any{
 			"apiVersion": "fluxcd.controlplane.io/v1", "kind": kind, "name": owner.Name, "namespace": owner.Namespace,
 		}}
 		maps.Copy(full, set)
@@ -116,7 +122,7 @@ func permute(groups []group) ([]values, error) {
 		for _, set := range sets {
 			for _, choice := range g.sets {
 				combined := maps.Clone(set)
-				combined[g.name] = choice
+				combined[g.name] = map[string]any(choice)
 				next = append(next, combined)
 			}
 		}

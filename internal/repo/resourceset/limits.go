@@ -2,78 +2,171 @@ package resourceset
 
 import (
 	"bytes"
+	"context"
 	"errors"
-	"fmt"
-	"strings"
+	"reflect"
 	"text/template"
 	"text/template/parse"
-
-	sprig "github.com/go-task/slim-sprig/v3"
+	"time"
 )
 
 const (
-	// maxOutput bounds the text of one ResourceSet, since a template can loop.
-	maxOutput = 64 << 20
-	// minWrite is what the shortest write counts for, so that a silent loop ends too.
-	minWrite = 16
-	// maxCount bounds the numbers given to functions that repeat something.
-	maxCount = 100_000
+	// maxTemplate is above what etcd stores. The parser recurses on each nested block.
+	maxTemplate = 2 << 20
+	// maxValue limits one string, list or map, as sizeOf measures it.
+	maxValue = 4 << 20
+	// maxWork limits the sum of all values that a ResourceSet reads and makes.
+	maxWork = 256 << 20
+	// outputCost is the work of writing one byte, so output is limited to 64 MiB.
+	outputCost = 4
+	// stepCost is the least work of any step, so that a loop with no output ends too.
+	stepCost = 64
+	// maxNesting limits the blocks and template calls that are open at once.
+	maxNesting = 1000
+	// maxTime ends work that is slow without being large, such as some regular expressions.
+	maxTime = 10 * time.Second
 )
 
-// budget collects output, and fails once there has been too much in all.
+var (
+	errTemplate = errors.New("it is longer than the limit of 2 MiB")
+	errValue    = errors.New("it makes a value beyond the limit of 4 MiB")
+	errWork     = errors.New("it loops or writes beyond the limit of 64 MiB of output and 256 MiB of values")
+	errNesting  = errors.New("it calls templates beyond the limit of 1000 levels")
+	errTime     = errors.New("it runs beyond the limit of 10 seconds")
+)
+
+// budget collects a template's output and counts its work.
 type budget struct {
-	text  bytes.Buffer
-	spent int
+	ctx            context.Context
+	text           bytes.Buffer
+	spent, nesting int
+}
+
+func (b *budget) spend(work int) error {
+	if b.spent += max(work, stepCost); b.spent > maxWork {
+		return errWork
+	}
+	return b.ctx.Err()
 }
 
 func (b *budget) Write(p []byte) (int, error) {
-	if b.spent += max(len(p), minWrite); b.spent > maxOutput {
-		return 0, errors.New("it loops or writes beyond the limit of 64 MiB")
+	if err := b.spend(len(p) * outputCost); err != nil {
+		return 0, err
 	}
 	return b.text.Write(p)
 }
 
-// meter makes each block of a template write, if only nothing.
-func meter(block *parse.ListNode) {
+// count charges for a value, and passes it on.
+func (b *budget) count(value any) (any, error) {
+	size := sizeOf(reflect.ValueOf(value), 0, maxValue)
+	if size > maxValue {
+		return nil, errValue
+	}
+	return value, b.spend(size)
+}
+
+func (b *budget) nest(levels int) (string, error) {
+	if b.nesting += levels; b.nesting > maxNesting {
+		return "", errNesting
+	}
+	return "", nil
+}
+
+// itemSize is what sizeOf counts for a value apart from its content.
+const itemSize = 16
+
+// sizeOf estimates a value as indented text, in which a shared part counts each
+// time. It stops above limit, so it ends on a map that contains itself.
+func sizeOf(v reflect.Value, depth, limit int) int {
+	if v.Kind() == reflect.Interface {
+		v = v.Elem()
+	}
+	size := itemSize + 2*depth
+	switch v.Kind() {
+	case reflect.String:
+		size += v.Len() * (1 + depth/8)
+	case reflect.Slice:
+		for i := 0; i < v.Len() && size <= limit; i++ {
+			size += sizeOf(v.Index(i), depth+1, limit-size)
+		}
+	case reflect.Map:
+		for entry := v.MapRange(); size <= limit && entry.Next(); {
+			size += entry.Key().Len() + sizeOf(entry.Value(), depth+1, limit-size)
+		}
+	default:
+	}
+	return size
+}
+
+// meter rewrites the parsed templates so that the budget sees each block, each
+// call of a template and each read of a variable.
+func (b *budget) meter(t *template.Template) {
+	t.Funcs(template.FuncMap{"count": b.count, "nest": b.nest})
+	for _, defined := range t.Templates() {
+		meterBlock(defined.Root, 1)
+	}
+}
+
+func meterBlock(block *parse.ListNode, depth int64) {
 	if block == nil {
 		return
 	}
+	nest := func(levels int64) parse.Node {
+		return &parse.ActionNode{Pipe: call("nest", &parse.NumberNode{IsInt: true, Int64: levels})}
+	}
+	nodes := []parse.Node{&parse.TextNode{}}
 	for _, node := range block.Nodes {
 		var branch parse.BranchNode
 		switch node := node.(type) {
+		case *parse.ActionNode:
+			branch.Pipe = node.Pipe
 		case *parse.IfNode:
 			branch = node.BranchNode
 		case *parse.RangeNode:
 			branch = node.BranchNode
 		case *parse.WithNode:
 			branch = node.BranchNode
+		case *parse.TemplateNode:
+			meterReads(node.Pipe)
+			nodes = append(nodes, nest(depth), node, nest(-depth))
+			continue
 		}
-		meter(branch.List)
-		meter(branch.ElseList)
+		meterReads(branch.Pipe)
+		meterBlock(branch.List, depth+1)
+		meterBlock(branch.ElseList, depth+1)
+		nodes = append(nodes, node)
 	}
-	block.Nodes = append([]parse.Node{&parse.TextNode{NodeType: parse.NodeText}}, block.Nodes...)
+	block.Nodes = nodes
 }
 
-// functions returns those of sprig that read neither the environment nor the
-// network, with a bound on the ones that make much out of a number.
-func functions() template.FuncMap {
-	all := sprig.HermeticTxtFuncMap()
-	until, _ := all["until"].(func(int) []int)
-	untilStep, _ := all["untilStep"].(func(int, int, int) []int)
-	seq, _ := all["seq"].(func(...int) string)
-	all["until"] = func(n int) []int { return until(small(n)[0]) }
-	all["untilStep"] = func(from, to, step int) []int { small(from, to, step); return untilStep(from, to, step) }
-	all["seq"] = func(numbers ...int) string { return seq(small(numbers...)...) }
-	all["repeat"] = func(n int, text string) string { small(n, n*len(text)); return strings.Repeat(text, n) }
-	return all
-}
-
-// small panics on a large number, which text/template turns into an error.
-func small(numbers ...int) []int {
-	for _, n := range numbers {
-		if n > maxCount || n < -maxCount {
-			panic(fmt.Errorf("%d is beyond the limit of %d", n, maxCount))
+// meterReads counts a value each time that it is read, since set can grow it after it was made.
+func meterReads(pipe *parse.PipeNode) {
+	if pipe == nil {
+		return
+	}
+	for i, command := range pipe.Cmds {
+		for j, arg := range command.Args {
+			read := false
+			switch arg := arg.(type) {
+			case *parse.PipeNode:
+				meterReads(arg)
+			case *parse.ChainNode:
+				inner, _ := arg.Node.(*parse.PipeNode)
+				meterReads(inner)
+				read = true
+			case *parse.IdentifierNode:
+				read = arg.Ident == "inputs"
+			case *parse.VariableNode, *parse.FieldNode, *parse.DotNode:
+				read = true
+			}
+			// With arguments, the first word is a method.
+			if read && (j > 0 || i == 0 && len(command.Args) == 1) {
+				command.Args[j] = call("count", arg)
+			}
 		}
 	}
-	return numbers
+}
+
+func call(function string, arg parse.Node) *parse.PipeNode {
+	return &parse.PipeNode{Cmds: []*parse.CommandNode{{Args: []parse.Node{parse.NewIdentifier(function), arg}}}}
 }

@@ -3,9 +3,10 @@ package resourceset
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"strings"
 	"text/template"
 
 	"sigs.k8s.io/yaml"
@@ -32,24 +33,42 @@ type templates struct {
 type Output struct {
 	// Field points at the template in the ResourceSet.
 	Field string
-	YAML  []byte
-	Err   error
+	// Step counts spec.steps from 0.
+	Step int
+	YAML []byte
+	Err  error
 }
 
 // Expand runs each template with each set of inputs.
 func (s *Set) Expand(inputs Inputs) []Output {
-	e := expander{inputs: inputs}
-	e.expand("/spec", s.Spec.templates)
-	for i, step := range s.Spec.Steps {
-		e.expand(fmt.Sprintf("/spec/steps/%d", i), step)
+	ctx, cancel := context.WithTimeout(context.Background(), maxTime)
+	defer cancel()
+	done := make(chan []Output, 1)
+	// A function cannot be interrupted. After the timeout, the template ends at its next step.
+	go func() {
+		e := expander{inputs: inputs, budget: budget{ctx: ctx}}
+		e.functions = e.budget.functions()
+		e.expand("/spec", s.Spec.templates)
+		for i, step := range s.Spec.Steps {
+			e.step = i
+			e.expand(fmt.Sprintf("/spec/steps/%d", i), step)
+		}
+		done <- e.outputs
+	}()
+	select {
+	case outputs := <-done:
+		return outputs
+	case <-ctx.Done():
+		return []Output{{Field: "/spec", Err: errTime}}
 	}
-	return e.outputs
 }
 
 type expander struct {
-	inputs  Inputs
-	outputs []Output
-	budget  budget
+	inputs    Inputs
+	step      int
+	outputs   []Output
+	budget    budget
+	functions template.FuncMap
 }
 
 func (e *expander) expand(field string, t templates) {
@@ -63,21 +82,11 @@ func (e *expander) expand(field string, t templates) {
 }
 
 func (e *expander) run(field, text string) {
-	var current values
-	t, err := template.New("template").Delims("<<", ">>").Option("missingkey=error").
-		Funcs(functions()).
-		Funcs(template.FuncMap{"inputs": func() values { return current }, "slugify": slugify, "toYaml": toYAML, "mustToYaml": toYAML}).
-		Parse(text)
-	if err == nil {
-		for _, defined := range t.Templates() {
-			meter(defined.Root)
-		}
-	}
-	for i := 0; err == nil && i < len(e.inputs.sets); i++ {
-		current = e.inputs.sets[i]
-		e.budget.text.Reset()
-		if err = t.Execute(&e.budget, nil); err == nil {
-			e.outputs = append(e.outputs, Output{Field: field, YAML: bytes.Clone(e.budget.text.Bytes())})
+	err := e.execute(field, text)
+	// The template's own wording of these would name the steps that meter added.
+	for _, limit := range []error{errValue, errWork, errNesting} {
+		if errors.Is(err, limit) {
+			err = limit
 		}
 	}
 	if err != nil {
@@ -85,27 +94,24 @@ func (e *expander) run(field, text string) {
 	}
 }
 
-func toYAML(value any) (string, error) {
-	text, err := yaml.Marshal(value)
-	return string(text), err
-}
-
-// slugify cuts at a word to the length of a label value.
-func slugify(text string) string {
-	const longest = 63
-	slug := joinWords(strings.NewReplacer("&", "and", "@", "at", "'", "", `"`, "").Replace(text), "-", "_")
-	if len(slug) <= longest {
-		return slug
+func (e *expander) execute(field, text string) error {
+	if len(text) > maxTemplate {
+		return errTemplate
 	}
-	if i := strings.LastIndexByte(slug[:longest+1], '-'); i > 0 {
-		return slug[:i]
+	var current values
+	t, err := template.New("template").Delims("<<", ">>").Option("missingkey=error").
+		Funcs(e.functions).Funcs(template.FuncMap{"inputs": func() map[string]any { return current }}).Parse(text)
+	if err != nil {
+		return err
 	}
-	return slug[:longest]
-}
-
-// joinWords joins the runs of lowercased letters, digits and characters of keep.
-func joinWords(text, separator, keep string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
-		return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyz0123456789"+keep, r)
-	}), separator)
+	e.budget.meter(t)
+	for _, current = range e.inputs.sets {
+		e.budget.text.Reset()
+		e.budget.nesting = 0
+		if err := t.Execute(&e.budget, nil); err != nil {
+			return err
+		}
+		e.outputs = append(e.outputs, Output{Field: field, Step: e.step, YAML: bytes.Clone(e.budget.text.Bytes())})
+	}
+	return nil
 }

@@ -45,6 +45,8 @@ type Auditor struct {
 	clientset kubernetes.Interface
 	// totals is nil unless this replica is auditing.
 	totals atomic.Pointer[totals]
+	// orphans is lead's.
+	orphans orphans
 }
 
 // New returns an Auditor, which has to run.
@@ -55,6 +57,7 @@ func New(cache *cluster.Cache, client *cluster.Client, clientset kubernetes.Inte
 // lead audits until ctx ends.
 func (a *Auditor) lead(ctx context.Context) {
 	defer a.totals.Store(nil)
+	a.orphans = nil
 	events := newRecorder(a.clientset.CoreV1(), a.client)
 	for pause := time.Duration(0); sleep(ctx, pause); {
 		select {
@@ -92,6 +95,7 @@ func (a *Auditor) audit(ctx context.Context, events *recorder) (computed time.Du
 	started := time.Now()
 	state := a.cache.Snapshot()
 	found := examine(state, started)
+	found.findings = a.orphans.carryOver(state, found.findings)
 	a.totals.Store(found.totals())
 	computed = time.Since(started)
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -36,6 +37,8 @@ type recorder struct {
 	// those of the first audit, for which another replica may have done that.
 	reported  map[noticeKey]notice
 	inherited map[noticeKey]bool
+	// heldSince says since when each passing notice has waited for its Event.
+	heldSince map[noticeKey]time.Time
 }
 
 func newRecorder(events typedcorev1.EventsGetter, client *cluster.Client) *recorder {
@@ -47,6 +50,8 @@ type change struct {
 	noticeKey
 	notice
 	cleared bool
+	// turn is its place among the changes of its namespace.
+	turn int
 }
 
 // record brings the Events up to date. What it could not write stays due.
@@ -58,7 +63,8 @@ func (r *recorder) record(ctx context.Context, state *cluster.State, current map
 			firstErr = cmp.Or(firstErr, fmt.Errorf("writing an Event on %s: %w", c.object, err))
 			continue
 		}
-		if delete(r.inherited, c.noticeKey); c.cleared {
+		delete(r.inherited, c.noticeKey)
+		if c.cleared {
 			delete(r.reported, c.noticeKey)
 		} else {
 			r.reported[c.noticeKey] = c.notice
@@ -70,32 +76,44 @@ func (r *recorder) record(ctx context.Context, state *cluster.State, current map
 	return firstErr
 }
 
-// changes returns what has cleared, then the errors that have appeared, then the warnings.
+// changes returns what has cleared, then the errors that have appeared, then the
+// warnings. Namespaces take turns, so that a flood in one delays no other.
 func (r *recorder) changes(state *cluster.State, current map[noticeKey]notice) []change {
 	var changes []change
 	for key, n := range r.reported {
 		if _, stands := current[key]; stands {
 			continue
 		}
-		if o := state.Objects[n.object]; o == nil || o.UID != key.uid || o.Terminating {
+		if o := state.Get(n.object); o == nil || o.UID != key.uid || o.Terminating {
 			delete(r.reported, key)
 		} else {
-			changes = append(changes, change{key, n, true})
+			changes = append(changes, change{noticeKey: key, notice: n, cleared: true})
 		}
 	}
 	first := r.inherited == nil
 	if first {
 		r.inherited = map[noticeKey]bool{}
 	}
+	now, earlier := time.Now(), r.heldSince
+	r.heldSince = map[noticeKey]time.Time{}
 	for key, n := range current {
-		if _, reported := r.reported[key]; !reported {
-			changes = append(changes, change{key, n, false})
+		since := cmp.Or(earlier[key], now)
+		if _, reported := r.reported[key]; !reported && n.passing && now.Sub(since) < longestLockstep {
+			r.heldSince[key] = since
+		} else if !reported {
+			changes = append(changes, change{noticeKey: key, notice: n})
 		}
 		if first {
 			r.inherited[key] = true
 		}
 	}
 	slices.SortFunc(changes, func(a, b change) int { return cmp.Or(a.rank()-b.rank(), strings.Compare(a.fault, b.fault)) })
+	turns := map[string]int{}
+	for i, c := range changes {
+		changes[i].turn = turns[c.object.Namespace]
+		turns[c.object.Namespace]++
+	}
+	slices.SortStableFunc(changes, func(a, b change) int { return a.turn - b.turn })
 	return changes
 }
 

@@ -29,8 +29,10 @@ type drifted struct {
 }
 
 func examine(state *cluster.State, now time.Time) result {
-	r := result{time: now, findings: policy.Check(state.Input(now))}
-	for ref, o := range state.Objects {
+	in := state.Input(now)
+	in.Graph = state.Whole()
+	r := result{time: now, findings: policy.Check(in)}
+	for ref, o := range state.Objects() {
 		if o.Release() == nil || o.Terminating {
 			continue
 		}
@@ -53,21 +55,23 @@ type notice struct {
 	// topic is a rule, or what is wrong with the gates or the post-renderers.
 	topic, message, fix string
 	grave               bool
+	// passing is true while a rollout may be about to end it.
+	passing bool
 }
 
 func (r result) notices(state *cluster.State) map[noticeKey]notice {
 	notices := map[noticeKey]notice{}
 	add := func(fault string, n notice) {
-		if o := state.Objects[n.object]; o != nil && !o.Terminating {
+		if o := state.Get(n.object); o != nil && !o.Terminating {
 			notices[noticeKey{o.UID, fault}] = n
 		}
 	}
 	for _, f := range r.findings {
-		add(f.Key()+" "+string(f.Severity), notice{f.Object, f.Rule, f.Message, f.Fix, f.Severity == policy.Error})
+		add(f.Key()+" "+string(f.Severity), notice{f.Object, f.Rule, f.Message, f.Fix, f.Severity == policy.Error, inLockstep(state, f)})
 	}
 	for _, ref := range r.staleGates {
 		add("stale-gates", notice{ref, "stale-gates", fmt.Sprintf("the gates of %s are not those of its version ranges", ref.ID),
-			"run helmlatch stamp --cluster; gates need Flux 2.7 or newer", true})
+			"run helmlatch stamp --cluster; gates need Flux 2.7 or newer", true, false})
 	}
 	for _, d := range r.drifts {
 		n := notice{object: d.ref, topic: "post-renderers-" + string(d.state), grave: true}
@@ -80,7 +84,7 @@ func (r result) notices(state *cluster.State) map[noticeKey]notice {
 		default: // Pending is a part of every change.
 			continue
 		}
-		add(n.topic+" "+state.Objects[d.ref].PostRendering.Digest, n)
+		add(n.topic+" "+state.Get(d.ref).PostRendering.Digest, n)
 	}
 	return notices
 }

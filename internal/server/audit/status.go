@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -23,7 +24,7 @@ import (
 // writeStatuses writes the status of each policy, where that has changed.
 func (a *Auditor) writeStatuses(ctx context.Context, state *cluster.State, findings []policy.Finding) error {
 	var errs []error
-	for _, o := range state.Objects {
+	for _, o := range state.Objects() {
 		if o.PolicySource == nil {
 			continue
 		}
@@ -63,7 +64,7 @@ func statusOf(o *flux.Object, state *cluster.State, findings []policy.Finding) p
 		status.LastValidSpec.Raw = []byte("{}")
 	}
 	matched := map[graph.Ref]bool{}
-	for ref, other := range state.Objects {
+	for ref, other := range state.Objects() {
 		if r := other.Release(); r != nil && o.Policy.Matches(r, state.NamespaceLabels) {
 			matched[ref] = true
 		}
@@ -93,6 +94,13 @@ func readiness(o *flux.Object) metav1.Condition {
 		}
 		condition.Status, condition.Reason = metav1.ConditionFalse, "InvalidSpec"
 		condition.Message = termtext.Line(err.Error(), longestMessage) + "; " + consequence
+	} else if dead := o.Policy.DeadParts(); len(dead) > 0 {
+		var parts []string
+		for _, part := range dead {
+			parts = append(parts, part.String())
+		}
+		condition.Reason = "DeadPart"
+		condition.Message += ", but " + termtext.Line(strings.Join(parts, "; "), longestMessage)
 	}
 	return condition
 }

@@ -8,18 +8,20 @@ import (
 	"github.com/helmlatch/helmlatch/internal/cluster"
 )
 
-// Walk reads, live, every release that a claim's edges lead to through stored
+// Walk reads, live, every object that a claim's edges lead to through stored
 // edges and earlier claims. It returns the claims on the way that are not dead.
 // The view must have been made after earlier was read.
 func Walk(ctx context.Context, view *cluster.View, own Claim, earlier []Claim) ([]Claim, error) {
-	byRelease := map[graph.ID][]Claim{}
+	byID := map[graph.ID][]Claim{}
 	for _, c := range earlier {
-		byRelease[c.Release] = append(byRelease[c.Release], c)
+		if c.Object.Kind == own.Object.Kind {
+			byID[c.Object.ID] = append(byID[c.Object.ID], c)
+		}
 	}
 	// Each round reads all that the cache expects to be on the way, so a deep
 	// graph takes no more rounds than a flat one unless the cache is behind.
 	for {
-		reached, pending := reach(view, own, byRelease)
+		reached, pending := reach(view, own, byID)
 		unread := view.Unread(reached)
 		if len(unread) == 0 {
 			return pending, nil
@@ -31,17 +33,19 @@ func Walk(ctx context.Context, view *cluster.View, own Claim, earlier []Claim) (
 }
 
 func reach(view *cluster.View, own Claim, claims map[graph.ID][]Claim) (reached []graph.Ref, pending []Claim) {
-	seen := map[graph.ID]bool{own.Release: true}
+	seen := map[graph.ID]bool{own.Object.ID: true}
 	for queue := slices.Clone(own.Edges); len(queue) > 0; queue = queue[1:] {
 		id := queue[0]
 		if seen[id] {
 			continue
 		}
 		seen[id] = true
-		reached = append(reached, releaseRef(id))
-		o := view.Get(releaseRef(id))
-		if r := o.Release(); r != nil {
-			queue = append(queue, r.Needs()...)
+		reached = append(reached, own.sibling(id))
+		o := view.Get(own.sibling(id))
+		if o != nil {
+			for _, d := range graph.DependenciesOf(o.Node) {
+				queue = append(queue, d.ID)
+			}
 		}
 		for _, c := range claims[id] {
 			if !c.deadBy(o) {
@@ -57,14 +61,20 @@ func reach(view *cluster.View, own Claim, claims map[graph.ID][]Claim) (reached 
 func Assume(g *graph.Graph, pending []Claim) *graph.Graph {
 	g = g.Fork()
 	for _, c := range pending {
-		release := graph.Release{ID: c.Release}
-		if stored := g.Release(c.Release); stored != nil {
-			release = *stored
-			release.Dependencies = slices.Clone(stored.Dependencies)
-		}
+		stored := g.Get(c.Object)
+		entries := slices.Clone(graph.DependenciesOf(stored))
 		for _, id := range c.Edges {
-			release.Dependencies = append(release.Dependencies, graph.Dependency{ID: id})
+			entries = append(entries, graph.Dependency{ID: id})
 		}
+		if c.Object.Kind == graph.KindKustomization {
+			g.Put(&graph.Kustomization{ID: c.Object.ID, Dependencies: entries})
+			continue
+		}
+		release := graph.Release{ID: c.Object.ID}
+		if stored, ok := stored.(*graph.Release); ok {
+			release = *stored
+		}
+		release.Dependencies = entries
 		g.Put(&release)
 	}
 	return g

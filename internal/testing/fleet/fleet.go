@@ -25,6 +25,8 @@ type Release struct {
 	// with a lower bound that the dependency meets.
 	Ranged       bool
 	PostRenderer bool
+	// AppliedBy names the Kustomization in flux-system whose labels it has, if any.
+	AppliedBy string
 	// ValuesSize is about how many bytes of YAML spec.values holds.
 	ValuesSize int
 }

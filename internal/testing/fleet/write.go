@@ -47,6 +47,9 @@ metadata:
   name: %s
   namespace: %s
 `, r.Name, r.Namespace)
+	if r.AppliedBy != "" {
+		out = fmt.Appendf(out, "  labels:\n    kustomize.toolkit.fluxcd.io/name: %s\n    kustomize.toolkit.fluxcd.io/namespace: flux-system\n", r.AppliedBy)
+	}
 	if r.Ranged {
 		out = append(out, "  annotations:\n    helmlatch.io/depends-on: |\n"...)
 		for _, d := range r.DependsOn {

@@ -7,18 +7,18 @@ import (
 	"testing"
 
 	"github.com/helmlatch/helmlatch/graph"
-	rollout "github.com/helmlatch/helmlatch/internal/command/watch"
+	"github.com/helmlatch/helmlatch/internal/command/watch"
 )
 
 // Snapshot is a set of objects that never changes, as input to the judgement.
-type Snapshot []rollout.Object
+type Snapshot []watch.Object
 
 // Of decodes states as if they had come from an API server.
 func Of(t testing.TB, states ...State) Snapshot {
 	t.Helper()
 	var s Snapshot
 	for _, state := range states {
-		o, err := rollout.Decode(graph.Kind(state.Object().GetObjectKind().GroupVersionKind().Kind), JSON(t, state, Namespace))
+		o, err := watch.Decode(graph.Kind(state.Object().GetObjectKind().GroupVersionKind().Kind), JSON(t, state, Namespace))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -37,25 +37,25 @@ func JSON(t testing.TB, state State, namespace string) []byte {
 	return bytes.ReplaceAll(raw, []byte(`namespace":"`+Namespace+`"`), []byte(`namespace":"`+namespace+`"`))
 }
 
-// Get implements rollout.Reader.
-func (s Snapshot) Get(ref graph.Ref) (rollout.Object, error) {
-	if i := slices.IndexFunc(s, func(o rollout.Object) bool { return o.Ref() == ref }); i >= 0 {
+// Get implements watch.Reader.
+func (s Snapshot) Get(ref graph.Ref) (watch.Object, error) {
+	if i := slices.IndexFunc(s, func(o watch.Object) bool { return o.Ref() == ref }); i >= 0 {
 		return s[i], nil
 	}
 	return nil, nil
 }
 
-// List implements rollout.Reader.
-func (s Snapshot) List(kind graph.Kind, namespace string) ([]rollout.Object, error) {
-	objects := slices.DeleteFunc(slices.Clone(s), func(o rollout.Object) bool {
+// List implements watch.Reader.
+func (s Snapshot) List(kind graph.Kind, namespace string) ([]watch.Object, error) {
+	objects := slices.DeleteFunc(slices.Clone(s), func(o watch.Object) bool {
 		return o.Ref().Kind != kind || namespace != "" && o.Ref().Namespace != namespace
 	})
-	slices.SortFunc(objects, func(a, b rollout.Object) int { return a.Ref().Compare(b.Ref()) })
+	slices.SortFunc(objects, func(a, b watch.Object) int { return a.Ref().Compare(b.Ref()) })
 	return objects, nil
 }
 
-// Changed implements rollout.Cluster.
+// Changed implements watch.Cluster.
 func (Snapshot) Changed() <-chan struct{} { return nil }
 
-// Expire implements rollout.Cluster.
+// Expire implements watch.Cluster.
 func (Snapshot) Expire() {}

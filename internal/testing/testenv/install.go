@@ -27,6 +27,8 @@ type Options struct {
 	Replicas int
 	// Kustomization is the folder to apply, absolute or relative to the checkout.
 	Kustomization string
+	// Chart, if set, is the folder of a chart that Helm installs in place of that.
+	Chart string
 	// Flags for serve follow, and so override, those of the Deployment.
 	Flags []string
 	// Binary is another helmlatch to run.
@@ -58,7 +60,7 @@ func (c *Cluster) Install(ctx context.Context, o Options) (*Install, error) {
 	}
 	in := &Install{cluster: c, balancer: b, URL: b.url()}
 	c.installs = append(c.installs, in)
-	if err := in.applyManifests(ctx, cmp.Or(o.Kustomization, "config/default")); err != nil {
+	if err := in.Apply(ctx, o); err != nil {
 		return nil, err
 	}
 	if o.Replicas == NoReplicas {
@@ -73,12 +75,28 @@ func (c *Cluster) Install(ctx context.Context, o Options) (*Install, error) {
 	return in, in.Start(ctx)
 }
 
-func (in *Install) applyManifests(ctx context.Context, dir string) error {
+// Apply applies the Kustomization or the Chart of the options, over what is there. It touches no replica.
+func (in *Install) Apply(ctx context.Context, o Options) error {
 	c := in.cluster
+	apply, dir := in.applyKustomization, cmp.Or(o.Kustomization, "config/default")
+	if o.Chart != "" {
+		apply, dir = in.applyChart, o.Chart
+	}
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(c.root, dir)
 	}
-	built := c.Kubectl(ctx, "", "kustomize", dir)
+	if err := apply(ctx, dir); err != nil {
+		return err
+	}
+	crds := envtest.CRDInstallOptions{Paths: []string{filepath.Join(c.root, "config", "crd")}, MaxTime: patience, PollInterval: pollInterval}
+	if err := envtest.ReadCRDFiles(&crds); err != nil {
+		return err
+	}
+	return envtest.WaitForCRDs(c.Config, crds.CRDs, crds)
+}
+
+func (in *Install) applyKustomization(ctx context.Context, dir string) error {
+	built := in.cluster.Kubectl(ctx, "", "kustomize", dir)
 	err := built.Err()
 	if err != nil {
 		return err
@@ -89,14 +107,7 @@ func (in *Install) applyManifests(ctx context.Context, dir string) error {
 	for _, object := range in.Objects {
 		in.redirect(object)
 	}
-	if err := in.Reapply(ctx); err != nil {
-		return err
-	}
-	crds := envtest.CRDInstallOptions{Paths: []string{filepath.Join(c.root, "config", "crd")}, MaxTime: patience, PollInterval: pollInterval}
-	if err := envtest.ReadCRDFiles(&crds); err != nil {
-		return err
-	}
-	return envtest.WaitForCRDs(c.Config, crds.CRDs, crds)
+	return in.Reapply(ctx)
 }
 
 // Reapply applies the manifests again, as each reconcile of Flux does.

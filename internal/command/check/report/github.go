@@ -13,24 +13,24 @@ func (r *Report) writeGitHub(w *bufio.Writer) {
 	data := strings.NewReplacer("%", "%25", "\n", "%0A")
 	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 	for _, f := range r.merged() {
-		properties := "title=" + property.Replace(termtext.Clean("helmlatch "+f.Rule))
+		properties := "title=" + property.Replace(termtext.Escape("helmlatch "+f.Rule))
 		if f.File != "" {
-			properties += ",file=" + property.Replace(termtext.Clean(f.File))
+			properties += ",file=" + property.Replace(termtext.Escape(f.File))
 		}
 		if f.Line > 0 {
 			properties += fmt.Sprintf(",line=%d,col=%d", f.Line, max(1, f.Column))
 		}
 		f.Cluster = strings.Join(f.clusters, ", ")
-		_, _ = fmt.Fprintf(w, "::%s %s::%s\n", f.Severity, properties, data.Replace(cleanLines(r.prose(f.Finding))))
+		_, _ = fmt.Fprintf(w, "::%s %s::%s\n", f.Severity, properties, data.Replace(escapeLines(r.prose(f.Finding))))
 	}
 	r.writeSummary(w)
 }
 
-// cleanLines is termtext.Clean that keeps line breaks.
-func cleanLines(text string) string {
+// escapeLines is termtext.Escape that keeps line breaks.
+func escapeLines(text string) string {
 	lines := strings.Split(text, "\n")
 	for i := range lines {
-		lines[i] = termtext.Clean(lines[i])
+		lines[i] = termtext.Escape(lines[i])
 	}
 	return strings.Join(lines, "\n")
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
 type junitSuites struct {
@@ -71,7 +73,7 @@ func (r *Report) writeJUnit(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, text)
+	_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, termtext.CleanLines(string(text)))
 	return err
 }
 
@@ -81,7 +83,7 @@ func (r *Report) junitCase(f Finding) junitCase {
 		subject = f.Kind + " " + f.Object
 	}
 	testCase := junitCase{Name: f.Rule + ": " + subject, Classname: f.Cluster, File: f.File, Line: f.Line}
-	text := cleanLines(fmt.Sprintf("%s: %s: %s", f.place(), f.Severity, r.prose(f)))
+	text := escapeLines(fmt.Sprintf("%s: %s: %s", f.place(), f.Severity, r.prose(f)))
 	if r.fails(f) {
 		headline, _, _ := strings.Cut(f.Message, "\n")
 		testCase.Failure = &junitFailure{Message: headline, Type: f.Rule, Text: text}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/internal/lib/jsonout"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
+	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
 
 // The severities of a Finding.
@@ -25,6 +26,7 @@ const (
 type Report struct {
 	Clusters []Cluster `json:"clusters"`
 	Findings []Finding `json:"findings"`
+	Coverage
 
 	// Rules describes the built-in rules by ID.
 	Rules map[string]string `json:"-"`
@@ -43,6 +45,9 @@ type Cluster struct {
 	Complete bool `json:"complete"`
 	// Skipped counts the files that are not Kubernetes objects.
 	Skipped int `json:"skipped,omitempty"`
+	// Accepted counts the parts that could not be rendered and that the owner has accepted.
+	Accepted    int  `json:"accepted,omitempty"`
+	AllAccepted bool `json:"-"`
 }
 
 // Finding is a fault, with the place where it was written.
@@ -55,16 +60,29 @@ type Finding struct {
 	Related  []string `json:"related"`
 	Message  string   `json:"message"`
 	Fix      string   `json:"fix"`
+	Location
+	// RelatedLocations are the other ends of the fault. Only a check of a change has them.
+	RelatedLocations []Location `json:"relatedLocations,omitempty"`
+
+	// StableCluster and StableFile are Cluster and File as they are named from
+	// any working directory. Where set, fingerprints use them instead.
+	StableCluster, StableFile string `json:"-"`
+}
+
+// Location is a place in a file.
+type Location struct {
 	// File is empty for an object of a live cluster.
 	File   string `json:"file"`
 	Line   int    `json:"line"`
 	Column int    `json:"column"`
-
+	// Subject says what is written at a related location.
+	Subject string `json:"subject,omitempty"`
 	// Text is the line of the file.
 	Text string `json:"-"`
-	// StableCluster and StableFile are Cluster and File as they are named from
-	// any working directory. Where set, fingerprints use them instead.
-	StableCluster, StableFile string `json:"-"`
+}
+
+func (l Location) String() string {
+	return manifest.Position{File: l.File, Line: l.Line, Column: l.Column}.String()
 }
 
 // Formats lists the names that Write takes, the default first.
@@ -104,6 +122,7 @@ func (r *Report) fails(f Finding) bool { return f.Severity == Error || r.FailOnW
 func (r *Report) writeJSON(w io.Writer) error {
 	// Scripts iterate over these lists, so none is null.
 	out := Report{Clusters: append([]Cluster{}, r.Clusters...), Findings: append([]Finding{}, r.Findings...)}
+	out.ReleaseFiles, out.Unreached = r.ReleaseFiles, append([]string{}, r.Unreached...)
 	for i, f := range out.Findings {
 		if f.Related == nil {
 			out.Findings[i].Related = []string{}
@@ -140,6 +159,9 @@ func (r *Report) fingerprints() []string {
 // prose is a finding as one text, for the formats that have no field for its fix or cluster.
 func (r *Report) prose(f Finding) string {
 	text := f.Message
+	for _, l := range f.RelatedLocations {
+		text += fmt.Sprintf("\nsee %s: %s", l, l.Subject)
+	}
 	if f.Fix != "" {
 		text += "\nfix: " + f.Fix
 	}

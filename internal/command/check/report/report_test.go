@@ -23,14 +23,14 @@ func missing(cluster string) Finding {
 	return Finding{
 		Rule: "missing-dependency", Severity: Error, Cluster: cluster, Kind: "HelmRelease", Object: "apps/web",
 		Related: []string{"apps/bd"}, Message: "apps/web depends on apps/bd, which does not exist", Fix: "did you mean apps/db?",
-		File: "apps/web.yaml", Line: 21, Column: 13, Text: "    - name: bd",
+		Location: Location{File: "apps/web.yaml", Line: 21, Column: 13, Text: "    - name: bd"},
 	}
 }
 
 func sample() *Report {
 	hostile := Finding{
 		Rule: "custom", Severity: Warning, Cluster: "prod", Message: hostileText, Fix: hostileText,
-		File: hostileFile, Line: 2, Column: 3, Text: "\x1b\tx",
+		Location: Location{File: hostileFile, Line: 2, Column: 3, Text: "\x1b\tx"},
 	}
 	live := Finding{Rule: "cycle", Severity: Error, Cluster: "prod", Kind: "HelmRelease", Object: "apps/db", Message: "loop"}
 	return &Report{
@@ -52,19 +52,19 @@ func written(t *testing.T, r *Report, format string) string {
 	return out.String()
 }
 
-func TestText(t *testing.T) {
-	want := `apps/web.yaml:21:13: error: apps/web depends on apps/bd, which does not exist [missing-dependency]
-   21 |     - name: bd
-      |             ^
-  fix: did you mean apps/db?
-  cluster: prod, test
-
-./::error::a b,c%0A#?.yaml:2:3: warning: </failure>]]> 100%0A \x1b[2J\x00 [x](https://example.com) ## [error]x [custom]
+func TestTextEndsWithTheErrors(t *testing.T) {
+	want := `./::error::a b,c%0A#?.yaml:2:3: warning: </failure>]]> 100%0A \x1b[2J\x00 [x](https://example.com) ## [error]x [custom]
     2 | \x1b x
       |      ^
   > ::add-mask::y
   fix: </failure>]]> 100%0A \x1b[2J\x00 [x](https://example.com) ## [error]x ::add-mask::y
   cluster: prod
+
+apps/web.yaml:21:13: error: apps/web depends on apps/bd, which does not exist [missing-dependency]
+   21 |     - name: bd
+      |             ^
+  fix: did you mean apps/db?
+  cluster: prod, test
 
 HelmRelease/apps/db: error: loop [cycle]
   cluster: prod
@@ -166,7 +166,7 @@ func TestGitHubCommandsCannotBeForged(t *testing.T) {
 			t.Fatalf("line %d: %s", i, text)
 		}
 	}
-	parts := command.FindStringSubmatch(lines[1])
+	parts := command.FindStringSubmatch(lines[0])
 	file, _ := url.PathUnescape(parts[2])
 	message, _ := url.PathUnescape(parts[3])
 	if file != hostileFile || !strings.Contains(message, "100%0A") || !strings.Contains(message, "\n::add-mask::y\nfix: ") {

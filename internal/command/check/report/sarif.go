@@ -47,9 +47,12 @@ type (
 		Level               string            `json:"level"`
 		Message             sarifText         `json:"message"`
 		Locations           []sarifLocation   `json:"locations"`
+		RelatedLocations    []sarifLocation   `json:"relatedLocations,omitempty"`
 		PartialFingerprints map[string]string `json:"partialFingerprints"`
 	}
 	sarifLocation struct {
+		ID               int       `json:"id,omitempty"`
+		Message          sarifText `json:"message,omitzero"`
 		PhysicalLocation struct {
 			ArtifactLocation struct {
 				URI string `json:"uri"`
@@ -77,19 +80,29 @@ func (r *Report) writeSARIF(w io.Writer) error {
 			description := sarifText{cmp.Or(r.Rules[f.Rule], "a custom rule of a HelmReleasePolicy")}
 			driver.Rules = append(driver.Rules, sarifRule{f.Rule, description, description, description})
 		}
-		var location sarifLocation
-		physical := &location.PhysicalLocation
-		physical.ArtifactLocation.URI = fileURI(f.path())
-		physical.Region.StartLine, physical.Region.StartColumn = max(1, f.Line), max(1, f.Column)
-		run.Results = append(run.Results, sarifResult{
+		result := sarifResult{
 			RuleID: f.Rule, RuleIndex: indexes[f.Rule], Kind: "fail", Level: f.Severity,
-			Message:             sarifText{unlinked.Replace(r.prose(f))},
-			Locations:           []sarifLocation{location},
-			PartialFingerprints: map[string]string{"helmlatch/v1": fingerprint},
-		})
+			Message:   sarifText{unlinked.Replace(r.prose(f))},
+			Locations: []sarifLocation{sarifLocationOf(Location{File: f.path(), Line: f.Line, Column: f.Column})},
+			// GitHub reads only the second, in the form that its upload action writes.
+			PartialFingerprints: map[string]string{"helmlatch/v1": fingerprint, "primaryLocationLineHash": fingerprint[:16] + ":1"},
+		}
+		for i, l := range f.RelatedLocations {
+			related := sarifLocationOf(l)
+			related.ID, related.Message.Text = i+1, unlinked.Replace(l.Subject)
+			result.RelatedLocations = append(result.RelatedLocations, related)
+		}
+		run.Results = append(run.Results, result)
 	}
 	run.Tool.Driver = driver
 	return jsonout.Write(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
+}
+
+func sarifLocationOf(l Location) (location sarifLocation) {
+	physical := &location.PhysicalLocation
+	physical.ArtifactLocation.URI = fileURI(l.File)
+	physical.Region.StartLine, physical.Region.StartColumn = max(1, l.Line), max(1, l.Column)
+	return location
 }
 
 func fileURI(file string) string {

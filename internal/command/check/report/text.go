@@ -8,7 +8,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
 
 // shared is a finding with the clusters that have it: a fault in a base that
@@ -18,6 +17,7 @@ type shared struct {
 	clusters []string
 }
 
+// merged puts the errors last, next to the summary, which is where a reader of a long log looks.
 func (r *Report) merged() []shared {
 	var list []shared
 	index := map[[5]string]int{}
@@ -30,11 +30,12 @@ func (r *Report) merged() []shared {
 			list[i].clusters = append(list[i].clusters, f.Cluster)
 		}
 	}
+	slices.SortStableFunc(list, func(a, b shared) int { return strings.Compare(b.Severity, a.Severity) })
 	return list
 }
 
 func (f Finding) place() string {
-	return manifest.Position{File: f.path(), Line: f.Line, Column: f.Column}.String()
+	return Location{File: f.path(), Line: f.Line, Column: f.Column}.String()
 }
 
 func (r *Report) writeText(w *bufio.Writer, p termtext.Painter) {
@@ -44,8 +45,8 @@ func (r *Report) writeText(w *bufio.Writer, p termtext.Painter) {
 			colour = termtext.Red
 		}
 		headline, details, _ := strings.Cut(strings.TrimSpace(f.Message), "\n")
-		line(w, "%s %s %s %s", p.Paint(termtext.Bold, termtext.Clean(f.place())+":"), p.Paint(colour, f.Severity+":"),
-			termtext.Clean(headline), p.Paint(termtext.Dim, "["+termtext.Clean(f.Rule)+"]"))
+		line(w, "%s %s %s %s", p.Paint(termtext.Bold, termtext.Escape(f.place())+":"), p.Paint(colour, f.Severity+":"),
+			termtext.Escape(headline), p.Paint(termtext.Dim, "["+termtext.Escape(f.Rule)+"]"))
 		if f.Text != "" {
 			text, caret := excerpt(f.Text, f.Column)
 			gutter := fmt.Sprintf("%5d |", f.Line)
@@ -55,13 +56,16 @@ func (r *Report) writeText(w *bufio.Writer, p termtext.Painter) {
 			}
 		}
 		for detail := range strings.Lines(details) {
-			line(w, "  > %s", termtext.Clean(strings.TrimSpace(detail)))
+			line(w, "  > %s", termtext.Escape(strings.TrimSpace(detail)))
+		}
+		for _, l := range f.RelatedLocations {
+			line(w, "  %s %s", p.Paint(termtext.Dim, "see:"), termtext.Escape(l.String()+": "+l.Subject))
 		}
 		if f.Fix != "" {
-			line(w, "  %s %s", p.Paint(termtext.Cyan, "fix:"), termtext.Clean(f.Fix))
+			line(w, "  %s %s", p.Paint(termtext.Cyan, "fix:"), termtext.Escape(f.Fix))
 		}
 		if len(r.Clusters) > 1 {
-			line(w, "  %s %s", p.Paint(termtext.Dim, "cluster:"), termtext.Clean(strings.Join(f.clusters, ", ")))
+			line(w, "  %s %s", p.Paint(termtext.Dim, "cluster:"), termtext.Escape(strings.Join(f.clusters, ", ")))
 		}
 		line(w, "")
 	}
@@ -71,11 +75,7 @@ func (r *Report) writeText(w *bufio.Writer, p termtext.Painter) {
 // line writes one line that a CI runner cannot take for a command, whatever a
 // file or an object is called. Flush reports a failed write.
 func line(w *bufio.Writer, format string, args ...any) {
-	text := strings.ReplaceAll(fmt.Sprintf(format, args...), "##[", "## [")
-	if strings.HasPrefix(strings.TrimSpace(text), "::") {
-		text = "./" + text
-	}
-	_, _ = w.WriteString(text + "\n")
+	_, _ = w.WriteString(termtext.Defuse(fmt.Sprintf(format, args...)) + "\n")
 }
 
 // excerpt returns the part of a line around a column, and the column's offset in it.
@@ -90,8 +90,8 @@ func excerpt(text string, column int) (shown string, caret int) {
 	if end := max(at, before) + after; end < len(runes) {
 		tail = string(runes[at:end]) + "..."
 	}
-	head = termtext.Clean(head)
-	return head + termtext.Clean(tail), utf8.RuneCountInString(head)
+	head = termtext.Escape(head)
+	return head + termtext.Escape(tail), utf8.RuneCountInString(head)
 }
 
 func (r *Report) writeSummary(w *bufio.Writer) {
@@ -119,19 +119,18 @@ func (r *Report) writeSummary(w *bufio.Writer) {
 		if r.Base != "" {
 			summary += " since " + r.Base
 		}
-		if !c.Complete {
+		if !c.Complete && !c.AllAccepted {
 			summary += "; the input is incomplete"
+		}
+		if c.Accepted > 0 {
+			summary += "; accepted " + count(c.Accepted, "unchecked part")
 		}
 		if c.Skipped > 0 {
 			summary += "; skipped " + count(c.Skipped, "file") + " with no Kubernetes object"
 		}
-		line(w, "%s", termtext.Clean(c.Path+": "+summary))
+		line(w, "%s", termtext.Escape(c.Path+": "+summary))
 	}
+	r.writeClosingLine(w)
 }
 
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
+func count(n int, noun string) string { return termtext.Count(n, noun, noun+"s") }

@@ -12,14 +12,14 @@ import (
 
 	"golang.org/x/term"
 
-	rollout "github.com/helmlatch/helmlatch/internal/command/watch"
+	"github.com/helmlatch/helmlatch/internal/command/watch"
 	"github.com/helmlatch/helmlatch/internal/command/why"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
 // Progress shows the reports of a running watch.
 type Progress interface {
-	Show(rollout.Report)
+	Show(watch.Report)
 	// Close makes way for the result.
 	Close()
 }
@@ -41,10 +41,10 @@ func size(w io.Writer) (width, height int) {
 }
 
 // state is the outcome, or the phase until there is one.
-func state(s *rollout.Status) string { return cmp.Or(string(s.Outcome), string(s.Phase)) }
+func state(s *watch.Status) string { return cmp.Or(string(s.Outcome), string(s.Phase)) }
 
 // versions returns "1.0.0 → 2.0.0", or one version if it does not change.
-func versions(s *rollout.Status) string {
+func versions(s *watch.Status) string {
 	to := cmp.Or(s.Wanted, s.Running)
 	if to == s.Previous || to == "" {
 		return to
@@ -52,16 +52,16 @@ func versions(s *rollout.Status) string {
 	return cmp.Or(s.Previous, "none") + " → " + to
 }
 
-// hold says what holds a release, or why it failed.
-func hold(s *rollout.Status) string {
-	if s.Outcome == rollout.RolledOut {
+// obstacle says what a release waits for, or why it failed.
+func obstacle(s *watch.Status) string {
+	if s.Outcome == watch.RolledOut {
 		return ""
 	}
 	return why.Predicate(s)
 }
 
 // remarks are what a report says beside its releases.
-func remarks(r rollout.Report) []string {
+func remarks(r watch.Report) []string {
 	var lines []string
 	for _, w := range r.Commit {
 		lines = append(lines, "more releases may come: "+why.Sentence(w.On))
@@ -73,7 +73,7 @@ func remarks(r rollout.Report) []string {
 }
 
 // summary counts the releases in each state: "2 rolled-out, 1 failed".
-func summary(r rollout.Report) string {
+func summary(r watch.Report) string {
 	var states []string
 	counts := map[string]int{}
 	for _, s := range r.Releases {

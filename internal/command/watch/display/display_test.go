@@ -10,22 +10,23 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/helmlatch/helmlatch/graph"
-	rollout "github.com/helmlatch/helmlatch/internal/command/watch"
+	"github.com/helmlatch/helmlatch/internal/command/watch"
+	"github.com/helmlatch/helmlatch/internal/flux"
 )
 
-func release(name string) *rollout.Status {
+func release(name string) *watch.Status {
 	id := graph.ID{Namespace: "apps", Name: name}
-	return &rollout.Status{Ref: graph.Ref{Kind: graph.KindRelease, ID: id}, Outcome: rollout.RolledOut, Previous: "1.0.0", Running: "1.0.0", Wanted: "1.0.0"}
+	return &watch.Status{Ref: graph.Ref{Kind: graph.KindRelease, ID: id}, Outcome: watch.RolledOut, Previous: "1.0.0", Running: "1.0.0", Wanted: "1.0.0"}
 }
 
-func upgrading() rollout.Report {
+func upgrading() watch.Report {
 	db := release("db")
-	db.Outcome, db.Phase, db.Wanted, db.Reason = "", rollout.Upgrading, "2.0.0", "is being upgraded to 2.0.0"
-	db.Workloads = []*rollout.Workload{{
-		Kind: rollout.KindStatefulSet, ID: db.ID, Desired: 3, Updated: 1, Outdated: 2, Ready: 2,
-		Containers: []rollout.Container{{Name: "postgres", Image: "registry.example/library/postgres:16.4"}, {Name: "metrics", Image: "exporter:0.15"}},
+	db.Outcome, db.Phase, db.Wanted, db.Reason = "", watch.Upgrading, "2.0.0", "is being upgraded to 2.0.0"
+	db.Workloads = []*watch.Workload{{
+		Kind: flux.KindStatefulSet, ID: db.ID, Desired: 3, Updated: 1, Outdated: 2, Ready: 2,
+		Containers: []watch.Container{{Name: "postgres", Image: "registry.example/library/postgres:16.4"}, {Name: "metrics", Image: "exporter:0.15"}},
 	}}
-	return rollout.Report{Releases: []*rollout.Status{release("cache"), db}}
+	return watch.Report{Releases: []*watch.Status{release("cache"), db}}
 }
 
 func text(lines []line) string {
@@ -86,7 +87,7 @@ func TestTableFitsEveryWindow(t *testing.T) {
 	r := upgrading()
 	for i := range 8 {
 		s := release(strings.Repeat("long-", i) + "name")
-		s.Outcome, s.Reason, s.Message = rollout.Failed, "failed", strings.Repeat("日本語のエラー\x1b[2J\n", 4*i)
+		s.Outcome, s.Reason, s.Message = watch.Failed, "failed", strings.Repeat("日本語のエラー\x1b[2J\n", 4*i)
 		r.Releases = append(r.Releases, s)
 	}
 	for width := 16; width <= 130; width++ {

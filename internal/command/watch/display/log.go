@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	rollout "github.com/helmlatch/helmlatch/internal/command/watch"
+	"github.com/helmlatch/helmlatch/internal/command/watch"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
@@ -14,12 +14,12 @@ import (
 type log struct {
 	w   io.Writer
 	now func() time.Time
-	// last holds what was last said of each subject.
+	// last has what was last said of each subject.
 	last    map[string]string
 	offline bool
 }
 
-func (l *log) Show(r rollout.Report) {
+func (l *log) Show(r watch.Report) {
 	if offline := r.Offline != nil; offline != l.offline {
 		if l.offline = offline; offline {
 			l.print("lost the API server, trying again: " + r.Offline.Error())
@@ -34,7 +34,7 @@ func (l *log) Show(r rollout.Report) {
 	for _, s := range r.Releases {
 		id := s.ID.String()
 		line := strings.TrimSpace(state(s) + " " + versions(s))
-		if reason := hold(s); reason != "" {
+		if reason := obstacle(s); reason != "" {
 			line += ": " + reason
 		}
 		l.say(id, line)

@@ -1,0 +1,169 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/helmlatch/helmlatch/internal/command/check"
+	"github.com/helmlatch/helmlatch/internal/command/check/report"
+	"github.com/helmlatch/helmlatch/internal/command/fix"
+	"github.com/helmlatch/helmlatch/internal/lib/termtext"
+	"github.com/helmlatch/helmlatch/internal/repo"
+	"github.com/helmlatch/helmlatch/internal/repo/config"
+	"github.com/helmlatch/helmlatch/internal/repo/layout"
+	"github.com/helmlatch/helmlatch/internal/repo/load"
+	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/policy"
+)
+
+type fixCommand struct {
+	input                *inputFlags
+	rule                 *choice
+	namespace            string
+	write, genericCharts bool
+}
+
+func newFixCommand() *cobra.Command {
+	c := &fixCommand{}
+	cmd := &cobra.Command{
+		Use:   "fix --rule ID [PATH...]",
+		Short: "Add or widen version ranges in the files",
+		Long: `Print a diff that mends the findings of one rule, or apply it with --write.
+
+require-constraint gives each dependsOn entry the caret range of its dependency's
+version. version-mismatch widens ranges to take the version that is declared. With
+--charts, undeclared-dependency adds the entry for the provider of a CRD.
+
+fix reads what check reads, and edits the base, patch or component where an entry
+was written. It renders its result first, and lists what it cannot edit safely.
+
+Exit codes: 0 fine, 1 a part of the manifests does not build, 2 could not run.`,
+		Example: `  helmlatch fix --rule require-constraint
+  helmlatch fix --rule version-mismatch --write`,
+		RunE: c.run,
+	}
+	c.rule = addChoice(cmd, "rule", "", "the rule whose findings to mend", fix.Rules()...)
+	c.rule.value, cmd.Flag("rule").DefValue = "", ""
+	cmd.Flags().BoolVarP(&c.write, "write", "w", false, "change the files in place")
+	cmd.Flags().BoolVar(&c.genericCharts, "generic-charts", false, "also give a range to a dependency on a generic chart, such as app-template")
+	cmd.Flags().StringVarP(&c.namespace, "namespace", "n", "", `namespace for objects that have none (default "default")`)
+	c.input = addInputFlags(cmd).withCharts(cmd)
+	return cmd
+}
+
+func (c *fixCommand) run(cmd *cobra.Command, args []string) error {
+	if c.rule.value == "" {
+		return errors.New("give --rule, with one of " + strings.Join(fix.Rules(), ", "))
+	}
+	if slices.Contains(args, "-") {
+		return errors.New("fix edits files, and cannot read standard input")
+	}
+	if c.rule.value == "undeclared-dependency" && !c.input.charts.on {
+		return errors.New("--rule undeclared-dependency needs --charts")
+	}
+	defer c.input.charts.close(cmd)
+	options, err := c.options(cmd, args)
+	if err != nil {
+		return err
+	}
+	result, err := fix.Plan(options)
+	if err != nil {
+		return err
+	}
+	if err := c.deliver(cmd, result); err != nil {
+		return err
+	}
+	for _, l := range result.Left {
+		cmd.PrintErrln(termtext.Clean(fmt.Sprintf("%s: left %s -> %s: %s", l.Location, l.Release, l.Dependency, l.Reason)))
+	}
+	broken := c.printUnread(cmd, options.Clusters)
+	cmd.PrintErrln(result.Summary(c.write))
+	if broken {
+		return exitFindings
+	}
+	return nil
+}
+
+func (c *fixCommand) options(cmd *cobra.Command, args []string) (o fix.Options, err error) {
+	in := c.input
+	o = fix.Options{Rule: c.rule.value, GenericCharts: c.genericCharts}
+	if o.Clusters, err = in.load(cmd, args, c.namespace); err != nil {
+		return o, err
+	}
+	policies, err := in.policies(cmd)
+	if err != nil {
+		return o, err
+	}
+	render := func(paths []string, apart bool, edited map[string][]byte) ([]*load.Cluster, error) {
+		options := in.options(cmd, c.namespace, &progress{})
+		options.Apart, options.Edited = apart, edited
+		rendered, err := repo.Load(cmd.Context(), paths, options)
+		return load.Decode(rendered), err
+	}
+	// The files of the paths that were named may serve any cluster of the repository.
+	others := func(edited map[string][]byte) ([]*load.Cluster, error) {
+		switch {
+		case in.whole:
+			return nil, nil
+		case len(in.config.Clusters) > 0:
+			return render(in.config.Clusters, true, edited)
+		}
+		return render([]string{in.config.Dir}, false, edited)
+	}
+	o.Render = func(edited map[string][]byte) ([]*load.Cluster, error) {
+		named, err := render(in.paths(args), in.listsClusters(), edited)
+		rest, restErr := others(edited)
+		return append(named, rest...), errors.Join(err, restErr)
+	}
+	now := time.Now()
+	o.Judge = func(cluster *load.Cluster, more *policy.Policy) []report.Finding {
+		_, findings := check.Judge(cluster, check.Options{Policies: append(slices.Clip(policies), more), Now: now})
+		return findings
+	}
+	o.Foreign = func(path string) bool {
+		return !layout.Within(in.config.Dir, path) && slices.ContainsFunc(slices.Collect(maps.Values(in.config.Sources)), func(dir string) bool {
+			return layout.Within(config.Real(dir), path) && !layout.Within(config.Real(dir), config.Real("."))
+		})
+	}
+	o.Others, err = others(nil)
+	return o, err
+}
+
+// deliver prints the diff, or writes the files.
+func (c *fixCommand) deliver(cmd *cobra.Command, result *fix.Result) error {
+	out := cmd.OutOrStdout()
+	if c.write {
+		return manifest.Save(cmd.Context(), result.Changes, false, func(name string) { fmt.Fprintln(out, "fixed", termtext.Clean(name)) })
+	}
+	diff := string(result.Diff())
+	// Anywhere else, it has to apply.
+	if termtext.IsTerminal(out) {
+		diff = termtext.CleanLines(diff)
+	}
+	_, err := fmt.Fprint(out, diff)
+	return err
+}
+
+// printUnread names what could not be rendered, and so was not mended, and reports whether a build failed.
+func (c *fixCommand) printUnread(cmd *cobra.Command, clusters []*load.Cluster) (broken bool) {
+	seen := map[manifest.Problem]bool{}
+	for _, cluster := range clusters {
+		for _, p := range c.input.unaccepted(cluster.Problems) {
+			severity := report.Warning
+			if !p.Incomplete {
+				severity, broken = report.Error, true
+			}
+			if !seen[p] {
+				printProblems(cmd, severity, []manifest.Problem{p})
+			}
+			seen[p] = true
+		}
+	}
+	return broken
+}

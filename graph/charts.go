@@ -1,0 +1,85 @@
+package graph
+
+import "cmp"
+
+// API is one version of a kind. An APIService's has no Kind, and one from an inventory has only its Group.
+type API struct{ Group, Version, Kind string }
+
+// GroupVersion returns what an object has as its apiVersion.
+func (a API) GroupVersion() string {
+	if a.Group == "" {
+		return a.Version
+	}
+	return a.Group + "/" + a.Version
+}
+
+// Compare orders APIs by group, kind and version.
+func (a API) Compare(b API) int {
+	return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Version, b.Version))
+}
+
+// APIs is what the objects of a release, Kustomization or ResourceSet have to do with the APIs
+// that are not Kubernetes' own. It comes from rendering charts, or from a stored object's inventory.
+type APIs struct {
+	// Provides has each version that one of its CRDs or APIServices serves.
+	Provides []ProvidedAPI
+	// Uses has each API of a release once, and each object of the others. It includes those that it provides.
+	Uses []UsedAPI
+	// Cluster tells apart the clusters behind the kubeConfigs of releases. It is empty for the graph's own.
+	Cluster string
+	// Live is true if they come from an inventory.
+	Live bool
+}
+
+// ProvidedAPI is an API that a CRD or an APIService serves.
+type ProvidedAPI struct {
+	API
+	// InstallOnly is true of a CRD in a chart's crds/ that upgrades do not replace.
+	InstallOnly bool
+}
+
+// UsedAPI is an API with an object that is written in it.
+type UsedAPI struct {
+	API
+	Object Ref
+	// Guarded is true if the chart leaves out every object of the kind while .Capabilities lacks the API.
+	Guarded bool
+	// Preinstalled is true if the cluster has the API's group before Flux applies anything.
+	Preinstalled bool
+}
+
+// Chart is what came of fetching and rendering a release's chart.
+type Chart struct {
+	// Version is the one that was fetched, or empty.
+	Version string
+	// Partial is true if the release has values that are not known, so that its objects may differ.
+	Partial bool
+	// Faults lists what Flux would meet too. What could not be decided is reported as incomplete input.
+	Faults []ChartFault
+}
+
+// ChartFault is a reason why a chart, or an entry of a post-renderer, does not do its work.
+type ChartFault struct {
+	Kind ChartFaultKind
+	// Object and Field are the place at fault, in the release or in its source.
+	Object Ref
+	Field  string
+	// Message names the release.
+	Message, Fix string
+	// Subject tells the fault from others of its kind, wherever an entry stands in its list.
+	Subject string
+}
+
+// ChartFaultKind classifies a ChartFault.
+type ChartFaultKind int
+
+const (
+	// ChartMissing is a chart or version that its repository does not have.
+	ChartMissing ChartFaultKind = iota
+	// ChartRefuses is a chart that does not load, or fails on the values or the Kubernetes version.
+	ChartRefuses
+	// PostRendererFails is a patch or image entry that kustomize refuses on the chart's objects.
+	PostRendererFails
+	// PostRendererIdle is one that matches or changes nothing.
+	PostRendererIdle
+)

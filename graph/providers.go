@@ -1,0 +1,103 @@
+package graph
+
+import "slices"
+
+// APIsOf returns an object's APIs, or nil if they are not known.
+func APIsOf(o Object) *APIs {
+	switch o := o.(type) {
+	case *Release:
+		return o.APIs
+	case *Kustomization:
+		return o.APIs
+	case *ResourceSet:
+		return o.APIs
+	}
+	return nil
+}
+
+// SetLooseAPIs sets what LooseAPIs returns. Like Put, it changes the graph.
+func (g *Graph) SetLooseAPIs(apis *APIs) { g.looseAPIs = apis }
+
+// LooseAPIs returns the APIs of the manifests that no object of the graph applies, or nil.
+func (g *Graph) LooseAPIs() *APIs {
+	if parent, ok := g.parent.(*Graph); ok && g.looseAPIs == nil {
+		return parent.LooseAPIs()
+	}
+	return g.looseAPIs
+}
+
+// Provider is an API with the object that installs it, which for a loose manifest is the zero Ref.
+type Provider struct {
+	ProvidedAPI
+	By Ref
+	// Live is that of its APIs.
+	Live bool
+}
+
+// Providers finds what installs an API.
+type Providers struct{ byGroup map[[2]string][]Provider }
+
+// Providers indexes the APIs that the graph's objects provide. It does not follow later changes.
+func (g *Graph) Providers() Providers {
+	p := Providers{map[[2]string][]Provider{}}
+	add := func(by Ref, apis *APIs) {
+		if apis == nil {
+			return
+		}
+		for _, api := range apis.Provides {
+			key := [2]string{apis.Cluster, api.Group}
+			p.byGroup[key] = append(p.byGroup[key], Provider{api, by, apis.Live})
+		}
+	}
+	add(Ref{}, g.LooseAPIs())
+	for o := range g.All() {
+		add(o.Ref(), APIsOf(o))
+	}
+	for _, providers := range p.byGroup {
+		slices.SortStableFunc(providers, func(a, b Provider) int { return a.By.Compare(b.By) })
+	}
+	return p
+}
+
+// OfKind returns, sorted by object, the providers of an API's kind in any version. An
+// APIService counts for each kind of its version, and an inventory for all of its group.
+func (p Providers) OfKind(cluster string, api API) []Provider {
+	return slices.DeleteFunc(slices.Clone(p.byGroup[[2]string{cluster, api.Group}]), func(p Provider) bool {
+		return p.Kind != api.Kind && api.Kind != "" && (p.Kind != "" || !p.Serves(api))
+	})
+}
+
+// Serves reports whether a provider of an API's kind has its version.
+func (p Provider) Serves(api API) bool { return p.Live || p.Version == api.Version }
+
+// Awaited returns the objects of which one must have applied its CRDs before user can use an API.
+// There are none if the API is there anyway, comes with user itself, or comes from nothing that is known.
+func (p Providers) Awaited(user Ref, cluster string, use UsedAPI) (awaited []Ref) {
+	providers := p.OfKind(cluster, use.API)
+	for _, provider := range providers {
+		switch {
+		case use.Preinstalled, provider.Live, provider.By == user, provider.By == Ref{}:
+			return nil
+		case provider.Serves(use.API):
+			awaited = append(awaited, provider.By)
+		}
+	}
+	return slices.Compact(awaited)
+}
+
+// GroupFrom returns an API group that user has objects of and does not provide itself, and that provider does, or "".
+func GroupFrom(provider, user *APIs) string {
+	if provider == nil || user == nil || provider.Cluster != user.Cluster {
+		return ""
+	}
+	for _, use := range user.Uses {
+		if provider.provides(use.Group) && !user.provides(use.Group) {
+			return use.Group
+		}
+	}
+	return ""
+}
+
+func (a *APIs) provides(group string) bool {
+	return slices.ContainsFunc(a.Provides, func(p ProvidedAPI) bool { return p.Group == group })
+}

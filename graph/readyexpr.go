@@ -1,0 +1,68 @@
+package graph
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// WaitsForReady reports whether the entry can hold its object until the
+// dependency is Ready. A readyExpr replaces Flux's own check, so one that reads
+// no dep.status cannot. A range brings a gate, which does read it.
+func (d Dependency) WaitsForReady() bool {
+	return d.ReadyExpr == "" || d.Range != nil || d.RangeOmitted || mayReadStatus(d.ReadyExpr)
+}
+
+// WaitsFor reports whether r has an entry for id that waits for Ready. A nil release has none.
+func (r *Release) WaitsFor(id ID) bool {
+	return r != nil && slices.ContainsFunc(r.Dependencies, func(d Dependency) bool { return d.ID == id && d.WaitsForReady() })
+}
+
+// celToken matches a comment, a raw string, a string, a word, or any other character.
+// CEL's parser would take a thousand times as long, and this runs on every edge.
+var celToken = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?s)//[^\n]*` +
+		`|[bB]?[rR](?:""".*?"""|'''.*?'''|"[^"]*"|'[^']*')` +
+		`|"""(?:\\.|[^\\])*?"""|'''(?:\\.|[^\\])*?'''|"(?:\\.|[^\\"])*"|'(?:\\.|[^\\'])*'` +
+		`|\w+|\S`)
+})
+
+// mayReadStatus is false only if each use of dep selects, by name, a field other than status.
+func mayReadStatus(expression string) bool {
+	tokens := slices.DeleteFunc(celToken().FindAllString(expression, -1), func(t string) bool { return strings.HasPrefix(t, "//") })
+	for i, token := range tokens {
+		// A variable that is yet to be substituted, or a string that never ends, may hide anything.
+		if token == "$" || token == `"` || token == "'" {
+			return true
+		}
+		isField := i > 1 && (tokens[i-1] == "." && isWord(tokens[i-2]) || tokens[i-1] == "?" && tokens[i-2] == ".")
+		if token == "dep" && !isField {
+			if field := selected(tokens[i+1:]); field == "" || field == "status" {
+				return true
+			}
+		}
+	}
+	return strings.HasPrefix(expression, "ENC[")
+}
+
+// selected returns the field that tokens start by selecting, as .name, .?name, ['name'] or [?'name'], or "".
+func selected(tokens []string) string {
+	var next [4]string
+	copy(next[:], tokens)
+	if next[1] == "?" {
+		next[1], next[2] = next[2], next[3]
+	}
+	switch name := strings.Trim(next[1], `"'`); {
+	case !isWord(name):
+	case next[0] == "." && next[2] != "(", next[0] == "[" && next[2] == "]" && name != next[1]:
+		return name
+	}
+	return ""
+}
+
+func isWord(text string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool {
+		return r != '_' && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9')
+	})
+}

@@ -1,0 +1,206 @@
+package graph
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// Stage is how far an object has come in a cluster that is being built.
+type Stage uint8
+
+// The stages, in their order.
+const (
+	// Stored means that the object exists.
+	Stored Stage = iota
+	// Applied means that it has created what it applies.
+	Applied
+	Ready
+)
+
+// Milestone is an object at a stage.
+type Milestone struct {
+	Ref
+	Stage Stage
+	// Step tells apart, from 0, the Applied milestones of a ResourceSet.
+	Step int
+}
+
+func (m Milestone) compare(other Milestone) int {
+	return cmp.Or(m.Compare(other.Ref), cmp.Compare(m.Stage, other.Stage), m.Step-other.Step)
+}
+
+// Wait is one milestone's need of another object's. A milestone needs all of
+// its waits, except that any one AppliedBy stores an object.
+type Wait struct {
+	From, To Milestone
+	Reason   Reason
+	// Field is a JSON pointer to the part of From that makes it wait, or empty.
+	Field string
+}
+
+// String returns the wait as a sentence with no full stop.
+func (w Wait) String() string {
+	clause := "waits for %s"
+	switch w.Reason {
+	case AppliedBy:
+		if clause = "is applied by %s"; w.To.Step > 0 {
+			clause = fmt.Sprintf("is applied by step %d of %%s", w.To.Step+1)
+		}
+	case DependsOn, NeedsStored:
+		clause = "depends on %s"
+	case WaitsForApplied:
+		if clause = "applies %s and has wait: true"; w.From.Kind == KindRelease {
+			clause = "has %s in its chart, and Helm waits for it"
+		}
+	case HealthCheck:
+		clause = "has a health check on %s"
+	case EarlierStep:
+		clause = fmt.Sprintf("waits for %%s before step %d", w.From.Step+1)
+	case TakesChart:
+		clause = "takes its chart from %s"
+	case TakesFiles:
+		clause = "takes its files from %s"
+	case TakesValues:
+		clause = "takes values from %s"
+	case TakesVariables:
+		clause = "takes variables from %s"
+	case UsesAPI:
+		clause = "applies an object that needs %s"
+	}
+	return w.From.Ref.String() + " " + fmt.Sprintf(clause, w.To.Ref)
+}
+
+// Waits is everything that the objects of a graph wait for while their cluster
+// is built. An absent object is waited for by nothing: it counts as Ready.
+// Only one goroutine at a time may use it.
+type Waits struct {
+	objects []waiter
+	numbers map[Ref]int32
+	nodes   []node
+	search  search
+}
+
+// waiter is an object that waits or is waited for.
+type waiter struct {
+	ref Ref
+	// stored is its first node. Those of its other milestones follow, up to ready.
+	stored, ready int32
+	// exists is false for an object that is only named, and applies is true for one that can create others.
+	exists, applies, suspended bool
+}
+
+// node is a milestone. Nodes are numbered, since a large cluster has tens of thousands.
+type node struct {
+	object int32
+	edges  []edge
+}
+
+type edge struct {
+	field  string
+	to     int32
+	reason Reason
+	// lax marks a dependency whose readyExpr reads no status. It leads to the Ready node.
+	lax bool
+	// fresh marks a wait that a new commit must meet again, at that commit.
+	fresh bool
+}
+
+func (w *Waits) owner(n int32) *waiter { return &w.objects[w.nodes[n].object] }
+
+func (w *Waits) milestone(n int32) Milestone {
+	switch o := w.owner(n); n {
+	case o.stored:
+		return Milestone{o.ref, Stored, 0}
+	case o.ready:
+		return Milestone{o.ref, Ready, 0}
+	default:
+		return Milestone{o.ref, Applied, int(n - o.stored - 1)}
+	}
+}
+
+// target is the node that an edge really waits for.
+func (w *Waits) target(e edge) int32 {
+	if e.lax {
+		return w.owner(e.to).stored
+	}
+	return e.to
+}
+
+func (w *Waits) wait(from int32, e edge) Wait {
+	if e.lax {
+		e.reason = NeedsStored
+	}
+	return Wait{w.milestone(from), w.milestone(w.target(e)), e.reason, e.field}
+}
+
+// Of returns what an object itself waits for, from its first stage to its last.
+func (w *Waits) Of(ref Ref) (waits []Wait) {
+	i, known := w.numbers[ref]
+	if !known {
+		return nil
+	}
+	for n := w.objects[i].stored; n <= w.objects[i].ready; n++ {
+		for _, e := range w.nodes[n].edges {
+			if e.reason != 0 {
+				waits = append(waits, w.wait(n, e))
+			}
+		}
+	}
+	return waits
+}
+
+// Appliers returns the Kustomizations, ResourceSets and releases that create an object, sorted.
+// What a bootstrap creates has none.
+func (w *Waits) Appliers(ref Ref) (appliers []Ref) {
+	if i, known := w.numbers[ref]; known {
+		for _, e := range w.nodes[w.objects[i].stored].edges {
+			appliers = append(appliers, w.owner(e.to).ref)
+		}
+	}
+	slices.SortFunc(appliers, Ref.Compare)
+	return slices.Compact(appliers)
+}
+
+// reading says which node an edge of a node leads to, or nowhere.
+type reading func(from int32, e edge) int32
+
+const nowhere = -1
+
+// levels returns the round in which each node is reached, or nowhere for one that
+// never is. Those that wait for a slow node see it in the round after its own.
+func (w *Waits) levels(read reading, slow func(n int32) bool) []int32 {
+	levels, lacking := make([]int32, len(w.nodes)), make([]int32, len(w.nodes))
+	waiters := make([][]int32, len(w.nodes))
+	var queue, later []int32
+	for i := range w.nodes {
+		n := int32(i)
+		for _, e := range w.nodes[n].edges {
+			if to := read(n, e); to != nowhere {
+				waiters[to] = append(waiters[to], n)
+				lacking[n]++
+			}
+		}
+		if n == w.owner(n).stored {
+			lacking[n] = min(lacking[n], 1)
+		}
+		if levels[n] = nowhere; lacking[n] == 0 {
+			levels[n], queue = 0, append(queue, n)
+		}
+	}
+	for level := int32(0); len(queue) > 0; level++ {
+		for ; len(queue) > 0; queue = queue[1:] {
+			if n := queue[0]; levels[n] == level && slow(n) {
+				later = append(later, n)
+				continue
+			}
+			for _, n := range waiters[queue[0]] {
+				if lacking[n]--; lacking[n] == 0 {
+					levels[n], queue = level, append(queue, n)
+				}
+			}
+		}
+		queue, later = later, nil
+	}
+	return levels
+}

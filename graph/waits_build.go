@@ -1,0 +1,167 @@
+package graph
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/helmlatch/helmlatch/internal/lib/digraph"
+)
+
+// Waits works out what the graph's objects wait for, in time and memory that
+// grow with the number of objects and references. It does not follow later changes.
+func (g *Graph) Waits() *Waits {
+	objects := g.Objects()
+	w := &Waits{numbers: make(map[Ref]int32, len(objects)), objects: make([]waiter, 0, len(objects)), nodes: make([]node, 0, 3*len(objects))}
+	for _, o := range objects {
+		steps := 1
+		if set, ok := o.(*ResourceSet); ok {
+			steps = max(1, len(set.Steps))
+		}
+		w.number(o.Ref(), steps)
+	}
+	for i, o := range objects {
+		w.objects[i].exists = true
+		switch o := o.(type) {
+		case *Release:
+			w.objects[i].applies, w.objects[i].suspended = len(o.Applies) > 0, o.Suspended
+			w.addRelease(o)
+		case *Kustomization:
+			w.objects[i].applies, w.objects[i].suspended = true, o.Suspended
+			w.addKustomization(g, o)
+		case *ResourceSet:
+			w.objects[i].applies, w.objects[i].suspended = true, o.Suspended
+			w.addResourceSet(o)
+		}
+		w.addReferences(o)
+	}
+	w.addAPIs(g, objects)
+	w.dropAppliersOfBootstrap(g.Surroundings())
+	return w
+}
+
+// number gives an object its nodes, each waiting for the one before.
+func (w *Waits) number(ref Ref, steps int) waiter {
+	i, known := w.numbers[ref]
+	if !known {
+		i = int32(len(w.objects))
+		o := waiter{ref: ref, stored: int32(len(w.nodes)), ready: int32(len(w.nodes) + steps + 1)}
+		w.numbers[ref], w.objects, w.nodes = i, append(w.objects, o), append(w.nodes, node{object: i})
+		for n := o.stored; n < o.ready; n++ {
+			w.nodes = append(w.nodes, node{i, []edge{{to: n, fresh: n != o.stored}}})
+		}
+	}
+	return w.objects[i]
+}
+
+func (w *Waits) of(ref Ref) waiter { return w.number(ref, 1) }
+
+func (w *Waits) add(from int32, e edge) { w.nodes[from].edges = append(w.nodes[from].edges, e) }
+
+func (w *Waits) addApplied(by int32, refs []Ref) {
+	for _, ref := range refs {
+		w.add(w.of(ref).stored, edge{to: by, reason: AppliedBy})
+	}
+}
+
+func (w *Waits) addChecked(from int32, refs []Ref, e edge) {
+	for _, ref := range refs {
+		// Flux leaves a Kustomization out of its own health check.
+		if ref != w.owner(from).ref {
+			e.to = w.of(ref).ready
+			w.add(from, e)
+		}
+	}
+}
+
+func (w *Waits) addRelease(r *Release) {
+	self := w.of(r.Ref())
+	for _, d := range r.Dependencies {
+		w.add(self.stored+1, edge{field: d.Field, to: w.of(Ref{KindRelease, d.ID}).ready, reason: DependsOn, lax: !d.WaitsForReady()})
+	}
+	w.addApplied(self.stored+1, r.Applies)
+	if !slices.Contains(r.SkipsWait, "install") {
+		w.addChecked(self.ready, r.Applies, edge{reason: WaitsForApplied})
+	}
+}
+
+func (w *Waits) addKustomization(g *Graph, k *Kustomization) {
+	self := w.of(k.Ref())
+	for _, d := range k.Dependencies {
+		// Flux compares revisions only within one source, and not under a readyExpr.
+		other := g.Kustomization(d.ID)
+		w.add(self.stored+1, edge{
+			field: d.Field + "/name", to: w.of(Ref{KindKustomization, d.ID}).ready, reason: DependsOn,
+			lax: !d.WaitsForReady(), fresh: d.ReadyExpr == "" && other != nil && other.Source() == k.Source(),
+		})
+	}
+	w.addApplied(self.stored+1, k.Applies)
+	if k.Wait {
+		w.addChecked(self.ready, k.Applies, edge{field: "/spec/wait", reason: WaitsForApplied})
+		return
+	}
+	w.addChecked(self.ready, k.HealthChecks, edge{field: "/spec/healthChecks", reason: HealthCheck})
+	for _, r := range k.References {
+		if r.Reason == HealthCheck && r.Kind != KindRelease && r.Kind != KindKustomization {
+			w.addChecked(self.ready, []Ref{r.Ref}, edge{field: r.Field, reason: HealthCheck})
+		}
+	}
+}
+
+func (w *Waits) addResourceSet(s *ResourceSet) {
+	self := w.of(s.Ref())
+	for i, refs := range s.Steps {
+		step := self.stored + 1 + int32(i)
+		w.addApplied(step, refs)
+		if step+1 < self.ready {
+			w.addChecked(step+1, refs, edge{field: "/spec/steps/" + strconv.Itoa(i), reason: EarlierStep})
+		} else if s.Wait {
+			w.addChecked(self.ready, refs, edge{field: "/spec/wait", reason: WaitsForApplied})
+		}
+	}
+}
+
+func (w *Waits) addReferences(o Object) {
+	applied := w.of(o.Ref()).stored + 1
+	for _, r := range ReferencesOf(o) {
+		switch r.Reason {
+		case HealthCheck:
+		case DependsOn, TakesChart, TakesFiles:
+			w.add(applied, edge{field: r.Field, to: w.of(r.Ref).ready, reason: r.Reason})
+		default:
+			w.add(applied, edge{field: r.Field, to: w.of(r.Ref).stored, reason: r.Reason})
+		}
+	}
+}
+
+// dropAppliersOfBootstrap stores at once what was first applied by hand, as
+// whatever applies itself or its own parent must have been, and with it the
+// source and the variables without which it applies nothing.
+func (w *Waits) dropAppliersOfBootstrap(s *Surroundings) {
+	var appliers, byHand []int32
+	for i, o := range w.objects {
+		if o.applies {
+			appliers = append(appliers, o.stored)
+		}
+		if s != nil && s.ByHand[o.ref] || slices.ContainsFunc(w.nodes[o.stored].edges, func(e edge) bool { return w.nodes[e.to].object == int32(i) }) {
+			byHand = append(byHand, o.stored)
+		}
+	}
+	loops := digraph.CyclicComponents(appliers, func(n int32) (parents []int32) {
+		for _, e := range w.nodes[n].edges {
+			parents = append(parents, w.owner(e.to).stored)
+		}
+		return parents
+	})
+	byHand = append(byHand, slices.Concat(loops...)...)
+	for _, n := range byHand {
+		for _, e := range w.nodes[n+1].edges {
+			// What nothing applies may be a mere part of an entry point.
+			if len(w.nodes[n].edges) > 0 && (e.reason == TakesFiles || e.reason == TakesVariables) {
+				byHand = append(byHand, w.owner(e.to).stored)
+			}
+		}
+	}
+	for _, n := range byHand {
+		w.nodes[n].edges = nil
+	}
+}

@@ -1,0 +1,120 @@
+package graph
+
+import (
+	"slices"
+
+	"github.com/helmlatch/helmlatch/internal/lib/digraph"
+)
+
+// maxLoops bounds the loops listed for one set of objects that all wait for each other.
+const maxLoops = 10
+
+// Loop is a ring of waits: each leads to the object of the next, and the last to that of the first.
+type Loop struct {
+	// Waits starts at a Kustomization, a ResourceSet, or a release that applies objects.
+	Waits []Wait
+	// Doubtful is true for a loop that closes only through a readyExpr that
+	// reads no status, and so may let Flux go on.
+	Doubtful bool
+}
+
+// Loops returns the loops that wait for ever, and then the doubtful ones. It
+// leaves out those of releases' dependsOn alone, which are Graph.Cycles. A
+// suspended object waits for nothing.
+func (w *Waits) Loops() []Loop {
+	shown := map[int32]bool{}
+	loops := w.loops(shown, w.target)
+	if !slices.ContainsFunc(w.nodes, func(n node) bool { return slices.ContainsFunc(n.edges, func(e edge) bool { return e.lax }) }) {
+		return loops
+	}
+	for _, loop := range w.loops(shown, func(e edge) int32 { return e.to }) {
+		// Any other loop through such an entry is one that the entry was written to avoid.
+		if !slices.ContainsFunc(loop.Waits, func(w Wait) bool { return w.Reason != DependsOn && w.Reason != NeedsStored }) &&
+			slices.ContainsFunc(loop.Waits, func(w Wait) bool { return w.Reason == NeedsStored }) {
+			loops = append(loops, Loop{loop.Waits, true})
+		}
+	}
+	return loops
+}
+
+// loops returns a loop through each node that is stuck and not yet shown.
+func (w *Waits) loops(shown map[int32]bool, target func(edge) int32) (loops []Loop) {
+	read := func(from int32, e edge) int32 {
+		if o := w.owner(from); o.suspended && from != o.stored && (e.reason != 0 || o.ref.Kind != KindRelease) {
+			return nowhere
+		}
+		return target(e)
+	}
+	components := w.stuck(w.levels(read, func(int32) bool { return false }), read)
+	components = slices.DeleteFunc(components, func(c []int32) bool { return len(c) == 1 })
+	byMilestone := func(a, b int32) int { return w.milestone(a).compare(w.milestone(b)) }
+	for _, component := range components {
+		slices.SortFunc(component, byMilestone)
+	}
+	slices.SortFunc(components, func(a, b []int32) int { return byMilestone(a[0], b[0]) })
+	for _, component := range components {
+		inside, tried := map[int32]bool{}, 0
+		for _, n := range component {
+			inside[n] = true
+		}
+		// A loop that has no Ready node of an applier starts where one applies.
+		for _, stage := range []Stage{Ready, Applied} {
+			for _, start := range component {
+				if !w.owner(start).applies || w.milestone(start).Stage != stage || shown[start] || tried == maxLoops {
+					continue
+				}
+				tried++
+				waits := w.shortestLoop(start, inside, shown, read)
+				if slices.ContainsFunc(waits, func(w Wait) bool {
+					return w.From.Kind != KindRelease || w.Reason != DependsOn && w.Reason != NeedsStored
+				}) {
+					loops = append(loops, Loop{Waits: waits})
+				}
+			}
+		}
+	}
+	return loops
+}
+
+// stuck returns the strongly connected components of the nodes that are never reached, each after those that it waits for.
+func (w *Waits) stuck(levels []int32, read reading) [][]int32 {
+	var nodes []int32
+	for n, level := range levels {
+		if level == nowhere {
+			nodes = append(nodes, int32(n))
+		}
+	}
+	return digraph.Components(nodes, func(n int32) (next []int32) {
+		for _, e := range w.nodes[n].edges {
+			next = append(next, read(n, e))
+		}
+		return next
+	})
+}
+
+// shortestLoop returns the waits that lead from a node of a component back to it, and marks their nodes as shown.
+func (w *Waits) shortestLoop(start int32, inside, shown map[int32]bool, read reading) (waits []Wait) {
+	type arrival struct {
+		from int32
+		edge edge
+	}
+	via := map[int32]arrival{}
+	for queue := []int32{start}; len(queue) > 0; queue = queue[1:] {
+		for _, e := range w.nodes[queue[0]].edges {
+			to := read(queue[0], e)
+			if _, seen := via[to]; !seen && inside[to] {
+				via[to] = arrival{queue[0], e}
+				queue = append(queue, to)
+			}
+		}
+	}
+	for last := via[start]; ; last = via[last.from] {
+		if shown[last.from] = true; last.edge.reason != 0 {
+			waits = append(waits, w.wait(last.from, last.edge))
+		}
+		if last.from == start {
+			slices.Reverse(waits)
+			return waits
+		}
+	}
+}

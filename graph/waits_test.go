@@ -1,0 +1,144 @@
+package graph_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/testing/graphtest"
+)
+
+func wavesText(waves [][]graph.ID) string {
+	var words []string
+	for _, wave := range waves {
+		words = append(words, graphtest.Names(wave))
+	}
+	return strings.Join(words, " | ")
+}
+
+// afterText writes each as release(via).
+func afterText(after []graph.After, _ bool) string {
+	var words []string
+	for _, a := range after {
+		var via []string
+		for _, ref := range a.Via {
+			via = append(via, ref.Name)
+		}
+		words = append(words, fmt.Sprintf("%s(%s)", a.Name, strings.Join(via, " ")))
+	}
+	return strings.Join(words, " ")
+}
+
+func TestAfterAndWaves(t *testing.T) {
+	for name, c := range map[string]struct{ releases, kustomizations, after, waves string }{
+		"waited for":       {"db web", "Infra=db;wait Apps=web;after=Infra", "db(Apps Infra)", "db | web"},
+		"not waited for":   {"db web", "Infra=db Apps=web;after=Infra", "", "db web"},
+		"a health check":   {"db log web", "Infra=db,log;checks=db Apps=web;after=Infra", "db(Apps Infra)", "db log | web"},
+		"a chain":          {"crd db web", "Base=crd;wait Infra=db;wait;after=Base Apps=web;after=Infra", "crd(Apps Infra Base) db(Apps Infra)", "crd | db | web"},
+		"an ancestor":      {"db web", "Infra=db;wait Apps=Web;after=Infra Web=web", "db(Web Apps Infra)", "db | web"},
+		"a child waits":    {"db web", "Infra=Db;wait Db=db;wait Apps=web;after=Infra", "db(Apps Infra Db)", "db | web"},
+		"one applier free": {"db web", "Infra=db;wait Apps=web;after=Infra Early=web", "", "db web"},
+		"both are held":    {"db web", "Infra=db;wait Apps=web;after=Infra More=web;after=Infra", "db(Apps Infra)", "db | web"},
+		"with dependsOn":   {"crd db->crd web", "Infra=db;wait Apps=web;after=Infra", "db(Apps Infra)", "crd | db | web"},
+		"variables":        {"db web", "Infra=db;wait Vars=Secret:s;after=Infra Apps=web;vars=Secret:s", "db(Apps Vars Infra)", "db | web"},
+		"steps":            {"crd db web", "Set=crd|db|web;set", "crd(Set) db(Set)", "crd | db | web"},
+		"suspended":        {"db web", "Infra=db;wait Apps=web;after=Infra;suspend", "db(Apps Infra)", "db | web"},
+		"a deadlock":       {"db->web web z", "Infra=db;wait Apps=web;after=Infra Last=z;after=Infra", "db(Apps Infra)", "db web | z"},
+		"absent":           {"web", "Infra=db;wait Apps=web;after=Infra,None", "", "web"},
+	} {
+		w := graphtest.Repository(t, c.releases, c.kustomizations).Waits()
+		if after, waves := afterText(w.After(graphtest.ID("web"), 10)), wavesText(w.Waves()); after != c.after || waves != c.waves {
+			t.Errorf("%s: got %q and %q, want %q and %q", name, after, waves, c.after, c.waves)
+		}
+	}
+}
+
+func TestALongChainGivesItsNearestReleases(t *testing.T) {
+	var releases, kustomizations strings.Builder
+	for i := range 2000 {
+		fmt.Fprintf(&releases, "r%d ", i)
+		fmt.Fprintf(&kustomizations, "K%d=r%d;wait;after=K%d ", i, i, i+1)
+	}
+	w := graphtest.Repository(t, releases.String(), kustomizations.String()).Waits()
+	if after, more := w.After(graphtest.ID("r0"), 2); afterText(after, more) != "r1(K0 K1) r2(K0 K1 K2)" || !more {
+		t.Errorf("got %v, %v", after, more)
+	}
+	if after, more := w.DirectlyAfter(graphtest.ID("r0"), 2); afterText(after, more) != "r1(K0 K1)" || more {
+		t.Errorf("directly: got %v, %v", after, more)
+	}
+	if all, some := len(w.Waves()), wavesText(w.Waves(graphtest.ID("r3"), graphtest.ID("r900"))); all != 2000 || some != "r900 | r3" {
+		t.Errorf("got %d waves, and %q", all, some)
+	}
+}
+
+func TestWavesKeepEveryOrder(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 300 {
+		var releases, kustomizations string
+		for i := range 6 {
+			if releases += fmt.Sprintf(" r%d", i); random.IntN(2) == 0 {
+				releases += fmt.Sprintf("->r%d", random.IntN(7))
+			}
+			kustomizations += fmt.Sprintf(" K%d=r%d;after=K%d%s", i, random.IntN(6), i+1+random.IntN(3), []string{"", ";wait"}[random.IntN(2)])
+		}
+		if g := graphtest.Graph(t, releases); !reflect.DeepEqual(g.Waits().Waves(), g.Waves()) {
+			t.Fatalf("%s: got %v, want %v", releases, g.Waits().Waves(), g.Waves())
+		}
+		g := graphtest.Repository(t, releases, kustomizations)
+		w := g.Waits()
+		if len(w.Loops())+len(g.Cycles()) > 0 {
+			continue
+		}
+		waves := w.Waves()
+		waveOf := func(id graph.ID) int {
+			return slices.IndexFunc(waves, func(wave []graph.ID) bool { return slices.Contains(wave, id) })
+		}
+		for _, r := range g.Releases() {
+			earlier := r.Needs()
+			after, _ := w.After(r.ID, 10)
+			for _, a := range after {
+				earlier = append(earlier, a.ID)
+			}
+			if slices.ContainsFunc(earlier, func(id graph.ID) bool { return waveOf(id) >= waveOf(r.ID) }) {
+				t.Fatalf("%s with%s: %s follows %v, but the waves are %v", releases, kustomizations, r.ID, earlier, waves)
+			}
+		}
+	}
+}
+
+func TestAReleaseAppliesObjects(t *testing.T) {
+	g := graphtest.Graph(t, "child->parent")
+	g.Put(&graph.Release{ID: graphtest.ID("parent"), Applies: graphtest.Refs("child")})
+	want := "[{[HelmRelease apps/parent has HelmRelease apps/child in its chart, and Helm waits for it HelmRelease apps/child depends on HelmRelease apps/parent] false}]"
+	if got := fmt.Sprint(g.Waits().Loops()); got != want {
+		t.Errorf("got %s", got)
+	}
+	want = "[HelmRelease apps/child is applied by HelmRelease apps/parent HelmRelease apps/child depends on HelmRelease apps/parent]"
+	if got := fmt.Sprint(g.Waits().Of(graphtest.Refs("child")[0])); got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestWhichReadyExprsWaitForReady(t *testing.T) {
+	for want, expressions := range map[bool][]string{
+		true: {
+			"", "dep.status.observedGeneration > 0", "dep . // why\n status.x", "dep['status'].x", "dep.?status.x.orValue(false)", "has(dep.status)",
+			"[dep].all(d, d.status.x)", "dep[self.spec.key].x", "dep['sta' + 'tus'].x", `dep['\x73tatus'].x`, "dep.exists(k, k == 'x')",
+			`r'\' == '' || dep.status.x || '' == ''`, "dep.spec.x && .dep.status.x", "${EXPR}", "'//' != '' && dep.status.x", "ENC[AES256_GCM,data:x]",
+		},
+		false: {
+			"true", "dep.spec.version == self.spec.version", "dep.metadata.labels.Ready == 'dep.status'", "self.status.x // dep.status",
+			`dep["spec"].status == '''it's dep.status'''`, "dep.?spec.x.orValue(false)", "self.spec.dep.status", "dep.spec.v == '${V}'",
+		},
+	} {
+		for _, expression := range expressions {
+			if got := (graph.Dependency{ReadyExpr: expression}).WaitsForReady(); got != want {
+				t.Errorf("%q: got %v", expression, got)
+			}
+		}
+	}
+}

@@ -1,0 +1,155 @@
+// Package chart gives the objects that a release installs: it fetches the chart,
+// and renders it in a process whose time and memory are bounded.
+package chart
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/helmlatch/helmlatch/internal/chart/apis"
+	"github.com/helmlatch/helmlatch/internal/chart/fault"
+	"github.com/helmlatch/helmlatch/internal/chart/fetch"
+	"github.com/helmlatch/helmlatch/internal/chart/render"
+	"github.com/helmlatch/helmlatch/internal/chart/worker"
+	"github.com/helmlatch/helmlatch/internal/lib/memo"
+)
+
+const (
+	// AssumedKubeVersion is the cluster's version unless Options has one.
+	AssumedKubeVersion = "1.36.0"
+	maxWorkers         = 8
+)
+
+// Options configures a Renderer.
+type Options struct {
+	Fetch fetch.Options
+	// KubeVersion is empty if the cluster's is not known.
+	KubeVersion string
+	// ProvidedAPIs are groups that the cluster serves from the start.
+	ProvidedAPIs []string
+	// Limits bound one rendering. The default is a minute and 1 GiB.
+	Limits worker.Limits
+	// Whole keeps the JSON of every object.
+	Whole bool
+}
+
+// Renderer serves one run, in which it renders the same input once. It is safe for concurrent use.
+type Renderer struct {
+	options     Options
+	kubeVersion string
+	// bare is what a cluster serves before Flux has applied anything.
+	bare    apis.Set
+	fetcher *fetch.Fetcher
+	workers *worker.Pool[render.Request, render.Response]
+	folders memo.Once[place, render.Package]
+
+	mu   sync.Mutex
+	done map[[sha256.Size]byte]*renderings
+	// count is how many calls the workers have had.
+	count int
+	notes []string
+}
+
+// renderings are those of one request, with different APIs.
+type renderings struct {
+	sync.Mutex
+	served    []apis.Set
+	responses []*render.Response
+}
+
+// ServeWorker must be called at the start of a program that uses a Renderer. In a worker process it does not return.
+func ServeWorker() { worker.Serve(render.Do) }
+
+// New returns a Renderer, which the caller must close.
+func New(o Options) (*Renderer, error) {
+	version, err := semver.NewVersion(cmp.Or(o.KubeVersion, AssumedKubeVersion))
+	if err != nil {
+		return nil, fmt.Errorf("the Kubernetes version %q: %w", o.KubeVersion, err)
+	}
+	fetcher, err := fetch.New(o.Fetch)
+	if err != nil {
+		return nil, err
+	}
+	o.Limits = worker.Limits{Time: cmp.Or(o.Limits.Time, time.Minute), Memory: cmp.Or(o.Limits.Memory, 1<<30)}
+	return &Renderer{
+		options: o, kubeVersion: version.String(), fetcher: fetcher, done: map[[sha256.Size]byte]*renderings{},
+		bare:    apis.Set{Groups: o.ProvidedAPIs}.With(slices.Concat(apis.Builtin(int(version.Minor())), apis.Flux())...),
+		workers: worker.NewPool[render.Request, render.Response](min(runtime.GOMAXPROCS(0), maxWorkers), o.Limits),
+	}, nil
+}
+
+// Close ends the workers and the connections.
+func (r *Renderer) Close() {
+	r.workers.Close()
+	r.fetcher.Close()
+}
+
+// BareAPIs returns what a cluster serves before Flux has applied anything.
+func (r *Renderer) BareAPIs() apis.Set { return r.bare }
+
+// Renderings returns how many times a chart was rendered.
+func (r *Renderer) Renderings() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.count
+}
+
+// Notes returns, sorted, what was left out of the charts that were rendered.
+func (r *Renderer) Notes() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Compact(slices.Sorted(slices.Values(r.notes)))
+}
+
+// call returns an earlier response if the chart cannot tell its APIs from the request's. Callers must not change it.
+func (r *Renderer) call(ctx context.Context, request render.Request) *render.Response {
+	request.KubeVersion, request.Whole = r.kubeVersion, r.options.Whole
+	earlier := r.renderingsOf(request)
+	earlier.Lock()
+	defer earlier.Unlock()
+	for i, response := range earlier.responses {
+		if response.Asked.SameAnswers(earlier.served[i], request.APIs) {
+			return response
+		}
+	}
+	response, err := r.workers.Call(ctx, &request)
+	switch {
+	case errors.Is(err, worker.ErrTime):
+		response = &render.Response{Fault: fault.New(fault.Limit, "rendering it takes longer than the limit of %s", r.options.Limits.Time)}
+	case errors.Is(err, worker.ErrMemory):
+		response = &render.Response{Fault: fault.New(fault.Limit, "rendering it takes more than the limit of %d MiB of memory", r.options.Limits.Memory>>20)}
+	case errors.Is(err, worker.ErrCrashed):
+		response = &render.Response{Fault: fault.New(fault.Limit, "the process that rendered it crashed")}
+	case err != nil:
+		response = &render.Response{Fault: fault.From(err, fault.Limit)}
+	}
+	earlier.served, earlier.responses = append(earlier.served, request.APIs), append(earlier.responses, response)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.count++; response.RemoteSchema != "" {
+		r.notes = append(r.notes, fmt.Sprintf("no values were held to a schema of chart %s %s: it refers to %.200s, and rendering fetches nothing", response.Name, response.Version, response.RemoteSchema))
+	}
+	return response
+}
+
+func (r *Renderer) renderingsOf(request render.Request) *renderings {
+	request.APIs = apis.Set{}
+	text, _ := json.Marshal(request) // Its one raw part was decoded from JSON.
+	key := sha256.Sum256(text)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.done[key] == nil {
+		r.done[key] = &renderings{}
+	}
+	return r.done[key]
+}

@@ -1,0 +1,211 @@
+package fetch
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	"oras.land/oras-go/v2/content"
+	"oras.land/oras-go/v2/errdef"
+	"oras.land/oras-go/v2/registry"
+	"oras.land/oras-go/v2/registry/remote"
+	"oras.land/oras-go/v2/registry/remote/auth"
+	"oras.land/oras-go/v2/registry/remote/errcode"
+
+	"github.com/helmlatch/helmlatch/internal/chart/fault"
+)
+
+const (
+	chartLayer       = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
+	legacyChartLayer = "application/tar+gzip"
+)
+
+// resolveTag returns ref with its range resolved, and what downloads that chart.
+func (f *Fetcher) resolveTag(ctx context.Context, ref Ref) (Ref, func() (*Chart, error), error) {
+	where, err := registry.ParseReference(strings.TrimSuffix(strings.TrimPrefix(ref.URL, "oci://")+"/"+ref.Chart, "/"))
+	if err != nil || where.Reference != "" {
+		return ref, nil, fault.New(fault.BadSource, "the URL must be oci://HOST/PATH, in lower case and with no tag")
+	}
+	exact := ref
+	switch {
+	case ref.Chart != "":
+		if !isVersion(ref.Version) {
+			exact.Version, err = f.newestChartVersion(ctx, ref, where)
+		}
+		where.Reference = toTag(exact.Version)
+	case ref.Digest != "":
+		where.Reference = ref.Digest
+	case ref.SemVer != "":
+		where.Reference, err = f.newestTag(ctx, ref, where)
+		exact.SemVer, exact.SemVerFilter, exact.Tag = "", "", where.Reference
+	default:
+		where.Reference = cmp.Or(ref.Tag, "latest")
+	}
+	if err == nil && where.ValidateReference() != nil {
+		err = fault.New(fault.BadSource, "%q is no valid tag or digest", where.Reference)
+	}
+	return exact, func() (*Chart, error) { return f.pull(ctx, exact, where) }, err
+}
+
+// newestChartVersion resolves the range of a HelmChart, for which Helm lists only strict versions: none with a v.
+func (f *Fetcher) newestChartVersion(ctx context.Context, ref Ref, where registry.Reference) (string, error) {
+	tags, err := f.listTags(ctx, ref, where)
+	if err != nil {
+		return "", err
+	}
+	var versions []string
+	for _, tag := range tags {
+		if v, err := semver.StrictNewVersion(fromTag(tag)); err == nil {
+			versions = append(versions, v.String())
+		}
+	}
+	return newest(versions, ref.Version)
+}
+
+func (f *Fetcher) newestTag(ctx context.Context, ref Ref, where registry.Reference) (string, error) {
+	filter, err := regexp.Compile(ref.SemVerFilter)
+	if err != nil {
+		return "", fault.New(fault.BadSource, "semverFilter: %v", err)
+	}
+	tags, err := f.listTags(ctx, ref, where)
+	if err != nil {
+		return "", err
+	}
+	var versions []string
+	for _, tag := range tags {
+		if !filter.MatchString(tag) {
+			continue
+		}
+		if ref.MediaType == chartLayer {
+			tag = fromTag(tag)
+		}
+		versions = append(versions, tag)
+	}
+	found, err := newest(versions, ref.SemVer)
+	return toTag(found), err
+}
+
+func (f *Fetcher) listTags(ctx context.Context, ref Ref, where registry.Reference) ([]string, error) {
+	tags, err := f.tags.Get(fmt.Sprint(where.Registry, "/", where.Repository, " ", ref.Insecure), func() (tags []string, err error) {
+		err = f.withRepository(ref, where, func(repo *remote.Repository) error {
+			return repo.Tags(ctx, "", func(page []string) error {
+				if tags = append(tags, page...); len(tags) > maxTags {
+					return fault.New(fault.Limit, "the repository has over %d tags", maxTags)
+				}
+				return nil
+			})
+		})
+		return tags, err
+	})
+	if response, ok := errors.AsType[*errcode.ErrorResponse](err); ok && response.StatusCode == http.StatusNotFound {
+		return nil, f.notFound(ctx, ref, where, fault.New(fault.Missing, "the registry has no such chart"))
+	}
+	return tags, err
+}
+
+// notFound returns missing, unless the registry may be hiding the chart from one who is not logged in.
+func (f *Fetcher) notFound(ctx context.Context, ref Ref, where registry.Reference, missing error) error {
+	if ref.Private && f.logins().registry(ctx, where.Host()) == auth.EmptyCredential {
+		return fault.New(fault.Unfetched, "the registry does not show it without credentials: log in with helm registry login %s", where.Registry)
+	}
+	return missing
+}
+
+func (f *Fetcher) pull(ctx context.Context, ref Ref, where registry.Reference) (*Chart, error) {
+	chart := &Chart{}
+	if ref.Digest == "" {
+		chart.Version = cmp.Or(ref.Version, where.Reference)
+	}
+	err := f.withRepository(ref, where, func(repo *remote.Repository) error {
+		described, body, err := repo.FetchReference(ctx, where.Reference)
+		if errors.Is(err, errdef.ErrNotFound) {
+			tags, err := f.listTags(ctx, ref, where)
+			if known, ok := errors.AsType[*fault.Error](err); ok && known.Reason != fault.Limit {
+				return err
+			}
+			return f.notFound(ctx, ref, where, missingVersion(tags))
+		} else if err != nil {
+			return err
+		}
+		defer body.Close()
+		if described.Size > maxManifestSize {
+			return tooLarge("its manifest", maxManifestSize)
+		}
+		text, err := content.ReadAll(body, described)
+		if err != nil {
+			return err
+		}
+		layer, err := selectLayer(text, ref)
+		if err != nil {
+			return err
+		}
+		chart.Manifest, chart.Digest = described.Digest.String(), layer.Digest.String()
+		if chart.Archive = f.cache.blob(chart.Digest); chart.Archive == nil {
+			chart.Archive, err = content.FetchAll(ctx, repo.Blobs(), layer)
+		}
+		return err
+	})
+	return chart, err
+}
+
+func selectLayer(text []byte, ref Ref) (layer ocispec.Descriptor, err error) {
+	var manifest ocispec.Manifest
+	if json.Unmarshal(text, &manifest) != nil || len(manifest.Layers) == 0 {
+		return layer, errors.New("the registry's answer is no manifest with layers")
+	}
+	i := slices.IndexFunc(manifest.Layers, func(l ocispec.Descriptor) bool {
+		if ref.Chart != "" {
+			return l.MediaType == chartLayer || l.MediaType == legacyChartLayer
+		}
+		return ref.MediaType == "" || l.MediaType == ref.MediaType
+	})
+	if i < 0 {
+		return layer, fault.New(fault.BadSource, "it has no layer of type %s", cmp.Or(ref.MediaType, chartLayer))
+	}
+	if layer = manifest.Layers[i]; layer.Size > MaxChartSize {
+		return layer, tooLarge("it", MaxChartSize)
+	}
+	return layer, layer.Digest.Validate()
+}
+
+// withRepository tries TLS first, even on an insecure source: a pull request must not make credentials travel in the clear.
+func (f *Fetcher) withRepository(ref Ref, where registry.Reference, do func(*remote.Repository) error) error {
+	attempt := func(plain bool) error {
+		return do(&remote.Repository{Client: f.registry, Reference: where, PlainHTTP: plain, TagListMaxPages: maxTagPages})
+	}
+	if !ref.Insecure && !isLoopback(where.Registry) {
+		return attempt(false)
+	}
+	if _, plain := f.plain.Load(where.Registry); plain {
+		return attempt(true)
+	}
+	err := attempt(false)
+	if dial, ok := errors.AsType[*net.OpError](err); errors.Is(err, http.ErrSchemeMismatch) || ok && dial.Op == "dial" && dialed(dial, where.Registry) {
+		f.plain.Store(where.Registry, true)
+		return attempt(true)
+	}
+	return err
+}
+
+// dialed reports whether a connection failed at the default port for TLS, where a registry without it does not listen.
+func dialed(failure *net.OpError, host string) bool {
+	address, ok := failure.Addr.(*net.TCPAddr)
+	_, _, err := net.SplitHostPort(host)
+	return ok && address.Port == 443 && err != nil
+}
+
+func isLoopback(host string) bool {
+	if name, _, err := net.SplitHostPort(host); err == nil {
+		host = name
+	}
+	return host == "localhost" || net.ParseIP(host).IsLoopback()
+}

@@ -1,0 +1,79 @@
+package render
+
+import (
+	"encoding/json"
+	"slices"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/chart/apis"
+)
+
+// Questions is what templates asked about the cluster. A cluster that gives the same answers gets the same objects.
+type Questions struct {
+	// Has lists the arguments of .Capabilities.APIVersions.Has.
+	Has []string
+	// Reads counts the reads of .Capabilities.APIVersions, and Calls those of its Has.
+	Reads, Calls int
+	// Lookup is true if a template looked for an object.
+	Lookup bool
+}
+
+// SameAnswers reports whether the templates could not have told two sets apart.
+func (q Questions) SameAnswers(a, b apis.Set) bool {
+	if q.Reads != q.Calls && !slices.Equal(a.Names, b.Names) { // A template took the list as a whole.
+		return false
+	}
+	return !slices.ContainsFunc(q.Has, func(name string) bool { return a.Has(name) != b.Has(name) })
+}
+
+func (q *Questions) lookup(_, _, _, _ string) (map[string]any, error) {
+	q.Lookup = true
+	return map[string]any{}, nil
+}
+
+// current is the state behind capabilities, which cannot carry it: a template's deepCopy drops unexported fields.
+var current struct {
+	served apis.Set
+	asked  *Questions
+}
+
+// capabilities is Helm's, but notes what it is asked.
+type capabilities struct{ common.Capabilities }
+
+func (r *rendering) capabilities() (*capabilities, error) {
+	version, err := common.ParseKubeVersion(r.KubeVersion)
+	if err != nil {
+		return nil, err
+	}
+	// crds/ is applied before the templates are rendered.
+	var own []graph.API
+	for _, o := range r.Objects {
+		own = append(own, apis.Served(o.API, o.JSON)...)
+	}
+	current.served, current.asked = r.Request.APIs.With(own...), &r.Asked
+	return &capabilities{common.Capabilities{
+		KubeVersion: *version, APIVersions: current.served.Names, HelmVersion: common.DefaultCapabilities.HelmVersion,
+	}}, nil
+}
+
+// APIVersions takes the place of the field: a template looks for a method first.
+func (*capabilities) APIVersions() versionSet {
+	current.asked.Reads++
+	return current.served.Names
+}
+
+func (c *capabilities) MarshalJSON() ([]byte, error) {
+	current.asked.Reads++
+	return json.Marshal(c.Capabilities)
+}
+
+type versionSet []string
+
+func (versionSet) Has(name string) bool {
+	if current.asked.Calls++; !slices.Contains(current.asked.Has, name) {
+		current.asked.Has = append(current.asked.Has, name)
+	}
+	return current.served.Has(name)
+}

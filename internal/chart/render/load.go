@@ -1,0 +1,163 @@
+package render
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+	fluxchartutil "github.com/fluxcd/pkg/chartutil"
+	"helm.sh/helm/v4/pkg/chart/common"
+	"helm.sh/helm/v4/pkg/chart/loader/archive"
+	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+
+	"github.com/helmlatch/helmlatch/internal/chart/fault"
+)
+
+// Package is a chart as an archive, or as the files of a folder.
+type Package struct {
+	// Digest stands for Archive or Files.
+	Digest  string
+	Archive []byte `json:"-"`
+	Files   []File `json:"-"`
+	// Supplied has what Response.Needs asked for, in that order.
+	Supplied []Package
+
+	// ValuesFiles replace the chart's values. One with no Data is a file of the chart.
+	ValuesFiles              []File
+	IgnoreMissingValuesFiles bool
+	// Tag and Manifest are the revision of an OCIRepository.
+	Tag, Manifest string
+}
+
+// File is a file with its path in a chart.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// Dependency is an entry of Chart.yaml, or of Chart.lock.
+type Dependency struct{ Name, Alias, Version, Repository string }
+
+// IsLocal reports whether the dependency is a folder of the same source.
+func (d Dependency) IsLocal() bool {
+	return d.Repository == "" || strings.HasPrefix(d.Repository, "file://")
+}
+
+// load builds the chart that source-controller would serve, with the version that helm-controller would give it.
+func (r *rendering) load() (*chartv2.Chart, error) {
+	chart, err := r.Chart.open()
+	if err != nil {
+		return nil, fault.New(fault.BadChart, "it does not load: %v", err)
+	}
+	r.Response.Name, r.Version, r.KubeVersions = chart.Name(), chart.Metadata.Version, chart.Metadata.KubeVersion
+	if r.Chart.Archive == nil {
+		missing := missingDependencies(chart)
+		if len(missing) != len(r.Chart.Supplied) {
+			r.Needs = missing
+			return nil, nil
+		}
+		for i, d := range missing {
+			if err := addDependency(chart, d, r.Chart.Supplied[i]); err != nil {
+				return nil, fault.New(fault.BadChart, "its dependency %s does not load: %v", d.Name, err)
+			}
+		}
+	}
+	if err := r.Chart.replaceValues(chart); err != nil {
+		return nil, err
+	}
+	return chart, r.Chart.addRevision(chart.Metadata)
+}
+
+func (p Package) open() (*chartv2.Chart, error) {
+	if p.Archive != nil {
+		return loader.LoadArchive(bytes.NewReader(p.Archive))
+	}
+	files := make([]*archive.BufferedFile, len(p.Files))
+	for i, f := range p.Files {
+		files[i] = &archive.BufferedFile{Name: f.Name, Data: bytes.TrimPrefix(f.Data, []byte("\ufeff"))}
+	}
+	return loader.LoadFiles(files)
+}
+
+func missingDependencies(chart *chartv2.Chart) (missing []Dependency) {
+	wanted := chart.Metadata.Dependencies
+	if chart.Lock != nil {
+		wanted = chart.Lock.Dependencies
+	}
+	// source-controller looks no closer when the numbers agree.
+	if len(wanted) == len(chart.Dependencies()) {
+		return nil
+	}
+	for _, d := range wanted {
+		name := cmp.Or(d.Alias, d.Name)
+		if !slices.ContainsFunc(chart.Dependencies(), func(c *chartv2.Chart) bool { return c.Name() == name }) &&
+			!slices.ContainsFunc(missing, func(m Dependency) bool { return cmp.Or(m.Alias, m.Name) == name }) {
+			missing = append(missing, Dependency{d.Name, d.Alias, d.Version, d.Repository})
+		}
+	}
+	return missing
+}
+
+func addDependency(chart *chartv2.Chart, d Dependency, supplied Package) error {
+	sub, err := supplied.open()
+	if err != nil {
+		return err
+	}
+	if d.IsLocal() {
+		within, err := semver.NewConstraint(d.Version)
+		if err != nil {
+			return err
+		}
+		version, _ := semver.NewVersion(sub.Metadata.Version) // Loading has checked it.
+		if ok, reasons := within.Validate(version); !ok {
+			return errors.Join(reasons...)
+		}
+	}
+	sub.Metadata.Name = cmp.Or(d.Alias, sub.Metadata.Name)
+	chart.AddDependency(sub)
+	return nil
+}
+
+func (p Package) replaceValues(chart *chartv2.Chart) error {
+	if len(p.ValuesFiles) == 0 {
+		return nil
+	}
+	merged := map[string]any{}
+	for _, file := range p.ValuesFiles {
+		if file.Data == nil {
+			i := slices.IndexFunc(chart.Raw, func(f *common.File) bool { return f.Name == path.Clean(file.Name) })
+			if i < 0 && !p.IgnoreMissingValuesFiles {
+				return fault.New(fault.BadValuesFile, "it has no values file %s", file.Name)
+			} else if i >= 0 {
+				file.Data = chart.Raw[i].Data
+			}
+		}
+		values, err := common.ReadValues(file.Data)
+		if err != nil {
+			return fault.New(fault.BadValuesFile, "the values file %s does not parse: %v", file.Name, err)
+		}
+		merged = fluxchartutil.MergeMaps(merged, values)
+	}
+	chart.Values = merged
+	return nil
+}
+
+// addRevision puts the start of an OCIRepository's digest in the version, so that a tag that moves is an upgrade.
+func (p Package) addRevision(chart *chartv2.Metadata) error {
+	_, sum, isOCI := strings.Cut(p.Manifest, ":")
+	if !isOCI {
+		return nil
+	}
+	version, _ := semver.NewVersion(chart.Version) // Loading has checked it.
+	if tag, err := semver.NewVersion(strings.ReplaceAll(p.Tag, "_", "+")); err == nil && !tag.Equal(version) {
+		return fault.New(fault.BadChart, "its Chart.yaml has the version %s, and Flux refuses a chart whose tag says otherwise", chart.Version)
+	}
+	tracked, err := version.SetMetadata(sum[:12])
+	chart.Version = tracked.String()
+	return err
+}

@@ -1,0 +1,76 @@
+package render
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/chart/apis"
+	"github.com/helmlatch/helmlatch/internal/chart/postrender"
+)
+
+// summarize works out what the rules need of the objects, and lets go of the rest.
+func (r *rendering) summarize() {
+	for i := range r.Entries {
+		if e := &r.Entries[i]; e.Outcome == postrender.Unmatched {
+			e.Candidates = r.candidates(e.Effect)
+		}
+	}
+	nests := slices.ContainsFunc(r.Objects, Object.isFlux)
+	for i, o := range r.Objects {
+		r.Objects[i].Nested = nests && o.Hook == nil && (o.isFlux() || o.isReadByFlux())
+		if !r.Whole && !r.Objects[i].Nested {
+			r.Objects[i].JSON = nil
+		}
+		if o.Hook != nil && (r.Spec.Install.DisableHooks || !slices.ContainsFunc(o.Hook, isInstallEvent)) {
+			continue
+		}
+		if apis.Defines(o.API) {
+			for _, api := range apis.Served(o.API, o.JSON) {
+				r.Provides = append(r.Provides, graph.ProvidedAPI{API: api, InstallOnly: o.InCRDs && r.Spec.Upgrade.CRDs != helmv2.CreateReplace})
+			}
+		}
+		if !apis.IsBuiltin(o.Group) && !slices.ContainsFunc(r.Uses, func(u graph.UsedAPI) bool { return u.API == o.API }) {
+			r.Uses = append(r.Uses, graph.UsedAPI{API: o.API, Object: graph.Ref{Kind: graph.Kind(o.Kind), ID: graph.ID{Namespace: o.Namespace, Name: hide(o.Name, r.secrets)}}})
+		}
+	}
+	// Helm loads subcharts in the order of a map.
+	slices.SortStableFunc(r.Provides, func(a, b graph.ProvidedAPI) int { return a.Compare(b.API) })
+}
+
+func isInstallEvent(event string) bool {
+	return strings.HasSuffix(event, "-install") || strings.HasSuffix(event, "-upgrade")
+}
+
+// isFlux leaves out a FluxInstance, which is how the repository came to be applied in the first place.
+func (o Object) isFlux() bool {
+	return strings.HasSuffix(o.Group, ".toolkit.fluxcd.io") || o.Group == "fluxcd.controlplane.io" && strings.HasPrefix(o.Kind, "ResourceSet")
+}
+
+func (o Object) isReadByFlux() bool {
+	return o.Group == "" && (o.Kind == "ConfigMap" || o.Kind == "Secret" || o.Kind == "Namespace")
+}
+
+// image matches the name of an image, without its tag or digest.
+var image = regexp.MustCompile(`"image":"([^"@]+?)(?::[^"@/]*)?["@]`)
+
+// candidates returns the images of the objects or, for a patch, Kind/name of each.
+func (r *rendering) candidates(e postrender.Effect) (names []string) {
+	objects := slices.DeleteFunc(slices.Clone(r.Objects), func(o Object) bool {
+		return o.InCRDs || o.Hook != nil && r.Spec.PostRenderStrategy == helmv2.PostRenderStrategyNoHooks
+	})
+	for _, o := range objects {
+		if e.List == postrender.Patches {
+			names = append(names, o.Kind+"/"+hide(o.Name, r.secrets))
+		} else if !apis.IsCRD(o.API) && o.Kind != "Secret" {
+			for _, match := range image.FindAllSubmatch(o.JSON, -1) {
+				names = append(names, hide(string(match[1]), r.secrets))
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

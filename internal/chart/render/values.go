@@ -1,0 +1,72 @@
+package render
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	fluxchartutil "github.com/fluxcd/pkg/chartutil"
+	"github.com/go-logr/logr"
+	"helm.sh/helm/v4/pkg/chart/common"
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmlatch/helmlatch/internal/chart/fault"
+)
+
+// Secrets returns the texts that no message may quote, sorted.
+func (r Release) Secrets() []string {
+	secrets := slices.Clone(r.Hidden)
+	for name, data := range r.Data {
+		if strings.HasPrefix(name, "Secret/") {
+			secrets = slices.AppendSeq(secrets, maps.Values(data))
+		}
+	}
+	slices.Sort(secrets)
+	return slices.Compact(secrets)
+}
+
+// values merges valuesFrom and values.
+func (r *rendering) values() (common.Values, error) {
+	inline := helmv2.HelmRelease{Spec: helmv2.HelmReleaseSpec{Values: &apiextensionsv1.JSON{Raw: r.Spec.Values}}}.GetValues()
+	values, err := fluxchartutil.ChartValuesFromReferences(context.Background(), logr.Discard(), dataClient{data: r.Data}, r.Namespace, inline, r.Spec.ValuesFrom...)
+	failure, ok := errors.AsType[*fluxchartutil.ErrValuesReference](err)
+	if !ok {
+		return values, err
+	}
+	if failure.Kind == "Secret" {
+		failure.Err = nil // A parser quotes parts of the text.
+	}
+	return nil, fault.New(fault.BadValues, "%v", failure)
+}
+
+// dataClient answers the one call that chartutil makes.
+type dataClient struct {
+	client.Client
+	data map[string]map[string]string
+}
+
+func (c dataClient) Get(_ context.Context, key client.ObjectKey, object client.Object, _ ...client.GetOption) error {
+	found := false
+	switch o := object.(type) {
+	case *corev1.ConfigMap:
+		o.Data, found = c.data["ConfigMap/"+key.Name]
+	case *corev1.Secret:
+		var data map[string]string
+		data, found = c.data["Secret/"+key.Name]
+		o.Data = map[string][]byte{}
+		for name, value := range data {
+			o.Data[name] = []byte(value)
+		}
+	}
+	if !found {
+		return apierrors.NewNotFound(schema.GroupResource{}, key.Name)
+	}
+	return nil
+}

@@ -1,0 +1,133 @@
+// Package worker runs a function in copies of this program. A goroutine cannot
+// be stopped or given a memory limit, and a process can.
+package worker
+
+import (
+	"bufio"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strconv"
+	"time"
+)
+
+// Why a call got no answer.
+var (
+	ErrTime    = errors.New("took too long")
+	ErrMemory  = errors.New("took too much memory")
+	ErrCrashed = errors.New("crashed")
+)
+
+// Limits bound one call.
+type Limits struct {
+	Time time.Duration
+	// Memory is in bytes.
+	Memory int64
+}
+
+// Pool starts processes as they are needed, and uses each for many calls. It is safe for concurrent use.
+type Pool[In, Out any] struct {
+	limits Limits
+	slots  chan struct{}
+	idle   chan *process
+}
+
+// NewPool returns a pool of at most size processes, each of which must call Serve with the same types.
+func NewPool[In, Out any](size int, limits Limits) *Pool[In, Out] {
+	return &Pool[In, Out]{limits: limits, slots: make(chan struct{}, size), idle: make(chan *process, size)}
+}
+
+// Call returns what the served function gives for in.
+func (p *Pool[In, Out]) Call(ctx context.Context, in *In) (*Out, error) {
+	select {
+	case p.slots <- struct{}{}:
+		defer func() { <-p.slots }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	w, err := p.take()
+	if err != nil {
+		return nil, fmt.Errorf("cannot start a process to render charts: %w", err)
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, p.limits.Time, ErrTime)
+	defer cancel()
+	spare := context.AfterFunc(ctx, w.kill)
+	out := new(Out)
+	if err = w.requests.Encode(in); err == nil {
+		err = w.answers.Decode(out)
+	}
+	if spare() && err == nil {
+		p.idle <- w
+		return out, nil
+	}
+	code := w.stop()
+	switch {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case code == exitMemory:
+		return nil, ErrMemory
+	default:
+		return nil, ErrCrashed
+	}
+}
+
+// Close ends the processes. No call may be in flight.
+func (p *Pool[In, Out]) Close() {
+	for len(p.idle) > 0 {
+		(<-p.idle).stop()
+	}
+}
+
+type process struct {
+	cmd      *exec.Cmd
+	requests *gob.Encoder
+	answers  *gob.Decoder
+}
+
+func (p *Pool[In, Out]) take() (*process, error) {
+	select {
+	case w := <-p.idle:
+		return w, nil
+	default:
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(self, flag, strconv.FormatInt(p.limits.Memory, 10))
+	// It gets no environment. Its standard error is dropped, since Helm logs values there.
+	cmd.Env = []string{}
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	stdout, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	answers := bufio.NewReader(stdout)
+	w := &process{cmd: cmd, requests: gob.NewEncoder(stdin), answers: gob.NewDecoder(answers)}
+	defer time.AfterFunc(time.Minute, w.kill).Stop()
+	heard := make([]byte, len(greeting))
+	if _, err := io.ReadFull(answers, heard); err != nil || string(heard) != greeting {
+		w.stop()
+		return nil, fmt.Errorf("%s does not answer to %s", self, flag)
+	}
+	return w, nil
+}
+
+func (w *process) kill() { _ = w.cmd.Process.Kill() }
+
+// stop ends the process, and returns its exit code.
+func (w *process) stop() int {
+	w.kill()
+	_ = w.cmd.Wait()
+	return w.cmd.ProcessState.ExitCode()
+}

@@ -1,0 +1,54 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/lib/fair"
+)
+
+// A write lists a kind that the cache is not following if it has no more than
+// mostRefreshed objects. It spends up to longestRefresh, or a quarter of its time, on that.
+const mostRefreshed, longestRefresh = 2000, 2 * time.Second
+
+// Refresh lists the kinds that the cache was not following, where that is
+// affordable. Nothing less shows that a release has no dependents. It tries
+// once, and Stale tells what it left.
+func (v *View) Refresh(ctx context.Context) {
+	if len(v.stale) == 0 || v.refreshed || !v.reads.mayList(fair.Tenant(ctx)) {
+		return
+	}
+	v.refreshed = true
+	limit := longestRefresh
+	if deadline, ok := ctx.Deadline(); ok {
+		limit = min(limit, time.Until(deadline)/4)
+	}
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	var lists []graph.Ref
+	for _, kind := range v.stale {
+		if v.state.counts[kind] <= mostRefreshed {
+			lists = append(lists, All(kind))
+		}
+	}
+	_ = v.Read(ctx, lists) // A kind that could not be listed stays stale.
+}
+
+// Stale returns a warning for the user if the view holds a kind that the cache
+// was not following and that has not been listed live, and "" otherwise.
+func (v *View) Stale() string {
+	if len(v.stale) == 0 {
+		return ""
+	}
+	kinds := make([]string, len(v.stale))
+	for i, kind := range v.stale {
+		kinds[i] = string(kind)
+	}
+	slices.Sort(kinds)
+	return fmt.Sprintf("helmlatch's view of the cluster is stale, so it may have missed a fault: its watch is broken for %s",
+		strings.Join(kinds, ", "))
+}

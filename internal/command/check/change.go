@@ -1,0 +1,151 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/command/check/report"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
+	"github.com/helmlatch/helmlatch/internal/repo/load"
+	"github.com/helmlatch/helmlatch/policy"
+)
+
+// mostRelated bounds the related locations of one finding.
+const mostRelated = 10
+
+// change is the step from a cluster's base to the cluster.
+type change struct{ base, now *load.Cluster }
+
+// point moves a finding to the place that the change touched, and lists its
+// other places as related. One with no such place stays where it is.
+func (c change) point(reported *report.Finding, f policy.Finding) {
+	if c.now.Manifests[f.Object] == nil || f.Position.File != "" {
+		return
+	}
+	places := slices.Concat([]policy.Place{{Object: f.Object, Field: f.Field}}, f.Causes, c.renamed(f.Related))
+	var locations []report.Location
+	primary, shown := -1, map[graph.Ref]bool{}
+	for _, place := range places {
+		m := c.now.Manifests[place.Object]
+		if m == nil || place.Field == "" && len(locations) > 0 {
+			continue
+		}
+		pointer, touched := c.touched(place)
+		location := reported.Location
+		if len(locations) > 0 {
+			if !touched && (shown[place.Object] || !c.has(place)) {
+				continue
+			}
+			location = locationOf(m.Locate(pointer))
+		}
+		if touched && primary < 0 {
+			primary = len(locations)
+		}
+		location.Subject = field.Path(pointer) + " of " + place.Object.String()
+		locations, shown[place.Object] = append(locations, location), true
+	}
+	reported.Location = locations[max(primary, 0)]
+	reported.Subject = ""
+	for _, l := range locations {
+		same := func(other report.Location) bool { return other.File == l.File && other.Line == l.Line }
+		if !same(reported.Location) && !slices.ContainsFunc(reported.RelatedLocations, same) && len(reported.RelatedLocations) < mostRelated {
+			reported.RelatedLocations = append(reported.RelatedLocations, l)
+		}
+	}
+}
+
+// touched reports whether the change touched a place. It narrows the place's
+// pointer down to the first field that differs.
+func (c change) touched(place policy.Place) (pointer string, touched bool) {
+	before := c.base.Manifests[place.Object]
+	// An entry can move within its list, and may stand in the YAML of an annotation.
+	if d, ok := entryAt(c.now, place); ok {
+		return place.Field, !slices.ContainsFunc(entriesOf(c.base, place.Object), func(old graph.Dependency) bool {
+			sameRange := (old.Range == nil) == (d.Range == nil) && (d.Range == nil || old.Range.String() == d.Range.String())
+			return old.ID == d.ID && (sameRange || !strings.HasSuffix(place.Field, "/version"))
+		})
+	}
+	now := field.At(c.now.Manifests[place.Object].JSON, place.Field)
+	if before == nil {
+		return place.Field, now.Exists()
+	}
+	return firstDifference(field.At(before.JSON, place.Field), now, place.Field)
+}
+
+func (c change) has(place policy.Place) bool {
+	_, isEntry := entryAt(c.now, place)
+	return isEntry || field.At(c.now.Manifests[place.Object].JSON, place.Field).Exists()
+}
+
+func entriesOf(c *load.Cluster, ref graph.Ref) []graph.Dependency {
+	switch o := c.Graph.Get(ref).(type) {
+	case *graph.Release:
+		return o.Dependencies
+	case *graph.Kustomization:
+		return o.Dependencies
+	}
+	return nil
+}
+
+func entryAt(c *load.Cluster, place policy.Place) (graph.Dependency, bool) {
+	for _, d := range entriesOf(c, place.Object) {
+		if strings.HasPrefix(place.Field+"/", d.Field+"/") {
+			return d, true
+		}
+	}
+	return graph.Dependency{}, false
+}
+
+// firstDifference prefers a field that is there to one that was removed, which has no line.
+func firstDifference(before, now gjson.Result, pointer string) (string, bool) {
+	switch {
+	case before.IsObject() && now.IsObject():
+		old := before.Map()
+		for key, value := range now.ForEach {
+			if below, differs := firstDifference(old[key.Str], value, field.Join(pointer, key.Str)); differs {
+				return below, true
+			}
+		}
+		return pointer, len(old) != len(now.Map())
+	case before.IsArray() && now.IsArray():
+		old := append(before.Array(), gjson.Result{})
+		for i, value := range now.Array() {
+			if below, differs := firstDifference(old[min(i, len(old)-1)], value, field.Join(pointer, i)); differs {
+				return below, true
+			}
+		}
+		return pointer, len(old)-1 != len(now.Array())
+	}
+	return pointer, before.Type != now.Type || before.String() != now.String()
+}
+
+// renamed returns the new name or namespace of each object that the change gave another.
+func (c change) renamed(ids []graph.ID) (places []policy.Place) {
+	for _, id := range ids {
+		for _, kind := range []graph.Kind{graph.KindRelease, graph.KindKustomization} {
+			gone := graph.Ref{Kind: kind, ID: id}
+			if c.base.Manifests[gone] != nil && c.now.Manifests[gone] == nil {
+				places = append(places, c.successors(gone)...)
+			}
+		}
+	}
+	return places
+}
+
+func (c change) successors(gone graph.Ref) (places []policy.Place) {
+	spec := field.At(c.base.Manifests[gone].JSON, "/spec")
+	for _, o := range c.now.Objects {
+		if o.Ref.Kind != gone.Kind || c.base.Manifests[o.Ref] != nil {
+			continue
+		}
+		if o.Ref.Name == gone.Name {
+			places = append(places, policy.Place{Object: o.Ref, Field: "/metadata/namespace"})
+		} else if _, differs := firstDifference(spec, field.At(c.now.Manifests[o.Ref].JSON, "/spec"), ""); !differs {
+			places = append(places, policy.Place{Object: o.Ref, Field: "/metadata/name"})
+		}
+	}
+	return places
+}

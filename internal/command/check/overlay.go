@@ -1,0 +1,84 @@
+package check
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/repo/load"
+	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/policy"
+)
+
+// checkOver judges the manifests as they would stand in a live cluster. It
+// leaves out the faults that the cluster has already among its other objects.
+func checkOver(c, live, base *load.Cluster, in policy.Input) []policy.Finding {
+	in.Graph, in.OnlyNamespace = overlay(live.Graph, c.Graph), live.OnlyNamespace
+	if base != nil {
+		in.Base = overlay(live.Graph, base.Graph)
+		for _, o := range base.Graph.Objects() {
+			if c.Graph.Get(o.Ref()) == nil {
+				in.Graph.Remove(o.Ref())
+			}
+		}
+	}
+	in.Policies = slices.Concat(in.Policies, slices.DeleteFunc(unreplacedPolicies(c, live), func(p *policy.Policy) bool {
+		return base != nil && policyNamed(base, p.Name()) != nil // The change deletes it.
+	}))
+	in.NamespaceLabels = map[string]map[string]string{}
+	maps.Copy(in.NamespaceLabels, live.NamespaceLabels)
+	maps.Copy(in.NamespaceLabels, c.NamespaceLabels)
+
+	existing := map[string]bool{}
+	for _, f := range policy.Check(policy.Input{Graph: live.Graph, Policies: in.Policies, NamespaceLabels: live.NamespaceLabels, Now: in.Now, OnlyNamespace: live.OnlyNamespace}) {
+		existing[f.Key()] = true
+	}
+	return slices.DeleteFunc(policy.Check(in), func(f policy.Finding) bool {
+		ours := func(id graph.ID) bool { return c.Graph.Release(id) != nil }
+		return existing[f.Key()] && c.Manifests[f.Object] == nil && !slices.ContainsFunc(f.Related, ours)
+	})
+}
+
+func unreplacedPolicies(c, live *load.Cluster) []*policy.Policy {
+	return slices.DeleteFunc(slices.Clone(live.Policies), func(p *policy.Policy) bool { return policyNamed(c, p.Name()) != nil })
+}
+
+// unrepaired returns the problems of the live objects that no manifest replaces.
+func unrepaired(c, live *load.Cluster) []manifest.Problem {
+	return slices.DeleteFunc(slices.Clone(live.Problems), func(p manifest.Problem) bool { return c.Manifests[p.Object] != nil })
+}
+
+// merged returns what is known of a live cluster and of its manifests, which may be nil, together.
+func merged(live, manifests *graph.Surroundings) *graph.Surroundings {
+	if live == nil || manifests == nil {
+		return live
+	}
+	union := func(a, b map[graph.Ref]bool) map[graph.Ref]bool {
+		all := map[graph.Ref]bool{}
+		maps.Copy(all, a)
+		maps.Copy(all, b)
+		return all
+	}
+	s := *manifests
+	s.Present, s.ByHand, s.Listed = union(live.Present, s.Present), union(live.ByHand, s.ByHand), map[graph.Kind]bool{}
+	maps.Copy(s.Listed, manifests.Listed)
+	maps.Copy(s.Listed, live.Listed)
+	return &s
+}
+
+// overlay returns the live graph with the manifests applied. A release keeps
+// its deployed version, which no manifest has.
+func overlay(live, manifests *graph.Graph) *graph.Graph {
+	g := live.Fork()
+	g.SetLooseAPIs(manifests.LooseAPIs())
+	g.SetSurroundings(merged(live.Surroundings(), manifests.Surroundings()))
+	for _, o := range manifests.Objects() {
+		if r, ok := o.(*graph.Release); ok && live.Release(r.ID) != nil {
+			applied := *r
+			applied.Deployed = live.Release(r.ID).Deployed
+			o = &applied
+		}
+		g.Put(o)
+	}
+	return g
+}

@@ -1,0 +1,85 @@
+package fix
+
+import (
+	"strings"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/command/check/report"
+	"github.com/helmlatch/helmlatch/internal/repo"
+	"github.com/helmlatch/helmlatch/internal/repo/load"
+)
+
+// state is the repository with some edits made, rendered and judged.
+type state struct {
+	clusters []*load.Cluster
+	// edited has the new content of files, by their real paths.
+	edited map[string][]byte
+	// errors has those of each cluster.
+	errors [][]report.Finding
+	// open lists the findings to mend, and locations says where each points.
+	open      []edge
+	locations map[edge]report.Location
+
+	files  map[string]*file
+	charts map[*load.Cluster]map[string]int
+}
+
+// edge is a release's dependency in one cluster, which has the same index in every state.
+type edge struct {
+	cluster             int
+	release, dependency graph.ID
+}
+
+// need is a finding to mend, with the objects that it is about.
+type need struct {
+	edge
+	*state
+	in *load.Cluster
+	// object is the release's manifest.
+	object *repo.Object
+}
+
+func (f *fixer) judged(clusters []*load.Cluster, edited map[string][]byte) *state {
+	s := &state{
+		clusters: clusters, edited: edited, errors: make([][]report.Finding, len(clusters)),
+		locations: map[edge]report.Location{}, files: map[string]*file{}, charts: map[*load.Cluster]map[string]int{},
+	}
+	for i, c := range clusters {
+		for _, found := range f.Judge(c, f.enabling) {
+			if found.Severity == report.Error {
+				s.errors[i] = append(s.errors[i], found)
+			}
+			if found.Rule != f.Rule || found.Kind != string(graph.KindRelease) || len(found.Related) == 0 || i >= len(f.Clusters) {
+				continue
+			}
+			e := edge{i, parseID(found.Object), parseID(found.Related[0])}
+			if _, known := s.locations[e]; !known && c.Manifests[releaseRef(e.release)] != nil {
+				s.open, s.locations[e] = append(s.open, e), found.Location
+			}
+		}
+	}
+	return s
+}
+
+func (s *state) need(e edge) need {
+	c := s.clusters[e.cluster]
+	return need{e, s, c, c.Manifests[releaseRef(e.release)]}
+}
+
+// entries returns all that the release has, for any dependency.
+func (n need) entries() []graph.Dependency { return n.in.Graph.Release(n.release).Dependencies }
+
+// declared returns the dependency's version.
+func (n need) declared() graph.Declared {
+	if r := n.in.Graph.Release(n.dependency); r != nil {
+		return n.in.Graph.Version(r)
+	}
+	return graph.DeclareUnknown("it is not among the manifests")
+}
+
+func releaseRef(id graph.ID) graph.Ref { return graph.Ref{Kind: graph.KindRelease, ID: id} }
+
+func parseID(text string) graph.ID {
+	namespace, name, _ := strings.Cut(text, "/")
+	return graph.ID{Namespace: namespace, Name: name}
+}

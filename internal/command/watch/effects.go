@@ -1,0 +1,58 @@
+package watch
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/helmlatch/helmlatch/graph"
+	driftcmd "github.com/helmlatch/helmlatch/internal/command/drift"
+	"github.com/helmlatch/helmlatch/internal/flux/drift"
+)
+
+const postRendererFix = "correct the patch; helmlatch drift shows what each one has done"
+
+// inspection names what an Inspector has looked at, which it need not do again.
+type inspection struct {
+	graph.ID
+	generation int64
+	revision   int
+}
+
+// inspected returns a release's status, corrected by what its post-renderers have really done.
+func (j *Judge) inspected(judged *Status) *Status {
+	r, ok := get[*release](j, judged.Ref)
+	if j.inspector == nil || !ok || len(r.Spec.PostRenderers) == 0 || len(r.Status.History) == 0 {
+		return judged
+	}
+	s, stored := *judged, driftcmd.NewStored(r.HelmRelease, r.node)
+	if s.Outcome == RolledOut {
+		key := inspection{s.ID, r.Generation, r.Status.History[0].Version}
+		found, known := j.inspections[key]
+		if !known {
+			var err error
+			if found, err = j.inspector.Inspect(stored); err != nil {
+				j.fail(fmt.Errorf("inspecting %s: %w", s.ID, err))
+				return judged
+			}
+			j.inspections[key] = found
+		}
+		s.Notes = append(s.Notes[:len(s.Notes):len(s.Notes)], found.Unchecked...)
+		detail := found.Reason
+		if len(found.Effects) > 0 {
+			detail = found.Effects[0].Message
+		}
+		switch found.State {
+		case drift.Overridden: // That is no fault of the rollout.
+			s.Notes = append(s.Notes, "a live object has lost a patch: "+detail)
+		case drift.NoEffect:
+			s.end(Failed, "runs "+s.Running+", but a post-renderer does nothing", detail).Fix = postRendererFix
+		case drift.NotApplied:
+			s.end(Failed, "runs "+s.Running+" without the post-renderers of its spec", detail).Fix = postRendererFix
+		}
+	}
+	if s.Fix == postRendererFix {
+		failure, _ := j.inspector.LastFailure(stored) // Without it, the status says the same in less detail.
+		s.Message = cmp.Or(failure.Message, s.Message)
+	}
+	return &s
+}

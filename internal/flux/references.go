@@ -1,0 +1,98 @@
+package flux
+
+import (
+	"slices"
+	"strings"
+	"unique"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux/limits"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
+)
+
+// keptReferences is how many references are kept of a stored release. Others keep as many as health checks.
+const keptReferences = 64
+
+// addReference leaves out one that lacks a part, which the API server refuses.
+func addReference(list *[]graph.Reference, r reference, namespace string, reason graph.Reason, pointer string) {
+	if r.Kind != "" && r.Name != "" {
+		kind := graph.Kind(limits.Cut(string(r.Kind), limits.Name))
+		*list = append(*list, graph.Reference{Ref: graph.Ref{Kind: kind, ID: r.id(namespace)}, Reason: reason, Field: pointer})
+	}
+}
+
+// settingReference is an entry of valuesFrom or substituteFrom.
+type settingReference struct {
+	Kind graph.Kind `json:"kind"`
+	Name string     `json:"name"`
+	// Optional may be a variable in a file.
+	Optional jsontext.Value `json:"optional"`
+}
+
+func addSettings(list *[]graph.Reference, entries []settingReference, namespace string, reason graph.Reason, pointer string) {
+	for i, e := range entries {
+		if isNull(e.Optional) || scalar(e.Optional) == "false" {
+			addReference(list, reference{Kind: e.Kind, Name: e.Name}, namespace, reason, field.Join(pointer, i))
+		}
+	}
+}
+
+// typedReference is a health check, or an entry of a ResourceSet's dependsOn. Neither gets a default namespace.
+type typedReference struct {
+	reference
+	APIVersion string `json:"apiVersion"`
+}
+
+// namespaced is true only of kinds that are known to be. A health check may leave out the apiVersion of a workload.
+func (r typedReference) namespaced() bool {
+	return Namespaced(r.APIVersion, string(r.Kind)) || r.APIVersion == "" && apis[r.Kind].Group == "apps"
+}
+
+// Namespaced is true only of kinds that are known to be, with no cluster to ask.
+func Namespaced(apiVersion, kind string) bool {
+	switch group, _, _ := strings.Cut(apiVersion, "/"); group {
+	case "apps", "batch", "autoscaling", OperatorGroup:
+		return true
+	case "v1", "rbac.authorization.k8s.io", "networking.k8s.io":
+		return slices.Contains(namespacedOfMixedGroups(), kind)
+	default:
+		return strings.HasSuffix(group, ".fluxcd.io")
+	}
+}
+
+// NamespacedKinds returns the kinds of which a reference must give the namespace.
+func NamespacedKinds() map[graph.Kind]bool {
+	kinds := map[graph.Kind]bool{"Job": true, "CronJob": true}
+	for _, kind := range namespacedOfMixedGroups() {
+		kinds[graph.Kind(kind)] = true
+	}
+	for kind := range apis {
+		kinds[kind] = kind != KindPolicy && kind != KindNamespace
+	}
+	return kinds
+}
+
+func namespacedOfMixedGroups() []string {
+	return []string{"ConfigMap", "Secret", "Service", "ServiceAccount", "PersistentVolumeClaim", "Pod", "Role", "RoleBinding", "Ingress", "NetworkPolicy"}
+}
+
+// QualifiedKind is what a graph calls a kind. Any other than Flux's and Kubernetes'
+// namespaced ones has its group added, since Knative has a Service and Rancher a ResourceSet.
+func QualifiedKind(apiVersion, kind string) graph.Kind {
+	if group, _, hasGroup := strings.Cut(apiVersion, "/"); hasGroup && !Namespaced(apiVersion, kind) {
+		return graph.Kind(kind + "." + group)
+	}
+	return graph.Kind(kind)
+}
+
+// shrinkReferences shares the texts that thousands of objects have in common.
+func shrinkReferences(list []graph.Reference, limit int, omitted *[]string) []graph.Reference {
+	list = keep(list, limit, "references", omitted)
+	for i := range list {
+		r := &list[i]
+		r.Kind, r.Namespace, r.Field = unique.Make(r.Kind).Value(), unique.Make(r.Namespace).Value(), unique.Make(r.Field).Value()
+	}
+	return list
+}

@@ -1,0 +1,38 @@
+package flux
+
+import (
+	"strings"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
+)
+
+func decodeResourceSet(o *Object, doc *document) error {
+	var spec struct {
+		DependsOn []struct {
+			typedReference
+			Ready     flag   `json:"ready"`
+			ReadyExpr string `json:"readyExpr"`
+		} `json:"dependsOn"`
+		Wait flag `json:"wait"`
+	}
+	err := orNil(decodeField("/spec", doc.spec, &spec))
+	s := &graph.ResourceSet{
+		ID: o.Ref.ID, Wait: bool(spec.Wait), Suspended: strings.EqualFold(scalar(doc.metadata.Annotations.get(OperatorGroup+"/reconcile")), "disabled"),
+	}
+	o.Node = s
+	for i, d := range spec.DependsOn {
+		reason := graph.NeedsStored
+		// This readyExpr has the dependency's fields as its variables.
+		if bool(d.Ready) && (d.ReadyExpr == "" || strings.Contains(d.ReadyExpr, "status")) {
+			reason = graph.DependsOn
+		}
+		d.Kind = QualifiedKind(d.APIVersion, string(d.Kind))
+		addReference(&s.References, d.reference, "", reason, field.Join("/spec/dependsOn", i))
+	}
+	// An inventory does not tell the steps apart.
+	if o.Status, s.APIs = kustomizationStatus(doc.status); o.Status.Inventory != nil {
+		s.Steps = [][]graph.Ref{o.Status.Inventory.Refs}
+	}
+	return err
+}

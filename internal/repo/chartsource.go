@@ -1,0 +1,168 @@
+package repo
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/chart"
+	"github.com/helmlatch/helmlatch/internal/chart/fetch"
+	"github.com/helmlatch/helmlatch/internal/repo/artifact"
+	"github.com/helmlatch/helmlatch/internal/repo/layout"
+)
+
+// chartSource is where a release's chart is, and where the manifests say so.
+type chartSource struct {
+	chart.Source
+	root *artifact.Node
+	// holder names the chart and its version: it is the release, an OCIRepository or a HelmChart.
+	holder                               Object
+	nameField, versionField, valuesField string
+	// unknown, if set, says why the chart's own values may be others.
+	unknown string
+	// mayLack is set if a path that is absent here may be in the source.
+	mayLack bool
+	// refusal, if set, is why Flux does not even ask for the chart.
+	refusal string
+}
+
+// chartSpec has the fields of a HelmChart, an OCIRepository and a HelmRepository that decide a chart.
+type chartSpec struct {
+	Chart, Version           string
+	SourceRef                layout.Source
+	ValuesFiles              []string
+	IgnoreMissingValuesFiles bool
+
+	URL, Type, Provider, ServiceAccountName string
+	Ref                                     struct{ Digest, SemVer, SemverFilter, Tag string }
+	LayerSelector                           struct{ MediaType string }
+	SecretRef, CertSecretRef                struct{ Name string }
+	Insecure                                bool
+}
+
+func chartSpecAt(o Object, field string) (spec chartSpec) {
+	_ = json.Unmarshal([]byte(valueAt(o.JSON, field).Raw), &spec) // A field of the wrong type is left empty, or reported by the decoder.
+	return spec
+}
+
+func (s chartSpec) remote() fetch.Ref {
+	private := s.SecretRef.Name+s.CertSecretRef.Name+s.ServiceAccountName != "" || s.Provider != "" && s.Provider != "generic"
+	return fetch.Ref{URL: s.URL, Insecure: s.Insecure, Private: private}
+}
+
+// chartOf finds a release's chart. If it is not at hand, it returns the job that says so.
+func (w *walk) chartOf(s *step) (chartSource, job) {
+	o := s.object
+	var ref layout.Source
+	_ = json.Unmarshal([]byte(valueAt(o.JSON, "/spec/chartRef").Raw), &ref)
+	ref.Namespace = cmp.Or(ref.Namespace, o.Namespace)
+	holder, defined := s.home.get(objectKey{ref.Kind, ref.Namespace, ref.Name})
+	_, given := w.sources[ref]
+	switch {
+	case ref.Name == "" && valueAt(o.JSON, "/spec/chart/kind").Str == "OCIRepository":
+		return ociChart(o, o, "/spec/chart/spec")
+	case ref.Name == "":
+		return w.templateChart(s, o, "/spec/chart/spec")
+	case given || ref.Kind == "ExternalArtifact":
+		return w.wholeSourceChart(s, ref)
+	case !defined:
+		return chartSource{}, undefinedSource(o, "/spec/chartRef/name", ref)
+	case ref.Kind == "HelmChart":
+		return w.templateChart(s, holder, "/spec")
+	}
+	return ociChart(o, holder, "/spec")
+}
+
+func undefinedSource(release Object, field string, ref layout.Source) job {
+	return uncheckedChart(release, field, ref.String()+" is not among the manifests", "check the folder of the whole cluster, or add the file that defines it")
+}
+
+// undecidedChart returns a job if the texts that name a chart hold a variable.
+func undecidedChart(release Object, texts ...string) job {
+	for _, text := range texts {
+		if graph.Unresolved(text) {
+			return uncheckedChart(release, "/metadata/name", "its URL, name or version depends on a variable whose value is not known here", "give the value with --var")
+		}
+	}
+	return job{}
+}
+
+func ociChart(release, holder Object, field string) (chartSource, job) {
+	spec := chartSpecAt(holder, field)
+	from := chartSource{holder: holder, nameField: field + "/url", versionField: field + "/ref/tag"}
+	from.Remote = spec.remote()
+	from.Remote.MediaType = spec.LayerSelector.MediaType
+	switch ref := spec.Ref; {
+	case ref.Digest != "":
+		from.Remote.Digest, from.versionField = ref.Digest, field+"/ref/digest"
+	case ref.SemVer != "":
+		from.Remote.SemVer, from.Remote.SemVerFilter, from.versionField = ref.SemVer, ref.SemverFilter, field+"/ref/semver"
+	default:
+		from.Remote.Tag = ref.Tag
+	}
+	return from, undecidedChart(release, spec.URL, from.Remote.Digest, from.Remote.SemVer, from.Remote.Tag)
+}
+
+// templateChart finds the chart of a HelmChart, or of a release's spec.chart.
+func (w *walk) templateChart(s *step, holder Object, field string) (chartSource, job) {
+	o, spec := s.object, chartSpecAt(holder, field)
+	ref, refField := spec.SourceRef, field+"/sourceRef/name"
+	if holder.Kind == "HelmChart" {
+		ref.Namespace, refField = "", "/spec/chartRef/name"
+	}
+	ref.Namespace = cmp.Or(ref.Namespace, holder.Namespace)
+	from := chartSource{holder: holder, nameField: field + "/chart", versionField: field + "/version", valuesField: field + "/valuesFiles"}
+	from.ValuesFiles, from.IgnoreMissingValuesFiles = spec.ValuesFiles, spec.IgnoreMissingValuesFiles
+	if spec.Chart == "" || ref.Name == "" {
+		return from, uncheckedChart(o, "/metadata/name", "it names no chart and source", "if the file is a patch, check the folder that applies it")
+	}
+	if refused := undecidedChart(o, append([]string{spec.Chart, ref.Namespace, ref.Name}, spec.ValuesFiles...)...); refused.run != nil {
+		return from, refused
+	}
+	if ref.Kind != string(graph.KindHelmRepository) {
+		src := w.source(s.home, ref, 0)
+		if src.root == nil {
+			return from, lackingChart(o, refField, ref)
+		}
+		_, inGap := src.gapAt(layout.CleanPath(spec.Chart))
+		from.root, from.Files, from.Path, from.versionField = src.root, src.root.FS(), spec.Chart, from.nameField
+		from.mayLack = inGap || w.seed.detached && src.root.Disk() == w.seed.root
+		return from, job{}
+	}
+	repository, defined := s.home.get(objectKey{ref.Kind, ref.Namespace, ref.Name})
+	if !defined {
+		return from, undefinedSource(o, refField, ref)
+	}
+	where := chartSpecAt(repository, "/spec")
+	from.Remote = where.remote()
+	from.Remote.Chart, from.Remote.Version = spec.Chart, spec.Version
+	if strings.HasPrefix(where.URL, "oci://") != (where.Type == "oci") {
+		from.refusal = fmt.Sprintf("%s must have both type: oci and an oci:// URL, or neither", ref)
+	}
+	return from, undecidedChart(o, where.URL, where.Type, spec.Version)
+}
+
+func lackingChart(release Object, field string, ref layout.Source) job {
+	return uncheckedChart(release, field, fmt.Sprintf("its files come from %s, which is not this repository", ref), lacking(ref, release.problem(field, true, "", "")).Fix)
+}
+
+// wholeSourceChart finds the chart that a source's files are: at their top, or in their only folder.
+func (w *walk) wholeSourceChart(s *step, ref layout.Source) (chartSource, job) {
+	const field = "/spec/chartRef/name"
+	src := w.source(s.home, ref, 0)
+	if src.root == nil || len(src.gaps) > 0 || src.failure != nil {
+		return chartSource{}, lackingChart(s.object, field, ref)
+	}
+	from := chartSource{root: src.root, holder: s.object, nameField: field, versionField: field}
+	from.Files, from.Path = src.root.FS(), "."
+	if children, _ := src.root.Children(); len(children) == 1 && children[0].IsDir() {
+		from.Path = path.Join(from.Path, children[0].Base())
+	}
+	if _, given := w.sources[ref]; !given {
+		from.unknown, from.mayLack = "an ArtifactGenerator may merge other values into the chart", true
+	}
+	return from, job{}
+}

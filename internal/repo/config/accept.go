@@ -1,0 +1,111 @@
+package config
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
+	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+)
+
+// Acceptance is a part of the input that may stay unchecked.
+type Acceptance struct {
+	Input  string `yaml:"input"`
+	Reason string `yaml:"reason"`
+
+	pattern *regexp.Regexp
+	used    bool
+}
+
+// compile knows only * and **: a URL has ? and a variable has braces.
+func (a *Acceptance) compile() {
+	input := strings.ToValidUTF8(strings.TrimSpace(a.Input), "?")
+	if name := strings.Trim(input, "${}"); variableName.MatchString(name) {
+		input = name
+	}
+	a.pattern = regexp.MustCompile("^" + strings.NewReplacer(`\*\*`, ".*", `\*`, "[^/]*").Replace(regexp.QuoteMeta(input)) + "$")
+}
+
+func (f *File) accepts(name string) (accepted bool) {
+	for i := range f.Accept {
+		if a := &f.Accept[i]; name != "" && a.pattern.MatchString(name) {
+			a.used, accepted = true, true
+		}
+	}
+	return accepted
+}
+
+// Unaccepted returns what accept has yet to name for a Problem to go: its inputs,
+// or else its object, or else its file. The object and the file cover all inputs.
+// The entries that match count as used.
+func (f *File) Unaccepted(p manifest.Problem) []string {
+	object, file := objectName(p.Object), ""
+	if p.File != "" {
+		file = f.Relative(p.File)
+	}
+	left := slices.DeleteFunc(p.Inputs.List(), f.accepts)
+	byObject, byFile := f.accepts(object), f.accepts(file)
+	switch {
+	case byObject || byFile:
+		return nil
+	case p.Inputs != "":
+		return left
+	case object != "":
+		return []string{object}
+	}
+	return []string{file}
+}
+
+// Accepts reports whether a Problem is incomplete input that accept names. A failure never is.
+func (f *File) Accepts(p manifest.Problem) bool { return p.Incomplete && len(f.Unaccepted(p)) == 0 }
+
+func objectName(ref graph.Ref) string {
+	if ref.Name == "" {
+		return ""
+	}
+	return string(ref.Kind) + "/" + ref.ID.String()
+}
+
+// NoteCharts counts as used the entries that name the chart of one of the releases, since whether a chart can be
+// fetched depends on where the command runs. With all, it counts every entry for charts.
+func (f *File) NoteCharts(releases []*graph.Release, all bool) {
+	for i := range f.Accept {
+		if a := &f.Accept[i]; strings.HasPrefix(strings.TrimSpace(a.Input), manifest.ChartInput) {
+			a.used = a.used || all || slices.ContainsFunc(releases, func(r *graph.Release) bool { return a.pattern.MatchString(manifest.ChartInput + r.ID.String()) })
+		}
+	}
+}
+
+// IdleAccepts returns an error for each entry of accept that has matched nothing so far.
+func (f *File) IdleAccepts() (errs []error) {
+	for i, a := range f.Accept {
+		if !a.used {
+			errs = append(errs, f.Errorf(field.Join("/accept", i)+"/input", "%s matches no incomplete-input warning: correct or remove the entry", a.Input))
+		}
+	}
+	return errs
+}
+
+// AcceptAdvice returns the line that accepts what Unaccepted returned.
+func (f *File) AcceptAdvice(inputs []string) string {
+	// Lists of CRDs run to dozens of addresses in one folder.
+	const listed = 3
+	folder := func(input string) string { return input[:strings.LastIndex(input, "/")+1] }
+	inFolder := map[string]int{}
+	for _, input := range inputs {
+		inFolder[folder(input)]++
+	}
+	var entries []string
+	for _, input := range inputs {
+		if dir := folder(input); inFolder[dir] > listed && strings.Contains(dir, "://") {
+			input = dir + "*"
+		}
+		if entry := fmt.Sprintf("{input: %q, reason: WHY}", input); !slices.Contains(entries, entry) {
+			entries = append(entries, entry)
+		}
+	}
+	return fmt.Sprintf("add to %s `accept: [%s]`", f.Name, strings.Join(entries, ", "))
+}

@@ -1,0 +1,110 @@
+// Package coverage finds the HelmRelease files of a repository, to tell which of them no cluster reached.
+package coverage
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/helmlatch/helmlatch/internal/lib/parallel"
+	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+)
+
+const (
+	// maxEntries is how many files and folders one survey lists.
+	maxEntries = 1_000_000
+	// maxRead is how much of a file is searched.
+	maxRead = 4 << 20
+)
+
+// ErrTooMany comes with the files that were found up to the limit.
+var ErrTooMany = fmt.Errorf("the search for HelmRelease files ended at the limit of %d files and folders", maxEntries)
+
+// Survey returns the YAML files below some absolute folders that hold a HelmRelease
+// or a patch for one, sorted. It follows no link, and enters no hidden folder.
+func Survey(ctx context.Context, dirs []string, excluded func(name string) bool) (files []string, err error) {
+	entries := 0
+	for _, dir := range dirs {
+		// Whoever names an excluded folder wants it read.
+		named := excluded(dir)
+		// A folder that cannot be listed fails the build that needs it.
+		err = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, unlisted error) error {
+			switch entries++; {
+			case entries > maxEntries:
+				return ErrTooMany
+			case unlisted != nil || name == dir:
+			case entry.IsDir():
+				if entry.Name()[0] == '.' || entry.Name() == "node_modules" || !named && excluded(name) {
+					return fs.SkipDir
+				}
+			case entry.Type().IsRegular() && isYAML(name) && (named || !excluded(name)):
+				files = append(files, name)
+			}
+			return ctx.Err()
+		})
+		if err != nil {
+			break
+		}
+	}
+	slices.Sort(files)
+	files = slices.Compact(files)
+	parallel.Each(len(files), func(i int) {
+		if ctx.Err() != nil || !holdsRelease(files[i]) {
+			files[i] = ""
+		}
+	})
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	return slices.DeleteFunc(files, func(name string) bool { return name == "" }), err
+}
+
+func isYAML(name string) bool {
+	extension := strings.ToLower(filepath.Ext(name))
+	return extension == ".yaml" || extension == ".yml"
+}
+
+var (
+	buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+	// kindLine spares nearly every release the parser, and finds one in a template that does not parse.
+	kindLine   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^kind: +["']?HelmRelease["']?\s*(#|$)`) })
+	versionKey = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`apiVersion["']?\s*:\s*["']?helm\.toolkit\.fluxcd\.io/`)
+	})
+)
+
+func holdsRelease(name string) bool {
+	f, err := os.Open(name)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	buffer, _ := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(buffer)
+	buffer.Reset()
+	_, _ = buffer.ReadFrom(io.LimitReader(f, maxRead)) // What was read is searched.
+	text := buffer.Bytes()
+	// Decoding copies the text, and only UTF-16 hides the word.
+	if !bytes.Contains(text, []byte("helm.toolkit.fluxcd.io/")) && bytes.IndexByte(text, 0) < 0 {
+		return false
+	}
+	if text = manifest.Text(text); !versionKey().Match(text) {
+		return false
+	}
+	for line := range bytes.Lines(text) {
+		if bytes.HasPrefix(line, []byte("kind:")) && kindLine().Match(line) {
+			return true
+		}
+	}
+	// The word may be that of a health check or an inline patch, or stand in a List.
+	docs, _ := manifest.Read(name, text, manifest.Options{})
+	return slices.ContainsFunc(docs, func(d *manifest.Document) bool { return d.Kind == "HelmRelease" })
+}

@@ -1,0 +1,79 @@
+package load
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/policy"
+)
+
+// Policies reads the HelmReleasePolicies of a file, or of every manifest
+// under a folder. It refuses a path with none, or with one that is not valid or has a dead part.
+// The doubts are the parts that may be dead.
+func Policies(path string) (policies []*policy.Policy, doubts []manifest.Problem, err error) {
+	files, err := manifestFiles(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	var refusals []error
+	for _, file := range files {
+		data, err := manifest.ReadFile(file)
+		if err != nil {
+			return nil, nil, err
+		}
+		docs, problems := manifest.Read(file, data, manifest.Options{})
+		for _, p := range problems {
+			refusals = append(refusals, p)
+		}
+		for _, d := range docs {
+			if d.Kind != string(flux.KindPolicy) && !strings.HasPrefix(d.APIVersion, "helmlatch.io/") {
+				continue
+			}
+			if !flux.Reads(d.APIVersion, d.Kind) {
+				field, fix := mistyped(d.APIVersion, d.Kind)
+				refusals = append(refusals, manifest.Problem{Position: d.Locate(field), Message: "not a policy: " + fix})
+				continue
+			}
+			o, err := flux.Decode(d.JSON, "")
+			for _, fault := range FaultsOf(err) {
+				refusals = append(refusals, manifest.Problem{Position: d.Locate(fault.Field), Message: fault.Error()})
+			}
+			if err != nil {
+				continue
+			}
+			policies = append(policies, o.Policy)
+			for _, part := range o.Policy.DeadParts() {
+				p := manifest.Problem{Position: d.Locate(part.Field), Message: part.String(), Incomplete: !part.Certain}
+				if part.Certain {
+					refusals = append(refusals, p)
+				} else {
+					doubts = append(doubts, p)
+				}
+			}
+		}
+	}
+	if len(policies) == 0 && len(refusals) == 0 {
+		return nil, nil, fmt.Errorf("%s holds no HelmReleasePolicy", path)
+	}
+	return policies, doubts, errors.Join(refusals...)
+}
+
+func manifestFiles(path string) (files []string, err error) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return []string{path}, nil // Reading it says what is wrong.
+	}
+	err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name)) {
+			files = append(files, filepath.Join(path, name))
+		}
+		return err
+	})
+	return files, err
+}

@@ -1,0 +1,72 @@
+package load
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/lib/parallel"
+)
+
+// DigestValues sets the digests by which two commits' values are compared, for the
+// releases at either end of a dependency. It may read their files again.
+func (c *Cluster) DigestValues() {
+	releases := slices.DeleteFunc(c.Graph.Releases(), func(r *graph.Release) bool {
+		return c.Manifests[r.Ref()] == nil || len(r.Dependencies) == 0 && len(c.Graph.Dependents(r.ID)) == 0
+	})
+	parallel.Each(len(releases), func(i int) {
+		digested := *releases[i]
+		digested.ValuesDigest = digestOf(c.WholeSpec(digested.Ref()), "spec.values", "spec.valuesFrom")
+		releases[i] = &digested
+	})
+	digests := map[graph.Ref]string{}
+	for _, r := range releases {
+		c.Graph.Put(r)
+		for _, from := range r.References {
+			if whole := c.settings[from.Ref]; whole != nil && digests[from.Ref] == "" {
+				digests[from.Ref] = digestOf(whole(), "data", "stringData", "binaryData")
+			}
+		}
+	}
+	if s := c.Graph.Surroundings(); s != nil {
+		s.Digests = digests
+	}
+}
+
+// KeepValues makes WholeSpec outlast the files.
+func (c *Cluster) KeepValues() {
+	objects := c.Graph.Objects()
+	parallel.Each(len(objects), func(i int) {
+		if m := c.Manifests[objects[i].Ref()]; m != nil {
+			m.KeepValues()
+		}
+	})
+}
+
+// Encrypted reports whether a ConfigMap or a Secret has data that SOPS encrypted.
+func (c *Cluster) Encrypted(ref graph.Ref) bool {
+	const mark = "ENC[AES256_GCM,"
+	if c.settings[ref] == nil {
+		return false
+	}
+	for _, value := range gjson.GetBytes(c.settings[ref](), "data").ForEach {
+		decoded, _ := base64.StdEncoding.DecodeString(value.Str) // A ConfigMap's is plain text.
+		if strings.Contains(value.Str+string(decoded), mark) {
+			return true
+		}
+	}
+	return false
+}
+
+func digestOf(object []byte, paths ...string) string {
+	hash := sha256.New()
+	for _, path := range paths {
+		hash.Write([]byte(gjson.GetBytes(object, path).Raw + "\n"))
+	}
+	return hex.EncodeToString(hash.Sum(nil))
+}

@@ -1,0 +1,47 @@
+package repo
+
+import (
+	"maps"
+
+	"github.com/helmlatch/helmlatch/internal/repo/layout"
+)
+
+// Reach is what the builds of an entry point came by.
+type Reach struct {
+	// Files has the paths on disk of the files that went into objects, patches included, and of the folders built.
+	Files map[string]bool
+	// Sources has those that are defined or referred to, each with the paths that Kustomizations ask of it.
+	Sources map[layout.Source][]string
+}
+
+func (w *walk) reached() Reach {
+	r := Reach{Files: map[string]bool{}, Sources: maps.Clone(w.asked)}
+	for _, a := range w.state.applied {
+		if a.batch.dir != nil {
+			r.Files[a.batch.dir.Disk()] = true
+		}
+		for _, file := range a.batch.used {
+			r.Files[file] = true
+		}
+		for _, o := range a.batch.objects {
+			if source, ok := layout.ParseSource(o.Kind + "/" + o.id().String()); ok {
+				r.Sources[source] = nil
+			}
+		}
+	}
+	if w.seed.folder {
+		r.Files[w.seed.near] = true
+	}
+	for _, s := range w.state.steps {
+		if s.object.Kind == "Kustomization" {
+			r.Sources[s.spec.SourceRef] = append(r.Sources[s.spec.SourceRef], layout.CleanPath(s.spec.Path))
+		}
+	}
+	return r
+}
+
+// excludedBelow reports whether Options.Excluded takes a path out of a folder
+// that is searched. Whoever names an excluded folder wants it read.
+func (l *loader) excludedBelow(dir, disk string) bool {
+	return l.Excluded != nil && l.Excluded(l.name(disk)) && !l.Excluded(l.name(dir))
+}

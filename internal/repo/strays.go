@@ -1,0 +1,85 @@
+package repo
+
+import (
+	"bytes"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+)
+
+// A search for strays reads up to mostStrays files, and the first strayBytes of each.
+const mostStrays, strayBytes = 2000, 1 << 20
+
+// Stray is an object in a file that an entry point does not apply.
+type Stray struct {
+	// Ref has no namespace if the file gives none.
+	graph.Ref
+	// File is named as in reports, and Disk is the same file as Reach has it.
+	File, Disk string
+}
+
+// strays returns the objects with one of some names that a kustomization.yaml seems to have
+// left out: those beside a file that was built, or one folder below. Further off lie the files
+// that people apply by hand.
+func (w *walk) strays(names map[string]bool) (found []Stray) {
+	used := w.files()
+	maps.Copy(used, w.reached().Files)
+	dirs := map[string]bool{}
+	for name := range used {
+		if isYAML(name) {
+			name = filepath.Dir(name)
+		}
+		dirs[name] = true
+	}
+	var files []string
+	var list func(dir string, below bool)
+	list = func(dir string, below bool) {
+		entries, _ := os.ReadDir(dir) // A folder that cannot be listed shows no slip.
+		for _, entry := range entries {
+			switch name := filepath.Join(dir, entry.Name()); {
+			case used[name] || dirs[name] || entry.Name()[0] == '.' || w.excludedBelow(dir, name):
+			case entry.IsDir() && !below && !strings.Contains(entry.Name(), "bootstrap"):
+				list(name, true)
+			case entry.Type().IsRegular() && isYAML(name):
+				files = append(files, name)
+			}
+		}
+	}
+	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
+		list(dir, false)
+	}
+	for _, file := range files[:min(len(files), mostStrays)] {
+		text := readStart(file)
+		docs, _ := manifest.Read(file, text, manifest.Options{})
+		for _, d := range docs {
+			// A Secret in the clear is a model for one that a person creates.
+			if names[d.Name] && (d.Kind != "Secret" || bytes.Contains(text, []byte("ENC["))) {
+				ref := graph.Ref{Kind: flux.QualifiedKind(d.APIVersion, d.Kind), ID: graph.ID{Namespace: d.Namespace, Name: d.Name}}
+				found = append(found, Stray{ref, w.name(file), file})
+			}
+		}
+	}
+	return found
+}
+
+func isYAML(name string) bool {
+	return strings.HasSuffix(name, ".yaml") || strings.HasSuffix(name, ".yml")
+}
+
+// readStart returns what can be read of a file, up to strayBytes.
+func readStart(name string) []byte {
+	f, err := os.Open(name)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	text, _ := io.ReadAll(io.LimitReader(f, strayBytes))
+	return text
+}

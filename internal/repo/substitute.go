@@ -1,0 +1,100 @@
+package repo
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/helmlatch/helmlatch/internal/repo/build"
+	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/repo/postbuild"
+)
+
+const escapeFix = "write $${...} for text that is no Flux variable, or annotate the object with " + fluxPrefix + "substitute: disabled"
+
+func optsOut(r build.Resource) bool {
+	return marked(jsonOf(r), "substitute", "disabled", func(a, b string) bool { return a == b }) != ""
+}
+
+// substitute replaces the variables of a resource. It reports whether the result is what Flux would get.
+func (f finishing) substitute(r *build.Resource) (decided bool, problems []manifest.Problem) {
+	v := f.variables
+	if v == nil || !r.Templated || optsOut(*r) {
+		return true, nil
+	}
+	whole := r.Whole()
+	if !bytes.Contains(whole, []byte("${")) && !bytes.Contains(whole, []byte("$$")) {
+		return true, nil
+	}
+	subject := refOf(Object{APIVersion: r.APIVersion, Kind: r.Kind, Namespace: cmp.Or(r.Namespace, f.namespace), Name: r.Name})
+	problem := manifest.Problem{Object: cmp.Or(subject, refOf(f.applier)), Fix: escapeFix}
+	result, made, err := f.substituted(&v.Substitution, whole)
+	if err == nil && len(made) != 1 {
+		err = errors.New("the result is not one Kubernetes object")
+	}
+	if err != nil {
+		// Nothing says that Flux substitutes in a seed, so a script in a ConfigMap is no fault there.
+		if f.applier.Kind == "" && r.JSON == nil {
+			return false, nil
+		}
+		problem.Position = r.Locate(f.firstField(whole, func(_ postbuild.Result, err error) bool { return err != nil }))
+		problem.Message = fmt.Sprintf("substituting variables in %s %s failed: %v", r.Kind, r.Name, err)
+		problem.Fix = "write a variable as ${NAME}, and text that is none as $${...}"
+		if errors.Is(err, errNotYAML) {
+			problem.Fix = "Flux puts the value into the YAML as it is: make the quotes that it needs part of the value"
+		}
+		return false, []manifest.Problem{problem}
+	}
+	if len(result.Unset) > 0 && v.complete && v.strict != lenient {
+		problem.Position = r.Locate(f.firstField(whole, func(r postbuild.Result, _ error) bool { return len(r.Unset) > 0 }))
+		problem.Message = fmt.Sprintf("%s %s uses ${%s}, which Kustomization %s does not set: ", r.Kind, r.Name, strings.Join(result.Unset, "}, ${"), f.applier.id())
+		problem.Fix = "set it in postBuild, or give it a default as in ${NAME:=text}; " + escapeFix
+		if problem.Incomplete = v.strict == unknownStrictness; problem.Incomplete {
+			problem.Message += "that fails the build from Flux 2.9 on, and the repository does not show its version"
+			problem.Inputs = problem.Inputs.With(result.Unset...)
+			problem.Fix += "; for an older Flux, add to .helmlatch.yaml `strictSubstitution: false`"
+		} else {
+			problem.Message += "strict substitution fails the build"
+		}
+		problems = append(problems, problem)
+	}
+	made[0].Locate = r.Locate
+	*r = made[0]
+	return !result.Undecided, problems
+}
+
+var errNotYAML = errors.New("the result is")
+
+func (f finishing) substituted(s *postbuild.Substitution, object []byte) (postbuild.Result, []build.Resource, error) {
+	text, err := f.cache.YAML(object)
+	if err != nil {
+		return postbuild.Result{}, nil, err
+	}
+	result, err := s.Text(text)
+	if err != nil {
+		return result, nil, err
+	}
+	read := f.cache.Stream(result.YAML)
+	if len(read.Problems) > 0 {
+		// The line itself is left out: it may contain the value of a Secret.
+		err = fmt.Errorf("%w %s", errNotYAML, read.Problems[0].Message)
+	}
+	return result, read.Resources, err
+}
+
+// firstField substitutes each string on its own, to find the one that causes a fault.
+func (f finishing) firstField(object []byte, faulty func(postbuild.Result, error) bool) (first string) {
+	trial := f.variables.Substitution
+	eachScalar(gjson.ParseBytes(object), "", func(field string, value gjson.Result) {
+		if first == "" && strings.Contains(value.Str, "${") {
+			if result, _, err := f.substituted(&trial, []byte(`{"field":`+value.Raw+`}`)); faulty(result, err) {
+				first = field
+			}
+		}
+	})
+	return first
+}

@@ -1,0 +1,100 @@
+package repo
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-openapi/jsonpointer"
+
+	"github.com/helmlatch/helmlatch/internal/repo/build"
+	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/repo/postbuild"
+)
+
+// variables is what a Kustomization's postBuild loads.
+type variables struct {
+	postbuild.Substitution
+	// complete is set if Flux loads these variables and no others.
+	complete bool
+	strict   strictness
+	// invalid has a Problem for each name that Flux refuses.
+	invalid []manifest.Problem
+}
+
+// finishing gathers a Kustomization's variables from the objects known so far.
+func (w *walk) finishing(s *step) finishing {
+	o, p := s.object, s.spec.PostBuild
+	f := finishing{cache: w.Cache, applier: o, namespace: w.Namespace, metadata: s.spec.CommonMetadata, certain: w.isWholeCluster()}
+	f.final = f.certain && (o.final || !bytes.Contains(o.JSON, []byte("${")))
+	if p == nil {
+		f.variableFix = fmt.Sprintf("Kustomization %s has no spec.postBuild, so Flux substitutes nothing: add one", o.id())
+		return f
+	}
+	v := &variables{complete: f.final}
+	for _, from := range p.SubstituteFrom {
+		complete := s.home.entries(objectKey{from.Kind, o.Namespace, from.Name}, 0, func(e entry) {
+			v.define(o, e.name, e.text, e.from.Locate, "/"+e.field+"/")
+			if from.Kind == "Secret" {
+				f.secrets = append(f.secrets, e.text)
+			}
+		})
+		v.complete = v.complete && complete
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Substitute)) {
+		v.define(o, name, p.Substitute[name], o.Locate, "/spec/postBuild/substitute/")
+	}
+	loaded := len(v.Values) > 0 || p.SubstituteStrategy == "Always"
+	if !loaded && (len(p.SubstituteFrom) == 0 || v.complete && len(w.Vars) == 0) {
+		f.variableFix = fmt.Sprintf("the spec.postBuild of Kustomization %s loads no variable, so Flux substitutes nothing, defaults included: add a variable", o.id())
+		return f
+	}
+	for name, value := range w.Vars {
+		if own, set := v.Values[name]; !set || postbuild.IsEncrypted(own) || own == encrypted {
+			v.set(name, value)
+		}
+	}
+	for _, value := range v.Values {
+		f.final = f.final && !strings.Contains(value, "${")
+	}
+	if f.variables = v; v.complete {
+		v.strict = w.strictness(s.home)
+		v.UnsetIsEmpty = v.strict == lenient
+	}
+	return f
+}
+
+// inputs returns text that changes whenever the result of finishing may.
+func (f finishing) inputs() string {
+	if v := f.variables; v != nil {
+		return fmt.Sprintf("%v %v %v %v %q", f.certain, f.final, v.complete, v.strict, v.Values)
+	}
+	return fmt.Sprint(f.certain, f.final)
+}
+
+// variableName is what kustomize-controller requires of each name, used or not.
+var variableName = regexp.MustCompile(`^[_[:alpha:]][_[:alpha:][:digit:]]*$`)
+
+func (v *variables) define(user Object, name, value string, locate build.Locator, parent string) {
+	v.set(name, value)
+	switch {
+	case name == "" || strings.Contains(name, "${") || postbuild.IsEncrypted(value) && variableName.MatchString(name):
+		v.complete = false
+	case !variableName.MatchString(name):
+		v.invalid = append(v.invalid, manifest.Problem{
+			Position: locate(parent + jsonpointer.Escape(name)), Object: refOf(user),
+			Message: fmt.Sprintf("%.80q is not a valid name for a variable, so Flux refuses every substitution that loads it", name),
+			Fix:     "use only letters, digits and _, with no digit first; or move the key to an object that substituteFrom does not name",
+		})
+	}
+}
+
+func (v *variables) set(name, value string) {
+	if v.Values == nil {
+		v.Values = map[string]string{}
+	}
+	v.Values[name] = strings.ReplaceAll(value, "\n", "")
+}

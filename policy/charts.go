@@ -1,0 +1,76 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/helmlatch/helmlatch/graph"
+)
+
+// chartFindings returns the faults of one kind that rendering the release's chart has shown.
+func (in input) chartFindings(kind graph.ChartFaultKind) (findings []Finding) {
+	if in.release.Chart == nil {
+		return nil
+	}
+	for _, fault := range in.release.Chart.Faults {
+		if fault.Kind == kind {
+			f := Finding{Object: fault.Object, Field: fault.Field, Message: fault.Message, Fix: fault.Fix, subject: fault.Subject}
+			findings = append(findings, f.because(chartPlaces(in.release)...).because(Place{in.release.Ref(), "/spec/releaseName"}))
+		}
+	}
+	return findings
+}
+
+// chartPlaces returns where a release's chart and its version are named. The release may be nil.
+func chartPlaces(r *graph.Release) []Place {
+	switch {
+	case r == nil:
+		return nil
+	case r.ChartRef == nil:
+		return []Place{{r.Ref(), "/spec/chart/spec/version"}, {r.Ref(), "/spec/chart/spec/ref"}, {r.Ref(), "/spec/chart/spec/chart"}}
+	}
+	return []Place{{*r.ChartRef, "/spec/version"}, {*r.ChartRef, "/spec/ref"}, {*r.ChartRef, "/spec/url"}, {*r.ChartRef, "/spec/chart"}}
+}
+
+// fetched reports whether the version of a release's chart is known from the chart itself.
+func fetched(r *graph.Release) bool { return r != nil && r.Chart != nil && r.Chart.Version != "" }
+
+// partial reports whether an object is a release whose chart was rendered without some of its values.
+func (x *run) partial(ref graph.Ref) bool {
+	r, ok := x.Graph.Get(ref).(*graph.Release)
+	return ok && r.Chart != nil && r.Chart.Partial
+}
+
+// installer names what provides an API.
+func installer(ref graph.Ref) string {
+	switch ref.Kind {
+	case "":
+		return "the CRD among the manifests"
+	case graph.KindRelease:
+		return ref.ID.String()
+	}
+	return ref.String()
+}
+
+// entryToAdd writes an entry of dependsOn, as an object in a namespace would have it, without its closing brace.
+func entryToAdd(id graph.ID, namespace string) string {
+	if id.Namespace == namespace {
+		return "{name: " + id.Name
+	}
+	return fmt.Sprintf("{name: %s, namespace: %s", id.Name, id.Namespace)
+}
+
+func preinstalledFix(group string) string {
+	return fmt.Sprintf("if the CRDs are installed before Flux, add to .helmlatch.yaml `charts: {providedAPIs: [%s]}`", group)
+}
+
+func usesAPI(w graph.Wait) bool { return w.Reason == graph.UsesAPI }
+
+// apiLoopFix is for a loop in which a Kustomization waits for a CRD.
+func apiLoopFix(loop graph.Loop) string {
+	i := slices.IndexFunc(loop.Waits, usesAPI)
+	kind, group, _ := strings.Cut(loop.Waits[i].To.Name, ".")
+	return fmt.Sprintf("move each %s out of %s, into a Kustomization that is applied after %s; %s",
+		kind, loop.Waits[i].From.Ref, loop.Waits[(i+1)%len(loop.Waits)].To.Ref, preinstalledFix(group))
+}

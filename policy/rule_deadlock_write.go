@@ -1,0 +1,85 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux/limits"
+)
+
+// Deadlock is to writes of Kustomizations what Cycle is to those of releases.
+const Deadlock = "deadlock"
+
+// admitKustomization judges the dependsOn of a written Kustomization, and nothing else of it.
+func (x *run) admitKustomization(k *graph.Kustomization) (decisions []Decision) {
+	entries := k.Dependencies[:min(len(k.Dependencies), limits.Dependencies)]
+	cut := len(entries) < len(k.Dependencies)
+	cycleThrough := func(first []graph.ID, follow func(graph.Dependency) bool) []graph.ID {
+		return x.Graph.KustomizationCycle(k.ID, first, func(from *graph.Kustomization, d graph.Dependency) bool {
+			cut = cut || slices.Contains(from.Omitted, "dependencies")
+			return follow(d)
+		})
+	}
+
+	known := map[string]bool{} // Many entries can share one long readyExpr.
+	waitsForReady := func(d graph.Dependency) bool {
+		if _, ok := known[d.ReadyExpr]; !ok {
+			known[d.ReadyExpr] = d.WaitsForReady()
+		}
+		return known[d.ReadyExpr]
+	}
+
+	var findings []Finding
+	added := graph.AddedWaits(graph.DependenciesOf(x.write.Old), entries)
+	if path := cycleThrough(added, waitsForReady); path != nil {
+		findings = append(findings, x.kustomizationCycle(path))
+	} else if path := cycleThrough(idsOf(entries), func(graph.Dependency) bool { return true }); path != nil {
+		f := x.kustomizationCycle(path)
+		f.Message, f.advisory = f.Message+" (it is stored already, or a readyExpr in it does not wait for Ready)", true
+		findings = append(findings, f)
+	} else if cut {
+		findings = append(findings, Finding{
+			Object: k.Ref(), Field: "/spec/dependsOn", advisory: true, Fix: "depend on fewer Kustomizations",
+			Message: fmt.Sprintf("%s, or one that it depends on, has over %d dependencies, and a cycle through the rest was not looked for", k.Ref(), limits.Dependencies),
+		})
+	}
+	for _, f := range findings {
+		for _, d := range x.decideAlone(deadlockRule(), f) {
+			d.Waivable = false // A Kustomization carries no waivers.
+			decisions = append(decisions, d)
+		}
+	}
+	return decisions
+}
+
+func idsOf(entries []graph.Dependency) (ids []graph.ID) {
+	for _, d := range entries {
+		ids = append(ids, d.ID)
+	}
+	return ids
+}
+
+// kustomizationCycle reports a path that starts at the written Kustomization.
+func (x *run) kustomizationCycle(path []graph.ID) Finding {
+	k := x.Graph.Kustomization(path[0])
+	entry, _ := entryFor(k.Dependencies, path[1%len(path)])
+	// cross-namespace hides releases, and no Kustomization.
+	plain := input{run: &run{}}
+	f := Finding{
+		Object: k.Ref(), Related: path[1:], Field: entry.Field, parties: path, Fix: "remove one of these dependencies",
+		Message: "dependency cycle among Kustomizations: " + plain.path(append(slices.Clone(path), k.ID), longestCycleShown),
+	}
+	if len(path) == 1 {
+		f.Message += " (it depends on itself)"
+		f.Fix = "remove the entry, or give the name and namespace of the Kustomization that is meant"
+	}
+	return f
+}
+
+func entryFor(entries []graph.Dependency, on graph.ID) (graph.Dependency, bool) {
+	if i := slices.IndexFunc(entries, func(d graph.Dependency) bool { return d.ID == on }); i >= 0 {
+		return entries[i], true
+	}
+	return graph.Dependency{}, false
+}

@@ -1,0 +1,17 @@
+package policy
+
+import "github.com/helmlatch/helmlatch/graph"
+
+func missingChartRule() rule {
+	return rule{
+		Rule: Rule{
+			ID:      "missing-chart",
+			Summary: "with --charts: a chart or version that its repository does not have",
+			Explanation: "The chart, or that version of it, is not in its repository, so the release is neither installed nor " +
+				"upgraded. A repository that does not answer, or may be hiding the chart for want of credentials, is " +
+				"incomplete-input.",
+			Severity: Error,
+		},
+		check: func(in input) []Finding { return in.chartFindings(graph.ChartMissing) },
+	}
+}

@@ -1,0 +1,160 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/helmlatch/helmlatch/graph"
+)
+
+const (
+	// A deleted release is compared with up to mostAfter releases that it is after, and all of them with afterInAll.
+	mostAfter, afterInAll = 1000, 200_000
+	mostDependentsNamed   = 5
+)
+
+func pruneOrderRule() rule {
+	return rule{
+		Rule: Rule{
+			ID:      "prune-order",
+			Summary: "with --base: one commit deletes a release and its dependents, or moves one out of a Kustomization that prunes",
+			Explanation: "The commit removes a release together with its dependents, or moves one between Kustomizations. Flux " +
+				"prunes in no order of dependencies, and does not wait. A dependent whose CRD or operator goes first can stay " +
+				"stuck in its uninstall, so delete the dependents in an earlier commit. A release that moves is uninstalled if " +
+				"its old Kustomization prunes it before the new one has applied it.",
+			Severity: Warning,
+		},
+		checkGraph: func(x *run) []Finding {
+			// What failed to build only looks deleted.
+			if x.Base == nil || slices.ContainsFunc(x.Reported, func(f Finding) bool { return f.Rule == BuildFailed }) {
+				return nil
+			}
+			p := pruning{run: x, before: appliersIn(x.Base), now: appliersIn(x.Graph), deleted: map[graph.Ref]bool{}}
+			var deleted []*graph.Release
+			var findings []Finding
+			for _, r := range x.Base.Releases() {
+				switch {
+				case r.Suspended || r.NeverPruned: // Its workloads stay.
+				case x.Graph.Release(r.ID) != nil:
+					findings = append(findings, p.moved(r)...)
+				case p.deletes(r.Ref()):
+					deleted = append(deleted, r)
+				}
+			}
+			return append(findings, p.deletedTogether(deleted)...)
+		},
+	}
+}
+
+// pruning is what Flux deletes on the way from the base to the graph.
+type pruning struct {
+	*run
+	before, now map[graph.Ref][]*graph.Kustomization
+	deleted     map[graph.Ref]bool
+}
+
+// deletes reports whether Flux deletes an object that the commit removes. If
+// no Kustomization among the manifests applies it, one elsewhere is taken to.
+func (p pruning) deletes(ref graph.Ref) bool {
+	if _, known := p.deleted[ref]; !known {
+		p.deleted[ref] = false // A Kustomization may apply itself.
+		p.deleted[ref] = len(p.before[ref]) == 0 || slices.ContainsFunc(p.before[ref], p.prunes)
+	}
+	return p.deleted[ref]
+}
+
+// prunes reports whether a Kustomization of the base deletes what it loses in the commit.
+func (p pruning) prunes(k *graph.Kustomization) bool {
+	if now := p.Graph.Kustomization(k.ID); now != nil {
+		unrendered := p.Incomplete && len(now.Applies) == 0
+		return now.Prune && !now.Suspended && !unrendered
+	}
+	return k.PrunesWhenDeleted && !k.Suspended && !k.NeverPruned && p.deletes(k.Ref())
+}
+
+func (p pruning) moved(r *graph.Release) []Finding {
+	among := func(all []*graph.Kustomization) func(*graph.Kustomization) bool {
+		return func(k *graph.Kustomization) bool {
+			return slices.ContainsFunc(all, func(other *graph.Kustomization) bool { return other.ID == k.ID })
+		}
+	}
+	before, now := p.before[r.Ref()], p.now[r.Ref()]
+	gained := slices.DeleteFunc(slices.Clone(now), among(before))
+	for _, from := range slices.DeleteFunc(slices.Clone(before), among(now)) {
+		if len(gained) == 0 || !p.prunes(from) || slices.ContainsFunc(gained, func(to *graph.Kustomization) bool { return p.waitsForCommit(from.ID, to) }) {
+			continue
+		}
+		return []Finding{{
+			Object: r.Ref(), Related: []graph.ID{from.ID, gained[0].ID}, Field: "/metadata/name",
+			Message: fmt.Sprintf("%s moves from %s to %s, and is uninstalled if the first prunes it before the second has applied it", r.ID, from.Ref(), gained[0].Ref()),
+			Fix:     "annotate it with kustomize.toolkit.fluxcd.io/prune: disabled in an earlier commit, and remove that in a later one",
+		}}
+	}
+	return nil
+}
+
+// waitsForCommit reports whether a Kustomization runs only once another has applied the
+// commit, and so has put its own labels on the release. Flux prunes only what has the pruner's.
+func (p pruning) waitsForCommit(id graph.ID, other *graph.Kustomization) bool {
+	old, k := p.Base.Kustomization(id), p.Graph.Kustomization(id)
+	// An entry that this commit adds may reach the cluster after the prune.
+	entry, had := entryFor(old.Dependencies, other.ID)
+	return had && entry.ReadyExpr == "" && k != nil && k.Source() == other.Source() &&
+		slices.ContainsFunc(k.Dependencies, func(d graph.Dependency) bool { return d.ID == other.ID && d.ReadyExpr == "" })
+}
+
+// deletedTogether returns a finding for each deleted release that other deleted ones need.
+func (p pruning) deletedTogether(deleted []*graph.Release) (findings []Finding) {
+	if len(deleted) < 2 {
+		return nil
+	}
+	waits, dependents := p.Base.Waits(), map[graph.ID][]graph.ID{}
+	for _, r := range deleted {
+		needs := slices.DeleteFunc(r.Needs(), p.keptForDependents)
+		after, more := waits.After(r.ID, min(mostAfter, 1+afterInAll/len(deleted)))
+		for _, a := range after {
+			if !r.DependsOn(a.ID) {
+				needs = append(needs, a.ID)
+			}
+		}
+		if more {
+			p.skip(r)
+		}
+		for _, id := range needs {
+			if id != r.ID {
+				dependents[id] = append(dependents[id], r.ID)
+			}
+		}
+	}
+	for _, r := range deleted {
+		ids := dependents[r.ID]
+		if len(ids) == 0 {
+			continue
+		}
+		var names []string
+		for _, id := range ids[:min(len(ids), mostDependentsNamed)] {
+			names = append(names, id.String())
+		}
+		if more := len(ids) - len(names); more > 0 {
+			names = append(names, fmt.Sprintf("%d more", more))
+		}
+		fix := "delete the dependents in an earlier commit"
+		if !slices.ContainsFunc(ids, func(id graph.ID) bool { return !p.Base.Release(id).DependsOn(r.ID) }) {
+			fix += " or, on Flux 2.9 or newer, set has-dependents to {action: deny, inBatch: deny} in a HelmReleasePolicy"
+		}
+		findings = append(findings, Finding{
+			Object: r.Ref(), Related: ids, Fix: fix,
+			Message: fmt.Sprintf("%s is deleted in the same commit as what needs it (%s), and Flux may uninstall it first", r.ID, list(names, "and")),
+		})
+	}
+	return findings
+}
+
+// keptForDependents reports whether a policy has admission refuse Flux to delete a release that others depend on.
+func (p pruning) keptForDependents(id graph.ID) bool {
+	r, guard := p.Base.Release(id), hasDependentsRule()
+	batch := run{Input: p.Input, write: &Change{Old: r, Batch: true}}
+	return r != nil && slices.ContainsFunc(batch.settings(guard, r), func(s setting) bool {
+		return s.action == Deny && (!s.waivable || !slices.Contains(r.Allow, guard.ID))
+	})
+}

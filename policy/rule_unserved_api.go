@@ -1,0 +1,131 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/version"
+
+	"github.com/helmlatch/helmlatch/graph"
+)
+
+func unservedAPIRule() rule {
+	return rule{
+		Rule: Rule{
+			ID:      "unserved-api",
+			Summary: "with --charts: an object in a version that its CRD does not serve",
+			Explanation: "An object has an API version that its CRD does not serve. The API server refuses the object, which " +
+				"stops its whole release or Kustomization. Move the objects to a served version first, and upgrade the chart that " +
+				"brings the CRD afterwards.",
+			Severity: Error,
+		},
+		checkGraph: unservedAPIs,
+	}
+}
+
+func unservedAPIs(x *run) (findings []Finding) {
+	u := apiJudge{run: x, now: x.Graph.Providers()}
+	if x.Base != nil {
+		u.was = x.Base.Providers()
+	}
+	judge := func(user graph.Ref, apis *graph.APIs) {
+		if apis == nil || apis.Live {
+			return
+		}
+		for _, use := range apis.Uses {
+			if f, found := u.judge(user, apis.Cluster, use); found {
+				findings = append(findings, f)
+			}
+		}
+	}
+	judge(graph.Ref{}, x.Graph.LooseAPIs())
+	for o := range x.Graph.All() {
+		judge(o.Ref(), graph.APIsOf(o))
+	}
+	return findings
+}
+
+// apiJudge has the providers after a change and, if there is a base, before it.
+type apiJudge struct {
+	*run
+	now, was graph.Providers
+}
+
+// providersOf leaves out the CRDs that Helm skips because the cluster has them already.
+func providersOf(all graph.Providers, cluster string, use graph.UsedAPI) (providers []graph.Provider, served bool) {
+	providers = slices.DeleteFunc(all.OfKind(cluster, use.API), func(p graph.Provider) bool { return use.Preinstalled && p.InstallOnly })
+	return providers, slices.ContainsFunc(providers, func(p graph.Provider) bool { return p.Serves(use.API) })
+}
+
+func (u apiJudge) judge(user graph.Ref, cluster string, use graph.UsedAPI) (f Finding, found bool) {
+	providers, served := providersOf(u.now, cluster, use)
+	earlier, wasServed := providersOf(u.was, cluster, use)
+	// A CRD that upgrades leave alone stays as it was in a running cluster.
+	frozen := !slices.ContainsFunc(providers, func(p graph.Provider) bool { return !p.InstallOnly })
+	if len(providers) == 0 || served && (!frozen || len(earlier) == 0 || wasServed) {
+		return f, false
+	}
+	by := providers[0].By
+	provider, _ := u.Graph.Get(by).(*graph.Release)
+	f = Finding{Object: use.Object, Field: "/apiVersion", subject: use.GroupVersion() + "/" + use.Kind, advisory: frozen || u.partial(user) || u.partial(by)}
+	f.Message = fmt.Sprintf("%s is written in %s", use.Object, use.GroupVersion())
+	if release, ok := u.Graph.Get(user).(*graph.Release); ok {
+		f.Object, f.Field = user, "/metadata/name"
+		f.Message = fmt.Sprintf("the chart of %s has %s in %s", user.ID, use.Object, use.GroupVersion())
+		f.Causes = chartPlaces(release)
+	}
+	if f.Causes = append(chartPlaces(provider), f.Causes...); by != (graph.Ref{}) {
+		f.Related = []graph.ID{by.ID}
+	}
+	if served {
+		f.Message += fmt.Sprintf(", which a running cluster lacks: an upgrade of %s does not replace the CRDs in its crds/", by.ID)
+		f.Fix = fmt.Sprintf("set spec.upgrade.crds of %s to CreateReplace", by.ID)
+		return f, true
+	}
+
+	var versions []string
+	for _, p := range providers {
+		if !slices.Contains(versions, p.Version) {
+			versions = append(versions, p.Version)
+		}
+	}
+	name := installer(by)
+	if fetched(provider) {
+		name += " " + provider.Chart.Version
+	}
+	f.Message += fmt.Sprintf(", but %s serves only %s", name, list(versions, "and"))
+	if frozen && wasServed {
+		f.Message += "; a running cluster keeps the old CRD, and a new one will not have it"
+	}
+	f.Fix = "write it in "
+	if user.Kind == graph.KindRelease {
+		f.Fix = "move to a version of the chart, or to values, with "
+	}
+	f.Fix += use.Group + "/" + slices.MaxFunc(versions, version.CompareKubeAwareVersionStrings)
+	if wasServed {
+		f.Fix += u.excluding(provider, user)
+	}
+	return f, true
+}
+
+// excluding gives the range that keeps a provider from the bump that stopped serving a version.
+func (u apiJudge) excluding(provider *graph.Release, user graph.Ref) string {
+	if !fetched(provider) || !fetched(u.Base.Release(provider.ID)) {
+		return ""
+	}
+	now, err := graph.ParseVersion(provider.Chart.Version)
+	was, wasErr := graph.ParseVersion(u.Base.Release(provider.ID).Chart.Version)
+	if err != nil || wasErr != nil || now.Equal(was) {
+		return ""
+	}
+	bare, _ := now.SetMetadata("") // No metadata is valid.
+	within := "<" + bare.String()
+	if now.LessThan(was) {
+		within = ">" + bare.String()
+	}
+	if user.Kind != graph.KindRelease || user == provider.Ref() {
+		return fmt.Sprintf(" first, and until then keep %s within %q", provider.ID, within)
+	}
+	return fmt.Sprintf(" first, and until then hold %s back with the entry `%s, version: %q}` in helmlatch.io/depends-on of %s",
+		provider.ID, entryToAdd(provider.ID, user.Namespace), within, user.ID)
+}
