@@ -7,10 +7,18 @@ IMAGE_FLAGS ?=
 CONFIG ?= config/default
 CONTROLLER_GEN ?= go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.21.0
 GOLANGCI_LINT ?= $(or $(shell command -v golangci-lint),go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2)
+GORELEASER ?= $(or $(shell command -v goreleaser),go run github.com/goreleaser/goreleaser/v2@v2.11.2)
+GOVULNCHECK ?= go run golang.org/x/vuln/cmd/govulncheck@latest
 # Packages tested at once. Many start an API server, which needs about two cores.
 TEST_JOBS ?= $(shell n=$$(getconf _NPROCESSORS_ONLN); echo $$((n < 4 ? 1 : n < 8 ? 2 : 4)))
 
-.PHONY: build test test-flux bench lint generate demo dev dist image manifests deploy clean help
+APIDIFF ?= go run golang.org/x/exp/cmd/apidiff@v0.0.0-20260824195058-e88cd73687aa
+# The commit whose Go API must keep working.
+RELEASED ?= edc0ff4
+GENERATED = policy/zz_generated.deepcopy.go config/crd config/chart/files internal/testing/testenv/crds
+UNIT = $$(go list ./... | grep -v /helmlatch/test/)
+
+.PHONY: build test test-unit test-race test-flux bench lint lint-scripts vulncheck verify apidiff generate demo dev dist release image manifests deploy clean help
 
 build: ## Build bin/helmlatch
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/helmlatch ./cmd/helmlatch
@@ -20,8 +28,16 @@ test: ## Run every test, those against a real API server included
 	go build ./...
 	go test -count=1 -p $(TEST_JOBS) -timeout 30m ./...
 
+test-unit: ## Run the tests that need no server or browser
+	go test -tags unit $(UNIT)
+
+test-race: ## Run those, and the concurrent writes of test/race, under the race detector
+	go test -race -tags unit $(UNIT)
+	go build -race -o bin/helmlatch-race ./cmd/helmlatch
+	GORACE=halt_on_error=1 go test -count=1 -timeout 30m ./test/race -binary '$(abspath bin/helmlatch-race)'
+
 test-flux: ## Test with the real Flux controllers in the folder FLUX_CONTROLLERS
-	@test -n '$(FLUX_CONTROLLERS)' || { echo 'set FLUX_CONTROLLERS to a folder that holds helm-controller and kustomize-controller' >&2; exit 2; }
+	@test -n '$(FLUX_CONTROLLERS)' || { echo 'set FLUX_CONTROLLERS to a folder that holds helm-controller, kustomize-controller and source-controller' >&2; exit 2; }
 	FLUX_CONTROLLERS='$(abspath $(FLUX_CONTROLLERS))' go test -count=1 -p 1 -timeout 30m -tags flux ./test/flux/...
 
 bench: ## Measure helmlatch beside its baselines
@@ -31,7 +47,22 @@ lint: ## Run go vet and golangci-lint
 	go vet -tags flux ./...
 	$(GOLANGCI_LINT) run ./...
 
-generate: ## Regenerate the CRDs, helmlatch's and Flux's
+lint-scripts: ## Run actionlint and shellcheck
+	actionlint
+	shellcheck .ci/run hack/*.sh
+
+vulncheck: ## Look for known vulnerabilities in the code that helmlatch calls
+	$(GOVULNCHECK) ./cmd/helmlatch
+
+verify: generate ## Fail if a generated file, or go.mod, is not current in Git
+	go mod tidy -diff
+	git diff --exit-code -- $(GENERATED)
+
+apidiff: ## Fail if the Go API has changed in a way that breaks a user of RELEASED
+	APIDIFF='$(APIDIFF)' hack/apidiff.sh '$(RELEASED)'
+
+generate: ## Regenerate DeepCopy and the CRDs, helmlatch's and Flux's
+	$(CONTROLLER_GEN) object paths=./policy
 	$(CONTROLLER_GEN) crd paths=./policy output:crd:dir=config/crd
 	cp config/crd/helmlatch.io_helmreleasepolicies.yaml config/chart/files/
 	$(CONTROLLER_GEN) crd:maxDescLen=0 output:crd:dir=internal/testing/testenv/crds \
@@ -48,7 +79,13 @@ dev: ## Run that API server, with helmlatch and the examples, until Ctrl-C
 	bin/demo -keep
 
 dist: ## Build archives and checksums for Linux, macOS and Windows in dist/
-	hack/dist.sh '$(VERSION)'
+	VERSION='$(VERSION)' KO_DOCKER_REPO=unused $(GORELEASER) release --snapshot --clean --timeout 1h --skip=sbom,sign,ko
+
+release: ## Publish and sign the tag VERSION: see CONTRIBUTING.md
+	@test -n '$(REGISTRY)' || { echo 'set REGISTRY to the HOST/PATH to push to' >&2; exit 2; }
+	sed '$(if $(BASE_IMAGE),s|base_image: .*|base_image: $(BASE_IMAGE)|)' .goreleaser.yaml | \
+		GORELEASER_CURRENT_TAG='$(VERSION)' KO_DOCKER_REPO='$(REGISTRY)/helmlatch' $(GORELEASER) release --config - --clean --timeout 1h
+	REGISTRY='$(REGISTRY)' hack/publish.sh '$(VERSION)'
 
 image: ## Build the container image
 	$(BUILDER) build --build-arg VERSION='$(VERSION)' $(IMAGE_FLAGS) -t '$(IMAGE)' .
@@ -64,4 +101,4 @@ clean: ## Remove bin/ and dist/
 	rm -rf bin dist
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-10s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "%-13s %s\n", $$1, $$2}' Makefile
