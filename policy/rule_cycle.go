@@ -155,7 +155,8 @@ func (in input) cycleFinding(c graph.Cycle) Finding {
 
 // entryField points at r's first entry for a release, which it must depend on.
 func entryField(r *graph.Release, on graph.ID) string {
-	return r.Dependencies[slices.IndexFunc(r.Dependencies, func(d graph.Dependency) bool { return d.ID == on })].Field
+	entry, _ := entryFor(r.Dependencies, on)
+	return entry.Field
 }
 
 func cycleHolds(other *run, f Finding) bool {

@@ -53,8 +53,7 @@ func (r *request) fieldManager() string { return gjson.GetBytes(r.Options.Raw, "
 // kind returns the kind written, or "" for what helmlatch does not judge.
 func (r *request) kind() graph.Kind {
 	kind := graph.Kind(r.Kind.Kind)
-	group, read := flux.Group(kind)
-	if !read || group != r.Kind.Group || r.SubResource != "" || kind == flux.KindNamespace {
+	if api := flux.APIOf(kind); !api.Decoded || api.Group != r.Kind.Group || r.SubResource != "" || kind == flux.KindNamespace {
 		return ""
 	}
 	return kind

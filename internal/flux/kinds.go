@@ -71,9 +71,6 @@ func APIVersion(kind graph.Kind) string {
 	return strings.TrimPrefix(apis[kind].Group+"/"+apis[kind].Versions[0], "/")
 }
 
-// Group returns the API group of a kind, and whether Decode reads that kind.
-func Group(kind graph.Kind) (string, bool) { return apis[kind].Group, apis[kind].Decoded }
-
 // KindOf returns the kind of an object of this type, in any version, or "" if it is not a known one.
 func KindOf(apiVersion, kind string) graph.Kind {
 	group, _, hasGroup := strings.Cut(apiVersion, "/")

@@ -96,3 +96,9 @@ func shrinkReferences(list []graph.Reference, limit int, omitted *[]string) []gr
 	}
 	return list
 }
+
+// ParseID reads "namespace/name".
+func ParseID(text string) graph.ID {
+	namespace, name, _ := strings.Cut(text, "/")
+	return graph.ID{Namespace: namespace, Name: name}
+}

@@ -33,7 +33,7 @@ func (w *walk) strays(names map[string]bool) (found []Stray) {
 	maps.Copy(used, w.reached().Files)
 	dirs := map[string]bool{}
 	for name := range used {
-		if isYAML(name) {
+		if manifest.IsYAML(name) {
 			name = filepath.Dir(name)
 		}
 		dirs[name] = true
@@ -47,7 +47,7 @@ func (w *walk) strays(names map[string]bool) (found []Stray) {
 			case used[name] || dirs[name] || entry.Name()[0] == '.' || w.excludedBelow(dir, name):
 			case entry.IsDir() && !below && !strings.Contains(entry.Name(), "bootstrap"):
 				list(name, true)
-			case entry.Type().IsRegular() && isYAML(name):
+			case entry.Type().IsRegular() && manifest.IsYAML(name):
 				files = append(files, name)
 			}
 		}
@@ -67,10 +67,6 @@ func (w *walk) strays(names map[string]bool) (found []Stray) {
 		}
 	}
 	return found
-}
-
-func isYAML(name string) bool {
-	return strings.HasSuffix(name, ".yaml") || strings.HasSuffix(name, ".yml")
 }
 
 // readStart returns what can be read of a file, up to strayBytes.

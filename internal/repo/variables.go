@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -75,15 +74,12 @@ func (f finishing) inputs() string {
 	return fmt.Sprint(f.certain, f.final)
 }
 
-// variableName is what kustomize-controller requires of each name, used or not.
-var variableName = regexp.MustCompile(`^[_[:alpha:]][_[:alpha:][:digit:]]*$`)
-
 func (v *variables) define(user Object, name, value string, locate build.Locator, parent string) {
 	v.set(name, value)
 	switch {
-	case name == "" || strings.Contains(name, "${") || postbuild.IsEncrypted(value) && variableName.MatchString(name):
+	case name == "" || strings.Contains(name, "${") || postbuild.IsEncrypted(value) && postbuild.IsName(name):
 		v.complete = false
-	case !variableName.MatchString(name):
+	case !postbuild.IsName(name):
 		v.invalid = append(v.invalid, manifest.Problem{
 			Position: locate(parent + jsonpointer.Escape(name)), Object: refOf(user),
 			Message: fmt.Sprintf("%.80q is not a valid name for a variable, so Flux refuses every substitution that loads it", name),

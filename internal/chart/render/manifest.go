@@ -2,7 +2,6 @@ package render
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -33,15 +32,6 @@ import (
 
 // fileAnnotation is on every object while Helm post-renders it. So a patch may add to annotations that the chart lacks.
 const fileAnnotation = "postrenderer.helm.sh/postrender-filename"
-
-// shorten fits a name into the 53 characters that Helm allows, as helm-controller does.
-func shorten(name string) string {
-	if len(name) <= 53 {
-		return name
-	}
-	sum := sha256.Sum256([]byte(name))
-	return fmt.Sprintf("%s-%x", name[:40], sum[:6])
-}
 
 // addCRDs adds what helm-controller applies of crds/, which no post-renderer sees.
 func (r *rendering) addCRDs(chart *chartv2.Chart) error {

@@ -21,6 +21,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/chart/apis"
 	"github.com/helmlatch/helmlatch/internal/chart/fault"
 	"github.com/helmlatch/helmlatch/internal/chart/postrender"
+	"github.com/helmlatch/helmlatch/internal/flux"
 )
 
 // Request is all that a rendering depends on.
@@ -158,7 +159,7 @@ func (r *rendering) execute(chart *chartv2.Chart, values common.Values) (map[str
 	}
 	release := helmv2.HelmRelease{Spec: helmv2.HelmReleaseSpec{ReleaseName: r.Spec.ReleaseName, TargetNamespace: r.Spec.TargetNamespace}}
 	release.Namespace, release.Name = r.ID.Namespace, r.ID.Name
-	options := common.ReleaseOptions{Name: shorten(release.GetReleaseName()), Namespace: release.GetReleaseNamespace(), Revision: 1, IsInstall: true}
+	options := common.ReleaseOptions{Name: flux.ShortenReleaseName(release.GetReleaseName()), Namespace: release.GetReleaseNamespace(), Revision: 1, IsInstall: true}
 	// Helm's own validation would follow a schema's references to files and URLs.
 	const skipSchema = true
 	top, err := commonutil.ToRenderValuesWithSchemaValidation(chart, values, options, &cluster.Capabilities, skipSchema)

@@ -1,10 +1,9 @@
 package fix
 
 import (
-	"strings"
-
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/command/check/report"
+	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/repo/load"
 )
@@ -52,7 +51,7 @@ func (f *fixer) judged(clusters []*load.Cluster, edited map[string][]byte) *stat
 			if found.Rule != f.Rule || found.Kind != string(graph.KindRelease) || len(found.Related) == 0 || i >= len(f.Clusters) {
 				continue
 			}
-			e := edge{i, parseID(found.Object), parseID(found.Related[0])}
+			e := edge{i, flux.ParseID(found.Object), flux.ParseID(found.Related[0])}
 			if _, known := s.locations[e]; !known && c.Manifests[releaseRef(e.release)] != nil {
 				s.open, s.locations[e] = append(s.open, e), found.Location
 			}
@@ -78,8 +77,3 @@ func (n need) declared() graph.Declared {
 }
 
 func releaseRef(id graph.ID) graph.Ref { return graph.Ref{Kind: graph.KindRelease, ID: id} }
-
-func parseID(text string) graph.ID {
-	namespace, name, _ := strings.Cut(text, "/")
-	return graph.ID{Namespace: namespace, Name: name}
-}

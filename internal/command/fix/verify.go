@@ -8,6 +8,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/command/check/report"
+	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/repo/config"
 )
 
@@ -108,9 +109,9 @@ func newErrors(before, after *state) (faults []fault) {
 				continue
 			}
 			message, _, _ := strings.Cut(f.Message, "\n")
-			e := edge{cluster: i, release: parseID(f.Object)}
+			e := edge{cluster: i, release: flux.ParseID(f.Object)}
 			if len(f.Related) > 0 {
-				e.dependency = parseID(f.Related[0])
+				e.dependency = flux.ParseID(f.Related[0])
 			}
 			faults = append(faults, fault{e, f.File, fmt.Sprintf("in %s, the edit would cause an error: %s [%s]", after.clusters[i].Path, strings.TrimSuffix(message, ":"), f.Rule)})
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/flux/drift"
+	"github.com/helmlatch/helmlatch/internal/flux/visible"
 )
 
 // Reader reads a cluster. An error that trying again will not cure is a mirror.ErrUnreadable.
@@ -114,7 +115,7 @@ func decodeRelease(raw []byte) (*release, error) {
 	r := &release{HelmRelease: whole, node: decoded.Release(), config: hash(configOf(raw)), inlineDigest: inlineDigest(raw)}
 	r.drift, r.driftReason = drift.Of(decoded)
 	r.Spec.Values, r.ManagedFields = nil, nil
-	delete(r.Annotations, "kubectl.kubernetes.io/last-applied-configuration")
+	delete(r.Annotations, visible.LastAppliedAnnotation)
 	r.Status.History.SortByVersion()
 	return r, nil
 }

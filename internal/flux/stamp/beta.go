@@ -11,6 +11,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/flux/visible"
 )
 
 // Flux 2.7 still serves v2beta2, which has no readyExpr. A write through it
@@ -71,7 +72,7 @@ func (c *current) origin() (o origin) {
 	// A client-side apply owns only the fields that it changed, so its own record counts too.
 	var text string
 	var last current
-	if json.Unmarshal(c.Metadata.Annotations["kubectl.kubernetes.io/last-applied-configuration"], &text) == nil && json.Unmarshal([]byte(text), &last) == nil {
+	if json.Unmarshal(c.Metadata.Annotations[visible.LastAppliedAnnotation], &text) == nil && json.Unmarshal([]byte(text), &last) == nil {
 		o.applied, o.lastApplied = true, last.dependsOn()
 	}
 	o.unowned = tracked && !owned && len(o.lastApplied) == 0

@@ -1,7 +1,6 @@
 package build
 
 import (
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -64,7 +63,7 @@ func (p Part) showsFlux() bool {
 		files, _ = p.Node.Children()
 	}
 	return slices.ContainsFunc(files, func(file *artifact.Node) bool {
-		if file.IsDir() || file != p.Node && path.Ext(file.Base()) != ".yaml" && path.Ext(file.Base()) != ".yml" {
+		if file.IsDir() || file != p.Node && !manifest.IsYAML(file.Base()) {
 			return false
 		}
 		return isFluxText(file.Read())

@@ -68,7 +68,7 @@ func (l *listing) walk(dir *artifact.Node, templates bool) {
 
 func (l *listing) addFile(file *artifact.Node, template bool) {
 	extension := path.Ext(file.Base())
-	wanted := extension == ".yaml" || extension == ".yml" || l.plain && extension == ".json"
+	wanted := manifest.IsYAML(file.Base()) || l.plain && extension == ".json"
 	target, err := file.Resolve()
 	unread := manifest.Problem{Incomplete: true, Fix: "Flux leaves links out of its artifacts: commit the files themselves, or remove the link"}
 	switch {

@@ -9,6 +9,7 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/repo/postbuild"
 )
 
 // Acceptance is a part of the input that may stay unchecked.
@@ -23,7 +24,7 @@ type Acceptance struct {
 // compile knows only * and **: a URL has ? and a variable has braces.
 func (a *Acceptance) compile() {
 	input := strings.ToValidUTF8(strings.TrimSpace(a.Input), "?")
-	if name := strings.Trim(input, "${}"); variableName.MatchString(name) {
+	if name := strings.Trim(input, "${}"); postbuild.IsName(name) {
 		input = name
 	}
 	a.pattern = regexp.MustCompile("^" + strings.NewReplacer(`\*\*`, ".*", `\*`, "[^/]*").Replace(regexp.QuoteMeta(input)) + "$")

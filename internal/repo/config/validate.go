@@ -4,7 +4,6 @@ import (
 	"maps"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
+	"github.com/helmlatch/helmlatch/internal/repo/postbuild"
 )
 
 const (
@@ -21,8 +21,6 @@ const (
 	// maxWildcards bounds the backtracking of one glob.
 	maxWildcards = 8
 )
-
-var variableName = regexp.MustCompile(`^[_[:alpha:]][_[:alnum:]]*$`)
 
 func sortedKeys(m map[string]string) []string { return slices.Sorted(maps.Keys(m)) }
 
@@ -48,7 +46,7 @@ func (f *File) validate() error {
 		require(ok, field.Join("/sources", name), "want Kind/namespace/name, with a Kind of %s", layout.SourceKinds)
 	}
 	for _, name := range sortedKeys(f.Vars) {
-		require(variableName.MatchString(name), field.Join("/vars", name), "a variable's name has only letters, digits and _, with no digit first")
+		require(postbuild.IsName(name), field.Join("/vars", name), "a variable's name has only letters, digits and _, with no digit first")
 	}
 	for i, a := range f.Accept {
 		at := field.Join("/accept", i)

@@ -45,7 +45,7 @@ func Survey(ctx context.Context, dirs []string, excluded func(name string) bool)
 				if entry.Name()[0] == '.' || entry.Name() == "node_modules" || !named && excluded(name) {
 					return fs.SkipDir
 				}
-			case entry.Type().IsRegular() && isYAML(name) && (named || !excluded(name)):
+			case entry.Type().IsRegular() && manifest.IsYAML(strings.ToLower(name)) && (named || !excluded(name)):
 				files = append(files, name)
 			}
 			return ctx.Err()
@@ -65,11 +65,6 @@ func Survey(ctx context.Context, dirs []string, excluded func(name string) bool)
 		return nil, ctx.Err()
 	}
 	return slices.DeleteFunc(files, func(name string) bool { return name == "" }), err
-}
-
-func isYAML(name string) bool {
-	extension := strings.ToLower(filepath.Ext(name))
-	return extension == ".yaml" || extension == ".yml"
 }
 
 var (

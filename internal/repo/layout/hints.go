@@ -41,7 +41,7 @@ func collect(dir string, search Search) *survey {
 		if err == nil && entry.IsDir() && file != dir && strings.HasPrefix(entry.Name(), ".") {
 			return fs.SkipDir
 		}
-		if err != nil || !entry.Type().IsRegular() || !isYAML(file) {
+		if err != nil || !entry.Type().IsRegular() || !manifest.IsYAML(file) {
 			return nil
 		}
 		if text := peek(file, &buffer); (mayHint(text) || entry.Name() == syncFile) && !search.Excluded(file) {

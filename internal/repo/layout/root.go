@@ -48,8 +48,6 @@ func listFolder(dir string) (names []string) {
 	return names
 }
 
-func isYAML(name string) bool { return filepath.Ext(name) == ".yaml" || filepath.Ext(name) == ".yml" }
-
 func (b Bounds) isTop(dir string) bool {
 	_, err := os.Lstat(filepath.Join(dir, ".git"))
 	return err == nil || dir == b.Export

@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -56,4 +57,9 @@ func replace(data []byte, old, with string) []byte {
 		return data
 	}
 	return bytes.ReplaceAll(data, []byte(old), []byte(with))
+}
+
+// IsYAML reports whether a file has an extension that kustomize-controller takes for YAML.
+func IsYAML(name string) bool {
+	return strings.HasSuffix(name, ".yaml") || strings.HasSuffix(name, ".yml")
 }

@@ -5,6 +5,7 @@ package postbuild
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -41,6 +42,11 @@ type Result struct {
 	// Undecided is set if an expression was left in the text.
 	Undecided bool
 }
+
+var variableName = regexp.MustCompile(`^[_[:alpha:]][_[:alnum:]]*$`)
+
+// IsName reports whether kustomize-controller takes a name for a variable. It checks each that it loads, used or not.
+func IsName(name string) bool { return variableName.MatchString(name) }
 
 // IsEncrypted reports whether SOPS wrote a value.
 func IsEncrypted(value string) bool {

@@ -7,7 +7,6 @@
 package claims
 
 import (
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -112,17 +111,12 @@ func decode(key, text string) Claim {
 		return Claim{}
 	}
 	c := Claim{UID: e.UID, ResourceVersion: e.ResourceVersion, Time: e.Time, key: key, size: len(key) + len(text)}
-	c.Object = graph.Ref{Kind: graph.KindRelease, ID: parseID(e.Release)}
+	c.Object = graph.Ref{Kind: graph.KindRelease, ID: flux.ParseID(e.Release)}
 	if e.Kustomization != "" {
-		c.Object = graph.Ref{Kind: graph.KindKustomization, ID: parseID(e.Kustomization)}
+		c.Object = graph.Ref{Kind: graph.KindKustomization, ID: flux.ParseID(e.Kustomization)}
 	}
 	for _, edge := range e.Edges {
-		c.Edges = append(c.Edges, parseID(edge))
+		c.Edges = append(c.Edges, flux.ParseID(edge))
 	}
 	return c
-}
-
-func parseID(text string) graph.ID {
-	namespace, name, _ := strings.Cut(text, "/")
-	return graph.ID{Namespace: namespace, Name: name}
 }
