@@ -73,7 +73,7 @@ func kustomizationsThatSkipWait(x *run) (findings []Finding) {
 func few(words []string) string {
 	const shown = 3
 	if len(words) > shown+1 {
-		words = append(words[:shown:shown], fmt.Sprintf("%d more", len(words)-shown))
+		return listSome(words, shown)
 	}
 	return list(words, "and")
 }

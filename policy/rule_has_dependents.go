@@ -65,10 +65,7 @@ func usersOfCRDs(in input) []Finding {
 		return nil
 	}
 	few := func(words []string) string {
-		if words = slices.Compact(slices.Sorted(slices.Values(words))); len(words) > shown {
-			words = append(words[:shown], fmt.Sprintf("%d more", len(words)-shown))
-		}
-		return list(words, "and")
+		return listSome(slices.Compact(slices.Sorted(slices.Values(words))), shown)
 	}
 	f := in.finding("", fmt.Sprintf("%s installed the CRDs of %s, which are used by %s", in.release.ID, few(groups), few(names)),
 		"delete those first: if the CRDs go, their objects go too, and their uninstall can get stuck")

@@ -132,11 +132,8 @@ func (p pruning) deletedTogether(deleted []*graph.Release) (findings []Finding) 
 			continue
 		}
 		var names []string
-		for _, id := range ids[:min(len(ids), mostDependentsNamed)] {
+		for _, id := range ids {
 			names = append(names, id.String())
-		}
-		if more := len(ids) - len(names); more > 0 {
-			names = append(names, fmt.Sprintf("%d more", more))
 		}
 		fix := "delete the dependents in an earlier commit"
 		if !slices.ContainsFunc(ids, func(id graph.ID) bool { return !p.Base.Release(id).DependsOn(r.ID) }) {
@@ -144,7 +141,7 @@ func (p pruning) deletedTogether(deleted []*graph.Release) (findings []Finding) 
 		}
 		findings = append(findings, Finding{
 			Object: r.Ref(), Related: ids, Fix: fix,
-			Message: fmt.Sprintf("%s is deleted in the same commit as what needs it (%s), and Flux may uninstall it first", r.ID, list(names, "and")),
+			Message: fmt.Sprintf("%s is deleted in the same commit as what needs it (%s), and Flux may uninstall it first", r.ID, listSome(names, mostDependentsNamed)),
 		})
 	}
 	return findings

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
 // Input is the state of one cluster, and all else that a judgement depends on.
@@ -133,4 +134,12 @@ func list(words []string, conjunction string) string {
 		return strings.Join(words, "")
 	}
 	return strings.Join(words[:len(words)-1], ", ") + " " + conjunction + " " + words[len(words)-1]
+}
+
+// listSome is list for up to so many words, and counts the others.
+func listSome(words []string, shown int) string {
+	if len(words) > shown {
+		return termtext.Some(words, shown)
+	}
+	return list(words, "and")
 }

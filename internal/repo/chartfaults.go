@@ -16,6 +16,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/chart/postrender"
 	"github.com/helmlatch/helmlatch/internal/chart/render"
 	"github.com/helmlatch/helmlatch/internal/lib/suggest"
+	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
 // mostListed bounds the names or versions that a fix offers.
@@ -174,9 +175,5 @@ func offer(name string, candidates []string, noun string) string {
 	if len(candidates) == 0 {
 		return "remove it: the chart has no " + noun
 	}
-	list := strings.Join(candidates[:min(len(candidates), mostListed)], ", ")
-	if more := len(candidates) - mostListed; more > 0 {
-		list += fmt.Sprintf(" and %d more", more)
-	}
-	return fmt.Sprintf("remove it, or name the %s that is meant: the chart has %s", noun, list)
+	return fmt.Sprintf("remove it, or name the %s that is meant: the chart has %s", noun, termtext.Some(candidates, mostListed))
 }

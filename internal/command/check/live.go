@@ -13,6 +13,7 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/cluster"
 	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/internal/repo/load"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
@@ -68,10 +69,8 @@ func unseen(c *load.Cluster, unlisted []graph.Kind) (problems []manifest.Problem
 	if c.OnlyNamespace != "" {
 		where = "in " + c.OnlyNamespace
 		message := fmt.Sprintf("you may not read all namespaces, so only %s was read: dependents in others were not checked", c.OnlyNamespace)
-		if foreign := foreignTargets(c); len(foreign) > shown {
-			message += fmt.Sprintf(", nor %s and %d more", strings.Join(foreign[:shown], ", "), len(foreign)-shown)
-		} else if len(foreign) > 0 {
-			message += ", nor " + strings.Join(foreign, ", ")
+		if foreign := foreignTargets(c); len(foreign) > 0 {
+			message += ", nor " + termtext.Some(foreign, shown)
 		}
 		problems = append(problems, manifest.Problem{Incomplete: true, Message: message})
 	}

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/internal/repo/load"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 	"github.com/helmlatch/helmlatch/policy"
@@ -38,11 +38,7 @@ func undecidedSelectors(c *load.Cluster, o Options) (problems []manifest.Problem
 		if len(unknown) == 0 {
 			continue
 		}
-		names := slices.Sorted(maps.Keys(unknown))
-		list := strings.Join(names[:min(shown, len(names))], ", ")
-		if len(names) > shown {
-			list += fmt.Sprintf(" and %d more", len(names)-shown)
-		}
+		list := termtext.Some(slices.Sorted(maps.Keys(unknown)), shown)
 		problem := manifest.Problem{
 			Incomplete: true, Object: graph.Ref{Kind: flux.KindPolicy, ID: graph.ID{Name: p.Name()}},
 			Message: fmt.Sprintf("HelmReleasePolicy %s selects namespaces by label, but the manifests have no Namespace for %s: each was taken to have no labels", p.Name(), list),

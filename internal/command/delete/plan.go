@@ -9,6 +9,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/suggest"
+	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
 // Plan lists steps. The releases of one step are deleted together, and are gone before the next begins.
@@ -122,12 +123,5 @@ func notFound(g *graph.Graph, id graph.ID) error {
 
 func join(ids []graph.ID) string {
 	const most = 10
-	var names []string
-	for _, id := range ids[:min(len(ids), most)] {
-		names = append(names, id.String())
-	}
-	if len(ids) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(ids)-most)
-	}
-	return strings.Join(names, ", ")
+	return termtext.Some(ids, most)
 }

@@ -74,15 +74,7 @@ func (r Release) leaves(paint func(termtext.Colour, string) string) []string {
 // afterLine names the first releases that one Kustomization waits for.
 func afterLine(needs []Need) string {
 	const named = 3
-	var names []string
-	for _, n := range needs[:min(len(needs), named)] {
-		names = append(names, n.String())
-	}
-	line := "after " + strings.Join(names, ", ")
-	if len(needs) > named {
-		line += fmt.Sprintf(" and %d more", len(needs)-named)
-	}
-	return fmt.Sprintf("%s (%s)", line, needs[0].holder())
+	return fmt.Sprintf("after %s (%s)", termtext.Some(needs, named), needs[0].holder())
 }
 
 func (r Release) colour() termtext.Colour {

@@ -1,6 +1,9 @@
 package termtext
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // Count writes a number with its noun, as in "1 entry" and "2 entries".
 func Count(n int, one, many string) string {
@@ -8,4 +11,16 @@ func Count(n int, one, many string) string {
 		return "1 " + one
 	}
 	return fmt.Sprintf("%d %s", n, many)
+}
+
+// Some lists up to so many items and counts the others, as in "a, b and 3 more".
+func Some[T any](items []T, shown int) string {
+	names := make([]string, min(len(items), shown))
+	for i := range names {
+		names[i] = fmt.Sprint(items[i])
+	}
+	if len(items) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(items)-shown)
+	}
+	return strings.Join(names, ", ")
 }

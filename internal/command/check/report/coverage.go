@@ -3,7 +3,6 @@ package report
 import (
 	"bufio"
 	"fmt"
-	"strings"
 
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
@@ -26,10 +25,10 @@ func (c Coverage) writeClosingLine(w *bufio.Writer) {
 	}
 	text := fmt.Sprintf("reached %d of %s", c.ReleaseFiles-len(c.Unreached), count(c.ReleaseFiles, "HelmRelease file"))
 	if len(c.Places) > 0 {
-		text += "; not reached: " + strings.Join(c.Places[:min(shown, len(c.Places))], ", ")
+		text += "; not reached: " + termtext.Some(c.Places, shown)
 	}
 	if len(c.Places) > shown {
-		text += fmt.Sprintf(" and %d more, which -o json lists", len(c.Places)-shown)
+		text += ", which -o json lists"
 	}
 	line(w, "%s", termtext.Escape(text))
 }
