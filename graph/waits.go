@@ -167,6 +167,9 @@ type reading func(from int32, e edge) int32
 
 const nowhere = -1
 
+// everyEdge is the reading that leaves none out.
+func (w *Waits) everyEdge(_ int32, e edge) int32 { return w.target(e) }
+
 // levels returns the round in which each node is reached, or nowhere for one that
 // never is. Those that wait for a slow node see it in the round after its own.
 func (w *Waits) levels(read reading, slow func(n int32) bool) []int32 {

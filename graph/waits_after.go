@@ -117,8 +117,7 @@ func (w *Waits) Holds(earlier Ref, later ...Ref) bool {
 		}
 	}
 	i, known := w.numbers[earlier]
-	read := func(_ int32, e edge) int32 { return w.target(e) }
-	return known && !w.walkFrom(starts, read, func(n int32) bool { return n != w.objects[i].ready })
+	return known && !w.walkFrom(starts, w.everyEdge, func(n int32) bool { return n != w.objects[i].ready })
 }
 
 // search is the state of the latest walk. It is kept, since there is a walk for each release.

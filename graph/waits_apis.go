@@ -43,7 +43,7 @@ func (w *Waits) addAPIs(g *Graph, objects []Object) {
 func (w *Waits) Follows(later Ref) func(earlier Ref) bool {
 	i, known := w.numbers[later]
 	if known {
-		w.walk(w.objects[i].stored+1, func(_ int32, e edge) int32 { return w.target(e) }, func(int32) bool { return true })
+		w.walk(w.objects[i].stored+1, w.everyEdge, func(int32) bool { return true })
 	}
 	return func(earlier Ref) bool {
 		j, alsoKnown := w.numbers[earlier]
@@ -59,7 +59,7 @@ func (w *Waits) Suppose(later, earlier Ref) {
 // WouldLoop reports whether such an entry may leave the two waiting for each other.
 func (w *Waits) WouldLoop(later, earlier Ref) bool {
 	applied := w.of(later).stored + 1
-	return !w.walk(w.of(earlier).ready, func(_ int32, e edge) int32 { return w.target(e) }, func(n int32) bool { return n != applied })
+	return !w.walk(w.of(earlier).ready, w.everyEdge, func(n int32) bool { return n != applied })
 }
 
 // OrderByInventories puts each stored release after those whose CRDs its inventory uses, unless that

@@ -60,19 +60,24 @@ func blocks(g *graph.Graph, cycle []graph.ID) bool {
 	return true
 }
 
+// readyWaits has the answer for each readyExpr seen so far, since many entries can share a long one.
+type readyWaits map[string]bool
+
+func (known readyWaits) waitsForReady(d graph.Dependency) bool {
+	if d.ReadyExpr == "" || d.Range != nil || d.RangeOmitted {
+		return true
+	}
+	if _, ok := known[d.ReadyExpr]; !ok {
+		known[d.ReadyExpr] = d.WaitsForReady()
+	}
+	return known[d.ReadyExpr]
+}
+
 // withoutLaxEntries returns a fork in which some releases have only the entries that wait for Ready.
 func withoutLaxEntries(g *graph.Graph, releases []*graph.Release) *graph.Graph {
 	g = g.Fork()
-	known := map[string]bool{} // Many entries can share one long readyExpr.
-	lax := func(d graph.Dependency) bool {
-		if d.ReadyExpr == "" || d.Range != nil || d.RangeOmitted {
-			return false
-		}
-		if _, ok := known[d.ReadyExpr]; !ok {
-			known[d.ReadyExpr] = !d.WaitsForReady()
-		}
-		return known[d.ReadyExpr]
-	}
+	known := readyWaits{}
+	lax := func(d graph.Dependency) bool { return !known.waitsForReady(d) }
 	for _, r := range releases {
 		if r != nil && slices.ContainsFunc(r.Dependencies, lax) {
 			g.Put(&graph.Release{ID: r.ID, Dependencies: slices.DeleteFunc(slices.Clone(r.Dependencies), lax)})

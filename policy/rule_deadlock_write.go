@@ -22,17 +22,9 @@ func (x *run) admitKustomization(k *graph.Kustomization) (decisions []Decision) 
 		})
 	}
 
-	known := map[string]bool{} // Many entries can share one long readyExpr.
-	waitsForReady := func(d graph.Dependency) bool {
-		if _, ok := known[d.ReadyExpr]; !ok {
-			known[d.ReadyExpr] = d.WaitsForReady()
-		}
-		return known[d.ReadyExpr]
-	}
-
 	var findings []Finding
 	added := graph.AddedWaits(graph.DependenciesOf(x.write.Old), entries)
-	if path := cycleThrough(added, waitsForReady); path != nil {
+	if path := cycleThrough(added, readyWaits{}.waitsForReady); path != nil {
 		findings = append(findings, x.kustomizationCycle(path))
 	} else if path := cycleThrough(idsOf(entries), func(graph.Dependency) bool { return true }); path != nil {
 		f := x.kustomizationCycle(path)

@@ -109,7 +109,7 @@ func chartProblem(o Object, field, message, fix string) manifest.Problem {
 // uncheckedChart is the job of a release whose chart is not at hand.
 func uncheckedChart(o Object, field, cause, fix string) job {
 	message := fmt.Sprintf("the chart of %s was not checked: %s", o.id(), cause)
-	return job{inputs: message, run: func() *batch { return &batch{problems: []manifest.Problem{chartProblem(o, field, message, fix)}} }}
+	return failing(message, func() manifest.Problem { return chartProblem(o, field, message, fix) })
 }
 
 // chartJob gathers a release's chart and values from the objects known so far.

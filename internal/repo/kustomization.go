@@ -61,23 +61,22 @@ func (m commonMetadata) apply(object []byte) []byte {
 	return object
 }
 
-// refusal is the job of a step that cannot be rendered.
-func refusal(o Object, field string, incomplete bool, message, fix string) job {
-	return job{inputs: message, run: func() *batch {
-		return &batch{problems: []manifest.Problem{o.problem(field, incomplete, message, fix)}}
-	}}
+// failing is the job of a step that gives nothing but a Problem. That is located only if the job runs.
+func failing(message string, problem func() manifest.Problem) job {
+	return job{inputs: message, run: func() *batch { return &batch{problems: []manifest.Problem{problem()}} }}
 }
 
-// reporting is the job of a step that gives nothing but a Problem.
+func refusal(o Object, field string, incomplete bool, message, fix string) job {
+	return failing(message, func() manifest.Problem { return o.problem(field, incomplete, message, fix) })
+}
+
 func reporting(p manifest.Problem) job {
-	return job{inputs: p.Message, run: func() *batch { return &batch{problems: []manifest.Problem{p}} }}
+	return failing(p.Message, func() manifest.Problem { return p })
 }
 
 // sourceRefusal is the job of a step whose files are not at hand.
 func sourceRefusal(o Object, field, message string, missing layout.Source) job {
-	return job{inputs: message, run: func() *batch {
-		return &batch{problems: []manifest.Problem{lacking(missing, o.problem(field, true, message, ""))}}
-	}}
+	return failing(message, func() manifest.Problem { return lacking(missing, o.problem(field, true, message, "")) })
 }
 
 // kustomizationJob gathers what a Kustomization needs from the objects known so far.

@@ -7,6 +7,8 @@ import (
 
 	"github.com/fluxcd/pkg/apis/kustomize"
 	"github.com/tidwall/gjson"
+
+	"github.com/helmlatch/helmlatch/internal/chart/postrender"
 )
 
 // setImage replays an image entry. One that has given its images a new name no longer matches them.
@@ -45,7 +47,7 @@ type place struct {
 }
 
 func (r *replay) placesOf(name string) ([]place, error) {
-	return r.changedBy(kustomize.Image{Name: name, NewName: "helmlatch.invalid/probe"})
+	return r.changedBy(kustomize.Image{Name: name, NewName: postrender.ProbeName})
 }
 
 // changedBy tries an entry on a copy.

@@ -127,9 +127,13 @@ func kustomization(spec *helmv2.Kustomize) *types.Kustomization {
 		k.Patches = append(k.Patches, types.Patch{Patch: p.Patch, Target: selector(p.Target)})
 	}
 	for _, i := range spec.Images {
-		k.Images = append(k.Images, types.Image{Name: i.Name, NewName: i.NewName, NewTag: i.NewTag, Digest: i.Digest})
+		k.Images = append(k.Images, imageOf(i))
 	}
 	return k
+}
+
+func imageOf(i kustomize.Image) types.Image {
+	return types.Image{Name: i.Name, NewName: i.NewName, NewTag: i.NewTag, Digest: i.Digest}
 }
 
 func selector(s *kustomize.Selector) *types.Selector {

@@ -65,7 +65,7 @@ func (s *Steps) Patch(p kustomize.Patch) (e Effect, err error) {
 // Image applies an image entry.
 func (s *Steps) Image(i kustomize.Image) (e Effect, err error) {
 	err = recovered(func() error {
-		return e.setImage(s.objects, types.Image{Name: i.Name, NewName: i.NewName, NewTag: i.NewTag, Digest: i.Digest})
+		return e.setImage(s.objects, imageOf(i))
 	})
 	return e, err
 }

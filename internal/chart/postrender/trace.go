@@ -13,6 +13,9 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 )
 
+// ProbeName is a name that no image has. An entry that gives it shows which images it matches.
+const ProbeName = "helmlatch.invalid/probe"
+
 // imageFields is kustomize's default, which it does not export.
 var imageFields = []types.FieldSpec{
 	{Path: "spec/containers[]/image", CreateIfNotPresent: true},
@@ -88,9 +91,8 @@ func (e *Effect) setImage(objects resmap.ResMap, image types.Image) (err error) 
 	}
 	matched := e.Changes
 	if len(matched) == 0 {
-		// An image that the entry matches would take a name that none has.
 		copies := objects.DeepCopy()
-		probe := types.Image{Name: image.Name, NewName: "helmlatch.invalid/probe"}
+		probe := types.Image{Name: image.Name, NewName: ProbeName}
 		matched, err = changes(copies, copies.Resources(), &builtins.ImageTagTransformerPlugin{ImageTag: probe, FieldSpecs: imageFields})
 	}
 	e.conclude(len(matched) > 0)
