@@ -73,7 +73,7 @@ func (r rendered) uncheckedFix() string {
 		return ""
 	case r.Fault.Reason == fault.Missing:
 		return "name the repository's root with --root"
-	case r.Fault.Cause == fault.NotCached:
+	case r.Fault.NotCached:
 		return "run once without --offline"
 	}
 	return "if the repository cannot be reached from here, add to .helmlatch.yaml `charts: {mirrors: {URL: MIRROR}}`"

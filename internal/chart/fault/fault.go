@@ -31,9 +31,6 @@ const (
 	Limit Reason = "limit"
 )
 
-// NotCached is the Cause of a chart that only a download could give.
-const NotCached = "it is not in the cache, and --offline allows no download"
-
 // Error is the failure of one chart. It quotes no credential and no value of a Secret.
 type Error struct {
 	Reason Reason
@@ -42,6 +39,8 @@ type Error struct {
 	Charts, Versions []string
 	// OfVersion is true if the version is at fault, and not the name.
 	OfVersion bool
+	// NotCached is true if only a download could give the chart, and none is allowed.
+	NotCached bool
 }
 
 // New returns an Error with a formatted Cause.

@@ -144,7 +144,7 @@ func (f *Fetcher) Get(ctx context.Context, ref Ref) (*Chart, error) {
 			}
 		}
 		if f.Offline {
-			return nil, fault.New(fault.Unfetched, fault.NotCached)
+			return nil, &fault.Error{Reason: fault.Unfetched, Cause: "it is not in the cache, and --offline allows no download", NotCached: true}
 		}
 		f.downloads <- struct{}{}
 		defer func() { <-f.downloads }()

@@ -9,7 +9,13 @@ import (
 	"github.com/helmlatch/helmlatch/internal/flux/drift"
 )
 
-const postRendererFix = "correct the patch; helmlatch drift shows what each one has done"
+// failByPostRenderers ends a release that runs, but not as its post-renderers would have it.
+func (s *Status) failByPostRenderers(clause, message string) *Status {
+	s.Fix, s.byPostRenderers = "correct the patch; helmlatch drift shows what each one has done", true
+	return s.end(Failed, "runs "+s.Running+clause, message)
+}
+
+const withoutPostRenderers = " without the post-renderers of its spec"
 
 // inspection names what an Inspector has looked at, which it need not do again.
 type inspection struct {
@@ -45,12 +51,12 @@ func (j *Judge) inspected(judged *Status) *Status {
 		case drift.Overridden: // That is no fault of the rollout.
 			s.Notes = append(s.Notes, "a live object has lost a patch: "+detail)
 		case drift.NoEffect:
-			s.end(Failed, "runs "+s.Running+", but a post-renderer does nothing", detail).Fix = postRendererFix
+			s.failByPostRenderers(", but a post-renderer does nothing", detail)
 		case drift.NotApplied:
-			s.end(Failed, "runs "+s.Running+" without the post-renderers of its spec", detail).Fix = postRendererFix
+			s.failByPostRenderers(withoutPostRenderers, detail)
 		}
 	}
-	if s.Fix == postRendererFix {
+	if s.byPostRenderers {
 		failure, _ := j.inspector.LastFailure(stored) // Without it, the status says the same in less detail.
 		s.Message = cmp.Or(failure.Message, s.Message)
 	}

@@ -81,8 +81,7 @@ func (j *Judge) deployed(s *Status, r *release, chart chart) *Status {
 		}
 	}
 	if reason := r.unappliedPostRenderers(); reason != "" {
-		s.Fix = postRendererFix
-		return s.end(Failed, "runs "+s.Running+" without the post-renderers of its spec", reason)
+		return s.failByPostRenderers(withoutPostRenderers, reason)
 	}
 	s.Wanted = s.Running
 	if chart.tag.Known() && !admits(chart.tag.Set(), r.running()) {

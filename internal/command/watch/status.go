@@ -66,6 +66,8 @@ type Status struct {
 
 	// ready is what Flux sees when it checks the object as a dependency.
 	ready bool
+	// byPostRenderers marks a failure that is theirs.
+	byPostRenderers bool
 }
 
 // Wait links an object to one that it waits for.
