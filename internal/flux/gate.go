@@ -11,7 +11,7 @@ import (
 )
 
 // A gate's text is a stored format: any change to it bumps the generation of
-// every gated release in every cluster. internal/stamp/testdata/gates.golden pins it.
+// every gated release in every cluster. internal/flux/stamp/testdata/gates.golden pins it.
 //
 // Flux's CEL has no semver library and no cel.bind, so [x].all(v, ...) binds a
 // name. And a readyExpr replaces Flux's own check that the dependency is Ready.

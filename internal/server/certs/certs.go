@@ -68,9 +68,6 @@ func New(config *rest.Config, o Options) (*Source, error) {
 // Start keeps the certificate current until ctx ends.
 func (s *Source) Start(ctx context.Context) error { return s.run(ctx) }
 
-// NeedLeaderElection tells controller-runtime's manager to start a Source in every replica.
-func (*Source) NeedLeaderElection() bool { return false }
-
 // GetCertificate is for tls.Config.
 func (s *Source) GetCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 	if certificate := s.current.Load(); certificate != nil {
