@@ -14,6 +14,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/internal/chart/effects"
 	"github.com/helmlatch/helmlatch/internal/chart/postrender"
+	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 )
 
 const chart = `apiVersion: apps/v1
@@ -64,29 +65,22 @@ func images(list string) string { return "postRenderers: [{kustomize: {images: [
 func specOf(t *testing.T, text string) *helmv2.HelmReleaseSpec {
 	t.Helper()
 	spec := &helmv2.HelmReleaseSpec{}
-	must(t, yaml.UnmarshalStrict([]byte(text), spec))
+	testenv.Must(t, yaml.UnmarshalStrict([]byte(text), spec))
 	return spec
 }
 
 func rendered(t *testing.T, manifest, spec string) string {
 	t.Helper()
 	out, _, err := postrender.Apply([]byte(manifest), specOf(t, spec).PostRenderers)
-	must(t, err)
+	testenv.Must(t, err)
 	return string(out)
 }
 
 func check(t *testing.T, spec, manifest, hooks string) *effects.Result {
 	t.Helper()
 	result, err := effects.Check(specOf(t, spec), manifest, hooks)
-	must(t, err)
+	testenv.Must(t, err)
 	return result
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // want takes "" for no finding, or else the verdict that all must have and a part of their text.
@@ -107,15 +101,15 @@ func cluster(t *testing.T, manifest, kind, edit string) func(resid.ResId) ([]byt
 				continue
 			}
 			text, err := yaml.YAMLToJSON([]byte(document))
-			if must(t, err); id.Kind != kind {
+			if testenv.Must(t, err); id.Kind != kind {
 				return text, nil
 			}
 			ops, err := yaml.YAMLToJSON([]byte("[" + edit + "]"))
-			must(t, err)
+			testenv.Must(t, err)
 			patch, err := jsonpatch.DecodePatch(ops)
-			must(t, err)
+			testenv.Must(t, err)
 			text, err = patch.Apply(text)
-			must(t, err)
+			testenv.Must(t, err)
 			return text, nil
 		}
 		return nil, nil

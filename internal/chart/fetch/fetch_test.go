@@ -16,14 +16,8 @@ import (
 
 	"github.com/helmlatch/helmlatch/internal/chart/fault"
 	"github.com/helmlatch/helmlatch/internal/testing/charttest"
+	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // serve starts a server with versions of the chart web, and hides the user's own logins.
 func serve(t *testing.T, versions ...string) *charttest.Server {
@@ -154,12 +148,12 @@ func TestTheCacheSurvivesOtherRunsAndDamage(t *testing.T) {
 	runs.Wait()
 
 	left := filepath.Join(o.CacheDir, "tmp", "helmlatch-1.part")
-	must(t, os.WriteFile(left, []byte("half"), 0o600))
-	must(t, os.Chtimes(left, time.Unix(1, 0), time.Unix(1, 0)))
+	testenv.Must(t, os.WriteFile(left, []byte("half"), 0o600))
+	testenv.Must(t, os.Chtimes(left, time.Unix(1, 0), time.Unix(1, 0)))
 	for _, folder := range []string{"blobs", "refs"} {
 		files, _ := filepath.Glob(filepath.Join(o.CacheDir, folder, "*"))
 		for _, file := range files {
-			must(t, os.Truncate(file, 20))
+			testenv.Must(t, os.Truncate(file, 20))
 		}
 		ref := everyWay(s, "1.0.0")[0]
 		wantFault(t, Options{CacheDir: o.CacheDir, Offline: true}, ref, fault.Unfetched, "not in the cache")
@@ -197,12 +191,12 @@ func TestLoginsGoOnlyToTheirOwnHost(t *testing.T) {
 	}
 	auths := fmt.Appendf(nil, `{"auths": {%q: {"auth": %q}}}`, s.Host, base64.StdEncoding.EncodeToString([]byte(charttest.User+":"+charttest.Password)))
 	for _, file := range []string{filepath.Join(os.Getenv("DOCKER_CONFIG"), "config.json"), os.Getenv("HELM_REGISTRY_CONFIG")} {
-		must(t, os.WriteFile(file, auths, 0o600))
+		testenv.Must(t, os.WriteFile(file, auths, 0o600))
 		wantVersion(t, Options{}, everyWay(s, "1.0.0")[0], "1.0.0")
-		must(t, os.Remove(file))
+		testenv.Must(t, os.Remove(file))
 	}
-	must(t, os.WriteFile(os.Getenv("HELM_REGISTRY_CONFIG"), auths, 0o600))
-	must(t, os.WriteFile(os.Getenv("HELM_REPOSITORY_CONFIG"),
+	testenv.Must(t, os.WriteFile(os.Getenv("HELM_REGISTRY_CONFIG"), auths, 0o600))
+	testenv.Must(t, os.WriteFile(os.Getenv("HELM_REPOSITORY_CONFIG"),
 		fmt.Appendf(nil, "repositories: [{url: %q, username: %s, password: %s}]", s.URL, charttest.User, charttest.Password), 0o600))
 
 	other.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
@@ -278,7 +272,7 @@ func TestDownloadsRunAtOnce(t *testing.T) {
 		return false
 	})
 	f, err := New(Options{CacheDir: t.TempDir()})
-	must(t, err)
+	testenv.Must(t, err)
 	for _, version := range slices.Repeat(versions, 2) {
 		done.Go(func() {
 			if _, err := f.Get(t.Context(), Ref{URL: s.URL, Chart: "web", Version: version}); err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
 	"github.com/helmlatch/helmlatch/internal/repo/load"
+	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 )
 
 func TestSharingBuildsChangesNoFinding(t *testing.T) {
@@ -52,10 +53,10 @@ func verdicts(t *testing.T, cache *build.Cache) (lines []string) {
 	t.Helper()
 	o := repo.Options{Cache: cache}
 	rendered, err := repo.Load(t.Context(), nil, o)
-	must(t, err)
+	testenv.Must(t, err)
 	now := load.Decode(rendered)
 	before, err := load.Base(t.Context(), "HEAD~1", nil, o, nil)
-	must(t, err)
+	testenv.Must(t, err)
 	judge := func(c, base *load.Cluster) {
 		summary, findings := check.Judge(c, check.Options{Base: base})
 		lines = append(lines, fmt.Sprintf("%#v", summary))
@@ -76,26 +77,19 @@ func verdicts(t *testing.T, cache *build.Cache) (lines []string) {
 	return lines
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 type files map[string]string
 
 func commit(t *testing.T, before, after files) {
 	t.Helper()
 	for name := range before {
-		must(t, os.Remove(name))
+		testenv.Must(t, os.Remove(name))
 	}
 	for name, text := range after {
-		must(t, os.MkdirAll(filepath.Dir(name), 0o700))
-		must(t, os.WriteFile(name, []byte(text), 0o600))
+		testenv.Must(t, os.MkdirAll(filepath.Dir(name), 0o700))
+		testenv.Must(t, os.WriteFile(name, []byte(text), 0o600))
 	}
 	for _, args := range []string{"init -q", "add -A", "-c user.name=test -c user.email=test@example.com commit -q --allow-empty -m test"} {
-		must(t, exec.CommandContext(t.Context(), "git", strings.Fields(args)...).Run())
+		testenv.Must(t, exec.CommandContext(t.Context(), "git", strings.Fields(args)...).Run())
 	}
 }
 

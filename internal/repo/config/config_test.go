@@ -12,25 +12,19 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // checkout makes a repository in a home folder the working directory.
 func checkout(t *testing.T, text string) {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	for _, dir := range []string{"far", "home/.kube", "home/team", "home/repo/.git", "home/repo/clusters/prod", "home/repo/policies", "home/repo/linked", "home/repo/archive/old"} {
-		must(t, os.MkdirAll(dir, 0o700))
+		testenv.Must(t, os.MkdirAll(dir, 0o700))
 	}
 	t.Chdir("home/repo")
-	must(t, os.Symlink("../../../far", "linked/out"))
-	must(t, os.WriteFile(FileName, []byte(text), 0o600))
+	testenv.Must(t, os.Symlink("../../../far", "linked/out"))
+	testenv.Must(t, os.WriteFile(FileName, []byte(text), 0o600))
 }
 
 const everyKey = `# A comment.
@@ -59,12 +53,12 @@ func TestEveryKeyIsReadAsWrittenFromAnyFolder(t *testing.T) {
 	}
 	windows := "\uFEFF" + strings.ReplaceAll(everyKey, "\n", "\r\n")
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(windows)
-	must(t, err)
+	testenv.Must(t, err)
 	for _, text := range []string{everyKey, windows, wide, "---\n---\n" + everyKey + "---\n"} {
 		checkout(t, text)
 		t.Chdir("clusters")
 		f, err := Find("prod", Flags{})
-		must(t, err)
+		testenv.Must(t, err)
 		if diff := cmp.Diff(want, f.Settings, cmpopts.IgnoreUnexported(Acceptance{})); diff != "" || len(f.Absent)+len(f.IdleExcludes()) > 0 {
 			t.Error(diff, f.Absent, f.IdleExcludes())
 		}
@@ -123,11 +117,11 @@ func TestFaultsNameTheirPlace(t *testing.T) {
 
 func TestOnlyTheRepositorysOwnFileIsFound(t *testing.T) {
 	checkout(t, "root: .")
-	must(t, os.Rename(FileName, filepath.Join("..", FileName)))
+	testenv.Must(t, os.Rename(FileName, filepath.Join("..", FileName)))
 	if f, err := Find("clusters/prod", Flags{}); err != nil || f.Exists || f.Name != FileName {
 		t.Errorf("above the checkout: got %+v, %v", f, err)
 	}
-	must(t, os.Symlink(filepath.Join("..", FileName), FileName))
+	testenv.Must(t, os.Symlink(filepath.Join("..", FileName), FileName))
 	if _, err := Find(".", Flags{}); err == nil {
 		t.Error("a link out of the checkout was read")
 	}
@@ -140,7 +134,7 @@ func TestEachInputIsAcceptedOnItsOwn(t *testing.T) {
 - {input: "${ENV}", reason: r}
 - {input: STALE, reason: r}`)
 	f, err := Find(".", Flags{})
-	must(t, err)
+	testenv.Must(t, err)
 	inputs := manifest.Inputs("").With("https://example.com/a/x.yaml", "https://example.com/a/b/x.yaml", "https://example.com/b//c?ref=v1", "ENV", "ENV2")
 	if diff := cmp.Diff([]string{"https://example.com/a/b/x.yaml", "ENV2"}, f.Unaccepted(manifest.Problem{Inputs: inputs})); diff != "" {
 		t.Error(diff)

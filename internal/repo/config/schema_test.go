@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 )
 
 type schema struct {
@@ -20,9 +22,9 @@ type schema struct {
 
 func TestSchemaDescribesSettings(t *testing.T) {
 	text, err := os.ReadFile("../../../docs/helmlatch.schema.json")
-	must(t, err)
+	testenv.Must(t, err)
 	var s schema
-	must(t, json.Unmarshal(text, &s))
+	testenv.Must(t, json.Unmarshal(text, &s))
 	s.compare(t, "", reflect.TypeFor[Settings]())
 }
 
@@ -36,7 +38,7 @@ func (s schema) compare(t *testing.T, at string, goType reflect.Type) {
 		s.Items.compare(t, at+"/0", goType.Elem())
 	case reflect.Map:
 		var values schema
-		must(t, json.Unmarshal(s.AdditionalProperties, &values))
+		testenv.Must(t, json.Unmarshal(s.AdditionalProperties, &values))
 		values.compare(t, at+"/*", goType.Elem())
 	case reflect.Struct:
 		keys := keysOf(goType)
