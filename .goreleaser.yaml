@@ -55,7 +55,7 @@ signs:
 kos:
   - build: linux-amd64
     # This field takes no template, so make release puts BASE_IMAGE here.
-    base_image: gcr.io/distroless/static-debian12:nonroot
+    base_image: BASE_IMAGE
     bare: true # The image is KO_DOCKER_REPO, with nothing appended.
     platforms: [linux/amd64, linux/arm64]
     tags: ["{{ .Tag }}"]

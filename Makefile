@@ -83,7 +83,8 @@ dist: ## Build archives and checksums for Linux, macOS and Windows in dist/
 
 release: ## Publish and sign the tag VERSION: see CONTRIBUTING.md
 	@test -n '$(REGISTRY)' || { echo 'set REGISTRY to the HOST/PATH to push to' >&2; exit 2; }
-	sed '$(if $(BASE_IMAGE),s|base_image: .*|base_image: $(BASE_IMAGE)|)' .goreleaser.yaml | \
+	@test -n '$(BASE_IMAGE)' || { echo 'set BASE_IMAGE to the image to build on' >&2; exit 2; }
+	sed 's|base_image: .*|base_image: $(BASE_IMAGE)|' .goreleaser.yaml | \
 		GORELEASER_CURRENT_TAG='$(VERSION)' KO_DOCKER_REPO='$(REGISTRY)/helmlatch' $(GORELEASER) release --config - --clean --timeout 1h
 	REGISTRY='$(REGISTRY)' hack/publish.sh '$(VERSION)'
 

@@ -35,8 +35,11 @@ jobs:
       - name: Publish
         env:
           GITHUB_TOKEN: ${{ github.token }}
+          REGISTRY: ${{ vars.REGISTRY }}
+          BASE_IMAGE: ${{ vars.BASE_IMAGE }}
         run: |
           export PATH=$PATH:$RUNNER_TEMP/tools/bin
+          : "${REGISTRY:?set this repository variable: see CONTRIBUTING.md}"
           # ko, cosign, oras and Helm all read Docker's credentials.
-          docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<< "$GITHUB_TOKEN"
-          make release VERSION="$GITHUB_REF_NAME" REGISTRY="ghcr.io/${GITHUB_REPOSITORY_OWNER,,}"
+          docker login "${REGISTRY%%/*}" --username "$GITHUB_ACTOR" --password-stdin <<< "$GITHUB_TOKEN"
+          make release VERSION="$GITHUB_REF_NAME"
