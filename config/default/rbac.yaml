@@ -36,6 +36,13 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
+  # To learn who reads the metrics, and what a reader or a writer may see.
+  - apiGroups: [authentication.k8s.io]
+    resources: [tokenreviews]
+    verbs: [create]
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
   # To inject the CA. Keep this rule last: the cert-manager component removes it by index.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]

@@ -20,8 +20,8 @@ patches:
           cert-manager.io/inject-ca-from: helmlatch-system/helmlatch-webhook
   - target: {kind: ClusterRole, name: helmlatch}
     patch: |
-      - {op: test, path: /rules/9/apiGroups/0, value: admissionregistration.k8s.io}
-      - {op: remove, path: /rules/9}
+      - {op: test, path: /rules/11/apiGroups/0, value: admissionregistration.k8s.io}
+      - {op: remove, path: /rules/11}
   - target: {kind: Role, name: helmlatch}
     patch: |
       - {op: test, path: /rules/4/resources/0, value: secrets}
