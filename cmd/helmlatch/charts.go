@@ -10,6 +10,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/internal/chart"
 	"github.com/helmlatch/helmlatch/internal/chart/fetch"
+	"github.com/helmlatch/helmlatch/internal/lib/confine"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/internal/repo/config"
 )
@@ -53,6 +54,9 @@ func (c *chartFlags) open(cmd *cobra.Command, settings config.Charts) (err error
 			return fmt.Errorf("give --cache-dir: %w", err)
 		}
 		c.cacheDir = filepath.Join(user, "helmlatch")
+	}
+	if err := confine.Check(c.cacheDir); err != nil {
+		return fmt.Errorf("--cache-dir: %w", err)
 	}
 	// A log gets a line for each download, and a terminal has the line of progress.
 	var started func(string)

@@ -23,7 +23,7 @@ import (
 // configure reads .helmlatch.yaml for some arguments, and lays the flags over it.
 func (in *inputFlags) configure(cmd *cobra.Command, args []string) (err error) {
 	if in.configName != "" {
-		in.config, err = config.Load(in.configName, in.flags)
+		in.config, err = config.Load(in.configName, in.flags, args...)
 	} else {
 		in.config, err = config.Find(append(slices.Clip(args), cmp.Or(in.flags.Root, "."))[0], in.flags)
 	}
@@ -32,6 +32,9 @@ func (in *inputFlags) configure(cmd *cobra.Command, args []string) (err error) {
 	}
 	if in.config.Exists && in.configName == "" && filepath.Dir(in.config.Name) != "." {
 		cmd.PrintErrln(termtext.Clean("using " + in.config.Name))
+	}
+	for _, unread := range in.config.Unread {
+		cmd.PrintErrln(termtext.Clean("note: " + unread.Error()))
 	}
 	in.whole = in.config.IsWhole(args)
 	return refuseOrNote(cmd, in.whole, slices.Concat(in.config.Absent, in.config.IdleExcludes()))
@@ -58,9 +61,9 @@ func refuseOrNote(cmd *cobra.Command, sawAll bool, idle []error) error {
 	return nil
 }
 
-// sawAll is false after a failed build, which may hide what an entry is for, and is the fault to report.
+// sawAll is false after a failed build or an unread source, which may hide what an entry is for, and is the fault to report.
 func (in *inputFlags) sawAll(clusters []*load.Cluster) bool {
-	return in.whole && !slices.ContainsFunc(clusters, func(c *load.Cluster) bool {
+	return in.whole && len(in.config.Unread) == 0 && !slices.ContainsFunc(clusters, func(c *load.Cluster) bool {
 		return slices.ContainsFunc(c.Problems, func(p manifest.Problem) bool { return !p.Incomplete })
 	})
 }
@@ -116,7 +119,11 @@ func (in *inputFlags) readBasePolicies(clusters []*load.Cluster, exported func(s
 	for _, path := range in.flags.Policies {
 		paths = append(paths, exported(path))
 	}
-	if old, err := config.Load(exported(in.config.Name), config.Flags{}); paths == nil && err == nil {
+	name, checkout := exported(in.config.Name), "."
+	if name != in.config.Name {
+		checkout = exported(layout.Bounds{}.Top(in.config.Dir))
+	}
+	if old, err := config.Load(name, config.Flags{}, checkout); paths == nil && err == nil {
 		paths = old.Policies
 	}
 	for _, path := range paths {

@@ -35,6 +35,9 @@ func (l *loader) seeds(arg string) ([]*seed, error) {
 		}
 		return []*seed{s}, nil
 	}
+	if err := l.check(arg); err != nil {
+		return nil, argumentError(arg, err)
+	}
 	disk := l.disk(arg)
 	info, err := os.Stat(disk)
 	switch {

@@ -34,7 +34,7 @@ type gap struct {
 // lacking turns a Problem into the want of a source's files.
 func lacking(s layout.Source, p manifest.Problem) manifest.Problem {
 	p.Incomplete, p.Inputs = true, manifest.Inputs(s.String())
-	p.Fix = fmt.Sprintf("get its files at the revision that it names, and pass --source %s=DIR or add to .helmlatch.yaml `sources: {%[1]s: DIR}`", s)
+	p.Fix = fmt.Sprintf("get its files at the revision that it names, and pass --source %s=DIR or, for a folder of this repository, add to .helmlatch.yaml `sources: {%[1]s: DIR}`", s)
 	return p
 }
 

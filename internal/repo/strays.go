@@ -11,6 +11,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/lib/confine"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
 
@@ -71,7 +72,7 @@ func (w *walk) strays(names map[string]bool) (found []Stray) {
 
 // readStart returns what can be read of a file, up to strayBytes.
 func readStart(name string) []byte {
-	f, err := os.Open(name)
+	f, err := confine.Open(name)
 	if err != nil {
 		return nil
 	}

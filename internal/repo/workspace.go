@@ -1,12 +1,14 @@
 package repo
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"github.com/helmlatch/helmlatch/internal/lib/confine"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
 )
@@ -64,10 +66,18 @@ func (w *workspace) folder(name string) (string, error) {
 	if err == nil && !info.IsDir() {
 		err = errors.New("not a folder")
 	}
-	if err != nil {
+	if err := cmp.Or(w.check(name), err); err != nil {
 		return "", argumentError(name, err)
 	}
 	return w.disk(name), nil
+}
+
+// check refuses a path that the user gave if its links, in the work tree or in the exported commit, lead astray.
+func (w *workspace) check(name string) error {
+	if disk := w.disk(name); layout.Within(w.bounds.Export, disk) && !layout.Within(w.bounds.Export, withoutLinks(disk)) {
+		return confine.ErrLink
+	}
+	return confine.Check(name)
 }
 
 // withoutLinks keeps a path that does not resolve, as that of a pipe does not.

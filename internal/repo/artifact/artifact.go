@@ -1,5 +1,5 @@
 // Package artifact is a read-only view of the files that a Flux source would
-// hold. No path or link leads out of it.
+// hold. No path or link leads out of it, or into .git.
 package artifact
 
 import (
@@ -15,6 +15,7 @@ import (
 
 	"github.com/fluxcd/pkg/sourceignore/gitignore"
 
+	"github.com/helmlatch/helmlatch/internal/lib/confine"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
 
@@ -144,6 +145,9 @@ func (n *Node) list() {
 		entries, err := os.ReadDir(n.disk)
 		n.err = unreadable(err)
 		for _, e := range entries {
+			if confine.InGit(e.Name()) {
+				continue
+			}
 			disk := filepath.Join(n.disk, e.Name())
 			n.children = append(n.children, &Node{
 				tree: n.tree, parent: n, base: e.Name(), mode: e.Type(), disk: disk, content: n.tree.edited[disk],
@@ -199,6 +203,8 @@ func (n *Node) step(element string, links *int) (*Node, error) {
 		return nil, ErrOutside
 	case element == "..":
 		return n.parent, nil
+	case confine.InGit(element):
+		return nil, confine.ErrGit
 	}
 	if n.list(); n.err != nil {
 		return nil, n.err

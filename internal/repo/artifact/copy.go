@@ -82,7 +82,7 @@ func (n *Node) Glob(pattern string) []*Node {
 }
 
 func (c copier) copy(from *Node, to string) error {
-	if from.base == ".git" || c.excludes(from) {
+	if c.excludes(from) {
 		return nil
 	}
 	if !from.IsDir() {

@@ -45,7 +45,7 @@ func (n *Node) loadPatterns() {
 
 func (n *Node) hasPatterns() bool {
 	n.list()
-	return len(n.patterns) > 0 || slices.ContainsFunc(n.children, func(c *Node) bool { return c.IsDir() && c.base != ".git" && c.hasPatterns() })
+	return len(n.patterns) > 0 || slices.ContainsFunc(n.children, func(c *Node) bool { return c.IsDir() && c.hasPatterns() })
 }
 
 // outsideSparse follows go-git, which compares the start of a path as text.
@@ -66,7 +66,7 @@ func (n *Node) excluded(withDefaults bool) error {
 	switch {
 	case n.outsideSparse():
 		return ErrSparse
-	case n.base == ".git", withDefaults && !t.NoDefaults && defaults.Match(path, n.IsDir()) && !t.hasPatterns():
+	case withDefaults && !t.NoDefaults && defaults.Match(path, n.IsDir()) && !t.hasPatterns():
 		return ErrExcluded
 	case !gitignore.NewMatcher(slices.Concat(n.parent.patterns, t.ignore)).Match(path, n.IsDir()):
 		return nil

@@ -1,6 +1,6 @@
 // Package config reads .helmlatch.yaml, which says what a repository's manifests
 // cannot. A pull request can edit the file, so nothing in it runs a program or
-// turns the network on, and its paths stay near the repository.
+// turns the network on, and its paths stay in the checkout.
 package config
 
 import (
@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
@@ -54,6 +55,8 @@ type File struct {
 	Exists    bool
 	// Absent has an error for each entry that names nothing on disk.
 	Absent []error
+	// Unread has an error for each source that was left out, since its folder is outside the checkout.
+	Unread []error
 
 	cwd string
 	// found is set if no flag named the file.
@@ -95,14 +98,22 @@ func Find(start string, flags Flags) (*File, error) {
 	return f, nil
 }
 
-// Load reads a file that the user named. It may lie outside the repository of the working directory.
-func Load(name string, flags Flags) (*File, error) {
+// Load reads a file that the user named for some arguments. If it lies outside
+// their checkouts and that of the working directory, it may name any folder.
+func Load(name string, flags Flags, args ...string) (*File, error) {
 	f := &File{Name: name, Dir: Real(filepath.Dir(name)), cwd: Real(".")}
-	return f, f.read(flags, cmp.Or(layout.Bounds{}.Top(f.Dir), f.Dir), cmp.Or(layout.Bounds{}.Top(f.cwd), f.cwd))
+	top := layout.Bounds{}.Top
+	for _, arg := range append(slices.Clip(args), cmp.Or(flags.Root, "."), ".") {
+		dir := Real(arg)
+		if checkout := cmp.Or(top(dir), dir); layout.Within(checkout, f.Dir) {
+			return f, f.read(flags, cmp.Or(top(dir), top(f.Dir), dir))
+		}
+	}
+	return f, f.read(flags, "")
 }
 
-// read takes the folders that the file's paths must stay in.
-func (f *File) read(flags Flags, repositories ...string) error {
+// read takes the checkout that the file's paths must stay in, or "" for a file that no pull request can edit.
+func (f *File) read(flags Flags, checkout string) error {
 	data, err := manifest.ReadFile(f.Name)
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failure.Err
@@ -118,7 +129,7 @@ func (f *File) read(flags Flags, repositories ...string) error {
 		return err
 	}
 	f.yield(flags)
-	err = f.resolve(repositories)
+	err = f.resolve(checkout)
 	f.take(flags)
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,7 +20,7 @@ import (
 func checkout(t *testing.T, text string) {
 	t.Helper()
 	t.Chdir(t.TempDir())
-	for _, dir := range []string{"far", "home/.kube", "home/team", "home/repo/.git", "home/repo/clusters/prod", "home/repo/policies", "home/repo/linked", "home/repo/archive/old"} {
+	for _, dir := range []string{"far", "home/.kube", "home/team", "home/repo/.git", "home/repo/clusters/prod", "home/repo/policies", "home/repo/linked", "home/repo/archive/old", "home/repo/team"} {
 		testenv.Must(t, os.MkdirAll(dir, 0o700))
 	}
 	t.Chdir("home/repo")
@@ -32,7 +33,7 @@ const everyKey = `# A comment.
 clusters: [clusters\prod]
 root: .
 exclude: [./archive/**]
-sources: {GitRepository/apps/team: ../team}
+sources: {GitRepository/apps/team: team}
 vars: {VERSION: 1.30, ENABLED: yes, ID: 007, EMPTY: }
 policies: [policies/]
 strictSubstitution: false
@@ -46,7 +47,7 @@ charts:
 
 func TestEveryKeyIsReadAsWrittenFromAnyFolder(t *testing.T) {
 	want := Settings{
-		Clusters: []string{"prod"}, Root: "..", Exclude: []string{"archive/**"}, Sources: map[string]string{"GitRepository/apps/team": "../../team"},
+		Clusters: []string{"prod"}, Root: "..", Exclude: []string{"archive/**"}, Sources: map[string]string{"GitRepository/apps/team": "../team"},
 		Vars: map[string]string{"VERSION": "1.30", "ENABLED": "yes", "ID": "007", "EMPTY": ""}, Policies: []string{"../policies"},
 		StrictSubstitution: new(false), Accept: []Acceptance{{Input: "https://example.com/gauge/**", Reason: "holds only CRDs"}},
 		Charts: Charts{"1.30", []string{"external-secrets.io"}, map[string]string{"oci://charts.example.com": "oci://mirror.example.com/charts"}},
@@ -98,6 +99,9 @@ func TestFaultsNameTheirPlace(t *testing.T) {
 		"clusters: [linked/out]":                    "leads outside",
 		"policies: [.git]":                          "leads outside",
 		"policies: [linked]":                        "the link linked/out leads outside",
+		"sources: {Bucket/a/b: ../team}":            "pass --source Bucket/a/b=../team",
+		"sources: {Bucket/a/b: .GIT}":               "leads outside",
+		"exclude: [.git]":                           "matches no file",
 		"sources: {Bucket/a/b: ..}":                 "leads outside",
 		"sources: {Bucket/a/b: ../.kube}":           "leads outside",
 		"sources: {Bucket/a/b: ../../far}":          "leads outside",
@@ -107,7 +111,7 @@ func TestFaultsNameTheirPlace(t *testing.T) {
 		checkout(t, text)
 		f, err := Find(".", Flags{})
 		if err == nil {
-			err = errors.Join(append(f.Absent, f.IdleExcludes()...)...)
+			err = errors.Join(slices.Concat(f.Absent, f.Unread, f.IdleExcludes())...)
 		}
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.50q: got %v, want %s", text, err, want)

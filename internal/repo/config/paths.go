@@ -10,23 +10,24 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/helmlatch/helmlatch/internal/lib/confine"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
 )
 
-// resolver keeps the file's paths within some repositories.
+// resolver keeps the file's paths within its checkout.
 type resolver struct {
 	*File
-	repositories []string
-	errs         []error
+	checkout string
+	errs     []error
 }
 
 // resolve makes the paths start at the working directory.
-func (f *File) resolve(repositories []string) error {
-	r := &resolver{File: f, repositories: repositories}
+func (f *File) resolve(checkout string) error {
+	r := &resolver{File: f, checkout: checkout}
 	if written := f.Root; written != "" {
-		if f.Root = r.path("/root", written, r.inside); f.Root == "" {
+		if f.Root = r.path("/root", written); f.Root == "" {
 			r.errs = append(r.errs, f.Absent...) // No command can do without it.
 		}
 	}
@@ -34,14 +35,18 @@ func (f *File) resolve(repositories []string) error {
 	for _, dir := range f.Policies {
 		// Reading the policies says what else is wrong.
 		_ = filepath.WalkDir(dir, func(file string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.Type()&fs.ModeSymlink != 0 && !r.inside(Real(file)) {
+			if err == nil && entry.Type()&fs.ModeSymlink != 0 && !r.allowed(file) {
 				r.errs = append(r.errs, f.Errorf("/policies", "the link %s leads outside the repository", file))
 			}
 			return nil
 		})
 	}
 	for _, name := range sortedKeys(f.Sources) {
-		if f.Sources[name] = r.path(field.Join("/sources", name), f.Sources[name], r.insideOrBeside); f.Sources[name] == "" {
+		pointer, written := field.Join("/sources", name), f.Sources[name]
+		if !r.allowed(r.disk(written)) {
+			f.Unread = append(f.Unread, f.Errorf(pointer, "%s leads outside the repository, and was not read: pass --source %s=%[1]s", written, name))
+			delete(f.Sources, name)
+		} else if f.Sources[name] = r.path(pointer, written); f.Sources[name] == "" {
 			delete(f.Sources, name)
 		}
 	}
@@ -50,28 +55,32 @@ func (f *File) resolve(repositories []string) error {
 
 func (r *resolver) paths(pointer string, written []string) (found []string) {
 	for i, entry := range written {
-		if name := r.path(field.Join(pointer, i), entry, r.inside); name != "" {
+		if name := r.path(field.Join(pointer, i), entry); name != "" {
 			found = append(found, name)
 		}
 	}
 	return found
 }
 
-// path returns "" for one that is refused or absent.
-func (r *resolver) path(pointer, written string, allowed func(disk string) bool) string {
+func (r *resolver) disk(written string) string {
 	// A file that was written on Windows is read in CI too.
 	disk := filepath.FromSlash(strings.ReplaceAll(written, `\`, "/"))
 	if !filepath.IsAbs(disk) {
 		disk = filepath.Join(r.Dir, disk)
 	}
-	switch disk = Real(disk); {
+	return disk
+}
+
+// path returns "" for one that is refused or absent.
+func (r *resolver) path(pointer, written string) string {
+	switch disk := Real(r.disk(written)); {
 	case strings.TrimSpace(written) == "":
 		r.errs = append(r.errs, r.Errorf(pointer, "the path is empty"))
-	case !allowed(disk):
+	case !r.allowed(r.disk(written)):
 		r.errs = append(r.errs, r.Errorf(pointer, "%s leads outside the repository: name such a path on the command line", written))
 	case !exists(disk):
 		hint := suggest.Hint("")
-		if allowed(Real(filepath.Dir(disk))) {
+		if r.allowed(filepath.Dir(disk)) {
 			hint = r.nearest(disk)
 		}
 		r.Absent = append(r.Absent, r.Errorf(pointer, "%s does not exist%s", written, hint.In(": %s")))
@@ -95,21 +104,9 @@ func (r *resolver) nearest(disk string) suggest.Hint {
 	return ""
 }
 
-// inside leaves out .git, where a CI runner keeps its token.
-func (r *resolver) inside(disk string) bool {
-	return slices.ContainsFunc(r.repositories, func(top string) bool {
-		return layout.Within(top, disk) && !slices.Contains(strings.Split(filepath.ToSlash(relative(top, disk)), "/"), ".git")
-	})
-}
-
-// insideOrBeside also allows a checkout next to the repository. The repository
-// may lie in a home folder, next to .kube, or in a container, next to /etc.
-func (r *resolver) insideOrBeside(disk string) bool {
-	return r.inside(disk) || slices.ContainsFunc(r.repositories, func(top string) bool {
-		parent := filepath.Dir(top)
-		below := "/" + filepath.ToSlash(relative(parent, disk))
-		return !strings.Contains(below, "/.") && (parent != filepath.Dir(parent) || layout.Bounds{}.Top(disk) != "")
-	})
+// allowed takes a path whose links are not resolved yet.
+func (r *resolver) allowed(name string) bool {
+	return confine.Check(name) == nil && (r.checkout == "" || layout.Within(r.checkout, Real(name)))
 }
 
 // Excludes reports whether exclude names a file or folder, or a folder above it.
@@ -129,8 +126,11 @@ func (f *File) Excludes(name string) bool {
 func (f *File) IdleExcludes() (errs []error) {
 	for i, glob := range f.Exclude {
 		matched := false
-		_ = doublestar.GlobWalk(os.DirFS(f.Dir), glob, func(string, fs.DirEntry) error {
-			matched = true
+		_ = doublestar.GlobWalk(os.DirFS(f.Dir), glob, func(name string, _ fs.DirEntry) error {
+			// Otherwise a glob would tell which files there are outside.
+			if matched = confine.Check(filepath.Join(f.Dir, name)) == nil; !matched {
+				return nil
+			}
 			return fs.SkipAll // One match is enough.
 		}, doublestar.WithNoFollow())
 		if !matched {

@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/helmlatch/helmlatch/internal/lib/confine"
 	"github.com/helmlatch/helmlatch/internal/lib/parallel"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
@@ -77,7 +77,7 @@ var (
 )
 
 func holdsRelease(name string) bool {
-	f, err := os.Open(name)
+	f, err := confine.Open(name)
 	if err != nil {
 		return false
 	}

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/helmlatch/helmlatch/internal/lib/confine"
 	"github.com/helmlatch/helmlatch/internal/lib/interrupt"
 )
 
@@ -50,7 +51,8 @@ func Export(ctx context.Context, top, ref, dest string) error {
 	for line := range strings.SplitSeq(listing, "\x00") {
 		header, path, _ := strings.Cut(line, "\t")
 		fields := strings.Fields(header)
-		if len(fields) != 3 {
+		// Git refuses to check out a .git, but a commit can be made to hold one.
+		if len(fields) != 3 || confine.InGit(path) {
 			continue
 		}
 		e := entry{mode: fields[0], object: fields[2], path: filepath.FromSlash(path)}

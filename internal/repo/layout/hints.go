@@ -6,12 +6,12 @@ import (
 	"encoding/json"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/helmlatch/helmlatch/internal/lib/confine"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
 
@@ -67,7 +67,7 @@ func collect(dir string, search Search) *survey {
 
 // peek reads a file into a buffer that is used again, since most files hold no hint.
 func peek(file string, buffer *bytes.Buffer) []byte {
-	f, err := os.Open(file)
+	f, err := confine.Open(file)
 	if err != nil {
 		return nil
 	}

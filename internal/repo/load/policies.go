@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/lib/confine"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 	"github.com/helmlatch/helmlatch/policy"
 )
@@ -70,6 +71,9 @@ func manifestFiles(path string) (files []string, err error) {
 		return []string{path}, nil // Reading it says what is wrong.
 	}
 	err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && confine.InGit(name) {
+			return fs.SkipDir
+		}
 		if err == nil && !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name)) {
 			files = append(files, filepath.Join(path, name))
 		}

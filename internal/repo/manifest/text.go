@@ -10,12 +10,17 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/helmlatch/helmlatch/internal/lib/confine"
 )
 
 const byteOrderMark = "\uFEFF"
 
-// ReadFile is os.ReadFile for at most MaxFileSize bytes.
+// ReadFile is os.ReadFile for at most MaxFileSize bytes, of a path that confine allows.
 func ReadFile(path string) ([]byte, error) {
+	if err := confine.Check(path); err != nil {
+		return nil, err
+	}
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= MaxFileSize {
 		return os.ReadFile(path) // It knows the size, and so allocates once.
 	}
