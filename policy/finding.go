@@ -23,6 +23,8 @@ type Position struct {
 	Line, Column int
 	// Text is the line itself.
 	Text string
+	// Secret is set if Text may hold the value of a Secret, and must not be shown.
+	Secret bool
 }
 
 // Finding is one fault, or one thing that could not be decided.

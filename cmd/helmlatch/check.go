@@ -78,7 +78,7 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 
 	result := report.Report{Version: buildVersion(), Base: c.base, FailOnWarning: c.failOn.value == report.Warning, Rules: map[string]string{}}
 	result.Coverage = covered.Report()
-	result.Whole = c.input.whole
+	result.Whole, result.Secrets = c.input.whole, secretsOf(cmd)
 	for _, rule := range policy.Rules() {
 		result.Rules[rule.ID] = rule.Summary
 	}
@@ -95,7 +95,7 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 	if format := c.output.value; format == "sarif" || format == "github" || format == "gitlab" {
 		nameFromRepository(cmd, result.Findings)
 	}
-	if err := result.Write(cmd.OutOrStdout(), c.output.value); err != nil {
+	if err := result.Write(verbatimOut(cmd), c.output.value); err != nil {
 		return fmt.Errorf("writing the report: %w", err)
 	}
 	if err := covered.RequireChecked(&result); err != nil {

@@ -142,6 +142,9 @@ func (c *fixCommand) deliver(cmd *cobra.Command, result *fix.Result) error {
 		return manifest.Save(cmd.Context(), result.Changes, false, func(name string) { fmt.Fprintln(out, "fixed", termtext.Clean(name)) })
 	}
 	diff := string(result.Diff())
+	if hidden := secretsOf(cmd).HideFormatted(diff); hidden != diff {
+		cmd.PrintErrln("note: the diff hides a secret, and so does not apply: use --write")
+	}
 	// Anywhere else, it has to apply.
 	if termtext.IsTerminal(out) {
 		diff = termtext.CleanLines(diff)

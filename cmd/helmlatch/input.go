@@ -152,7 +152,7 @@ func baseOf(cmd *cobra.Command, ref string, cluster *load.Cluster, now, before [
 func (in *inputFlags) options(cmd *cobra.Command, namespace string, status *progress) repo.Options {
 	return repo.Options{
 		Root: in.config.Root, Sources: in.config.Sources, Vars: in.config.Vars, StrictSubstitution: in.config.StrictSubstitution,
-		Cache: in.cache,
+		Cache: in.cache, Secrets: secretsOf(cmd),
 		Apart: in.listsClusters(), Excluded: in.config.Excludes, Namespace: namespace, Stdin: cmd.InOrStdin(), Progress: status.counting("Kustomizations"),
 		Charts: in.charts.renderer, ChartProgress: status.counting("charts"),
 	}

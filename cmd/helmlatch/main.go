@@ -2,6 +2,8 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -38,7 +40,11 @@ func main() {
 }
 
 func run() int {
-	err := interrupt.Run(newRootCommand().ExecuteContext)
+	stdout, stderr := newOutputs()
+	root := newRootCommand()
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	err := interrupt.Run(func(ctx context.Context) error { return cmp.Or(root.ExecuteContext(ctx), stdout.Flush()) })
 	if err == nil {
 		return 0
 	}
@@ -50,7 +56,7 @@ func run() int {
 	}
 	prefix := "helmlatch: "
 	for line := range strings.SplitSeq(strings.TrimSpace(err.Error()), "\n") {
-		fmt.Fprintln(os.Stderr, prefix+termtext.Clean(line))
+		fmt.Fprintln(stderr, prefix+termtext.Clean(line))
 		prefix = "  "
 	}
 	return int(exitCouldNotRun)

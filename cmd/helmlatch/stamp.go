@@ -85,7 +85,7 @@ func (c *stampCommand) stampFiles(cmd *cobra.Command, paths []string) error {
 	}
 	text, err := format()
 	if err == nil {
-		_, err = cmd.OutOrStdout().Write(text)
+		_, err = verbatimOut(cmd).Write(text)
 	}
 	return err
 }

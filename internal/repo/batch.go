@@ -11,6 +11,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
@@ -58,14 +59,16 @@ type finishing struct {
 	final bool
 	// variableFix says how to have a variable substituted, if Flux substitutes none.
 	variableFix string
-	// secrets has the values of Secrets that may go into the resources.
+	// secrets has the values of Secrets that may be in the resources already, and hidden is Options.Secrets.
 	secrets []string
+	hidden  *secret.Set
 	// steps has the step of a ResourceSet that makes each object.
 	steps map[objectKey]int
 }
 
 func (f finishing) batch(built build.Result) *batch {
 	b := &batch{skipped: built.Skipped, files: slices.Concat(built.Files, built.Folders), objects: make([]Object, 0, len(built.Resources))}
+	f.secrets = slices.Concat(f.secrets, built.Secrets)
 	b.whole, b.all = len(built.Problems) == 0, make([]Applied, 0, len(built.Resources))
 	if len(built.Resources) > 0 {
 		b.used = slices.Concat(built.Files, built.Patches)
@@ -94,19 +97,21 @@ func (f finishing) batch(built build.Result) *batch {
 }
 
 func (f finishing) add(b *batch, r build.Resource) {
-	decided, faults := f.substitute(&r)
+	decided, placed, faults := f.substitute(&r)
 	b.problems = append(b.problems, faults...)
 	o := Object{
 		APIVersion: r.APIVersion, Kind: r.Kind, Namespace: cmp.Or(r.Namespace, f.namespace), Name: r.Name,
 		locate: r.Locate, withValues: r.Whole, final: f.final && decided && !bytes.Contains(r.JSON, []byte("ENC[")), variableFix: f.variableFix,
 	}
-	o.secrets = f.secrets
 	if r.Kind == "HelmReleasePolicy" || r.Kind == "Namespace" {
 		o.Namespace = ""
 	}
 	if r.JSON != nil {
 		o.JSON = f.metadata.apply(maskEncrypted(r.JSON))
 	}
+	var secrets *secret.Set
+	o.secrets, secrets = f.secretsOf(placed)
+	f.noteSecrets(o, secrets)
 	if o.final && f.variables != nil {
 		o.variableFix = "remove the $ that escapes it, or the object's " + fluxPrefix + "substitute: disabled"
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/chart/fault"
 	"github.com/helmlatch/helmlatch/internal/chart/render"
 	"github.com/helmlatch/helmlatch/internal/lib/parallel"
+	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
@@ -133,7 +134,7 @@ func (w *walk) chartJob(ctx context.Context, s *step, served apis.Set) job {
 		} else {
 			r.Result = w.Charts.Render(ctx, from.Source, values.Release, served)
 		}
-		b := r.nested()
+		b := r.nested(w.Secrets)
 		b.installation.Chart = graph.Chart{Version: r.Version, Partial: values.unknown != ""}
 		if r.Fault == nil {
 			b.installation.APIs = &graph.APIs{Provides: r.Provides, Uses: w.marked(r.Uses), Cluster: kubeConfigOf(o)}
@@ -160,7 +161,7 @@ type rendered struct {
 }
 
 // nested returns the Flux objects of the chart, with the ConfigMaps and Secrets that they may read.
-func (r rendered) nested() *batch {
+func (r rendered) nested(hidden *secret.Set) *batch {
 	o := r.release
 	var built build.Result
 	for _, object := range r.Objects {
@@ -178,7 +179,7 @@ func (r rendered) nested() *batch {
 		for i := range built.Resources {
 			built.Resources[i].Locate = func(string) manifest.Position { return o.Locate("/metadata/name") }
 		}
-		finish := finishing{applier: o, namespace: cmp.Or(r.values.Spec.TargetNamespace, o.Namespace), final: r.values.unknown == "", secrets: r.values.Secrets()}
+		finish := finishing{applier: o, namespace: cmp.Or(r.values.Spec.TargetNamespace, o.Namespace), final: r.values.unknown == "", secrets: r.values.Secrets(), hidden: hidden}
 		if b = finish.batch(built); r.values.unknown != "" {
 			b.report(chartProblem(o, "/metadata/name",
 				fmt.Sprintf("the chart of %s renders Flux objects, which may differ from those that were checked: %s", o.id(), r.values.unknown), unknownValuesFix))

@@ -20,6 +20,7 @@ func (w *walk) resourceSetJob(s *step) job {
 		}
 	}
 	finish := finishing{cache: w.Cache, applier: s.object, namespace: w.Namespace, metadata: s.spec.CommonMetadata, certain: w.isWholeCluster()}
+	finish.secrets, finish.hidden = s.object.secrets, w.Secrets
 	return job{inputs: fmt.Sprintf("%s %s %v", s.object.JSON, providers, finish.certain), run: func() *batch {
 		o := s.object
 		var set resourceset.Set

@@ -8,6 +8,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/chart"
+	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
@@ -39,6 +40,9 @@ type Options struct {
 
 	// Edited has the content to read in place of some files, by their absolute paths with no links.
 	Edited map[string][]byte
+
+	// Secrets, if set, is given the values of Secrets that have gone into names and other fields that a command may print.
+	Secrets *secret.Set
 
 	Stdin io.Reader
 	// Progress is told, one call at a time, how many of the Kustomizations found so far are built.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 	"github.com/helmlatch/helmlatch/internal/repo/postbuild"
@@ -21,14 +22,14 @@ func optsOut(r build.Resource) bool {
 }
 
 // substitute replaces the variables of a resource. It reports whether the result is what Flux would get.
-func (f finishing) substitute(r *build.Resource) (decided bool, problems []manifest.Problem) {
+func (f finishing) substitute(r *build.Resource) (decided bool, placed []postbuild.Placed, problems []manifest.Problem) {
 	v := f.variables
 	if v == nil || !r.Templated || optsOut(*r) {
-		return true, nil
+		return true, nil, nil
 	}
 	whole := r.Whole()
 	if !bytes.Contains(whole, []byte("${")) && !bytes.Contains(whole, []byte("$$")) {
-		return true, nil
+		return true, nil, nil
 	}
 	subject := refOf(Object{APIVersion: r.APIVersion, Kind: r.Kind, Namespace: cmp.Or(r.Namespace, f.namespace), Name: r.Name})
 	problem := manifest.Problem{Object: cmp.Or(subject, refOf(f.applier)), Fix: escapeFix}
@@ -39,15 +40,19 @@ func (f finishing) substitute(r *build.Resource) (decided bool, problems []manif
 	if err != nil {
 		// Nothing says that Flux substitutes in a seed, so a script in a ConfigMap is no fault there.
 		if f.applier.Kind == "" && r.JSON == nil {
-			return false, nil
+			return false, nil, nil
 		}
 		problem.Position = r.Locate(f.firstField(whole, func(_ postbuild.Result, err error) bool { return err != nil }))
-		problem.Message = fmt.Sprintf("substituting variables in %s %s failed: %v", r.Kind, r.Name, err)
+		cause := err.Error()
+		if r.Kind == "Secret" && !errors.Is(err, errNotYAML) {
+			cause = cmp.Or(errors.Unwrap(err), err).Error() // The expression is a part of its value.
+		}
+		problem.Message = fmt.Sprintf("substituting variables in %s %s failed: %s", r.Kind, r.Name, cause)
 		problem.Fix = "write a variable as ${NAME}, and text that is none as $${...}"
 		if errors.Is(err, errNotYAML) {
 			problem.Fix = "Flux puts the value into the YAML as it is: make the quotes that it needs part of the value"
 		}
-		return false, []manifest.Problem{problem}
+		return false, nil, []manifest.Problem{problem}
 	}
 	if len(result.Unset) > 0 && v.complete && v.strict != lenient {
 		problem.Position = r.Locate(f.firstField(whole, func(r postbuild.Result, _ error) bool { return len(r.Unset) > 0 }))
@@ -64,7 +69,7 @@ func (f finishing) substitute(r *build.Resource) (decided bool, problems []manif
 	}
 	made[0].Locate = r.Locate
 	*r = made[0]
-	return !result.Undecided, problems
+	return !result.Undecided, result.Secrets(), problems
 }
 
 var errNotYAML = errors.New("the result is")
@@ -80,8 +85,11 @@ func (f finishing) substituted(s *postbuild.Substitution, object []byte) (postbu
 	}
 	read := f.cache.Stream(result.YAML)
 	if len(read.Problems) > 0 {
-		// The line itself is left out: it may contain the value of a Secret.
-		err = fmt.Errorf("%w %s", errNotYAML, read.Problems[0].Message)
+		message := read.Problems[0].Message
+		if _, secrets := f.secretsOf(result.Secrets()); secrets != nil {
+			message = secrets.Hide(secret.HideQuotes(message))
+		}
+		err = fmt.Errorf("%w %s", errNotYAML, message)
 	}
 	return result, read.Resources, err
 }

@@ -28,23 +28,29 @@ type variables struct {
 func (w *walk) finishing(s *step) finishing {
 	o, p := s.object, s.spec.PostBuild
 	f := finishing{cache: w.Cache, applier: o, namespace: w.Namespace, metadata: s.spec.CommonMetadata, certain: w.isWholeCluster()}
+	f.hidden = w.Secrets
+	// The applier's patches, prefixes and namespace go into its objects. Its variables are followed one by one.
+	if len(o.secrets) > 0 {
+		spec := strings.Replace(valueAt(o.JSON, "/spec").Raw, valueAt(o.JSON, "/spec/postBuild").Raw, "", 1)
+		f.secrets = slices.DeleteFunc(slices.Clone(o.secrets), func(value string) bool { return !carries(spec, []string{value}) })
+	}
 	f.final = f.certain && (o.final || !bytes.Contains(o.JSON, []byte("${")))
 	if p == nil {
 		f.variableFix = fmt.Sprintf("Kustomization %s has no spec.postBuild, so Flux substitutes nothing: add one", o.id())
 		return f
 	}
 	v := &variables{complete: f.final}
+	v.Secret = map[string]bool{}
 	for _, from := range p.SubstituteFrom {
 		complete := s.home.entries(objectKey{from.Kind, o.Namespace, from.Name}, 0, func(e entry) {
 			v.define(o, e.name, e.text, e.from.Locate, "/"+e.field+"/")
-			if from.Kind == "Secret" {
-				f.secrets = append(f.secrets, e.text)
-			}
+			v.Secret[e.name] = from.Kind == "Secret" || carries(e.text, e.from.secrets)
 		})
 		v.complete = v.complete && complete
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Substitute)) {
 		v.define(o, name, p.Substitute[name], o.Locate, "/spec/postBuild/substitute/")
+		v.Secret[name] = carries(p.Substitute[name], o.secrets)
 	}
 	loaded := len(v.Values) > 0 || p.SubstituteStrategy == "Always"
 	if !loaded && (len(p.SubstituteFrom) == 0 || v.complete && len(w.Vars) == 0) {

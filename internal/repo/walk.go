@@ -53,7 +53,7 @@ type result struct {
 // follow renders all that a seed leads to.
 func (l *loader) follow(ctx context.Context, s *seed) (*walk, error) {
 	l.place(s)
-	finish := finishing{cache: l.Cache, namespace: l.Namespace}
+	finish := finishing{cache: l.Cache, namespace: l.Namespace, hidden: l.Secrets}
 	if len(l.Vars) > 0 {
 		finish.variables = &variables{}
 		for name, value := range l.Vars {

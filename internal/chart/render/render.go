@@ -22,6 +22,8 @@ import (
 	"github.com/helmlatch/helmlatch/internal/chart/fault"
 	"github.com/helmlatch/helmlatch/internal/chart/postrender"
 	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/flux/limits"
+	"github.com/helmlatch/helmlatch/internal/lib/secret"
 )
 
 // Request is all that a rendering depends on.
@@ -103,16 +105,21 @@ type Entry struct {
 type rendering struct {
 	*Request
 	*Response
-	// secrets has the forms of the values that came from Secrets, and rendered the values that went into them.
-	secrets, rendered []string
+	// secrets has the values that came from Secrets, and rendered the values that went into them.
+	secrets  *secret.Set
+	rendered []string
 }
+
+// hide returns a name that the chart gave, bounded and without secrets.
+func (r *rendering) hide(name string) string { return limits.Cut(r.secrets.Hide(name), limits.Message) }
 
 // Do renders a release. It reads no file, environment variable or network.
 func Do(request *Request) *Response {
-	r := &rendering{Request: request, Response: &Response{}, secrets: forms(request.Secrets())}
+	r := &rendering{Request: request, Response: &Response{}, secrets: secret.Of(request.Secrets()...)}
 	if err := r.run(); err != nil {
 		r.Fault = fault.From(err, fault.ValuesRefused)
-		r.Fault.Cause = hide(r.Fault.Cause, forms(slices.Concat(request.Secrets(), r.rendered)))
+		cause := secret.Of(slices.Concat(request.Secrets(), r.rendered)...).Hide(r.Fault.Cause)
+		r.Fault.Cause = limits.Cut(strings.Join(strings.Fields(cause), " "), limits.Message)
 	}
 	return r.Response
 }

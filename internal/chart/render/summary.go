@@ -34,7 +34,7 @@ func (r *rendering) summarize() {
 			}
 		}
 		if !apis.IsBuiltin(o.Group) && !slices.ContainsFunc(r.Uses, func(u graph.UsedAPI) bool { return u.API == o.API }) {
-			r.Uses = append(r.Uses, graph.UsedAPI{API: o.API, Object: graph.Ref{Kind: graph.Kind(o.Kind), ID: graph.ID{Namespace: o.Namespace, Name: hide(o.Name, r.secrets)}}})
+			r.Uses = append(r.Uses, graph.UsedAPI{API: o.API, Object: graph.Ref{Kind: graph.Kind(o.Kind), ID: graph.ID{Namespace: o.Namespace, Name: r.hide(o.Name)}}})
 		}
 	}
 	// Helm loads subcharts in the order of a map.
@@ -64,10 +64,10 @@ func (r *rendering) candidates(e postrender.Effect) (names []string) {
 	})
 	for _, o := range objects {
 		if e.List == postrender.Patches {
-			names = append(names, o.Kind+"/"+hide(o.Name, r.secrets))
+			names = append(names, o.Kind+"/"+r.hide(o.Name))
 		} else if !apis.IsCRD(o.API) && o.Kind != "Secret" {
 			for _, match := range image.FindAllSubmatch(o.JSON, -1) {
-				names = append(names, hide(string(match[1]), r.secrets))
+				names = append(names, r.hide(string(match[1])))
 			}
 		}
 	}

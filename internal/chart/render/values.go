@@ -16,8 +16,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/helmlatch/helmlatch/internal/chart/fault"
+	"github.com/helmlatch/helmlatch/internal/lib/secret"
 )
 
 // Secrets returns the texts that no message may quote, sorted.
@@ -30,6 +32,18 @@ func (r Release) Secrets() []string {
 	}
 	slices.Sort(secrets)
 	return slices.Compact(secrets)
+}
+
+// noteSecret remembers the values of a rendered Secret, which kustomize may quote.
+func (r *rendering) noteSecret(object *kyaml.RNode) {
+	if object.YNode().Kind != kyaml.MappingNode || object.GetKind() != "Secret" {
+		return
+	}
+	for _, name := range []string{"data", "stringData"} {
+		if field := object.Field(name); field != nil {
+			r.rendered = append(r.rendered, secret.Scalars(field.Value.YNode())...)
+		}
+	}
 }
 
 // values merges valuesFrom and values.

@@ -105,6 +105,9 @@ func Judge(c *load.Cluster, o Options) (report.Cluster, []report.Finding) {
 }
 
 func locationOf(p manifest.Position) report.Location {
+	if p.Secret {
+		p.Text = ""
+	}
 	return report.Location{File: p.File, Line: p.Line, Column: p.Column, Text: p.Text}
 }
 

@@ -5,13 +5,18 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
+	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
 // Diff returns the changes as a unified diff, which git apply and patch -p1 take.
 func (r *Result) Diff() (text []byte) {
 	for _, c := range r.Changes {
-		text = append(text, diff.Diff("a/"+c.Name, c.Old, "b/"+c.Name, c.New)...)
+		changes := diff.Diff("a/"+c.Name, c.Old, "b/"+c.Name, c.New)
+		if len(changes) > 0 && secret.InYAML(c.Old) {
+			changes = []byte(narrowed(string(changes)))
+		}
+		text = append(text, changes...)
 	}
 	return text
 }

@@ -77,6 +77,8 @@ type Result struct {
 	Files, Folders []string
 	// Patches holds those of the files with patches.
 	Patches []string
+	// Secrets has the values of Secrets that replacements copy to other objects.
+	Secrets []string
 
 	// tooLarge is set if the build was refused for its number of objects.
 	tooLarge bool
@@ -89,6 +91,7 @@ func (r *Result) Add(other Result) {
 	r.Files = append(r.Files, other.Files...)
 	r.Folders = append(r.Folders, other.Folders...)
 	r.Patches = append(r.Patches, other.Patches...)
+	r.Secrets = append(r.Secrets, other.Secrets...)
 	r.Skipped += other.Skipped
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
+	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
@@ -109,11 +110,12 @@ func (p *plan) checkPatches() {
 
 // reportError reports an error of kustomize's that no file explains.
 func (p *plan) reportError(top *layer, err error) {
-	problem := manifest.Problem{Position: p.blame(top, err.Error()), Message: "kustomize failed: " + tidy(top.dir, err)}
+	cause := tidy(top.dir, err, p.secrets())
+	problem := manifest.Problem{Position: p.blame(top, err.Error()), Message: "kustomize failed: " + cause}
 	problem.Fix = "correct or remove the patch, resource or setting that kustomize names"
 	if len(p.Problems) > 0 {
 		problem.Fix = ""
-		problem.Incomplete, problem.Message = true, "kustomize failed without the files that were left out: "+tidy(top.dir, err)
+		problem.Incomplete, problem.Message = true, "kustomize failed without the files that were left out: "+cause
 	}
 	p.fail(problem)
 }
@@ -136,7 +138,7 @@ func (p *plan) blame(top *layer, message string) manifest.Position {
 }
 
 // tidy drops the chain of "accumulating resources" that precedes the cause.
-func tidy(dir *artifact.Node, err error) string {
+func tidy(dir *artifact.Node, err error, secrets *secret.Set) string {
 	message := err.Error()
 	for _, step := range []string{"recursed accumulation of path '", "couldn't make target for path '"} {
 		if i := strings.LastIndex(message, step); i >= 0 {
@@ -147,9 +149,10 @@ func tidy(dir *artifact.Node, err error) string {
 		"accumulating resources: ", "", "accumulation err='", "", mount+"/", "", mount, dir.Root().Name(),
 	).Replace(message)
 	message, _, _ = strings.Cut(message, "': must build at directory")
-	const longest = 400
-	if runes := []rune(strings.Join(strings.Fields(message), " ")); len(runes) > longest {
-		return string(runes[:longest/2]) + " ... " + string(runes[len(runes)-longest/2:])
+	message = secrets.Hide(message)
+	const maxLength = 400
+	if runes := []rune(strings.Join(strings.Fields(message), " ")); len(runes) > maxLength {
+		return string(runes[:maxLength/2]) + " ... " + string(runes[len(runes)-maxLength/2:])
 	}
 	return strings.Join(strings.Fields(message), " ")
 }

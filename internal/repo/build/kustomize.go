@@ -60,6 +60,7 @@ func (p *plan) build(top *layer, leftOut bool) error {
 	for i, r := range p.Resources {
 		p.Resources[i].Locate = tracer.locator(r.Kind, r.Namespace, r.Name)
 	}
+	p.Secrets = p.copiedSecrets()
 	return built.err
 }
 

@@ -26,6 +26,8 @@ type plan struct {
 	order   []*layer
 	stack   []*artifact.Node
 	remotes map[string]*remotes
+	// copiedFields has the fieldPath of each replacement whose source may be a Secret.
+	copiedFields []string
 	// fullSchema is set if the build needs the OpenAPI schema.
 	fullSchema bool
 	// repaired has what kustomize reads in place of a broken file.

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/yaml"
 
+	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
 
@@ -138,6 +140,9 @@ func (p *plan) loadReplacement(l *layer, entry types.ReplacementField, at Locato
 	}
 	for _, r := range list {
 		l.copies = append(l.copies, replacementCopies(r, at)...)
+		if r.Source != nil && cmp.Or(r.Source.Kind, "Secret") == "Secret" {
+			p.copiedFields = append(p.copiedFields, r.Source.FieldPath)
+		}
 	}
 	return true
 }
@@ -158,7 +163,7 @@ func (p *plan) inlinePlugins(l *layer, list string, entries []string) []string {
 		at := l.locate.Below(fmt.Sprintf("/%s/%d", list, i))
 		configs, err := p.pluginConfigs(l, entry, at)
 		if err != nil {
-			p.report(at(""), kustomizationFix, "invalid entry in %s: %s", list, tidy(l.dir, err))
+			p.report(at(""), kustomizationFix, "invalid entry in %s: %s", list, tidy(l.dir, err, secret.OfYAML(entry)))
 		}
 		for _, config := range configs {
 			text, err := config.MarshalJSON()

@@ -8,6 +8,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/helmlatch/helmlatch/internal/lib/secret"
 )
 
 // source is the text of one YAML document, or of one item of a List.
@@ -21,6 +23,9 @@ type source struct {
 
 	mu   sync.Mutex
 	tree *tree
+
+	secretOnce sync.Once
+	secret     bool
 }
 
 // tree is a source parsed again to locate a field.
@@ -142,7 +147,8 @@ func (s *source) position(starts []int, line, column int) Position {
 	// Minified JSON is one line; a copy for each finding would be of no use.
 	const longestText = 4096
 	line = max(1, min(line, len(starts)))
-	position := Position{File: s.file, Line: s.firstLine + line - 1, Column: column}
+	s.secretOnce.Do(func() { s.secret = secret.InYAML(s.text) || s.list != nil && s.list.Kind == "SecretList" })
+	position := Position{File: s.file, Line: s.firstLine + line - 1, Column: column, Secret: s.secret}
 	if text := lineAt(s.text, starts, line); len(text) <= longestText {
 		position.Text = string(text)
 	}

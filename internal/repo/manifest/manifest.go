@@ -8,6 +8,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/parallel"
+	"github.com/helmlatch/helmlatch/internal/lib/secret"
 )
 
 // Position is a place in a file. Line and Column count from 1, and are 0 when unknown.
@@ -16,6 +17,8 @@ type Position struct {
 	Line, Column int
 	// Text is the line itself: standard input cannot be read again for a report.
 	Text string
+	// Secret is set if Text may hold the value of a Secret, and must not be shown.
+	Secret bool
 }
 
 // String returns file:line:column, without the parts that are unknown.
@@ -94,6 +97,11 @@ func Read(name string, data []byte, o Options) (docs []*Document, problems []Pro
 	for _, r := range results {
 		docs = append(docs, r.docs...)
 		problems = append(problems, r.problems...)
+	}
+	for i, p := range problems {
+		if p.Secret {
+			problems[i].Message = secret.HideQuotes(p.Message)
+		}
 	}
 	if more := len(problems) - maxProblems; more > 1 {
 		problems = problems[:maxProblems+1]

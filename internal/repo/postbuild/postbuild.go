@@ -28,6 +28,8 @@ type Substitution struct {
 	// Values has no line breaks, as Flux removes them. A value that is still
 	// encrypted is known to be set, so no default stands in for it.
 	Values map[string]string
+	// Secret is true for the names whose value comes from a Secret.
+	Secret map[string]bool
 	// UnsetIsEmpty replaces a variable that has no value by nothing. Otherwise it stays.
 	UnsetIsEmpty bool
 
@@ -41,6 +43,10 @@ type Result struct {
 	Unset []string
 	// Undecided is set if an expression was left in the text.
 	Undecided bool
+
+	// spans has what was made of a Secret, and readSecret is set if the current expression reads one.
+	spans      []span
+	readSecret bool
 }
 
 var variableName = regexp.MustCompile(`^[_[:alpha:]][_[:alnum:]]*$`)
@@ -70,10 +76,14 @@ func (s *Substitution) Text(whole []byte) (r Result, err error) {
 		}
 		expression := text[len(before):]
 		expression = expression[:expressionLength(expression)]
+		r.readSecret = false
 		value, err := s.evaluate(expression, limit, &r)
 		if err != nil {
 			firstLine, _, _ := strings.Cut(expression, "\n")
 			return r, fmt.Errorf("%.80s: %w", firstLine, err)
+		}
+		if r.readSecret && value != "" && value != expression {
+			r.spans = append(r.spans, span{len(r.YAML), len(r.YAML) + len(value)})
 		}
 		r.YAML = append(r.YAML, value...)
 		text = text[len(before)+len(expression):]
@@ -140,6 +150,7 @@ func (s *Substitution) measure(node parse.Node, r *Result) (cost float64, decide
 		return sum(node.Nodes)
 	case *parse.FuncNode:
 		value, set := s.Values[node.Param]
+		r.readSecret = r.readSecret || s.Secret[node.Param] && value != ""
 		length := float64(len(value))
 		cost, decided = sum(node.Args)
 		switch node.Name {

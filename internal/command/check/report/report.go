@@ -12,6 +12,7 @@ import (
 	"strconv"
 
 	"github.com/helmlatch/helmlatch/internal/lib/jsonout"
+	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
@@ -35,6 +36,8 @@ type Report struct {
 	// Base is the commit whose findings were left out, if any.
 	Base          string `json:"-"`
 	FailOnWarning bool   `json:"-"`
+	// Secrets is what no format shows.
+	Secrets *secret.Set `json:"-"`
 }
 
 // Cluster is a set of manifests that was judged as one.
@@ -90,6 +93,7 @@ func Formats() []string { return []string{"text", "json", "sarif", "junit", "git
 
 // Write writes the report in one of Formats.
 func (r *Report) Write(w io.Writer, format string) error {
+	r = r.hidden()
 	out := bufio.NewWriter(w)
 	var err error
 	switch format {

@@ -34,7 +34,7 @@ func New(w io.Writer) Progress {
 
 // size is zero unless w is a terminal that can move its cursor.
 func size(w io.Writer) (width, height int) {
-	if file, ok := w.(*os.File); ok && os.Getenv("TERM") != "dumb" {
+	if file, ok := w.(interface{ Fd() uintptr }); ok && os.Getenv("TERM") != "dumb" {
 		width, height, _ = term.GetSize(int(file.Fd()))
 	}
 	return width, height

@@ -1,0 +1,66 @@
+package build
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/helmlatch/helmlatch/internal/lib/secret"
+	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+)
+
+// secrets returns the values of the build's Secrets, for kustomize's errors, which quote whole objects, patches and literals.
+func (p *plan) secrets() *secret.Set {
+	set := &secret.Set{}
+	for _, l := range p.order {
+		for _, text := range l.texts {
+			for document := range strings.SplitSeq(string(manifest.Text(text)), "\n---") {
+				if secret.InYAML([]byte(document)) {
+					set.AddYAML([]byte(document))
+				}
+			}
+		}
+		for _, found := range slices.Concat(l.early, l.late) {
+			if secret.InYAML(found.text) || found.target != nil && found.target.Kind == "Secret" {
+				set.AddYAML(found.text)
+			}
+		}
+		for _, g := range l.SecretGenerator {
+			pairs := slices.Clone(g.LiteralSources)
+			for _, entry := range g.FileSources {
+				set.Add(p.textAt(l, fileSource(entry)))
+			}
+			for _, entry := range g.EnvSources {
+				pairs = slices.AppendSeq(pairs, strings.Lines(p.textAt(l, entry)))
+			}
+			for _, pair := range pairs {
+				// With no = in it, all of it may be the value.
+				set.Add(strings.TrimSpace(pair[strings.Index(pair, "=")+1:]))
+			}
+		}
+	}
+	return set
+}
+
+func (p *plan) copiedSecrets() (values []string) {
+	for _, path := range p.copiedFields {
+		field, key, _ := strings.Cut(path, ".")
+		for _, r := range p.Resources {
+			if r.Kind == "Secret" && r.Whole != nil && (field == "data" || field == "stringData") {
+				values = append(values, gjson.GetBytes(r.Whole(), field+"."+gjson.Escape(strings.Trim(key, "[]"))).String())
+			}
+		}
+	}
+	return values
+}
+
+// textAt returns "" for a file that cannot be read, which the plan has reported.
+func (p *plan) textAt(l *layer, entry string) string {
+	file, err := l.dir.Lookup(entry)
+	if err != nil {
+		return ""
+	}
+	data, _ := file.Read()
+	return string(data)
+}
