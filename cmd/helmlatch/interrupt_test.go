@@ -20,6 +20,7 @@ type running struct {
 	*exec.Cmd
 	t      *testing.T
 	stdin  io.Writer
+	pipe   io.ReadCloser
 	stdout *bufio.Reader
 	stderr bytes.Buffer
 }
@@ -34,7 +35,8 @@ func must[T any](value T, err error) T {
 func start(t *testing.T, args ...string) *running {
 	t.Helper()
 	p := &running{Cmd: exec.CommandContext(t.Context(), "helmlatch", args...), t: t}
-	p.stdin, p.stdout, p.Stderr = must(p.StdinPipe()), bufio.NewReader(must(p.StdoutPipe())), &p.stderr
+	p.stdin, p.pipe, p.Stderr = must(p.StdinPipe()), must(p.StdoutPipe()), &p.stderr
+	p.stdout = bufio.NewReader(p.pipe)
 	must(0, p.Start())
 	return p
 }
@@ -64,28 +66,29 @@ func TestInterruptWhileReadingStandardInput(t *testing.T) {
 	}
 }
 
-func TestInterruptStopsWritingBetweenFiles(t *testing.T) {
+func TestFilesChangeTogetherWhateverEndsTheReport(t *testing.T) {
 	t.Chdir(t.TempDir())
 	// The long paths fill the pipe of standard output, so the command cannot finish unread.
-	var paths []string
-	for i := range 400 {
-		paths = append(paths, fmt.Sprint(strings.Repeat("./", 400), i, ".yaml"))
-		must(0, os.WriteFile(paths[i], []byte(rangedRelease), 0o600))
-	}
-	p := start(t, append([]string{"stamp", "--write"}, paths...)...)
-	out := must(p.stdout.ReadString('\n')) + p.interrupt(os.Interrupt)
-
-	stamped, changed := string(must(os.ReadFile(paths[0]))), strings.Count(out, "\n")
-	for i, path := range paths {
-		if text := string(must(os.ReadFile(path))); i < changed && text != stamped || i >= changed && text != rangedRelease {
-			t.Fatalf("%d files were reported, and file %d is %q", changed, i, text)
+	paths := make([]string, 200)
+	for _, end := range []func(*running){
+		func(p *running) { p.interrupt(os.Interrupt) },
+		func(p *running) { _, _ = p.pipe.Close(), p.Wait() },
+	} {
+		for i := range paths {
+			paths[i] = fmt.Sprint(strings.Repeat("./", 480), i, ".yaml")
+			must(0, os.WriteFile(paths[i], []byte(rangedRelease), 0o600))
 		}
-	}
-	if changed == len(paths) || !strings.Contains(stamped, "readyExpr") || !strings.Contains(p.stderr.String(), fmt.Sprintf("after %d of 400 files", changed)) {
-		t.Errorf("%d files were changed, and it said %q", changed, &p.stderr)
-	}
-	if left := must(os.ReadDir(".")); len(left) != len(paths) {
-		t.Errorf("the folder has %d files", len(left))
+		p := start(t, append([]string{"stamp", "--write"}, paths...)...)
+		must(p.stdout.ReadString('\n'))
+		for _, path := range paths {
+			if text := string(must(os.ReadFile(path))); !strings.Contains(text, "readyExpr") {
+				t.Fatalf("the report has begun, and a file is %q", text)
+			}
+		}
+		end(p)
+		if left := must(os.ReadDir(".")); len(left) != len(paths) {
+			t.Errorf("the folder has %d files", len(left))
+		}
 	}
 }
 

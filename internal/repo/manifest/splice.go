@@ -4,12 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-
-	"github.com/pmezard/go-difflib/difflib"
 )
-
-// maxSplicedLines bounds the matching of lines, which is quadratic where they repeat.
-const maxSplicedLines = 10_000
 
 // splice carries an edit over to the text as its author laid it out, since the
 // encoder drops blank lines and indents its own way. before and after are the
@@ -18,21 +13,21 @@ const maxSplicedLines = 10_000
 func splice(original, before, after []byte, lost comments) []byte {
 	// The encoder puts blank lines of its own around comments.
 	s := splicer{original: linesOf(original), before: slices.DeleteFunc(linesOf(before), isEmpty), origin: map[int]int{}}
-	if len(s.original) > maxSplicedLines {
-		return nil
+	var filled []int
+	for i, line := range s.original {
+		if !isEmpty(line) {
+			filled = append(filled, i)
+		}
 	}
-	for _, block := range match(wordsOf(s.before), wordsOf(s.original)).GetMatchingBlocks() {
+	for _, block := range match(wordsOf(s.before), wordsOf(slices.DeleteFunc(slices.Clone(s.original), isEmpty))) {
 		for i := range block.Size {
-			s.origin[block.A+i] = block.B + i
+			s.origin[block.A+i] = filled[block.B+i]
 		}
 	}
 	edited := slices.DeleteFunc(linesOf(after), isEmpty)
 	var out []string
 	copied := 0
-	for _, change := range match(s.before, edited).GetOpCodes() {
-		if change.Tag == 'e' {
-			continue
-		}
+	for _, change := range changes(s.before, edited) {
 		from, to, ok := s.span(change.I1, change.I2)
 		if !ok || from < copied || to < from {
 			return nil
@@ -125,10 +120,6 @@ func (s splicer) indent(lines []string, at int) []string {
 		}
 	}
 	return lines
-}
-
-func match(a, b []string) *difflib.SequenceMatcher {
-	return difflib.NewMatcherWithJunk(a, b, false, nil)
 }
 
 func linesOf(text []byte) []string {

@@ -1,8 +1,7 @@
 package manifest_test
 
 import (
-	"os"
-	"path/filepath"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -29,17 +28,20 @@ func TestEditFileKeepsHowTheFileWasSaved(t *testing.T) {
 	}
 }
 
-func TestSaveWritesNothingIfAFileHasChangedMeanwhile(t *testing.T) {
-	var changes []manifest.Change
-	for _, now := range []string{"old", "someone else's"} {
-		name := filepath.Join(t.TempDir(), "f")
-		if err := os.WriteFile(name, []byte(now), 0o600); err != nil {
-			t.Fatal(err)
+func TestEditFileKeepsTheLayoutOfALongDocument(t *testing.T) {
+	var values strings.Builder
+	for i := range 9000 {
+		fmt.Fprintf(&values, "    k%d:  v\r\n\n", i)
+		if i%3000 == 0 {
+			fmt.Fprintf(&values, "    folded%d: a\n      b\n", i)
 		}
-		changes = append(changes, manifest.Change{Name: name, Old: []byte("old"), New: []byte("new")})
 	}
-	err := manifest.Save(t.Context(), changes, false, func(name string) { t.Errorf("wrote %s", name) })
-	if err == nil || !strings.Contains(err.Error(), "has changed since it was read") {
-		t.Errorf("got %v", err)
+	in := "l:\n- a\n\nvalues:\n" + values.String() + "z:\n- a\n"
+	docs, _ := manifest.Read("f", []byte(in), manifest.Options{Whole: true})
+	to, _ := manifest.Set(docs[0].JSON, "/l/-", "b")
+	to, _ = manifest.Set(to, "/z/-", "b")
+	got, err := manifest.EditFile([]byte(in), docs, []manifest.Edit{{Document: docs[0], To: to}})
+	if want := strings.ReplaceAll(in, "- a\n", "- a\n- b\n"); string(got) != want || err != nil {
+		t.Errorf("got %d bytes, want %d: %v", len(got), len(want), err)
 	}
 }
