@@ -9,14 +9,12 @@ package effects
 import (
 	"errors"
 	"fmt"
-	"io"
 	"slices"
-	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	"go.yaml.in/yaml/v3"
 
 	"github.com/helmlatch/helmlatch/internal/chart/postrender"
+	"github.com/helmlatch/helmlatch/internal/lib/yamlguard"
 )
 
 const (
@@ -108,8 +106,8 @@ func replayOn(manifest string, spec *helmv2.HelmReleaseSpec, entries []*entry) (
 	if len(manifest) > mostManifestBytes {
 		return nil, fmt.Errorf("its manifest has over %d MiB", mostManifestBytes>>20)
 	}
-	if mayHaveAliases(manifest) {
-		return nil, errors.New("its manifest has YAML aliases, or is not YAML")
+	if err := yamlguard.Check([]byte(manifest)); err != nil {
+		return nil, fmt.Errorf("its manifest is beyond a limit: %w", err)
 	}
 	err = postrender.Stepwise([]byte(manifest), func(steps *postrender.Steps) error {
 		r := &replay{steps: steps, spec: spec, entries: entries, size: len(manifest), byHandle: map[postrender.Object]*object{}}
@@ -120,24 +118,4 @@ func replayOn(manifest string, spec *helmv2.HelmReleaseSpec, entries []*entry) (
 		return nil, errors.New("kustomize cannot read its manifest")
 	}
 	return result, err
-}
-
-// mayHaveAliases guards kustomize, which expands them without limit. What it has written has none.
-func mayHaveAliases(manifest string) bool {
-	if !strings.Contains(manifest, "&") || !strings.Contains(manifest, "*") {
-		return false
-	}
-	for decoder := yaml.NewDecoder(strings.NewReader(manifest)); ; {
-		var document yaml.Node
-		if err := decoder.Decode(&document); err != nil {
-			return !errors.Is(err, io.EOF)
-		}
-		if hasAlias(&document) {
-			return true
-		}
-	}
-}
-
-func hasAlias(n *yaml.Node) bool {
-	return n.Kind == yaml.AliasNode || slices.ContainsFunc(n.Content, hasAlias)
 }

@@ -249,7 +249,7 @@ func TestASecretIsComparedByItsBytesAndNeverShown(t *testing.T) {
 }
 
 func TestAManifestThatCannotBeReadIsNotQuoted(t *testing.T) {
-	for _, manifest := range []string{"stringData: {a: hunter2}", chart + "a: &a [hunter2]\nb: *a\n", "a: [hunter2", strings.Repeat("#", 17<<20)} {
+	for _, manifest := range []string{"stringData: {a: hunter2}", chart + "a: &a [hunter2, *a]\n", "a: [hunter2", strings.Repeat("#", 17<<20)} {
 		if _, err := effects.Check(specOf(t, images("{name: a}")), manifest, ""); err == nil || strings.Contains(err.Error(), "hunter") {
 			t.Errorf("%.40s: got %v", manifest, err)
 		}

@@ -13,7 +13,7 @@ import (
 )
 
 // cache is a folder: blobs/ holds archives by their digest, and refs/ what each Ref last resolved to.
-// Files arrive by rename and are checked when read, so it needs no lock, and a damaged file is only a miss.
+// Files arrive by rename and are checked when read, so it needs no lock, and one that is damaged or no chart is only a miss.
 type cache string
 
 func (c cache) path(parts ...string) string {
@@ -55,7 +55,7 @@ func (c cache) chart(ref Ref) *Chart {
 	if chart.Manifest != "" && digest.Digest(chart.Manifest).Validate() != nil {
 		return nil
 	}
-	if chart.Archive = c.blob(chart.Digest); chart.Archive == nil {
+	if chart.Archive = c.blob(chart.Digest); !isChart(chart.Archive) {
 		return nil
 	}
 	return chart
@@ -76,6 +76,9 @@ func (c cache) blob(name string) []byte {
 
 // keep ignores a full or read-only disk, which costs only a download in the next run.
 func (c cache) keep(ref Ref, chart *Chart) {
+	if !isChart(chart.Archive) {
+		return
+	}
 	if c.blob(chart.Digest) == nil && c.write(c.path("blobs", digest.Digest(chart.Digest).Encoded()), chart.Archive) != nil {
 		return
 	}

@@ -105,7 +105,7 @@ type Fetcher struct {
 	tags    memo.Once[string, []string]
 	// plain holds the registries that turned out to have no TLS.
 	plain sync.Map
-	// An index takes twenty times its size to parse.
+	// An index that cannot be cut into pieces takes twenty times its size to parse.
 	parsing  sync.Mutex
 	starting sync.Mutex
 }

@@ -2,7 +2,6 @@ package fetch
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,7 +13,6 @@ import (
 	"time"
 
 	"github.com/opencontainers/go-digest"
-	"go.yaml.in/yaml/v3"
 
 	"github.com/helmlatch/helmlatch/internal/chart/fault"
 )
@@ -63,13 +61,9 @@ func (f *Fetcher) readIndex(ctx context.Context, base *url.URL) (*index, error) 
 	}
 	f.parsing.Lock()
 	defer f.parsing.Unlock()
-	parse := yaml.Unmarshal
-	if json.Valid(text) {
-		parse = json.Unmarshal
-	}
-	list := &index{}
-	if parse(text, list) != nil || list.APIVersion == "" {
-		return nil, errors.New("the repository's index.yaml is not a Helm index")
+	list, err := parseIndex(text)
+	if err != nil {
+		return nil, err
 	}
 	for _, entries := range list.Entries {
 		// Of versions that differ only in their build metadata, the latest wins.
@@ -119,6 +113,9 @@ func (f *Fetcher) readEntry(ctx context.Context, base *url.URL, e entry) (*Chart
 	sum := digest.FromBytes(archive)
 	if e.Digest != "" && !strings.EqualFold(strings.TrimPrefix(e.Digest, "sha256:"), sum.Encoded()) {
 		return nil, errDigest
+	}
+	if e.Digest == "" && !isChart(archive) {
+		return nil, errors.New("what the repository sends for its archive is not a chart")
 	}
 	return &Chart{Version: e.Version, Digest: sum.String(), Archive: archive}, nil
 }

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmlatch/helmlatch/internal/lib/memo"
+	"github.com/helmlatch/helmlatch/internal/lib/yamlguard"
 )
 
 // logins is what helm registry login, docker login and helm repo add have stored.
@@ -38,7 +39,7 @@ func readLogins() *logins {
 	if store, err := credentials.NewStoreFromDocker(credentials.StoreOptions{}); err == nil {
 		l.stores = append(l.stores, store)
 	}
-	if text, err := os.ReadFile(cmp.Or(os.Getenv("HELM_REPOSITORY_CONFIG"), helmpath.ConfigPath("repositories.yaml"))); err == nil {
+	if text, err := os.ReadFile(cmp.Or(os.Getenv("HELM_REPOSITORY_CONFIG"), helmpath.ConfigPath("repositories.yaml"))); err == nil && yamlguard.Check(text) == nil {
 		_ = yaml.Unmarshal(text, l)
 	}
 	return l

@@ -73,13 +73,18 @@ func (r *rendering) load() (*chartv2.Chart, error) {
 	return chart, r.Chart.addRevision(chart.Metadata)
 }
 
-func (p Package) open() (*chartv2.Chart, error) {
-	if p.Archive != nil {
-		return loader.LoadArchive(bytes.NewReader(p.Archive))
-	}
+func (p Package) open() (_ *chartv2.Chart, err error) {
 	files := make([]*archive.BufferedFile, len(p.Files))
 	for i, f := range p.Files {
 		files[i] = &archive.BufferedFile{Name: f.Name, Data: bytes.TrimPrefix(f.Data, []byte("\ufeff"))}
+	}
+	if p.Archive != nil {
+		if files, err = archive.LoadArchiveFiles(bytes.NewReader(p.Archive)); err != nil {
+			return nil, err
+		}
+	}
+	if err := guardChart("", files); err != nil {
+		return nil, err
 	}
 	return loader.LoadFiles(files)
 }
@@ -136,6 +141,9 @@ func (p Package) replaceValues(chart *chartv2.Chart) error {
 			} else if i >= 0 {
 				file.Data = chart.Raw[i].Data
 			}
+		}
+		if err := guard(file.Name, file.Data); err != nil {
+			return err
 		}
 		values, err := common.ReadValues(file.Data)
 		if err != nil {

@@ -39,6 +39,9 @@ func (r *rendering) addCRDs(chart *chartv2.Chart) error {
 		return nil
 	}
 	for _, file := range chart.CRDObjects() {
+		if err := guard(file.Filename, file.File.Data); err != nil {
+			return err
+		}
 		documents := utilyaml.NewYAMLOrJSONDecoder(bytes.NewReader(file.File.Data), 4096)
 		for {
 			var document runtime.RawExtension
@@ -79,6 +82,9 @@ func objectsIn(document []byte) (objects []Object) {
 func (r *rendering) addManifest(files map[string]string) error {
 	for _, e := range postrender.Entries(r.Spec.PostRenderers) {
 		r.Entries = append(r.Entries, Entry{Effect: e})
+	}
+	if err := r.guardManifest(files); err != nil {
+		return err
 	}
 	strategy := r.Spec.PostRenderStrategy
 	if strategy != helmv2.PostRenderStrategySeparate && strategy != helmv2.PostRenderStrategyNoHooks {

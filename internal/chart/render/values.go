@@ -48,6 +48,9 @@ func (r *rendering) noteSecret(object *kyaml.RNode) {
 
 // values merges valuesFrom and values.
 func (r *rendering) values() (common.Values, error) {
+	if err := r.guardValues(); err != nil {
+		return nil, err
+	}
 	inline := helmv2.HelmRelease{Spec: helmv2.HelmReleaseSpec{Values: &apiextensionsv1.JSON{Raw: r.Spec.Values}}}.GetValues()
 	values, err := fluxchartutil.ChartValuesFromReferences(context.Background(), logr.Discard(), dataClient{data: r.Data}, r.Namespace, inline, r.Spec.ValuesFrom...)
 	failure, ok := errors.AsType[*fluxchartutil.ErrValuesReference](err)

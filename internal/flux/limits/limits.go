@@ -25,20 +25,3 @@ func Cut(text string, limit int) string {
 	}
 	return strings.ToValidUTF8(text[:limit], "") + "..."
 }
-
-// Nodes counts the characters that can start a YAML node or a comment.
-// It counts them within strings too, since only a parser can tell where those end.
-func Nodes[T string | []byte](text T) int {
-	count := 1
-	for i := range len(text) {
-		switch text[i] {
-		case ',', ':', '?', '[', '{', '#':
-			count++
-		case '-':
-			if i+1 == len(text) || strings.IndexByte(" \t\r\n\xc2\xe2", text[i+1]) >= 0 { // The last two start YAML's other line breaks.
-				count++
-			}
-		}
-	}
-	return count
-}

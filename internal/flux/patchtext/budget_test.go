@@ -56,7 +56,7 @@ func BenchmarkJudge(b *testing.B) {
 		"usual":      "- op: add\n  path: /metadata/annotations/a\n  value: b\n",
 		"operations": lines(12_000, "- {op: add, path: /a%d, value: %d}"),
 		"object":     partial + "a:\n" + lines(45_000, "- a%d: %d"),
-		"wide map":   partial + lines(3000, "a%d: %d"),
+		"wide map":   partial + lines(990, "a%d: %d"),
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

@@ -2,7 +2,6 @@
 package patchtext
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,12 +11,13 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux/limits"
+	"github.com/helmlatch/helmlatch/internal/lib/yamlguard"
 )
 
 // Judge returns the faults of a release's patches, and the parts that were not judged. Each is a Patch with a Verdict,
 // whose Field and Text are those of the patch or of a field of its target. One that has a Verdict already keeps it.
 func Judge(patches []graph.Patch) (faulty []graph.Patch) {
-	b := &budget{}
+	b := newBudget()
 	report := func(field, text string, v *graph.PatchVerdict) {
 		if v != nil {
 			v.Cause, v.Fix = limits.Cut(v.Cause, limits.Message), limits.Cut(v.Fix, limits.Message)
@@ -47,7 +47,7 @@ func unjudged(cause error) *graph.PatchVerdict {
 
 func (b *budget) judgeText(p graph.Patch) *graph.PatchVerdict {
 	parsed, err := b.parse(strings.TrimSpace(p.Text))
-	if errors.Is(err, errTooCostly) {
+	if yamlguard.Refused(err) {
 		return unjudged(err)
 	}
 	if err != nil {

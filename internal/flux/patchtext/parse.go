@@ -9,6 +9,8 @@ import (
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"sigs.k8s.io/kustomize/api/resource"
 	k8syaml "sigs.k8s.io/yaml"
+
+	"github.com/helmlatch/helmlatch/internal/lib/yamlguard"
 )
 
 // Parsed is a patch as kustomize reads it: JSON patch operations, partial objects to merge, or neither.
@@ -20,7 +22,7 @@ type Parsed struct {
 }
 
 // Parse reads one patch, within the limits on all of a release's.
-func Parse(text string) (Parsed, error) { return new(budget).parse(strings.TrimSpace(text)) }
+func Parse(text string) (Parsed, error) { return newBudget().parse(strings.TrimSpace(text)) }
 
 // parse calls the two parsers of kustomize's PatchTransformer, which itself keeps both their results and their errors private.
 func (b *budget) parse(text string) (parsed Parsed, err error) {
@@ -31,7 +33,7 @@ func (b *budget) parse(text string) (parsed Parsed, err error) {
 	strict := text[0] == '['
 	list := strict || len(roots) > 0 && roots[0] == yaml.SequenceNode
 	// Of a list, kustomize reads only the first document, and JSON need not be YAML.
-	if errors.Is(err, errTooCostly) || err != nil && !list {
+	if yamlguard.Refused(err) || err != nil && !list {
 		return parsed, err
 	}
 	defer func() {

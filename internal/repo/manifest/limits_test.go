@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/helmlatch/helmlatch/internal/lib/yamlguard"
 )
 
 func TestDenseTextIsRefusedUnparsed(t *testing.T) {
@@ -29,7 +31,7 @@ func TestWithinLimitsReportsOnlyLimits(t *testing.T) {
 	forms := brokenForms()
 	// kustomize reads the first value, and ignores what follows it.
 	forms["*y is inside its own anchor"] = "{a: &y [*y]}\nb: 2\n"
-	forms["limit of 20000 keys"] = "{" + strings.Repeat("a,", maxKustomizeKeys+1) + "}"
+	forms["limit of 20000 keys"] = "{" + strings.Repeat("a,", yamlguard.MaxKeys+1) + "}"
 	for want, text := range forms {
 		problems := WithinLimits("f", []byte(release("a")+"---\n"+text))
 		isLimit := strings.Contains(want, "limit") || strings.Contains(want, "its own anchor")

@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
+	"github.com/helmlatch/helmlatch/internal/lib/yamlguard"
 )
 
 // source is the text of one YAML document, or of one item of a List.
@@ -91,8 +92,8 @@ func (s *source) parsed() *tree {
 func (t *tree) parseInner(n *yaml.Node) *yaml.Node {
 	inner, known := t.inner[n]
 	if !known {
-		if text := []byte(n.Value); checkNodes("string", text, maxDocumentNodes) == nil {
-			if root, err := parse(text); err == nil && root != nil && checkExtent(root, len(text)) == nil {
+		if text := []byte(n.Value); yamlguard.CheckSize("string", text, maxDocumentNodes) == nil {
+			if root, err := parse(text); err == nil && root != nil && new(yamlguard.Guard).Document(root, len(text)) == nil {
 				inner = root
 			}
 		}

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/helmlatch/helmlatch/internal/lib/yamlguard"
 )
 
 // reader turns one source into documents: one, or the items of a List.
@@ -18,7 +20,7 @@ type reader struct {
 
 func (r *reader) read() {
 	s := r.source
-	if err := checkNodes("document", s.text, maxDocumentNodes); err != nil {
+	if err := yamlguard.CheckSize("document", s.text, maxDocumentNodes); err != nil {
 		r.problems = append(r.problems, tooLarge(Position{File: s.file, Line: s.firstLine}, err))
 		return
 	}
@@ -27,11 +29,7 @@ func (r *reader) read() {
 		r.problems = append(r.problems, s.syntaxProblem(err))
 		return
 	}
-	if root == nil {
-		return
-	}
-	if err := checkExtent(root, len(s.text)); err != nil {
-		r.report(*err)
+	if root == nil || !r.passes(&yamlguard.Guard{}, root) {
 		return
 	}
 	if s.list != nil && len(root.Content) == 1 {

@@ -13,6 +13,7 @@ import (
 	k8syaml "sigs.k8s.io/yaml"
 
 	"github.com/helmlatch/helmlatch/internal/lib/parallel"
+	"github.com/helmlatch/helmlatch/internal/lib/yamlguard"
 )
 
 // Edit gives a document other content.
@@ -84,7 +85,7 @@ func (s *source) asYAML(edits []Edit) (out []byte, err error) {
 		if s.list != nil {
 			content, marker = fmt.Appendf(nil, "[%s]", content), ""
 		}
-		if err = checkNodes("document to rewrite", content, maxRewriteNodes); err == nil {
+		if err = yamlguard.CheckSize("document to rewrite", content, maxRewriteNodes); err == nil {
 			content, err = k8syaml.JSONToYAML(content)
 		}
 		if err != nil {
@@ -100,7 +101,7 @@ func (s *source) asYAML(edits []Edit) (out []byte, err error) {
 func (s *source) edit(edits []Edit) ([]byte, bool) {
 	head, body := splitHead(s.text)
 	var document yaml.Node
-	if checkNodes("", body, maxRewriteNodes) != nil || yaml.Unmarshal(body, &document) != nil {
+	if yamlguard.CheckSize("", body, maxRewriteNodes) != nil || yaml.Unmarshal(body, &document) != nil {
 		return nil, false
 	}
 	compact := hasCompactLists(&document, s.list != nil && s.indent == "")
