@@ -52,7 +52,28 @@ spec:
   interval: 1h
   chart: {spec: {chart: web, version: 1.0.0, sourceRef: {kind: HelmRepository, name: charts}}}
 `
+	appsSync = `apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: apps, namespace: flux-system}
+spec:
+  interval: 1h
+  prune: true
+  path: ./apps
+  sourceRef: {kind: GitRepository, name: flux-system}
+`
 )
+
+func resourceSet(template string) string {
+	return fmt.Sprintf("apiVersion: fluxcd.controlplane.io/v1\nkind: ResourceSet\nmetadata: {name: set, namespace: apps}\nspec: {resourcesTemplate: %q}\n", template)
+}
+
+func TestAliasesAreBoundedOverAllDocuments(t *testing.T) {
+	object := plainRelease + "  a: [&a " + strings.Repeat("x", 10_000) + strings.Repeat(", *a", 90) + "]\n---\n"
+	out := checkInLittleMemory(t, map[string]string{"clusters/a/set.yaml": resourceSet("<< range 2000 >>" + object + "<< end >>")})
+	if !strings.Contains(out, "aliases expand the file") {
+		t.Errorf("got %.600s", out)
+	}
+}
 
 func TestCostlyYAMLIsRefusedByName(t *testing.T) {
 	aliases := "a0: &a0 [x, x]"
@@ -76,6 +97,12 @@ func TestCostlyYAMLIsRefusedByName(t *testing.T) {
 		refused("patch.yaml", map[string]string{"kustomization.yaml": resources + "patches: [{path: patch.yaml}]", "web.yaml": plainRelease, "patch.yaml": object})
 		refused("kustomization.yaml", map[string]string{"kustomization.yaml": resources + "commonLabels: " + costly, "web.yaml": plainRelease})
 		refused(".helmlatch.yaml", map[string]string{".helmlatch.yaml": "sources: " + costly, "web.yaml": plainRelease})
+		refused("policy.yaml", map[string]string{"web.yaml": plainRelease, "policy.yaml": "apiVersion: helmlatch.io/v1\nkind: HelmReleasePolicy\nspec: " + costly}, "--policy", "policy.yaml")
+		refused("set.yaml", map[string]string{"clusters/a/set.yaml": resourceSet(object)})
+		refused("sync.yaml", map[string]string{"apps/web.yaml": plainRelease, "clusters/a/sync.yaml": appsSync + fmt.Sprintf("  patches: [{patch: %q}]\n", object)})
+		refused("web.yaml", map[string]string{
+			"apps/web.yaml": plainRelease + "  values:\n    a: ${A}\n", "clusters/a/sync.yaml": appsSync + fmt.Sprintf("  postBuild: {substitute: {A: %q}}\n", costly),
+		})
 
 		rendered := func(name, index, more string, chartFiles ...string) {
 			t.Helper()
@@ -83,7 +110,7 @@ func TestCostlyYAMLIsRefusedByName(t *testing.T) {
 			refused(name, map[string]string{"web.yaml": manifests + more}, "--charts")
 		}
 		rendered("index.yaml", smallIndex+"  - "+costly, "")
-		for _, name := range []string{"values.yaml", "templates/a.yaml", "crds/a.yaml"} {
+		for _, name := range []string{"Chart.yaml", "values.yaml", "templates/a.yaml", "crds/a.yaml"} {
 			rendered(name, smallIndex, "", name, object)
 		}
 		rendered("patches[0]", smallIndex, fmt.Sprintf("  postRenderers: [{kustomize: {patches: [{patch: %q}]}}]\n", object))

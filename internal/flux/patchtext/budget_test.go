@@ -2,6 +2,7 @@ package patchtext_test
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -36,8 +37,13 @@ func TestWhatWouldCostKustomizeTooMuchIsNotJudged(t *testing.T) {
 		"a long pattern":          {Text: partial, Target: &graph.PatchTarget{Name: strings.Repeat("(a|b)", 1000)}},
 		"a range of Unicode":      {Text: partial, Target: &graph.PatchTarget{Name: `(?i)[B-\x{1E942}]`}},
 	} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
 		if got := patchtext.Judge([]graph.Patch{p}); len(got) != 1 || !got[0].Verdict.Unjudged {
 			t.Errorf("%s: got %d faults, want one part that is not judged", name, len(got))
+		}
+		if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 64<<20 {
+			t.Errorf("%s: it took %d MiB", name, (after.TotalAlloc-before.TotalAlloc)>>20)
 		}
 	}
 }

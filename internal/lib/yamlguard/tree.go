@@ -40,6 +40,9 @@ func (g *Guard) Document(root *yaml.Node, size int) *Error {
 	return err
 }
 
+// AliasBytes returns what aliases have added to the documents so far.
+func (g *Guard) AliasBytes() int { return g.aliasBytes }
+
 func (g *Guard) maxAliasBytes() int { return cmp.Or(g.MaxAliasBytes, maxAliasBytes) }
 
 func errorAt(n *yaml.Node, fix, format string, args ...any) *Error {

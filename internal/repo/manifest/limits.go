@@ -26,6 +26,8 @@ const (
 // ErrTooLarge is the error for input beyond MaxFileSize.
 var ErrTooLarge = errors.New("the file is larger than the limit of 128 MiB")
 
+var errAliases = errors.New("aliases expand the file beyond the limit of 128 MiB")
+
 func tooLarge(at Position, err error) Problem {
 	return Problem{Position: at, Message: err.Error(), Fix: yamlguard.SplitFix}
 }

@@ -5,6 +5,7 @@ package manifest
 import (
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/parallel"
@@ -90,10 +91,17 @@ func Read(name string, data []byte, o Options) (docs []*Document, problems []Pro
 		return nil, []Problem{tooLarge(Position{File: name}, err)}
 	}
 	results := make([]reader, len(sources))
+	var aliasBytes atomic.Int64
 	parallel.Each(len(sources), func(i int) {
-		results[i] = reader{source: sources[i], options: o}
-		results[i].read()
+		if aliasBytes.Load() <= MaxFileSize {
+			results[i] = reader{source: sources[i], options: o}
+			results[i].read()
+			aliasBytes.Add(int64(results[i].aliasBytes))
+		}
 	})
+	if aliasBytes.Load() > MaxFileSize {
+		return nil, []Problem{tooLarge(Position{File: name}, errAliases)}
+	}
 	for _, r := range results {
 		docs = append(docs, r.docs...)
 		problems = append(problems, r.problems...)

@@ -16,6 +16,8 @@ type reader struct {
 	options  Options
 	docs     []*Document
 	problems []Problem
+	// aliasBytes is what aliases add to the source.
+	aliasBytes int
 }
 
 func (r *reader) read() {
@@ -29,9 +31,11 @@ func (r *reader) read() {
 		r.problems = append(r.problems, s.syntaxProblem(err))
 		return
 	}
-	if root == nil || !r.passes(&yamlguard.Guard{}, root) {
+	var guard yamlguard.Guard
+	if root == nil || !r.passes(&guard, root) {
 		return
 	}
+	r.aliasBytes = guard.AliasBytes()
 	if s.list != nil && len(root.Content) == 1 {
 		r.add(root.Content[0], "/0", s.list)
 	} else {
