@@ -79,6 +79,8 @@ type Waits struct {
 	numbers map[Ref]int32
 	nodes   []node
 	search  search
+	// onlyPresent leaves out the waits for objects that have no number yet.
+	onlyPresent bool
 }
 
 // waiter is an object that waits or is waited for.

@@ -9,7 +9,13 @@ import (
 
 // Waits works out what the graph's objects wait for, in time and memory that
 // grow with the number of objects and references. It does not follow later changes.
-func (g *Graph) Waits() *Waits {
+func (g *Graph) Waits() *Waits { return g.waits(false) }
+
+// WaitsAmongPresent is Waits without those for objects that neither exist nor are applied
+// by anything. They hold nothing up, and each takes several times the memory of its reference.
+func (g *Graph) WaitsAmongPresent() *Waits { return g.waits(true) }
+
+func (g *Graph) waits(onlyPresent bool) *Waits {
 	objects := g.Objects()
 	w := &Waits{numbers: make(map[Ref]int32, len(objects)), objects: make([]waiter, 0, len(objects)), nodes: make([]node, 0, 3*len(objects))}
 	for _, o := range objects {
@@ -18,6 +24,13 @@ func (g *Graph) Waits() *Waits {
 			steps = max(1, len(set.Steps))
 		}
 		w.number(o.Ref(), steps)
+	}
+	if w.onlyPresent = onlyPresent; onlyPresent {
+		for _, o := range objects {
+			for _, ref := range appliedBy(o) {
+				w.of(ref)
+			}
+		}
 	}
 	for i, o := range objects {
 		w.objects[i].exists = true
@@ -39,6 +52,18 @@ func (g *Graph) Waits() *Waits {
 	return w
 }
 
+func appliedBy(o Object) []Ref {
+	switch o := o.(type) {
+	case *Release:
+		return o.Applies
+	case *Kustomization:
+		return o.Applies
+	case *ResourceSet:
+		return slices.Concat(o.Steps...)
+	}
+	return nil
+}
+
 // number gives an object its nodes, each waiting for the one before.
 func (w *Waits) number(ref Ref, steps int) waiter {
 	i, known := w.numbers[ref]
@@ -57,6 +82,17 @@ func (w *Waits) of(ref Ref) waiter { return w.number(ref, 1) }
 
 func (w *Waits) add(from int32, e edge) { w.nodes[from].edges = append(w.nodes[from].edges, e) }
 
+// await adds an edge to the Stored or the Ready node of an object.
+func (w *Waits) await(from int32, ref Ref, stage Stage, e edge) {
+	if _, known := w.numbers[ref]; w.onlyPresent && !known {
+		return
+	}
+	if e.to = w.of(ref).ready; stage == Stored {
+		e.to = w.of(ref).stored
+	}
+	w.add(from, e)
+}
+
 func (w *Waits) addApplied(by int32, refs []Ref) {
 	for _, ref := range refs {
 		w.add(w.of(ref).stored, edge{to: by, reason: AppliedBy})
@@ -67,8 +103,7 @@ func (w *Waits) addChecked(from int32, refs []Ref, e edge) {
 	for _, ref := range refs {
 		// Flux leaves a Kustomization out of its own health check.
 		if ref != w.owner(from).ref {
-			e.to = w.of(ref).ready
-			w.add(from, e)
+			w.await(from, ref, Ready, e)
 		}
 	}
 }
@@ -76,7 +111,7 @@ func (w *Waits) addChecked(from int32, refs []Ref, e edge) {
 func (w *Waits) addRelease(r *Release) {
 	self := w.of(r.Ref())
 	for _, d := range r.Dependencies {
-		w.add(self.stored+1, edge{field: d.Field, to: w.of(Ref{KindRelease, d.ID}).ready, reason: DependsOn, lax: !d.WaitsForReady()})
+		w.await(self.stored+1, Ref{KindRelease, d.ID}, Ready, edge{field: d.Field, reason: DependsOn, lax: !d.WaitsForReady()})
 	}
 	w.addApplied(self.stored+1, r.Applies)
 	if !slices.Contains(r.SkipsWait, "install") {
@@ -89,8 +124,8 @@ func (w *Waits) addKustomization(g *Graph, k *Kustomization) {
 	for _, d := range k.Dependencies {
 		// Flux compares revisions only within one source, and not under a readyExpr.
 		other := g.Kustomization(d.ID)
-		w.add(self.stored+1, edge{
-			field: d.Field + "/name", to: w.of(Ref{KindKustomization, d.ID}).ready, reason: DependsOn,
+		w.await(self.stored+1, Ref{KindKustomization, d.ID}, Ready, edge{
+			field: d.Field + "/name", reason: DependsOn,
 			lax: !d.WaitsForReady(), fresh: d.ReadyExpr == "" && other != nil && other.Source() == k.Source(),
 		})
 	}
@@ -126,9 +161,9 @@ func (w *Waits) addReferences(o Object) {
 		switch r.Reason {
 		case HealthCheck:
 		case DependsOn, TakesChart, TakesFiles:
-			w.add(applied, edge{field: r.Field, to: w.of(r.Ref).ready, reason: r.Reason})
+			w.await(applied, r.Ref, Ready, edge{field: r.Field, reason: r.Reason})
 		default:
-			w.add(applied, edge{field: r.Field, to: w.of(r.Ref).stored, reason: r.Reason})
+			w.await(applied, r.Ref, Stored, edge{field: r.Field, reason: r.Reason})
 		}
 	}
 }

@@ -16,6 +16,14 @@ type Change struct {
 	Batch bool
 }
 
+// object returns what is written, or else what is deleted.
+func (c *Change) object() graph.Object {
+	if c.New != nil {
+		return c.New
+	}
+	return c.Old
+}
+
 // Verdict is admission's answer to a write.
 type Verdict struct {
 	// Denials are the reasons to refuse it. With none, it is admitted.
@@ -26,16 +34,13 @@ type Verdict struct {
 // Admit judges a write to in.Graph, which it does not change. Only a fault that
 // the write brings about can refuse it: one that it leaves as it is only warns.
 func Admit(in Input, c Change) Verdict {
-	written := c.New
-	if written == nil {
-		written = c.Old
-	}
+	written := c.object()
 	if written == nil {
 		return Verdict{}
 	}
 	in.Base, in.Stored = nil, false
 	before := &run{Input: in, write: &c}
-	before.Graph = with(in.Graph, written.Ref(), c.Old)
+	before.Graph, before.MayRead = with(in.Graph, written.Ref(), c.Old), nil
 	after := &run{Input: in, write: &c, before: before}
 	after.Graph = with(in.Graph, written.Ref(), c.New)
 
@@ -60,9 +65,9 @@ func Admit(in Input, c Change) Verdict {
 	for _, r := range after.rules() {
 		switch {
 		case written.Ref().Kind == graph.KindRelease, r.readsVersions:
-			decisions = append(decisions, after.admit(r, subjects)...)
+			decisions = append(decisions, after.concealNeighbours(r, after.admit(r, subjects))...)
 		case r.readsSource:
-			decisions = append(decisions, after.admit(r, takers())...)
+			decisions = append(decisions, after.concealNeighbours(r, after.admit(r, takers()))...)
 		}
 		decisions = append(decisions, after.reportSkipped(r)...)
 	}
@@ -130,7 +135,7 @@ func (x *run) judgeAgainstBefore(r rule, release *graph.Release) []Decision {
 	decisions := x.judge(r, r.check, release)
 	previous := x.before.Graph.Release(release.ID)
 	if len(decisions) == 0 || previous == nil {
-		return decisions
+		return x.excuseCreation(r, release, decisions)
 	}
 	x.before.skipped = nil
 	existed := x.before.has(r, func() []Decision { return x.before.judge(r, r.check, previous) })
@@ -139,7 +144,10 @@ func (x *run) judgeAgainstBefore(r rule, release *graph.Release) []Decision {
 			x.skip(release)
 			return nil
 		}
-		return slices.DeleteFunc(decisions, existed)
+		if decisions = slices.DeleteFunc(decisions, existed); x.losesNothing(r, release) {
+			return asWarnings(decisions)
+		}
+		return decisions
 	}
 	addsEdge := slices.ContainsFunc(release.Needs(), func(id graph.ID) bool { return !previous.DependsOn(id) })
 	for i, d := range decisions {

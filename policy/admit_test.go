@@ -62,7 +62,7 @@ func TestOnlyNewFaultsAreRefused(t *testing.T) {
 		{"web->db(1.x) db", "db@?", "warn:unknown-version"},
 		{"web->db(1.x) db@?", "web@2.0.0->db(1.x)", "warn:unknown-version"},
 		{"a->db(1.x) b->db(2.x) db@*", "b@2.0.0->db(2.x)", "warn:floating-version"},
-		{"a->db(1.x) b->db(2.x) db@*", "c->db(*)", "deny:conflicting-constraints"},
+		{"a->db(1.x) b->db(2.x) db@*", "c->db(*)", "warn:conflicting-constraints"},
 		{"a->db(1.x||2.x) b->db(2.x||3.x) db@*", "c->db(1.x||3.x)", "deny:conflicting-constraints warn:floating-version"},
 	} {
 		stored := graphtest.Graph(t, c.stored)
@@ -145,6 +145,76 @@ func TestOneTenantsRangeDoesNotStopAnothers(t *testing.T) {
 	v := policy.Admit(in, writeOf(t, g, "team-b/app->platform/db(1.x)"))
 	if outcome(v) != "warn:conflicting-constraints" || strings.Contains(v.Warnings[0].Message, "9.9.9") || strings.Contains(v.Warnings[0].Message, "team-a") {
 		t.Errorf("got %+v", v)
+	}
+}
+
+func TestNoWriteIsRefusedForAThirdPartysFault(t *testing.T) {
+	const lonely = `custom: [{name: lonely, action: deny, expression: "dependents.size() == 0"}]`
+	const shallow = "rules: {max-depth: {action: deny, max: 2}}"
+	for _, c := range []struct{ stored, write, policy, want string }{
+		{"p/db@15.0.0 a/app->p/db(<1.0.0)", "b/app->p/db(^15)", "", "warn:conflicting-constraints"},
+		{"p/db@15.0.0 b/old->p/db(<1.0.0)", "b/app->p/db(^15)", "", "warn:conflicting-constraints"},
+		{"p/db@? a/app->p/db(<1.0.0)", "b/app->p/db(^15)", "", "warn:conflicting-constraints warn:unknown-version"},
+		{"p/db@? a/app->p/db(<1.0.0) b/old->p/db(^14)", "b/app->p/db(^15)", "", "deny:conflicting-constraints warn:unknown-version"},
+		{"a/app->p/db(<1.0.0)", "p/db@15.0.0", "", "warn:breaks-dependents"},
+		{"p/db@* a/app->p/db(<1.0.0)", "p/db@15.0.0", "", "warn:breaks-dependents"},
+		{"p/db@14.0.0 a/app->p/db(^14)", "p/db@15.0.0", "", "deny:breaks-dependents"},
+		{"a/web->a/app a/app->p/db", "p/db", shallow, "warn:max-depth"},
+		{"a/app->p/db p/db p/disk", "p/db->p/disk", shallow, "deny:max-depth"},
+		{"a/app->p/db", "p/db", lonely, "warn:lonely"},
+		{"p/app->p/db", "p/db", lonely, "deny:lonely"},
+		{"p/db", "a/app->p/db", lonely, "deny:lonely"},
+	} {
+		in := policy.Input{Graph: graphtest.Graph(t, c.stored), Policies: compilePolicies(t, c.policy)}
+		if got := outcome(policy.Admit(in, writeOf(t, in.Graph, c.write))); got != c.want {
+			t.Errorf("%q on %q: got %q, want %q", c.write, c.stored, got, c.want)
+		}
+	}
+}
+
+func TestAnAnswerNamesOnlyWhatTheWriterMayRead(t *testing.T) {
+	policies := compilePolicies(t, "rules: {max-depth: {action: deny, max: 3}}")
+	for _, c := range []struct{ stored, write string }{
+		{"secret/db", "web->db"},
+		{"p/secret", "web->p/secrit"},
+		{"p/db@* secret/app->p/db(1.x)", "web->p/db(2.x)"},
+		{"db secret/app->apps/db(1.x)", "db@2.0.0"},
+		{"db secret/app->apps/db(1.x)", "db@?"},
+		{"p/db->p/secret p/secret->apps/web", "web->p/db"},
+		{"p/db->p/secret p/secret->p/disk p/disk", "web->p/db"},
+		{"db disk secret/a->secret/b secret/b->apps/db", "db->disk"},
+	} {
+		var outcomes []string
+		for _, may := range []bool{false, true} {
+			in := policy.Input{Graph: graphtest.Graph(t, c.stored), Policies: policies, MayRead: func(graph.Kind, string) bool { return may }}
+			v, text := policy.Admit(in, writeOf(t, in.Graph, c.write)), ""
+			for _, d := range append(v.Denials, v.Warnings...) {
+				text += d.Message + "; " + d.Fix + "\n"
+			}
+			if outcomes = append(outcomes, outcome(v)); strings.Contains(text, "secret") != may {
+				t.Errorf("%q on %q, where reading is %t: %s", c.write, c.stored, may, text)
+			}
+		}
+		if outcomes[0] != outcomes[1] {
+			t.Errorf("%q on %q: the verdicts are %q", c.write, c.stored, outcomes)
+		}
+	}
+}
+
+func TestAStoredFloodIsCountedAndHidesNoOtherFinding(t *testing.T) {
+	text := "quiet/web->quiet/db "
+	for i := range 50 {
+		text += numbered(100, fmt.Sprintf("web%d->absent#", i))
+	}
+	listed, counted := map[string]int{}, map[string]int{}
+	for _, f := range policy.Check(policy.Input{Graph: graphtest.Graph(t, text), Stored: true}) {
+		listed[f.Object.Namespace]++
+		for ref, count := range f.Counts() {
+			counted[ref.Namespace] += count
+		}
+	}
+	if got := fmt.Sprint(listed, counted); got != "map[apps:1001 quiet:1] map[apps:5000 quiet:1]" {
+		t.Errorf("listed and counted: %s", got)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 )
 
 // Check judges a whole cluster, and returns its findings sorted by object.
+// Of a stored cluster it lists only so many, and counts the rest: see Finding.Unlisted.
 func Check(in Input) []Finding {
 	x := &run{Input: in}
 	var base *run
@@ -15,47 +16,42 @@ func Check(in Input) []Finding {
 		base.Graph, base.Base = in.Base, nil
 	}
 
-	var decisions []Decision
+	found := newListing(in.Stored)
 	releases := in.Graph.Releases()
-	var baseReleases []*graph.Release
-	if base != nil {
-		baseReleases = in.Base.Releases()
-	}
 	for _, r := range x.rules() {
-		found := x.checkAll(r, releases)
-		if base != nil && len(found) > 0 {
-			existed := base.has(r, func() []Decision { return base.checkAll(r, baseReleases) })
-			// What was not judged at the base either may still hide a new fault.
-			found = slices.DeleteFunc(found, func(d Decision) bool { return existed(d) && (!d.unjudged || !d.advisory) })
-		}
-		decisions = append(append(decisions, found...), x.reportSkipped(r)...)
+		var existed func(Decision) bool
+		x.checkAll(r, releases, func(decisions []Decision) {
+			if base != nil && len(decisions) > 0 {
+				if existed == nil {
+					existed = base.has(r, func() (all []Decision) {
+						base.checkAll(r, in.Base.Releases(), func(some []Decision) { all = append(all, some...) })
+						return all
+					})
+				}
+				// What was not judged at the base either may still hide a new fault.
+				decisions = slices.DeleteFunc(decisions, func(d Decision) bool { return existed(d) && (!d.unjudged || !d.advisory) })
+			}
+			found.add(decisions)
+		})
+		found.add(x.reportSkipped(r))
 		for _, f := range in.Reported {
 			if f.Rule == r.ID {
-				decisions = append(decisions, x.decideAlone(r, f)...)
+				found.add(x.decideAlone(r, f))
 			}
 		}
 	}
-
-	var findings []Finding
-	for _, d := range strictest(decisions) {
-		findings = append(findings, d.Finding)
-	}
-	return findings
+	return found.findings()
 }
 
-func (x *run) checkAll(r rule, releases []*graph.Release) []Decision {
-	var decisions []Decision
+func (x *run) checkAll(r rule, releases []*graph.Release, report func([]Decision)) {
 	if r.check != nil {
 		for _, release := range releases {
-			decisions = append(decisions, x.judge(r, r.check, release)...)
+			report(x.judge(r, r.check, release))
 		}
 	}
 	if r.checkGraph != nil {
-		for _, f := range r.checkGraph(x) {
-			decisions = append(decisions, x.decideAlone(r, f)...)
-		}
+		r.checkGraph(x, func(f Finding) { report(x.decideAlone(r, f)) })
 	}
-	return decisions
 }
 
 // has returns a test of whether this state has a decision's fault already.

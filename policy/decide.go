@@ -17,6 +17,9 @@ type Decision struct {
 	Waivable bool
 	// Policy names the HelmReleasePolicy that chose the action, if any did.
 	Policy string
+
+	// judged is the release whose judgement gave it, which need not be its Object.
+	judged graph.ID
 }
 
 // Grounds returns the releases whose state the finding rests on or, for a write
@@ -127,7 +130,7 @@ func (x *run) decideAlone(r rule, f Finding) []Decision {
 }
 
 func (x *run) decide(r rule, s setting, release *graph.Release, f Finding) Decision {
-	d := Decision{Finding: f, Policy: s.policy, Waivable: s.waivable}
+	d := Decision{Finding: f, Policy: s.policy, Waivable: s.waivable, judged: release.ID}
 	d.Rule, d.Severity = r.ID, Warning
 	if s.action == Deny && !f.advisory {
 		if d.Waived = s.waivable && x.asksForWaiver(r.ID, release); !d.Waived {

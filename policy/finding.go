@@ -44,6 +44,9 @@ type Finding struct {
 	Causes []Place
 	// Position is set on a finding of Input.Reported, which may be about a file and no object.
 	Position Position
+	// Unlisted is set on a finding that stands for those of its rule, severity and namespace
+	// that are too many to list. It counts them by their object.
+	Unlisted map[graph.Ref]int
 
 	// subject tells apart the faults of one rule that have the same objects.
 	subject string
@@ -57,6 +60,14 @@ type Finding struct {
 	grounds []graph.ID
 	// sources lists the sources that a custom rule read, or looked for.
 	sources []graph.Ref
+}
+
+// Counts returns how many findings f stands for on each object.
+func (f Finding) Counts() map[graph.Ref]int {
+	if f.Unlisted != nil {
+		return f.Unlisted
+	}
+	return map[graph.Ref]int{f.Object: 1}
 }
 
 // Key identifies the fault by its rule, object and related objects. It stays

@@ -19,7 +19,7 @@ func applyOrderRule() rule {
 				"Remove the old dependency in one commit, and add the new one in the next.",
 			Severity: Error,
 		},
-		checkGraph: func(x *run) []Finding {
+		checkGraph: reportEach(func(x *run) []Finding {
 			if x.Base == nil {
 				return nil
 			}
@@ -31,7 +31,7 @@ func applyOrderRule() rule {
 				return nil
 			}
 			return p.explore()
-		},
+		}),
 	}
 }
 

@@ -43,11 +43,12 @@ func breaksDependentsRule() rule {
 					continue
 				}
 				findings = append(findings, Finding{
-					Object:  in.write.New.Ref(),
-					Related: []graph.ID{dependent.ID},
-					Message: fmt.Sprintf("%s would be at %s, but %s needs %s", in.release.ID, declared, in.name(dependent.ID), d),
-					Fix:     cmp.Or(prereleaseHint(d, declared.Exact()), lockstepFix),
-					grounds: []graph.ID{in.release.ID},
+					Object:   in.write.New.Ref(),
+					Related:  []graph.ID{dependent.ID},
+					Message:  fmt.Sprintf("%s would be at %s, but %s needs %s", in.release.ID, declared, in.name(dependent.ID), d),
+					Fix:      cmp.Or(prereleaseHint(d, declared.Exact()), lockstepFix),
+					grounds:  []graph.ID{in.release.ID},
+					advisory: in.thirdParty(dependent) && !in.before.met(d, in.previous()),
 				})
 			}
 			return findings

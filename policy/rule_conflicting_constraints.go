@@ -35,8 +35,10 @@ func conflictsOfRelease(in input) []Finding {
 	for _, d := range demandsOf(in.release.ID, in.dependencies()) {
 		conflict, known := in.conflicts[d.on]
 		if !known {
-			conflict = smallestConflict(nil, in.demandsOn(d.on))
-			in.conflicts[d.on] = conflict
+			if demands := in.demandsOn(d.on); len(demands) > 1 {
+				conflict = smallestConflict(nil, demands)
+				in.conflicts[d.on] = conflict
+			}
 		}
 		if len(conflict) > 0 && conflict[len(conflict)-1].from == in.release.ID {
 			findings = append(findings, in.conflictFinding(conflict))
@@ -59,13 +61,34 @@ func conflictsAddedByWrite(in input) []Finding {
 		others := slices.DeleteFunc(in.demandsOn(d.on), func(other demand) bool {
 			return other.from == d.from || had && old.set.Intersect(other.set).Empty()
 		})
-		if conflict := smallestConflict([]demand{d}, others); conflict != nil {
+		conflict, refuses := in.ownConflict(d, others), true
+		if conflict == nil {
+			conflict, refuses = smallestConflict([]demand{d}, others), false
+		}
+		if conflict != nil {
 			if f := in.conflictFinding(conflict); !conflictHolds(in.before, f) {
+				f.advisory = !refuses
 				findings = append(findings, f)
 			}
 		}
 	}
 	return findings
+}
+
+// ownConflict returns a conflict that the written demand is to blame for, or nil. The other parties are
+// of its own namespace, and without it they would suit each other and the dependency's version.
+func (in input) ownConflict(d demand, others []demand) []demand {
+	var declared graph.Declared
+	if target := in.Graph.Release(d.on); target != nil {
+		declared = in.Graph.Version(target)
+	}
+	conflict := smallestConflict([]demand{d}, slices.DeleteFunc(slices.Clone(others), func(other demand) bool {
+		return other.from.Namespace != d.from.Namespace || other.fit(declared) == outside
+	}))
+	if conflict == nil || jointly(slices.DeleteFunc(slices.Clone(conflict), func(other demand) bool { return other.from == d.from })).Empty() {
+		return nil
+	}
+	return conflict
 }
 
 func (x *run) demandsOn(id graph.ID) []demand {
@@ -134,9 +157,10 @@ func (in input) conflictFinding(conflict []demand) Finding {
 	hidden := in.hiddenFrom(in.release)
 	for _, d := range conflict {
 		need := fmt.Sprintf("%s needs %s", d.from, d)
-		if hidden(d.from) { // One tenant's wrong range must not stop another's right one.
-			need, f.advisory = anotherNamespace+" needs another range", true
+		if in.conceals(in.release, releaseRef(d.from)) {
+			need = anotherNamespace + " needs another range"
 		}
+		f.advisory = f.advisory || hidden(d.from)
 		needs = append(needs, need)
 		f.parties = append(f.parties, d.from)
 		f.Causes = append(f.Causes, Place{graph.Ref{Kind: graph.KindRelease, ID: d.from}, d.field})

@@ -140,7 +140,7 @@ func (in input) cycleFinding(c graph.Cycle) Finding {
 		Object:  first.Ref(),
 		Related: c.Path[1:],
 		Field:   entryField(first, next),
-		Message: "dependency cycle: " + in.path(append(slices.Clone(c.Path), first.ID), longestCycleShown),
+		Message: "dependency cycle: " + in.path(in.release, append(slices.Clone(c.Path), first.ID), longestCycleShown),
 		Fix:     "remove one of these dependencies",
 		Causes:  in.edgePlaces(append(slices.Clone(c.Path), first.ID)),
 		parties: c.Path,

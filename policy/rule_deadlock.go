@@ -18,14 +18,18 @@ func deadlockRule() rule {
 				"one of the waits, or move a release into a Kustomization that is applied earlier.",
 			Direct: Deny, Batch: Deny, Severity: Error,
 		},
-		checkGraph: deadlocks,
+		checkGraph: reportEach(deadlocks),
 	}
 }
 
 // waits returns the graph's waits, worked out once for all rules.
 func (x *run) waits() *graph.Waits {
 	if x.waitsOfGraph == nil {
-		x.waitsOfGraph = x.Graph.Waits()
+		if x.Stored {
+			x.waitsOfGraph = x.Graph.WaitsAmongPresent()
+		} else {
+			x.waitsOfGraph = x.Graph.Waits()
+		}
 	}
 	return x.waitsOfGraph
 }
@@ -33,7 +37,7 @@ func (x *run) waits() *graph.Waits {
 func deadlocks(x *run) []Finding {
 	var findings []Finding
 	for _, loop := range x.waits().Loops() {
-		f := deadlockFinding(loop)
+		f := x.deadlockFinding(loop)
 		// The part that could not be rendered may bring the CRD earlier.
 		f.advisory = f.advisory || x.Incomplete && slices.ContainsFunc(loop.Waits, usesAPI)
 		findings = append(findings, f)
@@ -41,9 +45,10 @@ func deadlocks(x *run) []Finding {
 	return findings
 }
 
-func deadlockFinding(loop graph.Loop) Finding {
+func (x *run) deadlockFinding(loop graph.Loop) Finding {
 	f := Finding{Object: loop.Waits[0].From.Ref, Fix: "remove one of these waits", advisory: loop.Doubtful}
 	var steps []string
+	about, concealed := x.Graph.Get(f.Object), false
 	for _, w := range loop.Waits {
 		if w.To.Ref != f.Object {
 			f.Related = append(f.Related, w.To.ID)
@@ -53,6 +58,11 @@ func deadlockFinding(loop graph.Loop) Finding {
 		}
 		if w.Field != "" && len(f.Causes) < mostCauses {
 			f.Causes = append(f.Causes, Place{w.From.Ref, w.Field})
+		}
+		for _, ref := range []*graph.Ref{&w.From.Ref, &w.To.Ref} {
+			if ref.Namespace != "" && x.unreadable(about, *ref) {
+				ref.ID, concealed = graph.ID{Name: "in another namespace"}, true
+			}
 		}
 		steps = append(steps, w.String())
 	}
@@ -70,6 +80,7 @@ func deadlockFinding(loop graph.Loop) Finding {
 	switch {
 	case len(steps) == 1:
 		f.Fix = fmt.Sprintf("remove the entry, or give the name and namespace of the %s that is meant", f.Object.Kind)
+	case concealed:
 	case slices.ContainsFunc(loop.Waits, usesAPI):
 		f.Fix = apiLoopFix(loop)
 	case created < 0:

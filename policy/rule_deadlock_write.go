@@ -56,11 +56,9 @@ func idsOf(entries []graph.Dependency) (ids []graph.ID) {
 func (x *run) kustomizationCycle(path []graph.ID) Finding {
 	k := x.Graph.Kustomization(path[0])
 	entry, _ := entryFor(k.Dependencies, path[1%len(path)])
-	// cross-namespace hides releases, and no Kustomization.
-	plain := input{run: &run{}}
 	f := Finding{
 		Object: k.Ref(), Related: path[1:], Field: entry.Field, parties: path, Fix: "remove one of these dependencies",
-		Message: "dependency cycle among Kustomizations: " + plain.path(append(slices.Clone(path), k.ID), longestCycleShown),
+		Message: "dependency cycle among Kustomizations: " + x.path(k, append(slices.Clone(path), k.ID), longestCycleShown),
 	}
 	if len(path) == 1 {
 		f.Message += " (it depends on itself)"

@@ -30,19 +30,23 @@ func dependencySkipsWaitRule() rule {
 			})
 			return findings
 		},
-		reach: directDependents, checkGraph: kustomizationsThatSkipWait,
+		reach: directDependents, checkGraph: reportEach(kustomizationsThatSkipWait),
 	}
 }
 
 // kustomizationsThatSkipWait reports, once each, the Kustomizations that others depend on for nothing.
 func kustomizationsThatSkipWait(x *run) (findings []Finding) {
 	all := x.Graph.Kustomizations()
-	dependents := map[graph.ID][]string{}
+	dependents := map[graph.ID][]*graph.Kustomization{}
 	entries := map[graph.ID][]Place{}
 	for _, k := range all {
 		for _, d := range k.Dependencies {
-			if names := dependents[d.ID]; d.WaitsForReady() && (len(names) == 0 || names[len(names)-1] != k.String()) {
-				dependents[d.ID], entries[d.ID] = append(names, k.String()), append(entries[d.ID], Place{k.Ref(), d.Field})
+			known := dependents[d.ID]
+			if x.Graph.Kustomization(d.ID) == nil || !d.WaitsForReady() || len(known) > 0 && known[len(known)-1] == k {
+				continue
+			}
+			if dependents[d.ID] = append(known, k); len(known) < mostCauses {
+				entries[d.ID] = append(entries[d.ID], Place{k.Ref(), d.Field})
 			}
 		}
 	}
@@ -56,14 +60,25 @@ func kustomizationsThatSkipWait(x *run) (findings []Finding) {
 		if len(u.releases) == 0 || x.waits().Holds(k.Ref(), u.releases...) {
 			continue
 		}
-		var names []string
-		for _, ref := range slices.SortedFunc(slices.Values(u.releases), graph.Ref.Compare) {
-			names = append(names, ref.ID.String())
+		names := func(refs []graph.Ref) string {
+			var words []string
+			for _, ref := range refs {
+				if x.unreadable(k, ref) {
+					ref.ID = graph.ID{Name: "(one in another namespace)"}
+				}
+				words = append(words, ref.ID.String())
+			}
+			return few(words)
 		}
+		var later []graph.Ref
+		for _, dependent := range dependents[k.ID] {
+			later = append(later, dependent.Ref())
+		}
+		slices.SortFunc(u.releases, graph.Ref.Compare)
 		findings = append(findings, Finding{
-			Object: k.Ref(), Field: "/spec/wait", Causes: entries[k.ID][:min(len(entries[k.ID]), mostCauses)],
-			Message: fmt.Sprintf("%s does not wait for HelmRelease %s, so depending on it does not put %s after that", k.Ref(), few(names), few(dependents[k.ID])),
-			Fix:     fmt.Sprintf("give Kustomization %s wait: true, or healthChecks on the releases that are needed", few(u.hasty)),
+			Object: k.Ref(), Field: "/spec/wait", Causes: entries[k.ID],
+			Message: fmt.Sprintf("%s does not wait for HelmRelease %s, so depending on it does not put %s after that", k.Ref(), names(u.releases), names(later)),
+			Fix:     fmt.Sprintf("give Kustomization %s wait: true, or healthChecks on the releases that are needed", names(u.withoutWait)),
 		})
 	}
 	return findings
@@ -82,9 +97,9 @@ func few(words []string) string {
 type unawaited struct {
 	g    *graph.Graph
 	seen map[graph.Ref]bool
-	// hasty names the Kustomizations on the way to releases that lack wait: true.
-	releases []graph.Ref
-	hasty    []string
+	// withoutWait lists the Kustomizations on the way to releases that lack wait: true.
+	releases    []graph.Ref
+	withoutWait []graph.Ref
 }
 
 // visit takes a Kustomization, and whether all of those above it wait for it.
@@ -107,7 +122,7 @@ func (u *unawaited) visit(k *graph.Kustomization, awaited bool) {
 		}
 	}
 	if len(u.releases) > before && !k.Wait {
-		u.hasty = append(u.hasty, k.String())
+		u.withoutWait = append(u.withoutWait, k.Ref())
 	}
 }
 

@@ -17,7 +17,7 @@ func duplicateReleaseRule() rule {
 				"admission only warns, so that no tenant can take a name from another.",
 			Direct: Deny, Batch: Warn, Severity: Error,
 		},
-		checkGraph: duplicateReleases, checkWrite: duplicateByWrite,
+		checkGraph: reportEach(duplicateReleases), checkWrite: duplicateByWrite,
 		holds: func(other *run, f Finding) bool {
 			one, another := other.Graph.Release(f.parties[0]), other.Graph.Release(f.parties[1])
 			return one != nil && another != nil && one.Storage() == another.Storage()

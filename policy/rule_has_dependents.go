@@ -49,14 +49,13 @@ func usersOfCRDs(in input) []Finding {
 		return nil
 	}
 	var names, groups []string
-	hidden := in.hiddenFrom(in.release)
 	for o := range in.Graph.All() {
 		group := graph.GroupFrom(in.release.APIs, graph.APIsOf(o))
 		if r, ok := o.(*graph.Release); group == "" || ok && (r.Terminating || r.DependsOn(in.release.ID)) {
 			continue
 		}
 		name := installer(o.Ref())
-		if hidden(o.Ref().ID) {
+		if in.conceals(in.release, o.Ref()) {
 			name = anotherNamespace
 		}
 		names, groups = append(names, name), append(groups, group)

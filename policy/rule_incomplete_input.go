@@ -17,7 +17,7 @@ func incompleteInputRule() rule {
 		Explanation: "A part of the input cannot be rendered here, so what it contains was not checked. Give check the other " +
 			"checkout with --source, or the variable with --var, or accept the warning in .helmlatch.yaml.",
 		Severity: Warning,
-	}, checkGraph: func(x *run) []Finding { return append(undecidedDependencies(x), omittedParts(x)...) }}
+	}, checkGraph: reportEach(func(x *run) []Finding { return append(undecidedDependencies(x), omittedParts(x)...) })}
 }
 
 // undecidedDependencies reports the dependencies that a variable keeps from

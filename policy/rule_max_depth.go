@@ -48,7 +48,7 @@ func tooDeep(in input) []Finding {
 	for len(path) < min(depth, max(longestChainShown, in.config.Max+1)) {
 		path = append(path, in.chains[path[len(path)-1]].next)
 	}
-	shown := in.path(path[:min(len(path), longestChainShown)], longestChainShown)
+	shown := in.path(in.release, path[:min(len(path), longestChainShown)], longestChainShown)
 	if depth > longestChainShown {
 		shown += " -> ..."
 	}

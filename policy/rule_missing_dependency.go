@@ -34,7 +34,10 @@ func missingDependencyRule() rule {
 			})
 			return findings
 		},
-		checkGraph: func(x *run) []Finding { return append(missingKustomizations(x), missingOfResourceSets(x)...) },
+		checkGraph: func(x *run, report func(Finding)) {
+			missingKustomizations(x, report)
+			missingOfResourceSets(x, report)
+		},
 	}
 }
 
@@ -60,15 +63,15 @@ func (in input) suggestion(id graph.ID) string {
 	if in.exhausted(namesCompared, in.release.Namespace) {
 		return ""
 	}
-	index, hidden := in.nameIndex(), in.hiddenFrom(in.release)
+	index := in.nameIndex()
 	in.spend(namesCompared, in.release.Namespace, len(index.namespacesOf[id.Name])+len(index.namesIn[id.Namespace]))
-	unfit := func(other graph.ID) bool { return other == in.release.ID || hidden(other) }
+	unfit := func(other graph.ID) bool { return other == in.release.ID || in.conceals(in.release, releaseRef(other)) }
 
 	namespaces := slices.DeleteFunc(slices.Clone(index.namespacesOf[id.Name]), func(namespace string) bool {
 		return unfit(graph.ID{Namespace: namespace, Name: id.Name})
 	})
 	for _, k := range index.kustomizations[id.Name] {
-		if len(namespaces) == 0 && !hidden(k) {
+		if len(namespaces) == 0 && !in.conceals(in.release, graph.Ref{Kind: graph.KindKustomization, ID: k}) {
 			return fmt.Sprintf("%s is a Kustomization, and a HelmRelease can depend only on HelmReleases: name one that it applies.", k)
 		}
 	}

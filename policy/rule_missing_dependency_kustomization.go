@@ -10,8 +10,7 @@ import (
 )
 
 // missingKustomizations is the part of missing-dependency that judges a Kustomization's dependsOn.
-func missingKustomizations(x *run) []Finding {
-	var findings []Finding
+func missingKustomizations(x *run, report func(Finding)) {
 	all := x.Graph.Kustomizations()
 	var templates []*regexp.Regexp
 	for _, k := range all {
@@ -27,14 +26,13 @@ func missingKustomizations(x *run) []Finding {
 			if slices.ContainsFunc(templates, func(t *regexp.Regexp) bool { return t.MatchString(d.String()) }) {
 				continue
 			}
-			findings = append(findings, Finding{
+			report(Finding{
 				Object: k.Ref(), Related: []graph.ID{d.ID}, Field: d.Field + "/name",
 				Message: fmt.Sprintf("%s depends on Kustomization %s, which does not exist", k.Ref(), d.ID),
 				Fix:     x.fixForMissingKustomization(k, d.ID, all),
 			})
 		}
 	}
-	return findings
 }
 
 func (x *run) fixForMissingKustomization(k *graph.Kustomization, id graph.ID, all []*graph.Kustomization) string {
@@ -45,14 +43,14 @@ func (x *run) fixForMissingKustomization(k *graph.Kustomization, id graph.ID, al
 	var namespaces, names []string
 	for _, other := range all {
 		switch {
-		case other == k:
+		case other == k, other.Name != id.Name && other.Namespace != id.Namespace, x.conceals(k, other.Ref()):
 		case other.Name == id.Name:
 			namespaces = append(namespaces, other.Namespace)
-		case other.Namespace == id.Namespace:
+		default:
 			names = append(names, other.Name)
 		}
 	}
-	if len(namespaces) == 0 && x.Graph.Release(id) != nil {
+	if len(namespaces) == 0 && x.Graph.Release(id) != nil && !x.unreadable(k, releaseRef(id)) {
 		return fmt.Sprintf("%s is a HelmRelease, and a Kustomization can depend only on Kustomizations: name the one that applies it", id)
 	}
 	if hint := suggest.Object(id.Namespace, id.Name, namespaces, names); hint != "" {

@@ -16,7 +16,7 @@ func isDependency(r graph.Reference) bool {
 func isTemplate(r graph.Reference) bool { return strings.Contains(r.ID.String(), "<<") }
 
 // missingOfResourceSets is the part of missing-dependency that judges a ResourceSet's dependsOn.
-func missingOfResourceSets(x *run) (findings []Finding) {
+func missingOfResourceSets(x *run, report func(Finding)) {
 	for _, s := range x.Graph.ResourceSets() {
 		for _, r := range s.References {
 			if !isDependency(r) || !x.lacks(s, r.Ref) {
@@ -26,7 +26,7 @@ func missingOfResourceSets(x *run) (findings []Finding) {
 			if isTemplate(r) {
 				fix, certain = "write the name out: the Flux Operator does not fill in templates in dependsOn", true
 			}
-			findings = append(findings, Finding{
+			report(Finding{
 				Object: s.Ref(), Related: []graph.ID{r.ID}, Field: r.Field + "/name", Fix: fix,
 				Message: fmt.Sprintf("%s depends on %s, which does not exist", s.Ref(), r.Ref),
 				// ResourceSets mostly lead to other repositories, which may have it.
@@ -34,5 +34,4 @@ func missingOfResourceSets(x *run) (findings []Finding) {
 			})
 		}
 	}
-	return findings
 }

@@ -1,7 +1,9 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
+	"iter"
 	"maps"
 	"regexp"
 	"slices"
@@ -25,56 +27,66 @@ func missingReferenceRule() rule {
 	}
 }
 
-func missingReferences(x *run) (findings []Finding) {
+func missingReferences(x *run, report func(Finding)) {
 	around := x.Graph.Surroundings()
 	if around == nil || len(around.Listed) == 0 {
-		return nil
+		return
 	}
 	failed, unrendered := false, map[graph.Ref]bool{}
 	for _, f := range x.Reported {
 		failed, unrendered[f.Object] = failed || f.Rule == BuildFailed, true
 	}
-	// A source that is made elsewhere may have thousands of users, and gets one warning.
-	users, warnings := map[graph.Ref]int{}, map[graph.Ref]int{}
-	for _, o := range x.Graph.Objects() {
-		judged := map[graph.Ref]bool{}
-		for _, r := range graph.ReferencesOf(o) {
-			if !around.Listed[r.Kind] || isDependency(r) || judged[r.Ref] || !x.lacks(o, r.Ref) {
-				continue
+	// A source that is made elsewhere may have thousands of users, and gets one warning, which takes it off this list.
+	users := map[graph.Ref]int32{}
+	for _, r := range x.absentReferences(around) {
+		users[r.Ref]++
+	}
+	for o, r := range x.absentReferences(around) {
+		count := users[r.Ref]
+		if count == 0 {
+			continue
+		}
+		fix, certain := x.slip(o, r)
+		// A chart or an operator may make any other kind.
+		if !certain && !madeByHand(r.Kind) {
+			continue
+		}
+		// What was not built only looks absent, and a health check mostly names what its own path has.
+		if !certain && around.Unsure[r.Ref] && (failed || r.Reason == graph.HealthCheck) {
+			continue
+		}
+		// incomplete-input has already reported this sourceRef.
+		if !certain && r.Reason == graph.TakesFiles && unrendered[o.Ref()] {
+			continue
+		}
+		f := Finding{
+			Object: o.Ref(), Related: []graph.ID{r.ID}, Field: r.Field + "/name", Fix: fix, advisory: !certain || suspended(o),
+			Message: graph.Wait{From: graph.Milestone{Ref: o.Ref()}, To: graph.Milestone{Ref: r.Ref}, Reason: r.Reason}.String() + ", which does not exist",
+		}
+		if !certain && len(x.settings(missingReferenceRule(), subjectOf(o))) > 0 {
+			if delete(users, r.Ref); count > 1 {
+				f.Message += fmt.Sprintf(" (%d objects refer to it)", count)
 			}
-			judged[r.Ref] = true
-			if users[r.Ref] > 0 {
-				users[r.Ref]++
-				continue
+		}
+		report(f)
+	}
+}
+
+// absentReferences yields each object's first reference to each absent object.
+func (x *run) absentReferences(around *graph.Surroundings) iter.Seq2[graph.Object, graph.Reference] {
+	return func(yield func(graph.Object, graph.Reference) bool) {
+		for _, o := range x.Graph.Objects() {
+			seen := map[graph.Ref]bool{}
+			for _, r := range graph.ReferencesOf(o) {
+				if !around.Listed[r.Kind] || isDependency(r) || seen[r.Ref] || !x.lacks(o, r.Ref) {
+					continue
+				}
+				if seen[r.Ref] = true; !yield(o, r) {
+					return
+				}
 			}
-			fix, certain := x.slip(o, r)
-			// A chart or an operator may make any other kind.
-			if !certain && !madeByHand(r.Kind) {
-				continue
-			}
-			// What was not built only looks absent, and a health check mostly names what its own path has.
-			if !certain && around.Unsure[r.Ref] && (failed || r.Reason == graph.HealthCheck) {
-				continue
-			}
-			// That its files are not at hand has been said, on the same line.
-			if !certain && r.Reason == graph.TakesFiles && unrendered[o.Ref()] {
-				continue
-			}
-			if !certain && len(x.settings(missingReferenceRule(), subjectOf(o))) > 0 {
-				users[r.Ref], warnings[r.Ref] = 1, len(findings)
-			}
-			findings = append(findings, Finding{
-				Object: o.Ref(), Related: []graph.ID{r.ID}, Field: r.Field + "/name", Fix: fix, advisory: !certain || suspended(o),
-				Message: graph.Wait{From: graph.Milestone{Ref: o.Ref()}, To: graph.Milestone{Ref: r.Ref}, Reason: r.Reason}.String() + ", which does not exist",
-			})
 		}
 	}
-	for ref, i := range warnings {
-		if users[ref] > 1 {
-			findings[i].Message += fmt.Sprintf(" (%d objects refer to it)", users[ref])
-		}
-	}
-	return findings
 }
 
 // madeByHand is true of Flux's kinds, which people write.
@@ -120,7 +132,6 @@ func (x *run) slip(o graph.Object, r graph.Reference) (fix string, certain bool)
 	if around == nil {
 		around = &graph.Surroundings{}
 	}
-	// What a tenant may not depend on, it is not told of.
 	hidden := x.hiddenFrom(&graph.Release{ID: o.Ref().ID})
 	var namespaces, names []string
 	if !x.exhausted(namesCompared, own) {
@@ -131,11 +142,16 @@ func (x *run) slip(o graph.Object, r graph.Reference) (fix string, certain bool)
 			return other == o.Ref() || hidden(other.ID)
 		})
 	}
-	if hidden(r.ID) {
-		names = nil
+	// What the reader may not be told still shows that the reference is wrong.
+	elsewhere := len(namespaces) > 0
+	namespaces = slices.DeleteFunc(namespaces, func(namespace string) bool {
+		return x.unreadable(o, graph.Ref{Kind: r.Kind, ID: graph.ID{Namespace: namespace, Name: r.Name}})
+	})
+	hashed, isHashed := known.hashed[r.ID]
+	if hidden(r.ID) || x.unreadable(o, graph.Ref{Kind: r.Kind, ID: graph.ID{Namespace: r.Namespace}}) {
+		names, hashed = nil, r.Name+"-HASH"
 	}
 	hint := string(suggest.Object(r.Namespace, r.Name, namespaces, names))
-	hashed, isHashed := known.hashed[r.ID]
 	switch file := around.Unapplied[r.Ref]; {
 	case r.Namespace == "":
 		return "add its namespace, which Flux does not default here" + suggest.Hint(hint).In(": %s"), true
@@ -146,8 +162,8 @@ func (x *run) slip(o graph.Object, r graph.Reference) (fix string, certain bool)
 	case around.Unsure[r.Ref]:
 	case len(namespaces) > 0 && (r.Reason == graph.TakesValues || r.Reason == graph.TakesVariables || o.Ref().Kind == graph.KindHelmChart):
 		return fmt.Sprintf("it is in the namespace %s, and Flux looks only in %s: create it there", few(namespaces), own), true
-	case len(namespaces) > 0:
-		return hint, true
+	case elsewhere:
+		return cmp.Or(hint, "correct its namespace, or create it"), true
 	}
 	if hint != "" {
 		return hint, false

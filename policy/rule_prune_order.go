@@ -24,7 +24,7 @@ func pruneOrderRule() rule {
 				"its old Kustomization prunes it before the new one has applied it.",
 			Severity: Warning,
 		},
-		checkGraph: func(x *run) []Finding {
+		checkGraph: reportEach(func(x *run) []Finding {
 			// What failed to build only looks deleted.
 			if x.Base == nil || slices.ContainsFunc(x.Reported, func(f Finding) bool { return f.Rule == BuildFailed }) {
 				return nil
@@ -42,7 +42,7 @@ func pruneOrderRule() rule {
 				}
 			}
 			return append(findings, p.deletedTogether(deleted)...)
-		},
+		}),
 	}
 }
 

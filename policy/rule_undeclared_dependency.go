@@ -18,7 +18,7 @@ func undeclaredDependencyRule() rule {
 				"under charts.providedAPIs if it is installed before Flux.",
 			Severity: Warning,
 		},
-		checkGraph: undeclaredDependencies,
+		checkGraph: reportEach(undeclaredDependencies),
 	}
 }
 

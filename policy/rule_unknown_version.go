@@ -32,7 +32,11 @@ func unknownVersions(in input) []Finding {
 		if target := in.Graph.Release(d.on); target == nil && in.unread(d.on) || target != nil && in.sourceUnread(target) {
 			reason = "it is declared in a namespace that was not read"
 		} else if target != nil && !in.Graph.Version(target).Known() && !fetched(target) {
-			reason = in.Graph.Version(target).Reason() + running(target)
+			reason = in.Graph.Version(target).Reason()
+			if target.ChartRef != nil && in.conceals(in.release, *target.ChartRef) {
+				reason = "its source is absent or declares none"
+			}
+			reason += running(target)
 		} else if target == nil && in.external(in.release, d.on) {
 			reason = "it comes from outside these manifests"
 		}

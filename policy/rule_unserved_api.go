@@ -19,7 +19,7 @@ func unservedAPIRule() rule {
 				"brings the CRD afterwards.",
 			Severity: Error,
 		},
-		checkGraph: unservedAPIs,
+		checkGraph: reportEach(unservedAPIs),
 	}
 }
 

@@ -10,12 +10,14 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 )
 
+const versionMismatch = "version-mismatch"
+
 const lockstepFix = "to move both by hand, widen the range, bump the dependency, then narrow the range"
 
 func versionMismatchRule() rule {
 	return rule{
 		Rule: Rule{
-			ID:      "version-mismatch",
+			ID:      versionMismatch,
 			Summary: "a dependency whose declared version is outside the range",
 			Explanation: "The dependency's version is outside the range that the release asks for, so the release is neither " +
 				"installed nor upgraded. A range admits a prerelease such as 1.2.3-bb.2 only if it names one itself: write " +

@@ -27,7 +27,7 @@ func weakenedPolicyRule() rule {
 				"policy would have refused.",
 			Severity: Warning,
 		},
-		checkGraph: weakenedPolicies,
+		checkGraph: reportEach(weakenedPolicies),
 	}
 }
 

@@ -99,7 +99,8 @@ type rule struct {
 	// the graph with in.before. It returns only what the write brings about.
 	checkWrite func(in input) []Finding
 	// checkGraph judges what belongs to no one release. Only Check calls it.
-	checkGraph func(x *run) []Finding
+	// It reports one finding at a time, since there may be too many to keep.
+	checkGraph func(x *run, report func(Finding))
 
 	// reach lists the other releases whose findings a write to r can change.
 	reach func(x *run, r *graph.Release) []*graph.Release
@@ -112,6 +113,15 @@ type rule struct {
 	readsSource bool
 	// owner is the policy that defines a custom rule.
 	owner *Policy
+}
+
+// reportEach makes a checkGraph of a check that has few findings for each object.
+func reportEach(check func(*run) []Finding) func(*run, func(Finding)) {
+	return func(x *run, report func(Finding)) {
+		for _, f := range check(x) {
+			report(f)
+		}
+	}
 }
 
 // waivableByDefault is true of the rules that another write could put right.

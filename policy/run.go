@@ -20,6 +20,9 @@ type Input struct {
 	NamespaceLabels map[string]map[string]string
 	// Now decides which exemptions have expired.
 	Now time.Time
+	// MayRead, if set, reports whether those who get the findings may read a kind in a namespace. Where not,
+	// no message names an object there, unless the object that is written or judged is there or names it.
+	MayRead func(kind graph.Kind, namespace string) bool
 
 	// Stored says that Graph is what a cluster holds, not manifests on their
 	// way to one: nothing is external, a ${variable} is only text, and ranges
@@ -53,6 +56,9 @@ type run struct {
 	waitsOfGraph *graph.Waits
 	// written is the written release as custom rules see it, which is decoded once however large it is.
 	written manifest
+	// named holds what namer names.
+	namer graph.Object
+	named map[graph.Ref]bool
 
 	spent map[account]int
 	// skipped holds the releases that the current rule has left out, for want of budget.
@@ -101,23 +107,13 @@ func (in input) eachDependency(judge func(d graph.Dependency, target *graph.Rele
 	}
 }
 
-const anotherNamespace = "a release in another namespace"
-
-// name returns id as the release may be told it.
-func (in input) name(id graph.ID) string {
-	if in.hiddenFrom(in.release)(id) {
-		return anotherNamespace
-	}
-	return id.String()
-}
-
-// path writes a chain of releases, leaving out its middle beyond limit.
-func (in input) path(ids []graph.ID, limit int) string {
+// path writes a chain of objects of about's kind, leaving out its middle beyond limit.
+func (x *run) path(about graph.Object, ids []graph.ID, limit int) string {
 	var names []string
 	for i, id := range ids {
 		switch {
 		case i < limit-1 || i == len(ids)-1:
-			names = append(names, in.name(id))
+			names = append(names, x.nameFor(about, graph.Ref{Kind: about.Ref().Kind, ID: id}))
 		case i == limit-1:
 			names = append(names, "...")
 		}

@@ -11,16 +11,31 @@ import (
 	"github.com/helmlatch/helmlatch/policy"
 )
 
-// judge returns the verdict on a write. While that is a denial, it reads live
+// judge returns the confirmed verdict on a write. It names what is in other namespaces only
+// once the writer is known to have the right to read them, which is asked only if there is something to tell.
+func (v *validator) judge(ctx context.Context, view *cluster.View, change policy.Change, pending ...claims.Claim) (policy.Verdict, error) {
+	verdict, err := v.confirm(ctx, view, change, pending)
+	for err == nil && len(verdict.Denials)+len(verdict.Warnings) > 0 && accessOf(ctx).learn(ctx) {
+		told, late := v.confirm(ctx, view, change, pending)
+		if late != nil {
+			break
+		}
+		verdict = told
+	}
+	return verdict, err
+}
+
+// confirm returns the verdict on a write. While that is a denial, it reads live
 // what the denial rests on and judges again, until the denial is confirmed or
 // gone. With an error, the verdict's denials are unconfirmed. Afterwards
 // view.Stale tells whether the verdict rests on a cache that is known to be behind.
-func (v *validator) judge(ctx context.Context, view *cluster.View, change policy.Change, pending ...claims.Claim) (policy.Verdict, error) {
+func (v *validator) confirm(ctx context.Context, view *cluster.View, change policy.Change, pending []claims.Claim) (policy.Verdict, error) {
 	view.Refresh(ctx)
 	for {
 		var verdict policy.Verdict
 		var grounds []graph.Ref
 		admit := func(in policy.Input) {
+			in.MayRead = accessOf(ctx).mayRead
 			verdict = policy.Admit(in, change)
 			// The answer names no more than these, and the rest can wait for the next round.
 			for _, d := range verdict.Denials[:min(len(verdict.Denials), mostDenials)] {

@@ -90,7 +90,7 @@ func newServer(config *rest.Config, options Options) (*server, error) {
 	reviews, cpu := newIntake(), fair.New(parallelJudgements, parallelPerNamespace)
 	for path, judge := range map[string]func(context.Context, *request) (answer, error){
 		"/mutate":   (&mutator{options: &s.options, cpu: cpu, schema: s.schema}).mutate,
-		"/validate": (&validator{options: &s.options, cpu: cpu, cache: s.cache, ledger: s.ledger, log: log}).validate,
+		"/validate": (&validator{options: &s.options, cpu: cpu, cache: s.cache, ledger: s.ledger, log: log, accessReviews: clientset.AuthorizationV1().SubjectAccessReviews()}).validate,
 	} {
 		mux.Handle(path, &handler{path: path, judge: judge, intake: reviews, options: &s.options, metrics: counters, log: log, draining: &s.draining})
 	}

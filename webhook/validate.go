@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-logr/logr"
 	admissionv1 "k8s.io/api/admission/v1"
+	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/cluster"
@@ -26,6 +27,8 @@ type validator struct {
 	cache   *cluster.Cache
 	ledger  *claims.Ledger
 	log     logr.Logger
+
+	accessReviews authorizationclient.SubjectAccessReviewInterface
 }
 
 func (v *validator) validate(ctx context.Context, req *request) (a answer, err error) {
@@ -60,6 +63,7 @@ func (v *validator) validate(ctx context.Context, req *request) (a answer, err e
 		return answer{}, errors.New("helmlatch has not loaded the cluster's releases yet; retry")
 	}
 
+	ctx = v.withAccess(ctx, req.UserInfo)
 	change := policy.Change{Batch: v.options.isBatch(req, old)}
 	if old != nil {
 		change.Old = old.Node
@@ -170,6 +174,8 @@ func (a answer) on(view *cluster.View) answer {
 func answerOrDoubt(view *cluster.View, verdict policy.Verdict, err error) (answer, error) {
 	switch {
 	case err == nil:
+		return answerOf(verdict).on(view), nil
+	case errors.Is(err, cluster.ErrTooLarge): // A tenant can bring this about too.
 		return answerOf(verdict).on(view), nil
 	case errors.Is(err, errOutOfTime) && len(verdict.Denials) == 0:
 		return answer{}, err

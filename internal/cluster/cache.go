@@ -3,6 +3,7 @@ package cluster
 import (
 	"bytes"
 	"context"
+	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -21,6 +22,7 @@ type Cache struct {
 	client *Client
 	log    logr.Logger
 	reads  *sharedReads
+	room   room
 
 	// deleted holds the UIDs of the Kustomizations that were deleted lately.
 	deleted *utilcache.LRUExpireCache
@@ -45,6 +47,7 @@ type snapshot struct {
 func NewCache(client *Client, log logr.Logger) *Cache {
 	c := &Cache{client: client, log: log, loaded: make(chan struct{}), changed: make(chan struct{}, 1), unloaded: Kinds()}
 	c.reads, c.deleted = newSharedReads(client, c.reuse), utilcache.NewLRUExpireCache(mostDeleted)
+	c.reads.log = log
 	c.latest.Store(&snapshot{state: newState(), stale: Kinds()})
 	return c
 }
@@ -86,15 +89,27 @@ func (c *Cache) SawDeleted(uid string) bool {
 	return found
 }
 
-// reuse returns the cached release if o is the same, and o otherwise, so that a
-// list is no second copy of the cache. A changed CRD can give one
-// resourceVersion other fields, which shows in the manifest.
+// reuse returns the cached object if o is the same, and o otherwise, so that a
+// list is no second copy of the cache. The cached one may be stripped. A changed CRD can
+// give one resourceVersion other fields, which shows in a release's manifest.
 func (c *Cache) reuse(o *flux.Object) *flux.Object {
 	cached := c.Get(o.Ref)
-	if cached.Release() != nil && o.Release() != nil && cached.UID == o.UID && cached.ResourceVersion == o.ResourceVersion &&
-		bytes.Equal(cached.Release().Manifest, o.Release().Manifest) {
+	switch {
+	case cached == nil || cached.Node == nil || cached.UID != o.UID || cached.ResourceVersion != o.ResourceVersion:
+	case cached.Stripped:
+		return cached
+	case o.Release() != nil && bytes.Equal(cached.Release().Manifest, o.Release().Manifest), reflect.DeepEqual(cached.Node, o.Node):
 		return cached
 	}
+	return o
+}
+
+// admit returns what the cache is to keep of a newly decoded object.
+func (c *Cache) admit(o *flux.Object) *flux.Object {
+	if cached := c.reuse(o); cached != o && !cached.Stripped {
+		return cached
+	}
+	c.room.fit(o)
 	return o
 }
 

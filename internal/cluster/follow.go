@@ -89,7 +89,7 @@ func (f *follower) list(ctx context.Context, options metav1.ListOptions) (runtim
 	var list metav1.List
 	var err error
 	list.ResourceVersion, err = f.cache.client.List(ctx, All(f.kind), options.ResourceVersion, func(o *flux.Object) {
-		list.Items = append(list.Items, runtime.RawExtension{Object: item{f.cache.reuse(o)}})
+		list.Items = append(list.Items, runtime.RawExtension{Object: item{f.cache.admit(o)}})
 	})
 	f.streaming = false
 	return &list, err
@@ -104,7 +104,7 @@ func (f *follower) watch(ctx context.Context, options metav1.ListOptions) (watch
 		if err != nil {
 			return nil, err
 		}
-		return item{f.cache.reuse(o)}, nil
+		return item{f.cache.admit(o)}, nil
 	})
 	if !slow.Stop() {
 		<-marked
@@ -123,6 +123,7 @@ func (f *follower) watch(ctx context.Context, options metav1.ListOptions) (watch
 
 func (f *follower) replace(objects []*flux.Object) {
 	f.cache.change(func(s *State) *State { return s.withList(f.kind, objects) })
+	f.cache.room.release(func(ref graph.Ref) bool { return ref.Kind == f.kind && f.cache.Get(ref) == nil })
 }
 
 // Replace implements toolscache.ReflectorStore.
@@ -155,6 +156,7 @@ func (f *follower) Delete(deleted any) error {
 		f.cache.deleted.Add(o.UID, nil, deletedFor)
 	}
 	f.cache.change(func(s *State) *State { return s.with(o.Ref, nil) })
+	f.cache.room.release(func(ref graph.Ref) bool { return ref == o.Ref })
 	return nil
 }
 

@@ -2,9 +2,13 @@ package cluster
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"sync"
 	"time"
+
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
@@ -25,6 +29,7 @@ const (
 // together, and all walk through the same few.
 type sharedReads struct {
 	client *Client
+	log    logr.Logger
 	// keep is what each object that was read passes through.
 	keep  func(*flux.Object) *flux.Object
 	gets  *fair.Queue
@@ -154,14 +159,36 @@ func (s *sharedReads) fetch(ctx context.Context, ref graph.Ref) (objects []*flux
 	defer cancel()
 	if ref != All(ref.Kind) {
 		o, err := s.client.Get(ctx, ref)
-		if o != nil {
-			objects = append(objects, s.keep(o))
+		if err != nil {
+			s.log.Error(err, "a live read failed")
+			return nil, unreadError{ref.Kind, err}
 		}
-		return objects, err
+		if o == nil {
+			return nil, nil
+		}
+		if kept := s.keep(o); !kept.Stripped {
+			o = kept
+		}
+		return []*flux.Object{o}, nil
 	}
 	_, err = s.client.List(ctx, ref, "", func(o *flux.Object) { objects = append(objects, s.keep(o)) })
 	if meansNone(ref.Kind, err) {
 		return nil, nil
 	}
 	return objects, err
+}
+
+// unreadError names no object, as its cause does: a writer is told it, and may have no right to know the object.
+type unreadError struct {
+	kind  graph.Kind
+	cause error
+}
+
+func (e unreadError) Unwrap() error { return e.cause }
+
+func (e unreadError) Error() string {
+	if reason := apierrors.ReasonForError(e.cause); reason != "" {
+		return fmt.Sprintf("reading a %s: %s", e.kind, reason)
+	}
+	return fmt.Sprintf("reading a %s failed, and helmlatch's log has the cause", e.kind)
 }

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -17,7 +18,12 @@ const (
 	manyReads, listedPerGet = 64, 6
 	// readAhead is how many reads a view has queued or in flight.
 	readAhead = 2 * tenantGets
+	// maxRestoredBytes is how much one view reads of the objects that the cache has stripped.
+	maxRestoredBytes = 4 << 20
 )
+
+// ErrTooLarge is the error of a view that needs more than it may have of the objects that the cache has no room for.
+var ErrTooLarge = errors.New("it rests on more large objects than helmlatch has room for")
 
 // View is one snapshot of the cache, corrected by the live reads made for one
 // write. It is for one goroutine.
@@ -30,6 +36,8 @@ type View struct {
 	refreshed bool
 	// live holds what has been read, be it there or absent. All stands for a kind that has been listed.
 	live map[graph.Ref]bool
+	// restored is the Size of the stripped objects that have been read whole.
+	restored int
 }
 
 // View returns a view, all of whose live reads will be sent after this call.
@@ -50,7 +58,15 @@ func (v *View) Live(ref graph.Ref) (o *flux.Object, read bool) {
 }
 
 func (v *View) isLive(ref graph.Ref) bool {
-	return v.live[ref] || v.live[All(ref.Kind)] || ref != All(ref.Kind) && !Addressable(ref)
+	if v.live[ref] || v.live[All(ref.Kind)] {
+		return !v.stripped(ref) // A list leaves it so, and a cycle may lead through what it lacks.
+	}
+	return ref != All(ref.Kind) && !Addressable(ref)
+}
+
+func (v *View) stripped(ref graph.Ref) bool {
+	o := v.Get(ref)
+	return o != nil && o.Stripped
 }
 
 // Get returns an object as it was read live, or else as it was cached.
@@ -69,7 +85,7 @@ func (v *View) Read(ctx context.Context, refs []graph.Ref) error {
 	refs = v.Unread(refs)
 	for _, kind := range []graph.Kind{graph.KindRelease, graph.KindKustomization} {
 		others := slices.DeleteFunc(slices.Clone(refs), func(ref graph.Ref) bool { return ref.Kind == kind })
-		if n := len(refs) - len(others); n > manyReads && n*listedPerGet > v.state.counts[kind] && v.reads.mayList(tenant) {
+		if n := len(refs) - len(others); n > manyReads && !v.live[All(kind)] && n*listedPerGet > v.state.counts[kind] && v.reads.mayList(tenant) {
 			refs = append(others, All(kind))
 		}
 	}
@@ -91,6 +107,11 @@ func (v *View) Read(ctx context.Context, refs []graph.Ref) error {
 		}
 		if r.err != nil {
 			return r.err
+		}
+		if v.stripped(r.ref) && len(r.objects) > 0 {
+			if v.restored += r.objects[0].Size(); v.restored > maxRestoredBytes {
+				return ErrTooLarge
+			}
 		}
 		v.record(r.ref, r.objects)
 		v.reads.leave(r)

@@ -46,6 +46,8 @@ type Object struct {
 	Status        Status
 	// GatesOmitted is true when Shrink has dropped Gates, or ranges that they stand for.
 	GatesOmitted bool
+	// Stripped is true when Strip has dropped most of its lists, dependencies included.
+	Stripped bool
 	// Policy is set for a valid policy, and PolicySource for any.
 	Policy       *policy.Policy
 	PolicySource *PolicySource

@@ -33,7 +33,7 @@ func (o *Object) Shrink() {
 	if o.Ref.Kind == KindNamespace { // Policies select by its labels, and a tenant must not push one out.
 		return
 	}
-	labelsCut := o.shrinkLabels()
+	labelsCut := o.shrinkLabels(keptLabels)
 	switch node := o.Node.(type) {
 	case *graph.Release:
 		if node.Labels = o.Labels; labelsCut {
@@ -67,24 +67,23 @@ func (o *Object) DropSoundPatches(shrunk *Object) {
 
 // keep returns the first items, and notes if there were more.
 func keep[T any](items []T, limit int, what string, omitted *[]string) []T {
-	if len(items) <= limit {
-		return items
+	if len(items) > limit {
+		*omitted = append(*omitted, what)
 	}
-	*omitted = append(*omitted, what)
-	return slices.Clone(items[:limit])
+	return slices.Clone(items[:min(len(items), limit)]) // A list that was appended to has room to spare.
 }
 
 // shrinkLabels keeps first the labels that name an object's owner.
-func (o *Object) shrinkLabels() (cut bool) {
-	if len(o.Labels) <= keptLabels {
+func (o *Object) shrinkLabels(limit int) (cut bool) {
+	if len(o.Labels) <= limit {
 		return false
 	}
 	rank := func(key string) int {
 		return slices.Index([]string{HelmGroup + "/name", HelmGroup + "/namespace", KustomizeGroup + "/name",
 			KustomizeGroup + "/namespace", "app.kubernetes.io/managed-by"}, key)
 	}
-	kept := make(map[string]string, keptLabels)
-	for _, key := range slices.SortedFunc(maps.Keys(o.Labels), func(a, b string) int { return cmp.Or(rank(b)-rank(a), cmp.Compare(a, b)) })[:keptLabels] {
+	kept := make(map[string]string, limit)
+	for _, key := range slices.SortedFunc(maps.Keys(o.Labels), func(a, b string) int { return cmp.Or(rank(b)-rank(a), cmp.Compare(a, b)) })[:limit] {
 		kept[key] = o.Labels[key]
 	}
 	o.Labels = kept
@@ -96,7 +95,7 @@ func (o *Object) shrinkRelease(r *graph.Release) {
 		r.Manifest = slices.Clone(cutJSON(r.Manifest, keptManifestBytes, maxCutDepth))
 	}
 	r.Patches = patchtext.Judge(r.Patches)
-	// However many only warn, there is room for one that is an error.
+	// Errors come first, so that warnings cannot push one out.
 	warns := func(p graph.Patch) int { return number(p.Verdict.Unjudged || p.Verdict.Fault == graph.TruncatedPatch) }
 	slices.SortStableFunc(r.Patches, func(a, b graph.Patch) int { return warns(a) - warns(b) })
 	r.Patches = keep(r.Patches, keptFaults, "faulty patches", &r.Omitted)
@@ -136,7 +135,7 @@ func number(b bool) int {
 	return 0
 }
 
-// shrinkReadyExprs drops the text of those that are too long to be compiled.
+// shrinkReadyExprs drops the text of those that are too long to be compiled, and shares the entries' pointers.
 func shrinkReadyExprs(entries []graph.Dependency) {
 	bytes, kept := 0, map[string]string{}
 	for i, d := range entries {
@@ -150,7 +149,7 @@ func shrinkReadyExprs(entries []graph.Dependency) {
 		default:
 			text = graph.Omitted
 		}
-		entries[i].ReadyExpr = text
+		entries[i].ReadyExpr, entries[i].Field = text, unique.Make(d.Field).Value()
 	}
 }
 

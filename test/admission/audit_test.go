@@ -144,14 +144,17 @@ func TestTheAuditReportsGatesThatAWriteGotPast(t *testing.T) {
 	awaitMetric(t, in, 0, "helmlatch_stale_gates", "namespace="+w.Name)
 }
 
-func TestAFloodOfFindingsGetsAllItsEvents(t *testing.T) {
-	w := newWriter(t)
+func TestAFloodOfFindingsIsCountedAndGetsSomeEvents(t *testing.T) {
+	w := bulkWriter(t)
 	var absent, want []string
 	for i := range 150 {
-		absent, want = append(absent, fmt.Sprintf("absent-%d", i)), append(want, "web Warning MissingDependency")
+		absent = append(absent, fmt.Sprintf("absent-%d", i))
 	}
-	w.apply(release{Name: "web", Needs: absent})
-	install(t, testenv.Options{})
-	w.awaitEvents(want...)
-	testenv.Must(t, w.client.Delete(t.Context(), w.Release("web")))
+	for _, name := range []string{"api", "jobs", "proxy", "web"} {
+		w.apply(release{Name: name, Needs: absent})
+		want = append(want, slices.Repeat([]string{name + " Warning MissingDependency"}, 32)...)
+	}
+	in := install(t, testenv.Options{})
+	w.awaitEvents(append(want, "api Warning MissingDependency")...) // One counts the rest.
+	w.awaitFindings(in, 600, "missing-dependency")
 }

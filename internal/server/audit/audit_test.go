@@ -120,17 +120,19 @@ func TestAudit(t *testing.T) {
 			noisy, quiet = quiet, noisy
 		}
 		var absent []string
-		for i := range eventsPerAudit + 20 {
+		for i := range 30 {
 			absent = append(absent, fmt.Sprint("db-", i))
 		}
-		noisy.apply(fixture.Release{Name: "web", Needs: absent})
+		for i := range 4 {
+			noisy.apply(fixture.Release{Name: fmt.Sprint("web-", i), Needs: absent})
+		}
 		quiet.apply(fixture.Release{Name: "web", Needs: absent[:1]})
 		if err := noisy.once(); !errors.Is(err, errBacklog) {
 			t.Fatalf("the first audit gave %v", err)
 		}
 		quiet.wantEvents(map[string]int{"MissingDependency": 1})
 		testenv.Must(t, noisy.once())
-		noisy.wantEvents(map[string]int{"MissingDependency": len(absent)})
+		noisy.wantEvents(map[string]int{"MissingDependency": 4 * len(absent)})
 	})
 
 	t.Run("a policy's status, read through the public scheme", func(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/cluster"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
@@ -80,11 +82,22 @@ func (r *recorder) record(ctx context.Context, state *cluster.State, current map
 // warnings. Namespaces take turns, so that a flood in one delays no other.
 func (r *recorder) changes(state *cluster.State, current map[noticeKey]notice) []change {
 	var changes []change
+	// A finding that is no longer listed may stand all the same.
+	type topicOn struct {
+		topic  string
+		object graph.Ref
+	}
+	unlisted := map[topicOn]bool{}
+	for _, n := range current {
+		for ref := range n.unlisted {
+			unlisted[topicOn{n.topic, ref}] = true
+		}
+	}
 	for key, n := range r.reported {
 		if _, stands := current[key]; stands {
 			continue
 		}
-		if o := state.Get(n.object); o == nil || o.UID != key.uid || o.Terminating {
+		if o := state.Get(n.object); o == nil || o.UID != key.uid || o.Terminating || unlisted[topicOn{n.topic, n.object}] {
 			delete(r.reported, key)
 		} else {
 			changes = append(changes, change{noticeKey: key, notice: n, cleared: true})
@@ -94,6 +107,7 @@ func (r *recorder) changes(state *cluster.State, current map[noticeKey]notice) [
 	if first {
 		r.inherited = map[noticeKey]bool{}
 	}
+	maps.DeleteFunc(r.inherited, func(key noticeKey, _ bool) bool { _, stands := current[key]; return !stands })
 	now, earlier := time.Now(), r.heldSince
 	r.heldSince = map[noticeKey]time.Time{}
 	for key, n := range current {

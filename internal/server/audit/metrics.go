@@ -36,7 +36,9 @@ func (r result) totals() *totals {
 		t.staleGates[ref.Namespace]++
 	}
 	for _, f := range r.findings {
-		t.findings[findingLabels{f.Rule, f.Severity, f.Object.Namespace}]++
+		for _, count := range f.Counts() {
+			t.findings[findingLabels{f.Rule, f.Severity, f.Object.Namespace}] += count
+		}
 	}
 	for _, d := range r.drifts {
 		t.drifts[driftLabels{d.state, d.ref.Namespace}]++

@@ -30,7 +30,7 @@ func (o *orphans) carryOver(state *cluster.State, findings []policy.Finding) []p
 	}
 	*o = nil
 	for _, f := range findings {
-		if f.Rule == policy.OrphanedRelease {
+		if f.Rule == policy.OrphanedRelease && f.Unlisted == nil {
 			*o = append(*o, f)
 		}
 	}

@@ -31,6 +31,8 @@ type drifted struct {
 func examine(state *cluster.State, now time.Time) result {
 	in := state.Input(now)
 	in.Graph = state.Whole()
+	// Whoever may read a namespace's Events may have no right to read any other namespace.
+	in.MayRead = func(graph.Kind, string) bool { return false }
 	r := result{time: now, findings: policy.Check(in)}
 	for ref, o := range state.Objects() {
 		if o.Release() == nil || o.Terminating {
@@ -57,6 +59,8 @@ type notice struct {
 	grave               bool
 	// passing is true while a rollout may be about to end it.
 	passing bool
+	// unlisted is the Unlisted of its finding.
+	unlisted map[graph.Ref]int
 }
 
 func (r result) notices(state *cluster.State) map[noticeKey]notice {
@@ -67,11 +71,11 @@ func (r result) notices(state *cluster.State) map[noticeKey]notice {
 		}
 	}
 	for _, f := range r.findings {
-		add(f.Key()+" "+string(f.Severity), notice{f.Object, f.Rule, f.Message, f.Fix, f.Severity == policy.Error, inLockstep(state, f)})
+		add(f.Key()+" "+string(f.Severity), notice{f.Object, f.Rule, f.Message, f.Fix, f.Severity == policy.Error, inLockstep(state, f), f.Unlisted})
 	}
 	for _, ref := range r.staleGates {
 		add("stale-gates", notice{ref, "stale-gates", fmt.Sprintf("the gates of %s are not those of its version ranges", ref.ID),
-			"run helmlatch stamp --cluster; gates need Flux 2.7 or newer", true, false})
+			"run helmlatch stamp --cluster; gates need Flux 2.7 or newer", true, false, nil})
 	}
 	for _, d := range r.drifts {
 		n := notice{object: d.ref, topic: "post-renderers-" + string(d.state), grave: true}

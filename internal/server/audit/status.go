@@ -71,12 +71,14 @@ func statusOf(o *flux.Object, state *cluster.State, findings []policy.Finding) p
 	}
 	status.Releases = len(matched)
 	for _, f := range findings {
-		switch {
-		case !matched[f.Object]:
-		case f.Severity == policy.Error:
-			status.Errors++
-		default:
-			status.Warnings++
+		for ref, count := range f.Counts() {
+			switch {
+			case !matched[ref]:
+			case f.Severity == policy.Error:
+				status.Errors += count
+			default:
+				status.Warnings += count
+			}
 		}
 	}
 	return status
