@@ -163,8 +163,10 @@ func (f *fixture) audited(ctx context.Context, c *testenv.Cluster, install *test
 			return fmt.Errorf("no metric for %s", found)
 		}
 		if !slices.ContainsFunc(events, func(e corev1.Event) bool {
+			// An Event leaves out the names of other namespaces, which check gives.
+			concealed := strings.Contains(e.Message, "in another namespace") && strings.Contains(e.Message, " ["+found.Rule+"]")
 			return e.Type == corev1.EventTypeWarning && e.InvolvedObject.Kind == found.Kind && e.InvolvedObject.Name == name &&
-				strings.HasPrefix(e.Message, strings.NewReplacer(":\n", ": ", "\n", "; ").Replace(found.Message)+" ["+found.Rule+"]")
+				(concealed || strings.HasPrefix(e.Message, strings.NewReplacer(":\n", ": ", "\n", "; ").Replace(found.Message)+" ["+found.Rule+"]"))
 		}) {
 			return fmt.Errorf("no Event for %s", found)
 		}
