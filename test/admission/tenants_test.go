@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -70,7 +71,11 @@ func TestATenantIsToldNothingOfANamespaceThatItMayNotRead(t *testing.T) {
 		release{Name: "payroll", Needs: needs(own.Name+"/db 1.x", platform.Name+"/queue 1.x")})
 	testenv.Must(t, testenv.Apply(t.Context(), suite.Admin, kustomizationOf(platform.Name, "base", dependsOn(other, "payroll"))))
 	testenv.Must(t, testenv.Apply(t.Context(), suite.Admin, kustomizationOf(other.Name, "payroll", dependsOn(own, "apps"))))
-	removeKustomizations(t, platform, other)
+	t.Cleanup(func() {
+		for _, w := range []writer{platform, other} {
+			testenv.Must(t, suite.Kubectl(context.Background(), "", "delete", "kustomizations", "--all", "-n", w.Name).Err())
+		}
+	})
 	install(t, testenv.Options{})
 
 	writes := map[string]func(writer) error{
