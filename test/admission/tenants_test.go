@@ -84,7 +84,7 @@ func TestATenantIsToldNothingOfANamespaceThatItMayNotRead(t *testing.T) {
 			return w.dryRun(release{Name: "web", Needs: needs(platform.Name + "/queue 2.x")})
 		},
 		"breaks-dependents":    func(w writer) error { return w.dryRun(release{Name: "db", Version: "2.0.0"}) },
-		"suspended-dependency": func(w writer) error { return w.dryRun(release{Name: "db", Suspend: true}) },
+		"suspended-dependency": func(w writer) error { return w.dryRun(release{Name: "db", Version: "1.1.0", Suspend: true}) },
 		"has-dependents":       func(w writer) error { return w.client.Delete(t.Context(), w.Release("db"), client.DryRunAll) },
 		"cycle":                func(w writer) error { return w.dryRun(release{Name: "db", Needs: needs(platform.Name + "/gateway")}) },
 		"duplicate-release": func(w writer) error {
