@@ -17,16 +17,6 @@ const (
 	Warning Severity = "warning"
 )
 
-// Position is a place in a file. Line and Column count from 1, and are 0 when unknown.
-type Position struct {
-	File         string
-	Line, Column int
-	// Text is the line itself.
-	Text string
-	// Secret is set if Text may hold the value of a Secret, and must not be shown.
-	Secret bool
-}
-
 // Finding is one fault, or one thing that could not be decided.
 type Finding struct {
 	Rule     string
@@ -43,10 +33,16 @@ type Finding struct {
 	// that a range excludes. A change to any of them can bring it about.
 	Causes []Place
 	// Position is set on a finding of Input.Reported, which may be about a file and no object.
-	Position Position
 	// Unlisted is set on a finding that stands for those of its rule, severity and namespace
 	// that are too many to list. It counts them by their object.
 	Unlisted map[graph.Ref]int
+	Position graph.Position
+	// Lacks names what an IncompleteInput finding is for want of, as accept in
+	// .helmlatch.yaml does: URLs, a Kind/namespace/name or variables.
+	Lacks []string
+	// PathMissing is set on a BuildFailed finding whose cause is a path that does not
+	// exist, and Repaired on one whose document was read as if it were corrected.
+	PathMissing, Repaired bool
 
 	// subject tells apart the faults of one rule that have the same objects.
 	subject string
@@ -69,6 +65,12 @@ func (f Finding) Counts() map[graph.Ref]int {
 	}
 	return map[graph.Ref]int{f.Object: 1}
 }
+
+// Failed reports whether the finding says that Flux cannot build a part of the input.
+func (f Finding) Failed() bool { return f.Rule == BuildFailed }
+
+// Error returns the position and the message, for a finding that stops a command.
+func (f Finding) Error() string { return f.Position.String() + ": " + f.Message }
 
 // Key identifies the fault by its rule, object and related objects. It stays
 // the same while versions, wording and positions change.

@@ -16,7 +16,6 @@ import (
 	"github.com/helmlatch/helmlatch/internal/repo/config"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
 	"github.com/helmlatch/helmlatch/internal/repo/load"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -64,7 +63,7 @@ func refuseOrNote(cmd *cobra.Command, sawAll bool, idle []error) error {
 // sawAll is false after a failed build or an unread source, which may hide what an entry is for, and is the fault to report.
 func (in *inputFlags) sawAll(clusters []*load.Cluster) bool {
 	return in.whole && len(in.config.Unread) == 0 && !slices.ContainsFunc(clusters, func(c *load.Cluster) bool {
-		return slices.ContainsFunc(c.Problems, func(p manifest.Problem) bool { return !p.Incomplete })
+		return slices.ContainsFunc(c.Problems, policy.Finding.Failed)
 	})
 }
 
@@ -92,7 +91,7 @@ func (in *inputFlags) idleSources(clusters []*load.Cluster, where string) (idle 
 }
 
 // unaccepted leaves out the problems that the owner has accepted.
-func (in *inputFlags) unaccepted(problems []manifest.Problem) []manifest.Problem {
+func (in *inputFlags) unaccepted(problems []policy.Finding) []policy.Finding {
 	return slices.DeleteFunc(slices.Clone(problems), in.config.Accepts)
 }
 

@@ -6,9 +6,9 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/helmlatch/helmlatch/graph"
 	driftcmd "github.com/helmlatch/helmlatch/internal/command/drift"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
 
 type driftCommand struct {
@@ -99,7 +99,7 @@ func (c *driftCommand) addSources(cmd *cobra.Command, paths []string, namespace 
 		if namespace == "" || r.Namespace == namespace {
 			builder.Expect(r.ID, driftcmd.Source{
 				JSON:   r.Manifest,
-				Locate: func(pointer string) manifest.Position { return cluster.Locate(r.Ref(), pointer) },
+				Locate: func(pointer string) graph.Position { return cluster.Locate(r.Ref(), pointer) },
 			})
 		}
 	}

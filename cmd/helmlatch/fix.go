@@ -155,17 +155,17 @@ func (c *fixCommand) deliver(cmd *cobra.Command, result *fix.Result) error {
 
 // printUnread names what could not be rendered, and so was not mended, and reports whether a build failed.
 func (c *fixCommand) printUnread(cmd *cobra.Command, clusters []*load.Cluster) (broken bool) {
-	seen := map[manifest.Problem]bool{}
+	seen := map[string]bool{}
 	for _, cluster := range clusters {
 		for _, p := range c.input.unaccepted(cluster.Problems) {
 			severity := report.Warning
-			if !p.Incomplete {
+			if p.Failed() {
 				severity, broken = report.Error, true
 			}
-			if !seen[p] {
-				printProblems(cmd, severity, []manifest.Problem{p})
+			if !seen[p.Error()] {
+				printProblems(cmd, severity, []policy.Finding{p})
 			}
-			seen[p] = true
+			seen[p.Error()] = true
 		}
 	}
 	return broken

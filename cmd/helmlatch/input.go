@@ -15,7 +15,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/repo/build"
 	"github.com/helmlatch/helmlatch/internal/repo/config"
 	"github.com/helmlatch/helmlatch/internal/repo/load"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // inputFlags say how to render manifests, for every command that reads them.
@@ -103,7 +103,7 @@ func (in *inputFlags) loadOne(cmd *cobra.Command, taker string, args []string, n
 	}
 	err = requireOneCluster(taker, clusters)
 	for _, p := range clusters[0].Problems {
-		if err == nil && !p.Incomplete {
+		if err == nil && p.Failed() {
 			err = fmt.Errorf("%s: %s", p.Position, p.Message)
 		}
 	}
@@ -163,11 +163,11 @@ func (in *inputFlags) options(cmd *cobra.Command, namespace string, status *prog
 func requireFlux(clusters []*load.Cluster, args []string) error {
 	var unread []string
 	for _, c := range clusters {
-		if c.HasFlux || slices.ContainsFunc(c.Problems, func(p manifest.Problem) bool { return !p.Incomplete }) {
+		if c.HasFlux || slices.ContainsFunc(c.Problems, policy.Finding.Failed) {
 			return nil
 		}
 		for _, p := range c.Problems {
-			unread = append(unread, "\n"+termtext.Clean(p.String()+": "+p.Message))
+			unread = append(unread, "\n"+termtext.Clean(p.Error()))
 		}
 	}
 	where := strings.Join(args, ", ")

@@ -11,7 +11,7 @@ import (
 	stampcmd "github.com/helmlatch/helmlatch/internal/command/stamp"
 	"github.com/helmlatch/helmlatch/internal/lib/interrupt"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 type stampCommand struct {
@@ -90,7 +90,7 @@ func (c *stampCommand) stampFiles(cmd *cobra.Command, paths []string) error {
 	return err
 }
 
-func printProblems(cmd *cobra.Command, severity string, problems []manifest.Problem) {
+func printProblems(cmd *cobra.Command, severity string, problems []policy.Finding) {
 	for _, p := range problems {
 		cmd.PrintErrln(termtext.Clean(fmt.Sprintf("%s: %s: %s", p.Position, severity, p.Message)))
 	}

@@ -11,10 +11,12 @@ import (
 
 	"sigs.k8s.io/kustomize/api/konfig"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 const stdinName = "<stdin>"
@@ -131,7 +133,7 @@ func (l *loader) enclose(s *seed, stated string) error {
 	return nil
 }
 
-// openSeed returns a seed's folder, or nil with the Problem in s.built.
+// openSeed returns a seed's folder, or nil with the finding in s.built.
 func (l *loader) openSeed(s *seed) *artifact.Node {
 	relative, _ := filepath.Rel(s.root, s.near) // The root is an ancestor.
 	dir, err := l.open(s.root, artifact.Filter{Assumed: true, NoDefaults: !s.stated}).Lookup(filepath.ToSlash(relative))
@@ -140,7 +142,7 @@ func (l *loader) openSeed(s *seed) *artifact.Node {
 		dir, err = l.open(s.root, artifact.Filter{Assumed: true, NoIgnoreFiles: true, NoDefaults: !s.stated}).Lookup(filepath.ToSlash(relative))
 	}
 	if err != nil {
-		s.built = build.Result{Problems: []manifest.Problem{{Position: manifest.Position{File: s.name}, Message: s.name + " " + err.Error(), Fix: build.PathFix(err)}}}
+		s.built = build.Result{Problems: []policy.Finding{{Rule: policy.BuildFailed, Position: graph.Position{File: s.name}, Message: s.name + " " + err.Error(), Fix: build.PathFix(err)}}}
 		return nil
 	}
 	return dir
@@ -163,7 +165,7 @@ func (l *loader) buildSeed(s *seed) {
 		s.built = built
 	}
 	for _, fault := range s.faults {
-		fault.File, fault.Fix = l.name(fault.File), "correct the path"
+		fault.Position.File, fault.Fix = l.name(fault.Position.File), "correct the path"
 		s.built.Problems = append(s.built.Problems, fault)
 	}
 }

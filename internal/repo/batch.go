@@ -14,8 +14,8 @@ import (
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 	"github.com/helmlatch/helmlatch/internal/repo/postbuild"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // batch is what one Kustomization, ResourceSet or seed applies.
@@ -27,7 +27,7 @@ type batch struct {
 	whole bool
 	// controllers are the Deployments of kustomize-controller.
 	controllers []Object
-	problems    []manifest.Problem
+	problems    []policy.Finding
 	skipped     int
 	// files has the paths on disk of the resources' files and of the bases.
 	files []string
@@ -42,7 +42,7 @@ type batch struct {
 	installation *Installation
 }
 
-func (b *batch) report(p manifest.Problem) { b.problems = append(b.problems, p) }
+func (b *batch) report(p policy.Finding) { b.problems = append(b.problems, p) }
 
 // finishing is what happens to resources after kustomize.
 type finishing struct {
@@ -76,7 +76,7 @@ func (f finishing) batch(built build.Result) *batch {
 	for _, p := range built.Problems {
 		p.Object = refOf(f.applier)
 		b.report(p)
-		if p.Incomplete {
+		if !p.Failed() {
 			f.certain, f.final = false, false
 		}
 	}
@@ -85,8 +85,8 @@ func (f finishing) batch(built build.Result) *batch {
 	}
 	for _, r := range built.Resources {
 		if postbuild.IsEncrypted(r.Kind) {
-			b.report(manifest.Problem{
-				Position: r.Locate("/kind"), Incomplete: true, Object: refOf(f.applier),
+			b.report(policy.Finding{
+				Position: r.Locate("/kind"), Rule: policy.IncompleteInput, Object: refOf(f.applier),
 				Message: "the object is encrypted as a whole, and was not checked", Fix: build.EncryptedFix,
 			})
 		} else {
@@ -118,7 +118,7 @@ func (f finishing) add(b *batch, r build.Resource) {
 	b.all = append(b.all, f.applied(r))
 	if field := f.skippedBy(r); field != "" {
 		if refOf(o) != (graph.Ref{}) {
-			b.report(o.problem(field, true,
+			b.report(o.problem(field, policy.IncompleteInput,
 				fmt.Sprintf("%s %s was not checked: %s tells Flux not to create or update it", o.Kind, o.id(), fieldName(field)),
 				"remove that"))
 		}
@@ -129,14 +129,14 @@ func (f finishing) add(b *batch, r build.Resource) {
 		if f.applier.Kind == "Kustomization" {
 			fix += ", namespace in the kustomization.yaml, or spec.targetNamespace of Kustomization " + f.applier.id().String()
 		}
-		b.report(o.problem("/metadata/name", false, fmt.Sprintf("%s %s has no namespace, and Flux does not default it", r.Kind, r.Name), fix))
+		b.report(o.problem("/metadata/name", policy.BuildFailed, fmt.Sprintf("%s %s has no namespace, and Flux does not default it", r.Kind, r.Name), fix))
 	}
 	b.noteAPIs(o)
 	switch r.Namespace = o.Namespace; {
 	case o.JSON != nil:
 		b.objects = append(b.objects, o)
 		for _, p := range undecided(o) {
-			if !slices.ContainsFunc(faults, func(fault manifest.Problem) bool { return fault.Position == p.Position }) {
+			if !slices.ContainsFunc(faults, func(fault policy.Finding) bool { return fault.Position == p.Position }) {
 				b.report(p)
 			}
 		}

@@ -16,7 +16,8 @@ import (
 	"github.com/helmlatch/helmlatch/internal/lib/parallel"
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/repo/config"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 const (
@@ -101,16 +102,16 @@ func (l *loader) chartProgress(total int) {
 }
 
 // chartProblem says why a release's chart, or a part of it, was not checked.
-func chartProblem(o Object, field, message, fix string) manifest.Problem {
-	p := o.problem(field, true, message, fix)
-	p.Inputs = manifest.Inputs(manifest.ChartInput + o.id().String())
+func chartProblem(o Object, field, message, fix string) policy.Finding {
+	p := o.problem(field, policy.IncompleteInput, message, fix)
+	p.Lacks = []string{config.ChartInput + o.id().String()}
 	return p
 }
 
 // uncheckedChart is the job of a release whose chart is not at hand.
 func uncheckedChart(o Object, field, cause, fix string) job {
 	message := fmt.Sprintf("the chart of %s was not checked: %s", o.id(), cause)
-	return failing(message, func() manifest.Problem { return chartProblem(o, field, message, fix) })
+	return failing(message, func() policy.Finding { return chartProblem(o, field, message, fix) })
 }
 
 // chartJob gathers a release's chart and values from the objects known so far.
@@ -177,7 +178,7 @@ func (r rendered) nested(hidden *secret.Set) *batch {
 			"pipe the output of helm template to helmlatch check -"))
 	default:
 		for i := range built.Resources {
-			built.Resources[i].Locate = func(string) manifest.Position { return o.Locate("/metadata/name") }
+			built.Resources[i].Locate = func(string) graph.Position { return o.Locate("/metadata/name") }
 		}
 		finish := finishing{applier: o, namespace: cmp.Or(r.values.Spec.TargetNamespace, o.Namespace), final: r.values.unknown == "", secrets: r.values.Secrets(), hidden: hidden}
 		if b = finish.batch(built); r.values.unknown != "" {

@@ -12,6 +12,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/chart/fetch"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // chartSource is where a release's chart is, and where the manifests say so.
@@ -146,7 +147,7 @@ func (w *walk) templateChart(s *step, holder Object, field string) (chartSource,
 }
 
 func lackingChart(release Object, field string, ref layout.Source) job {
-	return uncheckedChart(release, field, fmt.Sprintf("its files come from %s, which is not this repository", ref), lacking(ref, release.problem(field, true, "", "")).Fix)
+	return uncheckedChart(release, field, fmt.Sprintf("its files come from %s, which is not this repository", ref), lacking(ref, release.problem(field, policy.IncompleteInput, "", "")).Fix)
 }
 
 // wholeSourceChart finds the chart that a source's files are: at their top, or in their only folder.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // clusters returns the entry point's cluster, then those behind a kubeConfig.
@@ -78,13 +78,13 @@ func (w *walk) senders(sc *scope) (home string, senders []Sender) {
 }
 
 // distinct reports a broken file once, however many Kustomizations build it.
-func distinct(problems []manifest.Problem) []manifest.Problem {
+func distinct(problems []policy.Finding) []policy.Finding {
 	type identity struct {
-		manifest.Position
-		message string
+		position graph.Position
+		message  string
 	}
 	seen := map[identity]bool{}
-	return slices.DeleteFunc(problems, func(p manifest.Problem) bool {
+	return slices.DeleteFunc(problems, func(p policy.Finding) bool {
 		key := identity{p.Position, p.Message}
 		repeated := seen[key]
 		seen[key] = true
@@ -93,7 +93,7 @@ func distinct(problems []manifest.Problem) []manifest.Problem {
 }
 
 // loops reports each Kustomization that applies one of those that led to it.
-func (w *walk) loops(sc *scope) (problems []manifest.Problem) {
+func (w *walk) loops(sc *scope) (problems []policy.Finding) {
 	for _, s := range w.state.steps {
 		for a := s.parent; a != nil && s.target == sc; a = a.parent {
 			// Whichever Kustomization holds Flux's own installation applies flux-system again.
@@ -101,7 +101,7 @@ func (w *walk) loops(sc *scope) (problems []manifest.Problem) {
 				continue
 			}
 			if slices.ContainsFunc(s.batch.objects, func(o Object) bool { return keyOf(o) == a.key.objectKey }) {
-				problems = append(problems, s.object.problem("/spec/path", true,
+				problems = append(problems, s.object.problem("/spec/path", policy.IncompleteInput,
 					fmt.Sprintf("the paths of Kustomizations form a loop, which was followed once: %s -> %s", s.chain(a), a.object.id()),
 					fmt.Sprintf("take %s out of what %s applies", a.object.id(), s.object.id())))
 				break
@@ -127,7 +127,7 @@ func (w *walk) implyBootstrap(home *scope) {
 			home.add(Object{
 				JSON:       syncObject(kustomizationVersion, "Kustomization", w.seed.source, struct{}{}),
 				APIVersion: kustomizationVersion, Kind: "Kustomization", Namespace: id.Namespace, Name: id.Name,
-				locate: func(string) manifest.Position { return s.object.Locate(fmt.Sprintf("/spec/dependsOn/%d", i)) },
+				locate: func(string) graph.Position { return s.object.Locate(fmt.Sprintf("/spec/dependsOn/%d", i)) },
 			}, nil)
 			return
 		}

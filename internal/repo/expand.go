@@ -7,8 +7,8 @@ import (
 	"fmt"
 
 	"github.com/helmlatch/helmlatch/internal/repo/build"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 	"github.com/helmlatch/helmlatch/internal/repo/resourceset"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // resourceSetJob expands a ResourceSet with the inputs that the manifests hold.
@@ -31,7 +31,7 @@ func (w *walk) resourceSetJob(s *step) job {
 			inputs, err = set.Inputs(providers)
 		}
 		if err != nil {
-			return refusal(o, "/spec", false, fmt.Sprintf("ResourceSet %s is invalid: %v", o.id(), err), "").run()
+			return refusal(o, "/spec", policy.BuildFailed, fmt.Sprintf("ResourceSet %s is invalid: %v", o.id(), err), "").run()
 		}
 		finish.steps = map[objectKey]int{}
 		b := finish.batch(expand(o, set.Expand(inputs), finish.steps))
@@ -39,10 +39,10 @@ func (w *walk) resourceSetJob(s *step) job {
 			return b
 		}
 		for _, i := range inputs.Unknown {
-			p := o.problem(fmt.Sprintf("/spec/inputsFrom/%d", i), true,
+			p := o.problem(fmt.Sprintf("/spec/inputsFrom/%d", i), policy.IncompleteInput,
 				fmt.Sprintf("ResourceSet %s takes inputs that only the cluster has, and what it makes of them was not checked", o.id()), "")
 			b.whole = false
-			p.Inputs = manifest.Inputs("ResourceSet/" + o.id().String())
+			p.Lacks = []string{"ResourceSet/" + o.id().String()}
 			b.report(p)
 		}
 		return b
@@ -57,8 +57,8 @@ func expand(o Object, outputs []resourceset.Output, steps map[objectKey]int) (re
 			output.Err = errors.New(made.Problems[0].Message)
 		}
 		if output.Err != nil {
-			result.Problems = append(result.Problems, manifest.Problem{
-				Position: o.Locate(output.Field), Message: fmt.Sprintf("a template of ResourceSet %s failed: %v", o.id(), output.Err),
+			result.Problems = append(result.Problems, policy.Finding{
+				Rule: policy.BuildFailed, Position: o.Locate(output.Field), Message: fmt.Sprintf("a template of ResourceSet %s failed: %v", o.id(), output.Err),
 				Fix: "correct the template, so that it gives valid objects for each of the inputs",
 			})
 		}

@@ -162,8 +162,8 @@ func describe(clusters []repo.Cluster, err error) string {
 			}
 		}
 		for _, p := range c.Problems {
-			note(p.Incomplete, "\n  incomplete %s: %s", p.Position, p.Message)
-			note(!p.Incomplete, "\n  failed %s: %s", p.Position, p.Message)
+			note(!p.Failed(), "\n  incomplete %s: %s", p.Position, p.Message)
+			note(p.Failed(), "\n  failed %s: %s", p.Position, p.Message)
 		}
 		out.WriteString("\n")
 	}

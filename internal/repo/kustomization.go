@@ -14,7 +14,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // spec is the part of a Flux Kustomization that decides what it applies, and where.
@@ -61,22 +61,22 @@ func (m commonMetadata) apply(object []byte) []byte {
 	return object
 }
 
-// failing is the job of a step that gives nothing but a Problem. That is located only if the job runs.
-func failing(message string, problem func() manifest.Problem) job {
-	return job{inputs: message, run: func() *batch { return &batch{problems: []manifest.Problem{problem()}} }}
+// failing is the job of a step that gives nothing but a finding. That is located only if the job runs.
+func failing(message string, problem func() policy.Finding) job {
+	return job{inputs: message, run: func() *batch { return &batch{problems: []policy.Finding{problem()}} }}
 }
 
-func refusal(o Object, field string, incomplete bool, message, fix string) job {
-	return failing(message, func() manifest.Problem { return o.problem(field, incomplete, message, fix) })
+func refusal(o Object, field, rule, message, fix string) job {
+	return failing(message, func() policy.Finding { return o.problem(field, rule, message, fix) })
 }
 
-func reporting(p manifest.Problem) job {
-	return failing(p.Message, func() manifest.Problem { return p })
+func reporting(p policy.Finding) job {
+	return failing(p.Message, func() policy.Finding { return p })
 }
 
 // sourceRefusal is the job of a step whose files are not at hand.
 func sourceRefusal(o Object, field, message string, missing layout.Source) job {
-	return failing(message, func() manifest.Problem { return lacking(missing, o.problem(field, true, message, "")) })
+	return failing(message, func() policy.Finding { return lacking(missing, o.problem(field, policy.IncompleteInput, message, "")) })
 }
 
 // kustomizationJob gathers what a Kustomization needs from the objects known so far.
@@ -102,7 +102,7 @@ func (w *walk) kustomizationJob(s *step) job {
 		return w.pathRefusal(s, src, err)
 	}
 	if loop := s.loopThrough(dir); loop != "" {
-		return refusal(o, "/spec/path", false, "the paths of Kustomizations form an endless loop: "+loop,
+		return refusal(o, "/spec/path", policy.BuildFailed, "the paths of Kustomizations form an endless loop: "+loop,
 			"change a path, so that none of them applies the folder that it comes from")
 	}
 	finish := w.finishing(s)
@@ -130,11 +130,11 @@ func checkSpec(s *step) (job, bool) {
 					return advice == ""
 				})
 			}
-			return refusal(o, field, false, fmt.Sprintf("%s of Kustomization %s cannot hold a %s", name, o.id(), wrong.Value), fix), false
+			return refusal(o, field, policy.BuildFailed, fmt.Sprintf("%s of Kustomization %s cannot hold a %s", name, o.id(), wrong.Value), fix), false
 		}
 	}
 	if s.spec.SourceRef.Kind == "" || s.spec.SourceRef.Name == "" {
-		return refusal(o, "/spec/sourceRef", true,
+		return refusal(o, "/spec/sourceRef", policy.IncompleteInput,
 			fmt.Sprintf("Kustomization %s was not rendered: it has no sourceRef with a kind and a name", o.id()),
 			"if the file is a patch, check the folder that applies it"), false
 	}
@@ -154,7 +154,7 @@ func (w *walk) pathRefusal(s *step, src source, err error) job {
 		return sourceRefusal(o, "/spec/path", fmt.Sprintf("%s here: it may come from %s", message, gap.source), gap.source)
 	}
 	if w.seed.detached && src.root.Disk() == w.seed.root {
-		return refusal(o, "/spec/path", true, message+" here, so it was not rendered", "name the repository's root with --root")
+		return refusal(o, "/spec/path", policy.IncompleteInput, message+" here, so it was not rendered", "name the repository's root with --root")
 	}
 	fix := build.PathFix(err)
 	switch {
@@ -164,7 +164,7 @@ func (w *walk) pathRefusal(s *step, src source, err error) job {
 	default:
 		fix = fmt.Sprintf("correct the path; if paths do not start at %s, name the root with --root", rootName(src.root))
 	}
-	return refusal(o, "/spec/path", false, message, fix)
+	return refusal(o, "/spec/path", policy.BuildFailed, message, fix)
 }
 
 func rootName(root *artifact.Node) string {

@@ -89,7 +89,7 @@ func TestLimitsEndWithOneMessage(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if got := clusters[0].Problems; len(got) != 1 || got[0].Incomplete || !strings.Contains(got[0].Message, want) {
+			if got := clusters[0].Problems; len(got) != 1 || !got[0].Failed() || !strings.Contains(got[0].Message, want) {
 				t.Errorf("got %+v", got)
 			}
 		})

@@ -24,7 +24,7 @@ type loader struct {
 
 // Load renders files, folders and "-" for standard input; no argument means the
 // working directory. Each entry point is a cluster, and all other arguments
-// together make one. Faults in the manifests are Problems: the error is for an
+// together make one. Faults in the manifests are findings: the error is for an
 // argument or option that cannot be used, or the context's.
 func Load(ctx context.Context, args []string, o Options) ([]Cluster, error) {
 	var clusters []Cluster

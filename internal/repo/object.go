@@ -8,7 +8,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // Object is a Kubernetes object as it would be applied.
@@ -24,7 +24,7 @@ type Object struct {
 	// RenderedBy is the release whose chart it comes from, if any.
 	RenderedBy graph.ID
 
-	locate     func(field string) manifest.Position
+	locate     func(field string) graph.Position
 	withValues func() []byte
 	// final is set if Flux applies any ${...} in JSON as it stands, and
 	// variableFix says how to have it substituted.
@@ -54,9 +54,9 @@ func (o *Object) KeepValues() {
 // Locate returns where the field at an RFC 6901 pointer was written: in a base,
 // a patch, a component or a Kustomization's spec.patches. For an absent field it
 // returns the nearest ancestor. It may read files again.
-func (o Object) Locate(field string) manifest.Position {
+func (o Object) Locate(field string) graph.Position {
 	if o.locate == nil {
-		return manifest.Position{}
+		return graph.Position{}
 	}
 	return o.locate(field)
 }
@@ -92,9 +92,9 @@ func refOf(o Object) graph.Ref {
 	return graph.Ref{}
 }
 
-// problem returns a Problem at a field of the object.
-func (o Object) problem(field string, incomplete bool, message, fix string) manifest.Problem {
-	return manifest.Problem{Position: o.Locate(field), Incomplete: incomplete, Object: refOf(o), Message: message, Fix: fix}
+// problem returns a finding at a field of the object.
+func (o Object) problem(field, rule, message, fix string) policy.Finding {
+	return policy.Finding{Rule: rule, Position: o.Locate(field), Object: refOf(o), Message: message, Fix: fix}
 }
 
 // valueAt is field.At, for the many functions here with a parameter named field.

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
@@ -40,7 +41,7 @@ func (w *walk) followOperator(home *scope) bool {
 	if !instance.Spec.Exists() && w.operator.inputs == "" && w.seed.instance.Spec.Exists() {
 		instance = w.seed.instance
 		// Discovery knows files by their paths on disk.
-		instance.Locate = func(field string) manifest.Position {
+		instance.Locate = func(field string) graph.Position {
 			position := w.seed.instance.Locate(field)
 			position.File = w.name(position.File)
 			return position
@@ -54,7 +55,7 @@ func (w *walk) followOperator(home *scope) bool {
 	w.operator.batch.problems = made.Problems
 	for _, r := range made.Resources {
 		o := Object{JSON: r.JSON, APIVersion: r.APIVersion, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}
-		o.locate = func(field string) manifest.Position {
+		o.locate = func(field string) graph.Position {
 			if position := r.Locate(field); !strings.HasSuffix(position.File, syncFile) {
 				return position
 			}

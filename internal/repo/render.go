@@ -10,7 +10,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/chart"
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // Options holds what the manifests cannot say.
@@ -77,7 +77,7 @@ type Cluster struct {
 	Strays func(names map[string]bool) []Stray
 	// Objects has each Flux object, policy and Namespace once.
 	Objects  []Object
-	Problems []manifest.Problem
+	Problems []policy.Finding
 	// Skipped counts the files that hold no Kubernetes object.
 	Skipped int
 	// Unchecked, of the first cluster, lists the folders that look like clusters

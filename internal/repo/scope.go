@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // scope is the objects of one cluster, each once.
@@ -64,7 +64,7 @@ func (s *scope) add(o Object, appliers []graph.ID) bool {
 }
 
 // conflicts reports the copies that would give another graph than the one judged.
-func (s *scope) conflicts() (problems []manifest.Problem) {
+func (s *scope) conflicts() (problems []policy.Finding) {
 	for _, o := range s.copies {
 		first, _ := s.get(keyOf(o))
 		field, found := differs(first, o)
@@ -72,7 +72,7 @@ func (s *scope) conflicts() (problems []manifest.Problem) {
 			field, found = "/spec/path", true
 		}
 		if found {
-			problems = append(problems, o.problem(field, true,
+			problems = append(problems, o.problem(field, policy.IncompleteInput,
 				fmt.Sprintf("%s %s is defined twice, with a different %s; only the one in %s was checked", o.Kind, o.id(), fieldName(field), first.Locate(field).File),
 				"define it once, or check each cluster's folder on its own"))
 		}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/internal/repo/build"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // seed is what an argument or an entry point holds, before any Kustomization in it is followed.
@@ -22,7 +22,7 @@ type seed struct {
 	loose bool
 	// damaged, sharedBootstrap and faults are those of a layout.Entry.
 	damaged, sharedBootstrap string
-	faults                   []manifest.Problem
+	faults                   []policy.Finding
 	// others are the folders of the same argument that look like clusters, and are no entry points.
 	others []string
 

@@ -11,7 +11,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // maxSourceDepth ends a loop of sources that copy or include each other.
@@ -22,7 +22,7 @@ type source struct {
 	// root is nil if none of them is.
 	root    *artifact.Node
 	gaps    []gap
-	failure *manifest.Problem
+	failure *policy.Finding
 }
 
 // gap is a folder of an artifact that a source which is not at hand would fill.
@@ -31,9 +31,9 @@ type gap struct {
 	source layout.Source
 }
 
-// lacking turns a Problem into the want of a source's files.
-func lacking(s layout.Source, p manifest.Problem) manifest.Problem {
-	p.Incomplete, p.Inputs = true, manifest.Inputs(s.String())
+// lacking turns a finding into the want of a source's files.
+func lacking(s layout.Source, p policy.Finding) policy.Finding {
+	p.Rule, p.Lacks = policy.IncompleteInput, []string{s.String()}
 	p.Fix = fmt.Sprintf("get its files at the revision that it names, and pass --source %s=DIR or, for a folder of this repository, add to .helmlatch.yaml `sources: {%[1]s: DIR}`", s)
 	return p
 }
@@ -54,14 +54,14 @@ func (s source) excuse(built build.Result, dir *artifact.Node, o Object) build.R
 	}
 	built.Problems = slices.Clone(built.Problems)
 	for i, p := range built.Problems {
-		if p.Missing {
+		if p.PathMissing {
 			built.Problems[i] = lacking(s.gaps[0].source, p)
 		}
 	}
 	if g, ok := s.gapAt(dir.Path()); ok && len(built.Problems) == 0 {
-		built.Problems = append(built.Problems, lacking(g.source, manifest.Problem{
-			Position: o.Locate("/spec/sourceRef/name"),
-			Message:  fmt.Sprintf("Kustomization %s was rendered without the files of %s, which is not this repository", o.id(), g.source),
+		built.Problems = append(built.Problems, lacking(g.source, policy.Finding{
+			Rule: policy.BuildFailed, Position: o.Locate("/spec/sourceRef/name"),
+			Message: fmt.Sprintf("Kustomization %s was rendered without the files of %s, which is not this repository", o.id(), g.source),
 		}))
 	}
 	return built
@@ -159,7 +159,10 @@ func (w *walk) assemble(o Object, recipe []copyStep, filter artifact.Filter) sou
 		}
 		made.root = cmp.Or(made.root, artifact.Open("", w.name, filter))
 		if err := made.root.Copy(step.source.root, step.from, step.to, step.exclude); err != nil && made.failure == nil {
-			p := o.problem(step.field, len(step.source.gaps) > 0, fmt.Sprintf("%s %s cannot copy: %v", o.Kind, o.id(), err), build.PathFix(err))
+			p := o.problem(step.field, policy.BuildFailed, fmt.Sprintf("%s %s cannot copy: %v", o.Kind, o.id(), err), build.PathFix(err))
+			if len(step.source.gaps) > 0 {
+				p.Rule = policy.IncompleteInput
+			}
 			made.failure = &p
 		}
 	}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 	"github.com/helmlatch/helmlatch/internal/repo/postbuild"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 const escapeFix = "write $${...} for text that is no Flux variable, or annotate the object with " + fluxPrefix + "substitute: disabled"
@@ -22,7 +22,7 @@ func optsOut(r build.Resource) bool {
 }
 
 // substitute replaces the variables of a resource. It reports whether the result is what Flux would get.
-func (f finishing) substitute(r *build.Resource) (decided bool, placed []postbuild.Placed, problems []manifest.Problem) {
+func (f finishing) substitute(r *build.Resource) (decided bool, placed []postbuild.Placed, problems []policy.Finding) {
 	v := f.variables
 	if v == nil || !r.Templated || optsOut(*r) {
 		return true, nil, nil
@@ -32,7 +32,7 @@ func (f finishing) substitute(r *build.Resource) (decided bool, placed []postbui
 		return true, nil, nil
 	}
 	subject := refOf(Object{APIVersion: r.APIVersion, Kind: r.Kind, Namespace: cmp.Or(r.Namespace, f.namespace), Name: r.Name})
-	problem := manifest.Problem{Object: cmp.Or(subject, refOf(f.applier)), Fix: escapeFix}
+	problem := policy.Finding{Rule: policy.BuildFailed, Object: cmp.Or(subject, refOf(f.applier)), Fix: escapeFix}
 	result, made, err := f.substituted(&v.Substitution, whole)
 	if err == nil && len(made) != 1 {
 		err = errors.New("the result is not one Kubernetes object")
@@ -52,15 +52,15 @@ func (f finishing) substitute(r *build.Resource) (decided bool, placed []postbui
 		if errors.Is(err, errNotYAML) {
 			problem.Fix = "Flux puts the value into the YAML as it is: make the quotes that it needs part of the value"
 		}
-		return false, nil, []manifest.Problem{problem}
+		return false, nil, []policy.Finding{problem}
 	}
 	if len(result.Unset) > 0 && v.complete && v.strict != lenient {
 		problem.Position = r.Locate(f.firstField(whole, func(r postbuild.Result, _ error) bool { return len(r.Unset) > 0 }))
 		problem.Message = fmt.Sprintf("%s %s uses ${%s}, which Kustomization %s does not set: ", r.Kind, r.Name, strings.Join(result.Unset, "}, ${"), f.applier.id())
 		problem.Fix = "set it in postBuild, or give it a default as in ${NAME:=text}; " + escapeFix
-		if problem.Incomplete = v.strict == unknownStrictness; problem.Incomplete {
+		if v.strict == unknownStrictness {
 			problem.Message += "that fails the build from Flux 2.9 on, and the repository does not show its version"
-			problem.Inputs = problem.Inputs.With(result.Unset...)
+			problem.Rule, problem.Lacks = policy.IncompleteInput, result.Unset
 			problem.Fix += "; for an older Flux, add to .helmlatch.yaml `strictSubstitution: false`"
 		} else {
 			problem.Message += "strict substitution fails the build"

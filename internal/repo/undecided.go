@@ -15,7 +15,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // encrypted takes the place of a value that SOPS encrypted. It has the form of a
@@ -46,9 +46,9 @@ func decisiveFields() []string {
 	}
 }
 
-// undecided returns a Problem for the first unresolved variable in each field
+// undecided returns a finding for the first unresolved variable in each field
 // that bears on the object's name, dependencies or version.
-func undecided(o Object) (problems []manifest.Problem) {
+func undecided(o Object) (problems []policy.Finding) {
 	if !bytes.Contains(o.JSON, []byte("${")) || refOf(o) == (graph.Ref{}) {
 		return nil
 	}
@@ -68,18 +68,18 @@ func fieldName(field string) string {
 	return jsonpointer.Unescape(strings.ReplaceAll(field[1:], "/", "."))
 }
 
-func variableProblem(o Object, field, variable string) manifest.Problem {
+func variableProblem(o Object, field, variable string) policy.Finding {
 	name := fieldName(field)
 	if variable == encrypted {
-		return o.problem(field, true, fmt.Sprintf("%s of %s %s is encrypted", name, o.Kind, o.id()), build.EncryptedFix)
+		return o.problem(field, policy.IncompleteInput, fmt.Sprintf("%s of %s %s is encrypted", name, o.Kind, o.id()), build.EncryptedFix)
 	}
-	inputs := manifest.Inputs("").WithVariables(variable)
-	fix := cmp.Or(o.variableFix, fmt.Sprintf("pass --var %s=VALUE or add to .helmlatch.yaml `vars: {%[1]s: VALUE}`", append(inputs.List(), "NAME")[0]))
+	inputs := graph.Variables(variable)
+	fix := cmp.Or(o.variableFix, fmt.Sprintf("pass --var %s=VALUE or add to .helmlatch.yaml `vars: {%[1]s: VALUE}`", append(inputs, "NAME")[0]))
 	if o.final {
-		return o.problem(field, false, fmt.Sprintf("%s of %s %s keeps the text %s, which Flux does not substitute", name, o.Kind, o.id(), variable), fix)
+		return o.problem(field, policy.BuildFailed, fmt.Sprintf("%s of %s %s keeps the text %s, which Flux does not substitute", name, o.Kind, o.id(), variable), fix)
 	}
-	p := o.problem(field, true, fmt.Sprintf("%s of %s %s depends on %s, whose value is not known here", name, o.Kind, o.id(), variable), fix)
-	p.Inputs = inputs
+	p := o.problem(field, policy.IncompleteInput, fmt.Sprintf("%s of %s %s depends on %s, whose value is not known here", name, o.Kind, o.id(), variable), fix)
+	p.Lacks = inputs
 	return p
 }
 

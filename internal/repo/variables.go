@@ -10,8 +10,8 @@ import (
 	"github.com/go-openapi/jsonpointer"
 
 	"github.com/helmlatch/helmlatch/internal/repo/build"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 	"github.com/helmlatch/helmlatch/internal/repo/postbuild"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // variables is what a Kustomization's postBuild loads.
@@ -20,8 +20,8 @@ type variables struct {
 	// complete is set if Flux loads these variables and no others.
 	complete bool
 	strict   strictness
-	// invalid has a Problem for each name that Flux refuses.
-	invalid []manifest.Problem
+	// invalid has a finding for each name that Flux refuses.
+	invalid []policy.Finding
 }
 
 // finishing gathers a Kustomization's variables from the objects known so far.
@@ -86,8 +86,8 @@ func (v *variables) define(user Object, name, value string, locate build.Locator
 	case name == "" || strings.Contains(name, "${") || postbuild.IsEncrypted(value) && postbuild.IsName(name):
 		v.complete = false
 	case !postbuild.IsName(name):
-		v.invalid = append(v.invalid, manifest.Problem{
-			Position: locate(parent + jsonpointer.Escape(name)), Object: refOf(user),
+		v.invalid = append(v.invalid, policy.Finding{
+			Rule: policy.BuildFailed, Position: locate(parent + jsonpointer.Escape(name)), Object: refOf(user),
 			Message: fmt.Sprintf("%.80q is not a valid name for a variable, so Flux refuses every substitution that loads it", name),
 			Fix:     "use only letters, digits and _, with no digit first; or move the key to an object that substituteFrom does not name",
 		})

@@ -76,10 +76,10 @@ func TestAnUnsetVariableIsJudgedByTheVersionOfFlux(t *testing.T) {
 				"-- clusters/prod/flux/flux.yaml --\n"+c.flux, repo.Options{StrictSubstitution: c.override}).Problems
 			got := passes
 			for _, p := range problems {
-				if got = fails; p.Incomplete {
+				if got = fails; !p.Failed() {
 					got = warns
 				}
-				if p.String() != "apps/web.yaml:7:13" || !strings.Contains(p.Message, "${UNSET}") {
+				if p.Position.String() != "apps/web.yaml:7:13" || !strings.Contains(p.Message, "${UNSET}") {
 					t.Errorf("got %v", p)
 				}
 			}
@@ -103,7 +103,7 @@ func TestAVariableThatMayComeFromElsewhereIsNoError(t *testing.T) {
 			c := load(t, "-- clusters/prod/apps.yaml --\n"+settings+kustomization("apps", "apps")+"  postBuild: {substituteFrom: [{kind: Secret, name: settings}]}\n"+
 				"-- apps/all.yaml --\n"+release("web", `{dependsOn: [{name: "${DB}"}]}`)+kustomization("nested", "nested")+"  namePrefix: ${SITE}-\n"+
 				"-- nested/db.yaml --\n"+release("db", "{}"), repo.Options{StrictSubstitution: new(true)})
-			if len(c.Problems) != 2 || !c.Problems[0].Incomplete || !c.Problems[1].Incomplete {
+			if len(c.Problems) != 2 || c.Problems[0].Failed() || c.Problems[1].Failed() {
 				t.Errorf("want two warnings, got %+v", c.Problems)
 			}
 		})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/internal/lib/parallel"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 const (
@@ -118,7 +119,7 @@ func (w *walk) run(ctx context.Context) error {
 
 // abandon says at which step the walk gave up, and why.
 func (s *step) abandon(field, reason, fix string) {
-	s.batch.report(s.object.problem(field, false, fmt.Sprintf("%s %s %s", s.object.Kind, s.object.id(), reason), fix))
+	s.batch.report(s.object.problem(field, policy.BuildFailed, fmt.Sprintf("%s %s %s", s.object.Kind, s.object.id(), reason), fix))
 }
 
 // stale returns the steps whose inputs have changed since they were rendered.
@@ -140,7 +141,7 @@ func (w *walk) stale() (steps []*step, jobs []job) {
 func (w *walk) job(s *step) job {
 	switch o := s.object; {
 	case s.depth > maxDepth:
-		return refusal(o, "", false, fmt.Sprintf("%s %s is nested deeper than the limit of %d levels", o.Kind, o.id(), maxDepth), "")
+		return refusal(o, "", policy.BuildFailed, fmt.Sprintf("%s %s is nested deeper than the limit of %d levels", o.Kind, o.id(), maxDepth), "")
 	case o.Kind == "ResourceSet":
 		return w.resourceSetJob(s)
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/repo/config"
 	"github.com/helmlatch/helmlatch/internal/repo/load"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -43,14 +42,7 @@ func Judge(c *load.Cluster, o Options) (report.Cluster, []report.Finding) {
 	if o.Live != nil {
 		problems = slices.Concat(problems, unrepaired(c, o.Live))
 	}
-	problems = slices.Concat(problems, undecidedSelectors(c, o))
-	for _, p := range problems {
-		f := policy.Finding{Rule: policy.BuildFailed, Object: p.Object, Message: p.Message, Fix: p.Fix, Position: policy.Position(p.Position)}
-		if p.Incomplete {
-			f.Rule = policy.IncompleteInput
-		}
-		in.Reported = append(in.Reported, f)
-	}
+	in.Reported = slices.Concat(problems, undecidedSelectors(c, o))
 
 	var found []policy.Finding
 	if o.Live != nil {
@@ -60,10 +52,10 @@ func Judge(c *load.Cluster, o Options) (report.Cluster, []report.Finding) {
 	}
 	crossing, manifests := crossingDeadlocks(c, o.Base, in)
 	found = append(withoutEchoes(c, found), crossing...)
-	found = accept(o.Config, c, found, problems)
+	found = accept(o.Config, c, found)
 	findings := make([]report.Finding, len(found))
 	for i, f := range found {
-		position := manifest.Position(f.Position)
+		position := f.Position
 		if m := manifests[f.Object]; position.File == "" && m != nil {
 			position = m.Locate(cmp.Or(f.Field, "/metadata/name"))
 		} else if position.File == "" {
@@ -104,7 +96,7 @@ func Judge(c *load.Cluster, o Options) (report.Cluster, []report.Finding) {
 	}, findings
 }
 
-func locationOf(p manifest.Position) report.Location {
+func locationOf(p graph.Position) report.Location {
 	if p.Secret {
 		p.Text = ""
 	}
@@ -135,16 +127,17 @@ func withoutEchoes(c *load.Cluster, found []policy.Finding) []policy.Finding {
 }
 
 // newProblems leaves out those that the base has too, on whatever line.
-func newProblems(problems, base []manifest.Problem) []manifest.Problem {
-	identity := func(p manifest.Problem) manifest.Problem {
-		p.Position, p.Fix = manifest.Position{File: p.File}, ""
-		return p
+func newProblems(problems, base []policy.Finding) []policy.Finding {
+	type fault struct {
+		rule, file, message string
+		object              graph.Ref
 	}
-	old := map[manifest.Problem]int{}
+	identity := func(p policy.Finding) fault { return fault{p.Rule, p.Position.File, p.Message, p.Object} }
+	old := map[fault]int{}
 	for _, p := range base {
 		old[identity(p)]++
 	}
-	return slices.DeleteFunc(slices.Clone(problems), func(p manifest.Problem) bool {
+	return slices.DeleteFunc(slices.Clone(problems), func(p policy.Finding) bool {
 		old[identity(p)]--
 		return old[identity(p)] >= 0
 	})
@@ -152,7 +145,7 @@ func newProblems(problems, base []manifest.Problem) []manifest.Problem {
 
 // locate points at the finding's field or, if its object is a live one, at the
 // manifest that has a part in the fault.
-func locate(c *load.Cluster, f policy.Finding) manifest.Position {
+func locate(c *load.Cluster, f policy.Finding) graph.Position {
 	if m := c.Manifests[f.Object]; m != nil {
 		return m.Locate(cmp.Or(f.Field, "/metadata/name"))
 	}
@@ -172,5 +165,5 @@ func locate(c *load.Cluster, f policy.Finding) manifest.Position {
 		}
 		return m.Locate("/metadata/name")
 	}
-	return manifest.Position{}
+	return graph.Position{}
 }

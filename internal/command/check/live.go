@@ -15,7 +15,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/internal/repo/load"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // LoadLive reads a running cluster, which reports call name. It only reads. Where
@@ -41,10 +41,10 @@ func LoadLive(ctx context.Context, config *rest.Config, name, namespace string) 
 	return c, nil
 }
 
-func policyProblems(state *cluster.State) (problems []manifest.Problem) {
+func policyProblems(state *cluster.State) (problems []policy.Finding) {
 	for ref, o := range state.Objects() {
 		add := func(format string, args ...any) {
-			problems = append(problems, manifest.Problem{Incomplete: true, Object: ref, Message: "the cluster's " + ref.String() + fmt.Sprintf(format, args...)})
+			problems = append(problems, policy.Finding{Rule: policy.IncompleteInput, Object: ref, Message: "the cluster's " + ref.String() + fmt.Sprintf(format, args...)})
 		}
 		switch {
 		case o.PolicySource == nil:
@@ -58,12 +58,12 @@ func policyProblems(state *cluster.State) (problems []manifest.Problem) {
 			add(" is not valid, so its last valid version was applied: %v", load.FaultsOf(o.PolicySource.Err)[0])
 		}
 	}
-	slices.SortStableFunc(problems, func(a, b manifest.Problem) int { return strings.Compare(a.Object.Name, b.Object.Name) })
+	slices.SortStableFunc(problems, func(a, b policy.Finding) int { return strings.Compare(a.Object.Name, b.Object.Name) })
 	return problems
 }
 
 // unseen says what of a cluster could not be read.
-func unseen(c *load.Cluster, unlisted []graph.Kind) (problems []manifest.Problem) {
+func unseen(c *load.Cluster, unlisted []graph.Kind) (problems []policy.Finding) {
 	const shown = 10
 	where := "in all namespaces"
 	if c.OnlyNamespace != "" {
@@ -72,7 +72,7 @@ func unseen(c *load.Cluster, unlisted []graph.Kind) (problems []manifest.Problem
 		if foreign := foreignTargets(c); len(foreign) > 0 {
 			message += ", nor " + termtext.Some(foreign, shown)
 		}
-		problems = append(problems, manifest.Problem{Incomplete: true, Message: message})
+		problems = append(problems, policy.Finding{Rule: policy.IncompleteInput, Message: message})
 	}
 	var kinds, resources []string
 	for _, kind := range slices.Sorted(slices.Values(unlisted)) {
@@ -80,8 +80,8 @@ func unseen(c *load.Cluster, unlisted []graph.Kind) (problems []manifest.Problem
 		kinds, resources = append(kinds, string(kind)), append(resources, strings.TrimSuffix(api.Resource+"."+api.Group, "."))
 	}
 	if kinds != nil {
-		problems = append(problems, manifest.Problem{
-			Incomplete: true, Message: "you may not read these kinds, so what rests on them was not checked: " + strings.Join(kinds, ", "),
+		problems = append(problems, policy.Finding{
+			Rule: policy.IncompleteInput, Message: "you may not read these kinds, so what rests on them was not checked: " + strings.Join(kinds, ", "),
 			Fix: fmt.Sprintf("ask for the right to list, %s, %s", where, strings.Join(resources, ", ")),
 		})
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/repo/load"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -44,8 +43,8 @@ func unreplacedPolicies(c, live *load.Cluster) []*policy.Policy {
 }
 
 // unrepaired returns the problems of the live objects that no manifest replaces.
-func unrepaired(c, live *load.Cluster) []manifest.Problem {
-	return slices.DeleteFunc(slices.Clone(live.Problems), func(p manifest.Problem) bool { return c.Manifests[p.Object] != nil })
+func unrepaired(c, live *load.Cluster) []policy.Finding {
+	return slices.DeleteFunc(slices.Clone(live.Problems), func(p policy.Finding) bool { return c.Manifests[p.Object] != nil })
 }
 
 // merged returns what is known of a live cluster and of its manifests, which may be nil, together.

@@ -9,13 +9,12 @@ import (
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/internal/repo/load"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
 // undecidedSelectors returns a Problem for each policy that selects by the
 // labels of a Namespace that is not known.
-func undecidedSelectors(c *load.Cluster, o Options) (problems []manifest.Problem) {
+func undecidedSelectors(c *load.Cluster, o Options) (problems []policy.Finding) {
 	const shown = 3
 	if c.Stored {
 		return nil
@@ -39,8 +38,8 @@ func undecidedSelectors(c *load.Cluster, o Options) (problems []manifest.Problem
 			continue
 		}
 		list := termtext.Some(slices.Sorted(maps.Keys(unknown)), shown)
-		problem := manifest.Problem{
-			Incomplete: true, Object: graph.Ref{Kind: flux.KindPolicy, ID: graph.ID{Name: p.Name()}},
+		problem := policy.Finding{
+			Rule: policy.IncompleteInput, Object: graph.Ref{Kind: flux.KindPolicy, ID: graph.ID{Name: p.Name()}},
 			Message: fmt.Sprintf("HelmReleasePolicy %s selects namespaces by label, but the manifests have no Namespace for %s: each was taken to have no labels", p.Name(), list),
 			Fix:     "add the Namespaces to the manifests, or take their labels from the cluster with --cluster",
 		}

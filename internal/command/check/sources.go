@@ -9,7 +9,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/repo/coverage"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
 	"github.com/helmlatch/helmlatch/internal/repo/load"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // SuggestSources names, in the fix for a source that is not at hand, the folder of the
@@ -18,7 +18,7 @@ func (c *Coverage) SuggestSources(clusters []*load.Cluster, o Options, render fu
 	guesses := map[string]string{}
 	for source, paths := range absentSources(clusters) {
 		// Whoever has accepted a source is not asked about it again, and need not wait for the trial.
-		if c.config.Accepts(manifest.Problem{Incomplete: true, Inputs: manifest.Inputs(source.String())}) {
+		if c.config.Accepts(policy.Finding{Rule: policy.IncompleteInput, Lacks: []string{source.String()}}) {
 			continue
 		}
 		if dir := coverage.SourceFolder(c.config.Dir, source, paths, c.unreached); dir != "" {
@@ -44,7 +44,7 @@ func (c *Coverage) SuggestSources(clusters []*load.Cluster, o Options, render fu
 	c.sources = "`sources: {" + strings.Join(entries, ", ") + "}`"
 	for _, cluster := range clusters {
 		for i, p := range cluster.Problems {
-			if dir := guesses[string(p.Inputs)]; dir != "" {
+			if dir := guesses[strings.Join(p.Lacks, " ")]; dir != "" {
 				cluster.Problems[i].Fix = fmt.Sprintf("if it is made from %s, add to %s %s", c.config.Relative(dir), c.config.Name, c.sources)
 			}
 		}
@@ -57,7 +57,7 @@ func absentSources(clusters []*load.Cluster) map[layout.Source][]string {
 	for _, c := range clusters {
 		own := map[layout.Source]bool{}
 		for _, p := range c.Problems {
-			if source, ok := layout.ParseSource(string(p.Inputs)); ok && !own[source] {
+			if source, ok := layout.ParseSource(strings.Join(p.Lacks, " ")); ok && !own[source] {
 				own[source], absent[source] = true, append(absent[source], c.Reach.Sources[source]...)
 			}
 		}
@@ -72,7 +72,7 @@ func tally(clusters []*load.Cluster, o Options) (t totals) {
 		summary, findings := Judge(c, Options{Policies: o.Policies, Now: o.Now})
 		t.releases, t.errors = t.releases+summary.Releases, t.errors+errorsIn(findings)
 		for _, p := range c.Problems {
-			if !p.Incomplete {
+			if p.Failed() {
 				t.failures++
 			}
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/lib/jsonout"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // Manifests gathers stamped files into one output.
@@ -23,9 +24,9 @@ type Manifests struct {
 	// Action applies to each release. Without a Namespace, it assumes "default" and warns where that counts.
 	Action Action
 	// Faults are what the webhook would refuse: the output must not be used.
-	Faults []manifest.Problem
+	Faults []policy.Finding
 	// Warnings are for the user to see.
-	Warnings []manifest.Problem
+	Warnings []policy.Finding
 
 	files []file
 }
@@ -48,13 +49,13 @@ func (m *Manifests) add(name string, data []byte) error {
 		ofHelm := flux.Reads(d.APIVersion, string(graph.KindRelease))
 		if isRelease := d.Kind == string(graph.KindRelease); !ofHelm || !isRelease {
 			if ofHelm || isRelease {
-				m.Warnings = append(m.Warnings, manifest.Problem{Position: d.Locate("/kind"),
+				m.Warnings = append(m.Warnings, policy.Finding{Position: d.Locate("/kind"),
 					Message: fmt.Sprintf("Flux has no kind %s in %s, so it is not stamped", d.Kind, d.APIVersion)})
 			}
 			continue
 		}
 		if stamped, err := m.stamp(d); err != nil {
-			errs = append(errs, manifest.Problem{Position: d.Locate(""), Message: err.Error()})
+			errs = append(errs, policy.Finding{Position: d.Locate(""), Message: err.Error()})
 		} else if !bytes.Equal(stamped, d.JSON) {
 			f.edits = append(f.edits, manifest.Edit{Document: d, To: stamped})
 		}
@@ -84,8 +85,8 @@ func (m *Manifests) stamp(d *manifest.Document) ([]byte, error) {
 // review records why a release's stamps are missing, or may not be those of the stored release.
 func (m *Manifests) review(d *manifest.Document, object *flux.Object) {
 	release := object.Release()
-	problem := func(pointer, format string, args ...any) manifest.Problem {
-		return manifest.Problem{Position: d.Locate(pointer), Message: release.Name + ": " + fmt.Sprintf(format, args...)}
+	problem := func(pointer, format string, args ...any) policy.Finding {
+		return policy.Finding{Position: d.Locate(pointer), Message: release.Name + ": " + fmt.Sprintf(format, args...)}
 	}
 	for _, defect := range release.Defects {
 		p := problem(defect.Field, "%s %s: %s", field.Path(defect.Field), defect.Cause, defect.Fix)

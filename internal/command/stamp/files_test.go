@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	stampcmd "github.com/helmlatch/helmlatch/internal/command/stamp"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // Lines that start with "+" are those that stamping adds.
@@ -141,7 +141,7 @@ func TestProblems(t *testing.T) {
 		if err := manifests.Read([]string{"-"}, strings.NewReader(strings.Replace(unstamped, c.old, c.with, 1))); err != nil {
 			t.Fatal(err)
 		}
-		says := func(problems []manifest.Problem, want string) bool {
+		says := func(problems []policy.Finding, want string) bool {
 			return want == "" && len(problems) == 0 || want != "" && len(problems) == 1 && strings.Contains(problems[0].Message, want)
 		}
 		if !says(manifests.Faults, c.fault) || !says(manifests.Warnings, c.warning) {

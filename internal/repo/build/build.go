@@ -9,19 +9,21 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // EncryptedFix is the advice for a file of which SOPS encrypted too much to check.
 const EncryptedFix = "encrypt only the values, with encrypted_regex in .sops.yaml"
 
 // Locator returns where the field at an RFC 6901 pointer was written.
-type Locator func(field string) manifest.Position
+type Locator func(field string) graph.Position
 
 // Below returns the Locator of the value at pointer.
 func (l Locator) Below(pointer string) Locator {
-	return func(field string) manifest.Position { return l(pointer + field) }
+	return func(field string) graph.Position { return l(pointer + field) }
 }
 
 // Overlay is the part of a Flux Kustomization's spec that kustomize carries out.
@@ -69,7 +71,7 @@ type Resource struct {
 // Result is what a build gave.
 type Result struct {
 	Resources []Resource
-	Problems  []manifest.Problem
+	Problems  []policy.Finding
 	// Skipped counts the files that hold no Kubernetes object.
 	Skipped int
 	// Files holds the paths on disk of the files with the resources, and Folders
@@ -95,10 +97,10 @@ func (r *Result) Add(other Result) {
 	r.Skipped += other.Skipped
 }
 
-func (r *Result) fail(problems ...manifest.Problem) { r.Problems = append(r.Problems, problems...) }
+func (r *Result) fail(problems ...policy.Finding) { r.Problems = append(r.Problems, problems...) }
 
 func (r *Result) failed() bool {
-	return slices.ContainsFunc(r.Problems, func(p manifest.Problem) bool { return !p.Incomplete })
+	return slices.ContainsFunc(r.Problems, policy.Finding.Failed)
 }
 
 // Folder builds dir with kustomize. Flux applies nothing of a path that fails,

@@ -9,6 +9,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/lib/memo"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // cacheSize is about how many bytes of text a Cache keeps. Beyond it, work is done again.
@@ -75,11 +76,11 @@ func (c *Cache) read(file *artifact.Node) ([]byte, error) {
 
 type measure struct {
 	objects  int
-	problems []manifest.Problem
+	problems []policy.Finding
 }
 
 // measure is manifest.Measure.
-func (c *Cache) measure(name string, data []byte) (objects int, problems []manifest.Problem) {
+func (c *Cache) measure(name string, data []byte) (objects int, problems []policy.Finding) {
 	m := c.measures.Get(&c.room, textOf(name, data), 0, func() (m measure) {
 		m.objects, m.problems = manifest.Measure(name, data)
 		return m
@@ -94,11 +95,11 @@ type reading struct {
 
 type documents struct {
 	docs     []*manifest.Document
-	problems []manifest.Problem
+	problems []policy.Finding
 }
 
 // parse is manifest.Read.
-func (c *Cache) parse(name string, data []byte, o manifest.Options) ([]*manifest.Document, []manifest.Problem) {
+func (c *Cache) parse(name string, data []byte, o manifest.Options) ([]*manifest.Document, []policy.Finding) {
 	d := c.documents.Get(&c.room, reading{textOf(name, data), o}, len(data), func() (d documents) {
 		d.docs, d.problems = manifest.Read(name, data, o)
 		return d

@@ -8,9 +8,11 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 var asKustomize = manifest.Options{Whole: true, Kustomize: true}
@@ -27,7 +29,7 @@ func (p *plan) repairFiles() (lost bool) {
 			}
 			data, _ := file.Read() // The plan has reported a file that cannot be read.
 			docs, problems := manifest.Read(file.Name(), data, asKustomize)
-			lost = lost || slices.ContainsFunc(problems, func(p manifest.Problem) bool { return !p.Repaired })
+			lost = lost || slices.ContainsFunc(problems, func(p policy.Finding) bool { return !p.Repaired })
 			text := bytes.NewBufferString("\n")
 			for _, d := range docs {
 				if problem, ok := checkObject(l, d); !ok {
@@ -47,7 +49,7 @@ func (p *plan) repairFiles() (lost bool) {
 }
 
 // checkObject refuses a document that is no Kubernetes object.
-func checkObject(l *layer, d *manifest.Document) (manifest.Problem, bool) {
+func checkObject(l *layer, d *manifest.Document) (policy.Finding, bool) {
 	var lacks string
 	switch {
 	case d.Kind == "":
@@ -57,31 +59,31 @@ func checkObject(l *layer, d *manifest.Document) (manifest.Problem, bool) {
 	case d.Name == "" && !strings.HasSuffix(d.Kind, "List"):
 		lacks = "metadata.name"
 	default:
-		return manifest.Problem{}, true
+		return policy.Finding{}, true
 	}
 	fix := "take the file off the kustomization's resources"
 	if l.generated {
 		fix = "move the file out of the Kustomization's path, exclude it in .sourceignore, or add a kustomization.yaml that leaves it out"
 	}
-	return manifest.Problem{Position: d.Locate(""), Message: "the document is not a Kubernetes object: it has no " + lacks, Fix: fix}, false
+	return policy.Finding{Rule: policy.BuildFailed, Position: d.Locate(""), Message: "the document is not a Kubernetes object: it has no " + lacks, Fix: fix}, false
 }
 
 // objectNames finds where two objects are the same one for kustomize.
 type objectNames map[resid.ResId]Locator
 
-func (names objectNames) add(r Resource) (manifest.Problem, bool) {
+func (names objectNames) add(r Resource) (policy.Finding, bool) {
 	defer lockSchema(false)()
 	group, version := resid.ParseGroupVersion(r.APIVersion)
 	id := resid.NewResIdWithNamespace(resid.NewGvk(group, version, r.Kind), r.Name, r.Namespace)
 	id.Namespace = id.EffectiveNamespace()
 	if names[id] == nil {
 		names[id] = r.Locate
-		return manifest.Problem{}, true
+		return policy.Finding{}, true
 	}
-	return manifest.Problem{
-		Position: r.Locate("/metadata/name"),
-		Message:  fmt.Sprintf("%s %s is defined twice, once in %s", r.Kind, r.Name, names[id]("").File),
-		Fix:      "remove or rename one of them: kustomize refuses two objects with one name",
+	return policy.Finding{
+		Rule: policy.BuildFailed, Position: r.Locate("/metadata/name"),
+		Message: fmt.Sprintf("%s %s is defined twice, once in %s", r.Kind, r.Name, names[id]("").File),
+		Fix:     "remove or rename one of them: kustomize refuses two objects with one name",
 	}, false
 }
 
@@ -95,7 +97,7 @@ func (p *plan) checkPatches() {
 					at := found.inline("")
 					// Only a literal block keeps the lines of the text that it holds.
 					if strings.HasSuffix(strings.TrimRight(at.Text, "-+ "), "|") {
-						at.Line, at.Column, at.Text = at.Line+problem.Line, 0, problem.Text
+						at.Line, at.Column, at.Text = at.Line+problem.Position.Line, 0, problem.Position.Text
 					}
 					problem.Position = at
 				}
@@ -111,18 +113,18 @@ func (p *plan) checkPatches() {
 // reportError reports an error of kustomize's that no file explains.
 func (p *plan) reportError(top *layer, err error) {
 	cause := tidy(top.dir, err, p.secrets())
-	problem := manifest.Problem{Position: p.blame(top, err.Error()), Message: "kustomize failed: " + cause}
+	problem := policy.Finding{Rule: policy.BuildFailed, Position: p.blame(top, err.Error()), Message: "kustomize failed: " + cause}
 	problem.Fix = "correct or remove the patch, resource or setting that kustomize names"
 	if len(p.Problems) > 0 {
 		problem.Fix = ""
-		problem.Incomplete, problem.Message = true, "kustomize failed without the files that were left out: "+cause
+		problem.Rule, problem.Message = policy.IncompleteInput, "kustomize failed without the files that were left out: "+cause
 	}
 	p.fail(problem)
 }
 
 // blame returns the innermost kustomization that an error names, and in it the
 // patch, if one does not parse or the error names its object.
-func (p *plan) blame(top *layer, message string) manifest.Position {
+func (p *plan) blame(top *layer, message string) graph.Position {
 	culprit, last := top, -1
 	for dir, l := range p.layers {
 		if i := strings.LastIndex(message, "path '"+mounted(dir)+"'"); i > last {

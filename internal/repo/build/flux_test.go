@@ -15,8 +15,9 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 	"sigs.k8s.io/yaml"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // TestFolderAgreesWithFlux holds the shortcuts taken here (rewritten
@@ -110,9 +111,9 @@ func (r *repository) folder(dir string, depth int) {
 	))
 }
 
-func ours(t *testing.T, root, spec string) (map[string]any, []manifest.Problem) {
+func ours(t *testing.T, root, spec string) (map[string]any, []policy.Finding) {
 	t.Helper()
-	o := Options{Spec: func(string) manifest.Position { return manifest.Position{} }}
+	o := Options{Spec: func(string) graph.Position { return graph.Position{} }}
 	if err := yaml.Unmarshal([]byte(spec), &o.Overlay); err != nil {
 		t.Fatal(err)
 	}

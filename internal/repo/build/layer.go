@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
@@ -37,8 +38,8 @@ type layer struct {
 
 // read returns the kustomization of dir as it was written, or an empty one.
 func (p *plan) read(dir *artifact.Node) *layer {
-	position := manifest.Position{File: dir.Name()}
-	l := &layer{dir: dir, folders: 1, texts: map[*artifact.Node][]byte{}, locate: func(string) manifest.Position { return position }}
+	position := graph.Position{File: dir.Name()}
+	l := &layer{dir: dir, folders: 1, texts: map[*artifact.Node][]byte{}, locate: func(string) graph.Position { return position }}
 	p.layers[dir], p.order = l, append(p.order, l)
 	files := kustomizationFiles(dir)
 	if len(files) == 0 {

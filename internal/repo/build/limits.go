@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/utils"
 
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 const (
@@ -96,8 +97,8 @@ func (p *plan) checkLimits(top *layer) {
 	}
 	if top.objects > maxObjects {
 		p.tooLarge = true
-		p.fail(manifest.Problem{
-			Position: top.locate(""), Message: fmt.Sprintf("the build has more than the limit of %d objects", maxObjects),
+		p.fail(policy.Finding{
+			Rule: policy.BuildFailed, Position: top.locate(""), Message: fmt.Sprintf("the build has more than the limit of %d objects", maxObjects),
 			Fix: "split the folder among several Flux Kustomizations: the time of a build grows with the square of its objects, in Flux too",
 		})
 		return

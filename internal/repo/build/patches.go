@@ -8,7 +8,9 @@ import (
 
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // patch is a strategic merge or JSON patch, with where it was written.
@@ -101,8 +103,8 @@ func (p *plan) loadPatch(l *layer, entry types.Patch, path, inline Locator) (pat
 	text, _ := p.readYAML(file)
 	// Flux decrypts a patch before it builds. Without the key, this one names no object.
 	if bytes.Contains(text, []byte("\nkind: ENC[")) {
-		p.Problems = append(p.Problems, manifest.Problem{
-			Position: path(""), Incomplete: true, Message: "the patch " + entry.Path + " is encrypted as a whole, and was not applied", Fix: EncryptedFix,
+		p.Problems = append(p.Problems, policy.Finding{
+			Position: path(""), Rule: policy.IncompleteInput, Message: "the patch " + entry.Path + " is encrypted as a whole, and was not applied", Fix: EncryptedFix,
 		})
 		return patch{}, false
 	}
@@ -111,7 +113,7 @@ func (p *plan) loadPatch(l *layer, entry types.Patch, path, inline Locator) (pat
 }
 
 // causes reports whether an error of kustomize's is about this patch, and where.
-func (p patch) causes(message string) (manifest.Position, bool) {
+func (p patch) causes(message string) (graph.Position, bool) {
 	docs, problems := manifest.Read(p.file, p.text, manifest.Options{Whole: true})
 	if len(problems) > 0 && p.inline != nil {
 		return p.inline(""), true
@@ -128,7 +130,7 @@ func (p patch) causes(message string) (manifest.Position, bool) {
 			}
 		}
 	}
-	return manifest.Position{}, false
+	return graph.Position{}, false
 }
 
 func (p patch) locator(d *manifest.Document) Locator {

@@ -11,8 +11,10 @@ import (
 	fluxkustomize "github.com/fluxcd/pkg/kustomize"
 	"sigs.k8s.io/kustomize/api/types"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // plan is every kustomization of one build, read before kustomize runs.
@@ -34,8 +36,8 @@ type plan struct {
 	repaired map[*artifact.Node][]byte
 }
 
-func (p *plan) report(at manifest.Position, fix, format string, args ...any) {
-	p.Problems = append(p.Problems, manifest.Problem{Position: at, Message: fmt.Sprintf(format, args...), Fix: fix})
+func (p *plan) report(at graph.Position, fix, format string, args ...any) {
+	p.Problems = append(p.Problems, policy.Finding{Rule: policy.BuildFailed, Position: at, Message: fmt.Sprintf(format, args...), Fix: fix})
 }
 
 // top plans the folder that is built, with what a Flux Kustomization adds to it.
@@ -82,7 +84,7 @@ func (p *plan) include(l *layer, dir *artifact.Node, at Locator) bool {
 		faults := len(p.Problems)
 		p.Folders = append(p.Folders, dir.Disk())
 		if included = p.read(dir); len(p.Problems) == faults && included.CheckEmpty() != nil {
-			p.fail(manifest.Problem{Position: included.locate(""), Message: "the kustomization is empty", Fix: "write resources: [] in it"})
+			p.fail(policy.Finding{Rule: policy.BuildFailed, Position: included.locate(""), Message: "the kustomization is empty", Fix: "write resources: [] in it"})
 		}
 		p.stack = append(p.stack, dir)
 		p.follow(included, Options{})
@@ -126,7 +128,7 @@ func (p *plan) find(l *layer, entry string, at Locator) *artifact.Node {
 	case isRemote(entry):
 		p.remote(entry, at)
 	default:
-		problem := manifest.Problem{Position: at(""), Message: entry + " " + err.Error(), Missing: errors.Is(err, artifact.ErrMissing)}
+		problem := policy.Finding{Rule: policy.BuildFailed, Position: at(""), Message: entry + " " + err.Error(), PathMissing: errors.Is(err, artifact.ErrMissing)}
 		problem.Fix = PathFix(err)
 		if errors.Is(err, artifact.ErrOutside) {
 			problem.Fix = fmt.Sprintf("keep the file within %s, or name the repository's root with --root", l.dir.Root().Name())
@@ -162,7 +164,7 @@ func (p *plan) addResource(l *layer, entry string, at Locator) {
 		l.addObjects(objects)
 		p.Files = append(p.Files, found.Disk())
 	} else if included := p.layers[found]; included.Kind == types.ComponentKind {
-		problem := manifest.Problem{Position: at(""), Message: found.Name() + " is a Component, which cannot be a resource", Fix: "list it under components"}
+		problem := policy.Finding{Rule: policy.BuildFailed, Position: at(""), Message: found.Name() + " is a Component, which cannot be a resource", Fix: "list it under components"}
 		if l.generated {
 			problem.Position = included.locate("/kind")
 			problem.Fix = fmt.Sprintf("move it out of %s, or give that folder a kustomization.yaml", l.dir.Name())

@@ -19,6 +19,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // isURL is kustomize's own test for a file to download.
@@ -41,19 +42,19 @@ type remotes struct {
 
 func (p *plan) remote(entry string, at Locator) {
 	position := at("")
-	// Lists of CRDs run to dozens of addresses: one Problem stands for a file's.
+	// Lists of CRDs run to dozens of addresses: one finding stands for a file's.
 	first, known := p.remotes[position.File]
 	if !known {
 		first = &remotes{entry: entry, problem: len(p.Problems)}
 		p.remotes[position.File] = first
-		p.Problems = append(p.Problems, manifest.Problem{
-			Position: position, Incomplete: true, Message: "the remote file or base " + entry + " was not fetched",
-			Inputs: manifest.Inputs(entry), Fix: "if it holds releases, copy it into the repository",
+		p.Problems = append(p.Problems, policy.Finding{
+			Position: position, Rule: policy.IncompleteInput, Message: "the remote file or base " + entry + " was not fetched",
+			Lacks: []string{entry}, Fix: "if it holds releases, copy it into the repository",
 		})
 		return
 	}
 	first.more++
-	p.Problems[first.problem].Inputs = p.Problems[first.problem].Inputs.With(entry)
+	p.Problems[first.problem].Lacks = append(p.Problems[first.problem].Lacks, entry)
 	p.Problems[first.problem].Message = fmt.Sprintf("the remote file or base %s and %d more were not fetched", first.entry, first.more)
 }
 

@@ -10,9 +10,11 @@ import (
 
 	"sigs.k8s.io/kustomize/api/konfig"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/parallel"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 func kustomizationFiles(dir *artifact.Node) []*artifact.Node {
@@ -70,7 +72,7 @@ func (l *listing) addFile(file *artifact.Node, template bool) {
 	extension := path.Ext(file.Base())
 	wanted := manifest.IsYAML(file.Base()) || l.plain && extension == ".json"
 	target, err := file.Resolve()
-	unread := manifest.Problem{Incomplete: true, Fix: "Flux leaves links out of its artifacts: commit the files themselves, or remove the link"}
+	unread := policy.Finding{Rule: policy.IncompleteInput, Fix: "Flux leaves links out of its artifacts: commit the files themselves, or remove the link"}
 	switch {
 	case l.searching && !wanted:
 	case err != nil && (wanted || extension == ""):
@@ -86,13 +88,13 @@ func (l *listing) addFile(file *artifact.Node, template bool) {
 		l.entries = append(l.entries, target)
 	}
 	if unread.Message != "" {
-		unread.File = file.Name()
+		unread.Position.File = file.Name()
 		l.Problems = append(l.Problems, unread)
 	}
 }
 
-func fileProblem(n *artifact.Node, err error) manifest.Problem {
-	return manifest.Problem{Position: manifest.Position{File: n.Name()}, Message: n.Name() + " " + err.Error(), Fix: PathFix(err)}
+func fileProblem(n *artifact.Node, err error) policy.Finding {
+	return policy.Finding{Rule: policy.BuildFailed, Position: graph.Position{File: n.Name()}, Message: n.Name() + " " + err.Error(), Fix: PathFix(err)}
 }
 
 // terraformDirective starts a line of a Terraform template. The parser may stumble far from it.
@@ -102,7 +104,7 @@ var terraformDirective = regexp.MustCompile(`(?m)^\s*%\{~? *(if|for) `)
 func readPlain(file *artifact.Node) Result {
 	data, err := file.Read()
 	if err != nil {
-		return Result{Problems: []manifest.Problem{fileProblem(file, err)}}
+		return Result{Problems: []policy.Finding{fileProblem(file, err)}}
 	}
 	mentionsFlux := func() bool { return bytes.Contains(data, []byte(".toolkit.fluxcd.io/")) }
 	if path.Ext(file.Base()) == ".json" && !mentionsFlux() {
@@ -121,11 +123,11 @@ func readPlain(file *artifact.Node) Result {
 	switch {
 	case len(problems) == 0 && len(result.Resources) == 0 && len(docs) > 0:
 		result.Skipped = 1
-	case len(problems) == 0 || !slices.ContainsFunc(problems, manifest.Problem.InTemplate) && !terraformDirective.Match(data):
+	case len(problems) == 0 || !slices.ContainsFunc(problems, manifest.InTemplate) && !terraformDirective.Match(data):
 		result.Problems = problems
 	case mentionsFlux():
-		result.Problems = []manifest.Problem{{
-			Position: problems[0].Position, Incomplete: true,
+		result.Problems = []policy.Finding{{
+			Position: problems[0].Position, Rule: policy.IncompleteInput,
 			Message: "the file is a template, and was not checked", Fix: "render it and pass the output, as in: helm template . | helmlatch check -",
 		}}
 	default:
@@ -142,7 +144,7 @@ func (r *Resource) readAgain(file *artifact.Node) {
 		return append(docs, &manifest.Document{})[0]
 	})
 	r.Whole = func() []byte { return read().JSON }
-	r.Locate = func(field string) manifest.Position {
+	r.Locate = func(field string) graph.Position {
 		position := read().Locate(field)
 		position.File = file.Name()
 		return position

@@ -8,8 +8,8 @@ import (
 
 	"github.com/go-openapi/jsonpointer"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
 
 // shadow has the shape of a JSON value, and knows where each part was written.
@@ -47,7 +47,7 @@ func shadowOf(value any, at Locator, pointer string) *shadow {
 	return s
 }
 
-func (s *shadow) locate(pointer string) manifest.Position {
+func (s *shadow) locate(pointer string) graph.Position {
 	nearest, rest := s.descend(pointer)
 	return nearest.at(nearest.pointer + rest)
 }

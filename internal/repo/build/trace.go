@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
@@ -47,7 +48,7 @@ func newTracer(cache *Cache, layers map[*artifact.Node]*layer, top *layer) *trac
 }
 
 func (t *tracer) locator(kind, namespace, name string) Locator {
-	return func(field string) manifest.Position {
+	return func(field string) graph.Position {
 		candidates := t.byKind()[kind]
 		// The looser matches are for names that replacements or plugins changed.
 		for _, matches := range []func(*traced) bool{

@@ -8,9 +8,12 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 	"github.com/helmlatch/helmlatch/internal/repo/postbuild"
+	"github.com/helmlatch/helmlatch/policy"
 )
+
+// ChartInput and the namespace/name of a release name its chart.
+const ChartInput = "Chart/"
 
 // Acceptance is a part of the input that may stay unchecked.
 type Acceptance struct {
@@ -39,20 +42,20 @@ func (f *File) accepts(name string) (accepted bool) {
 	return accepted
 }
 
-// Unaccepted returns what accept has yet to name for a Problem to go: its inputs,
+// Unaccepted returns what accept has yet to name for a finding to go: its inputs,
 // or else its object, or else its file. The object and the file cover all inputs.
 // The entries that match count as used.
-func (f *File) Unaccepted(p manifest.Problem) []string {
+func (f *File) Unaccepted(p policy.Finding) []string {
 	object, file := objectName(p.Object), ""
-	if p.File != "" {
-		file = f.Relative(p.File)
+	if p.Position.File != "" {
+		file = f.Relative(p.Position.File)
 	}
-	left := slices.DeleteFunc(p.Inputs.List(), f.accepts)
+	left := slices.DeleteFunc(slices.Clone(p.Lacks), f.accepts)
 	byObject, byFile := f.accepts(object), f.accepts(file)
 	switch {
 	case byObject || byFile:
 		return nil
-	case p.Inputs != "":
+	case len(p.Lacks) > 0:
 		return left
 	case object != "":
 		return []string{object}
@@ -61,7 +64,7 @@ func (f *File) Unaccepted(p manifest.Problem) []string {
 }
 
 // Accepts reports whether a Problem is incomplete input that accept names. A failure never is.
-func (f *File) Accepts(p manifest.Problem) bool { return p.Incomplete && len(f.Unaccepted(p)) == 0 }
+func (f *File) Accepts(p policy.Finding) bool { return !p.Failed() && len(f.Unaccepted(p)) == 0 }
 
 func objectName(ref graph.Ref) string {
 	if ref.Name == "" {
@@ -74,8 +77,8 @@ func objectName(ref graph.Ref) string {
 // fetched depends on where the command runs. With all, it counts every entry for charts.
 func (f *File) NoteCharts(releases []*graph.Release, all bool) {
 	for i := range f.Accept {
-		if a := &f.Accept[i]; strings.HasPrefix(strings.TrimSpace(a.Input), manifest.ChartInput) {
-			a.used = a.used || all || slices.ContainsFunc(releases, func(r *graph.Release) bool { return a.pattern.MatchString(manifest.ChartInput + r.ID.String()) })
+		if a := &f.Accept[i]; strings.HasPrefix(strings.TrimSpace(a.Input), ChartInput) {
+			a.used = a.used || all || slices.ContainsFunc(releases, func(r *graph.Release) bool { return a.pattern.MatchString(ChartInput + r.ID.String()) })
 		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // FileName is the name under which the file is found.
@@ -138,7 +139,7 @@ func (f *File) read(flags Flags, checkout string) error {
 func (f *File) Errorf(pointer, format string, args ...any) error {
 	position := f.document.Locate(pointer)
 	position.File = f.Name
-	return manifest.Problem{Position: position, Message: (&field.Error{Field: pointer, Cause: fmt.Sprintf(format, args...)}).Error()}
+	return policy.Finding{Position: position, Message: (&field.Error{Field: pointer, Cause: fmt.Sprintf(format, args...)}).Error()}
 }
 
 // Real returns the absolute path of a name, without links if it exists.

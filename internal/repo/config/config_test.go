@@ -12,8 +12,8 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 	"github.com/helmlatch/helmlatch/internal/testing/testenv"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // checkout makes a repository in a home folder the working directory.
@@ -139,14 +139,14 @@ func TestEachInputIsAcceptedOnItsOwn(t *testing.T) {
 - {input: STALE, reason: r}`)
 	f, err := Find(".", Flags{})
 	testenv.Must(t, err)
-	inputs := manifest.Inputs("").With("https://example.com/a/x.yaml", "https://example.com/a/b/x.yaml", "https://example.com/b//c?ref=v1", "ENV", "ENV2")
-	if diff := cmp.Diff([]string{"https://example.com/a/b/x.yaml", "ENV2"}, f.Unaccepted(manifest.Problem{Inputs: inputs})); diff != "" {
+	inputs := []string{"https://example.com/a/x.yaml", "https://example.com/a/b/x.yaml", "https://example.com/b//c?ref=v1", "ENV", "ENV2"}
+	if diff := cmp.Diff([]string{"https://example.com/a/b/x.yaml", "ENV2"}, f.Unaccepted(policy.Finding{Lacks: inputs})); diff != "" {
 		t.Error(diff)
 	}
 	if idle := f.IdleAccepts(); len(idle) != 1 || !strings.HasPrefix(idle[0].Error(), ".helmlatch.yaml:5:11: accept[3].input: STALE") {
 		t.Errorf("got the idle entries %v", idle)
 	}
-	if f.Accepts(manifest.Problem{Inputs: "ENV"}) {
+	if f.Accepts(policy.Finding{Rule: policy.BuildFailed, Lacks: []string{"ENV"}}) {
 		t.Error("a failure was accepted")
 	}
 }

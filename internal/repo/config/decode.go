@@ -10,9 +10,11 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 const (
@@ -33,7 +35,7 @@ func (f *File) decode(data []byte) error {
 	case len(docs) == 0:
 		return nil
 	case len(docs) > 1:
-		return manifest.Problem{Position: docs[1].Locate(""), Message: "the file has a second YAML document: remove the --- above it"}
+		return policy.Finding{Position: docs[1].Locate(""), Message: "the file has a second YAML document: remove the --- above it"}
 	}
 	f.document = *docs[0]
 	var root yaml.Node
@@ -58,7 +60,7 @@ func isNull(n *yaml.Node) bool { return n.Tag == "!!null" }
 
 func (f *File) errorAt(n *yaml.Node, pointer, format string, args ...any) error {
 	cause := field.Error{Field: pointer, Cause: fmt.Sprintf(format, args...)}
-	return manifest.Problem{Position: manifest.Position{File: f.Name, Line: n.Line, Column: n.Column}, Message: cause.Error()}
+	return policy.Finding{Position: graph.Position{File: f.Name, Line: n.Line, Column: n.Column}, Message: cause.Error()}
 }
 
 // checkShape reports, in the user's terms, what does not fit a type.

@@ -8,10 +8,11 @@ import (
 	"strings"
 
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
-func (s *survey) addBroken(file string, text []byte, first manifest.Problem) {
-	if first.InTemplate() {
+func (s *survey) addBroken(file string, text []byte, first policy.Finding) {
+	if manifest.InTemplate(first) {
 		return // A template is not meant to parse.
 	}
 	s.broken = append(s.broken, file)
@@ -43,7 +44,7 @@ func (s *survey) damaged(sound []Entry) (entries []Entry) {
 		}
 		e := Entry{Dir: folder, Source: h.source, Damaged: h.file, Reason: h.reason + " is written there, but names no folder"}
 		if h.sync.File != "" {
-			e.Faults = []manifest.Problem{{Position: h.sync, Message: fmt.Sprintf("the sync.path %s does not exist", h.path), Fix: "write the path of the cluster's folder, from the top of the repository"}}
+			e.Faults = []policy.Finding{{Rule: policy.BuildFailed, Position: h.sync, Message: fmt.Sprintf("the sync.path %s does not exist", h.path), Fix: "write the path of the cluster's folder, from the top of the repository"}}
 		}
 		entries = append(entries, e)
 	}

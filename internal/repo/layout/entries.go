@@ -9,7 +9,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // Bootstrap is the name that Flux gives its namespace, and the source and
@@ -36,7 +37,7 @@ type Entry struct {
 	// Damaged is the file that should have named Dir, if it fails to.
 	Damaged string
 	// Faults are those of Damaged that no build would show.
-	Faults []manifest.Problem
+	Faults []policy.Finding
 	// Instance is set if the Flux Operator starts from Dir.
 	Instance Instance
 	// SharedBootstrap is the file, in another folder, that starts Flux before Dir is applied by hand.
@@ -49,7 +50,7 @@ type Entry struct {
 // Instance is a FluxInstance's spec, or the same fields in the values of its chart.
 type Instance struct {
 	Spec   gjson.Result
-	Locate func(field string) manifest.Position
+	Locate func(field string) graph.Position
 }
 
 // hint is a statement that Flux applies a path.
@@ -58,7 +59,7 @@ type hint struct {
 	source             Source
 	bootstrap          bool
 	// sync is where the path stands, if it is the Flux Operator's.
-	sync     manifest.Position
+	sync     graph.Position
 	instance Instance
 }
 

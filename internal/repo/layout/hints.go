@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/confine"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
@@ -118,7 +119,7 @@ func hintsIn(file string, d *manifest.Document) (hints []hint) {
 				source: Source{s.Sync.Kind, namespace, cmp.Or(s.Sync.Name, namespace)},
 				instance: Instance{
 					Spec:   gjson.GetBytes(d.JSON, strings.ReplaceAll(field[1:], "/", ".")),
-					Locate: func(below string) manifest.Position { return d.Locate(field + below) },
+					Locate: func(below string) graph.Position { return d.Locate(field + below) },
 				},
 			})
 		}

@@ -14,7 +14,6 @@ import (
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/lib/parallel"
 	"github.com/helmlatch/helmlatch/internal/repo"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -34,7 +33,7 @@ type Cluster struct {
 	// Objects are the manifests, as far as they could be decoded.
 	Objects []*flux.Object
 	// Problems are the parts that could not be rendered or decoded.
-	Problems []manifest.Problem
+	Problems []policy.Finding
 	// Skipped counts the files that hold no Kubernetes object.
 	Skipped int
 	// Reach is what the builds came by.
@@ -101,8 +100,8 @@ func decode(rendered repo.Cluster) *Cluster {
 		case o.Policy != nil:
 			c.Policies = append(c.Policies, o.Policy)
 			for _, part := range o.Policy.DeadParts() {
-				c.Problems = append(c.Problems, manifest.Problem{
-					Position: m.Locate(part.Field), Object: o.Ref, Incomplete: !part.Certain,
+				c.Problems = append(c.Problems, policy.Finding{
+					Rule: ruleOfDeadPart(part.Certain), Position: m.Locate(part.Field), Object: o.Ref,
 					Message: fmt.Sprintf("%s: %s", o.Ref, part), Fix: "correct it, or remove it",
 				})
 			}
@@ -128,8 +127,8 @@ func (c *Cluster) reportUndecoded(m *repo.Object, err error) {
 	}
 	for _, fault := range FaultsOf(err) {
 		message, fix := m.Retyped(fault.Field)
-		c.Problems = append(c.Problems, manifest.Problem{
-			Position: m.Locate(fault.Field), Object: refOf(m), Message: cmp.Or(message, fmt.Sprintf("%s: %v", subject, fault)),
+		c.Problems = append(c.Problems, policy.Finding{
+			Rule: policy.BuildFailed, Position: m.Locate(fault.Field), Object: refOf(m), Message: cmp.Or(message, fmt.Sprintf("%s: %v", subject, fault)),
 			Fix: cmp.Or(fix, "correct the field, or remove it"),
 		})
 	}
@@ -151,6 +150,13 @@ func (c *Cluster) Complete() bool { return len(c.Problems) == 0 }
 func (c *Cluster) WholeSpec(ref graph.Ref) []byte { return c.Manifests[ref].WithValues() }
 
 // Locate returns where a field of a manifest in Graph was written.
-func (c *Cluster) Locate(ref graph.Ref, pointer string) manifest.Position {
+func (c *Cluster) Locate(ref graph.Ref, pointer string) graph.Position {
 	return c.Manifests[ref].Locate(pointer)
+}
+
+func ruleOfDeadPart(certain bool) string {
+	if certain {
+		return policy.BuildFailed
+	}
+	return policy.IncompleteInput
 }

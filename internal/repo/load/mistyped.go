@@ -8,14 +8,14 @@ import (
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 	"github.com/helmlatch/helmlatch/internal/repo"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // reportMistypedKind keeps an object with a slip in its type from passing unread.
 func (c *Cluster) reportMistypedKind(m *repo.Object) {
 	if field, fix := mistyped(m.APIVersion, m.Kind); field != "" {
-		c.Problems = append(c.Problems, manifest.Problem{
-			Position: m.Locate(field), Object: refOf(m), Message: fmt.Sprintf("%s has no kind %q", m.APIVersion, m.Kind), Fix: fix,
+		c.Problems = append(c.Problems, policy.Finding{
+			Rule: policy.BuildFailed, Position: m.Locate(field), Object: refOf(m), Message: fmt.Sprintf("%s has no kind %q", m.APIVersion, m.Kind), Fix: fix,
 		})
 	}
 }

@@ -18,7 +18,7 @@ import (
 // Policies reads the HelmReleasePolicies of a file, or of every manifest
 // under a folder. It refuses a path with none, or with one that is not valid or has a dead part.
 // The doubts are the parts that may be dead.
-func Policies(path string) (policies []*policy.Policy, doubts []manifest.Problem, err error) {
+func Policies(path string) (policies []*policy.Policy, doubts []policy.Finding, err error) {
 	files, err := manifestFiles(path)
 	if err != nil {
 		return nil, nil, err
@@ -39,19 +39,19 @@ func Policies(path string) (policies []*policy.Policy, doubts []manifest.Problem
 			}
 			if !flux.Reads(d.APIVersion, d.Kind) {
 				field, fix := mistyped(d.APIVersion, d.Kind)
-				refusals = append(refusals, manifest.Problem{Position: d.Locate(field), Message: "not a policy: " + fix})
+				refusals = append(refusals, policy.Finding{Position: d.Locate(field), Message: "not a policy: " + fix})
 				continue
 			}
 			o, err := flux.Decode(d.JSON, "")
 			for _, fault := range FaultsOf(err) {
-				refusals = append(refusals, manifest.Problem{Position: d.Locate(fault.Field), Message: fault.Error()})
+				refusals = append(refusals, policy.Finding{Position: d.Locate(fault.Field), Message: fault.Error()})
 			}
 			if err != nil {
 				continue
 			}
 			policies = append(policies, o.Policy)
 			for _, part := range o.Policy.DeadParts() {
-				p := manifest.Problem{Position: d.Locate(part.Field), Message: part.String(), Incomplete: !part.Certain}
+				p := policy.Finding{Rule: ruleOfDeadPart(part.Certain), Position: d.Locate(part.Field), Message: part.String()}
 				if part.Certain {
 					refusals = append(refusals, p)
 				} else {

@@ -32,7 +32,7 @@ func EditFile(data []byte, docs []*Document, edits []Edit) ([]byte, error) {
 		return nil, err
 	}
 	if len(losses) > 0 {
-		return nil, fmt.Errorf("line %d: %w", losses[0].Line, ErrLayout)
+		return nil, fmt.Errorf("line %d: %w", losses[0].Position.Line, ErrLayout)
 	}
 	return savedLike(data, text), nil
 }

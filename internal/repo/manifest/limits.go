@@ -7,7 +7,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/yamlguard"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // The limits on input. docs/check.md states them.
@@ -28,22 +30,22 @@ var ErrTooLarge = errors.New("the file is larger than the limit of 128 MiB")
 
 var errAliases = errors.New("aliases expand the file beyond the limit of 128 MiB")
 
-func tooLarge(at Position, err error) Problem {
-	return Problem{Position: at, Message: err.Error(), Fix: yamlguard.SplitFix}
+func tooLarge(at graph.Position, err error) policy.Finding {
+	return policy.Finding{Rule: policy.BuildFailed, Position: at, Message: err.Error(), Fix: yamlguard.SplitFix}
 }
 
 // WithinLimits returns the limits that a file breaks. It is for what kustomize,
 // which has no limits, is about to parse. Invalid YAML is left for kustomize to report.
-func WithinLimits(name string, data []byte) []Problem {
+func WithinLimits(name string, data []byte) []policy.Finding {
 	_, problems := Measure(name, data)
 	return problems
 }
 
 // Measure is WithinLimits that also counts the documents, and the items of a List in its place.
-func Measure(name string, data []byte) (objects int, problems []Problem) {
+func Measure(name string, data []byte) (objects int, problems []policy.Finding) {
 	sources, err := sourcesOf(name, data, yamlguard.MaxNodes)
 	if err != nil {
-		return 0, []Problem{{Position: Position{File: name}, Message: err.Error()}}
+		return 0, []policy.Finding{{Rule: policy.BuildFailed, Position: graph.Position{File: name}, Message: err.Error()}}
 	}
 	var r reader
 	guard := yamlguard.Guard{MaxKeys: yamlguard.MaxKeys}

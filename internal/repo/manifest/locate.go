@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/lib/yamlguard"
 )
@@ -40,16 +41,16 @@ type tree struct {
 // Locate returns where a field, given as an RFC 6901 pointer, was written: a
 // scalar's value, or the key of anything else. The pointer may go on into a
 // string that holds YAML. For an absent field it returns the nearest ancestor.
-func (d *Document) Locate(field string) Position {
+func (d *Document) Locate(field string) graph.Position {
 	position, _ := d.Find(field)
 	return position
 }
 
 // Find is Locate that also reports whether the field itself is there.
-func (d *Document) Find(field string) (position Position, found bool) {
+func (d *Document) Find(field string) (position graph.Position, found bool) {
 	s := d.source
 	if s == nil {
-		return Position{}, false
+		return graph.Position{}, false
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -144,12 +145,12 @@ func lineAt(text []byte, starts []int, line int) []byte {
 }
 
 // position turns a line of the source into one of its file.
-func (s *source) position(starts []int, line, column int) Position {
+func (s *source) position(starts []int, line, column int) graph.Position {
 	// Minified JSON is one line; a copy for each finding would be of no use.
 	const longestText = 4096
 	line = max(1, min(line, len(starts)))
 	s.secretOnce.Do(func() { s.secret = secret.InYAML(s.text) || s.list != nil && s.list.Kind == "SecretList" })
-	position := Position{File: s.file, Line: s.firstLine + line - 1, Column: column, Secret: s.secret}
+	position := graph.Position{File: s.file, Line: s.firstLine + line - 1, Column: column, Secret: s.secret}
 	if text := lineAt(s.text, starts, line); len(text) <= longestText {
 		position.Text = string(text)
 	}

@@ -10,54 +10,8 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/parallel"
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
+	"github.com/helmlatch/helmlatch/policy"
 )
-
-// Position is a place in a file. Line and Column count from 1, and are 0 when unknown.
-type Position struct {
-	File         string
-	Line, Column int
-	// Text is the line itself: standard input cannot be read again for a report.
-	Text string
-	// Secret is set if Text may hold the value of a Secret, and must not be shown.
-	Secret bool
-}
-
-// String returns file:line:column, without the parts that are unknown.
-func (p Position) String() string {
-	switch {
-	case p.Line == 0:
-		return p.File
-	case p.Column == 0:
-		return fmt.Sprintf("%s:%d", p.File, p.Line)
-	}
-	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
-}
-
-// Problem is a part of the input that could not be read or built. It becomes a
-// build-failed finding, or an incomplete-input one.
-type Problem struct {
-	Position
-	// Incomplete means that the part may be sound but cannot be built here.
-	// Otherwise Flux would fail on it too.
-	Incomplete bool
-	// Inputs is what an incomplete part lacks, if that has a name.
-	Inputs Inputs
-	// Missing is set when the cause is a path that does not exist.
-	Missing bool
-	// Repaired is set when the document was read as if the fault were corrected.
-	Repaired bool
-	// Object is the Kustomization or other object concerned, if there is one.
-	Object       graph.Ref
-	Message, Fix string
-}
-
-// Error returns the position and the message.
-func (p Problem) Error() string { return p.Position.String() + ": " + p.Message }
-
-// InTemplate reports whether the line at fault holds a template's markup.
-func (p Problem) InTemplate() bool {
-	return strings.Contains(p.Text, "{{") || strings.Contains(p.Text, "{%")
-}
 
 // Document is one YAML document that is not empty, or one item of a List.
 type Document struct {
@@ -83,12 +37,12 @@ type Options struct {
 	Kustomize bool
 }
 
-// Read returns the documents of a file in order, and a Problem for each part
+// Read returns the documents of a file in order, and a finding for each part
 // that it could not read. The documents keep references to data.
-func Read(name string, data []byte, o Options) (docs []*Document, problems []Problem) {
+func Read(name string, data []byte, o Options) (docs []*Document, problems []policy.Finding) {
 	sources, err := sourcesOf(name, data, maxFileNodes)
 	if err != nil {
-		return nil, []Problem{tooLarge(Position{File: name}, err)}
+		return nil, []policy.Finding{tooLarge(graph.Position{File: name}, err)}
 	}
 	results := make([]reader, len(sources))
 	var aliasBytes atomic.Int64
@@ -100,14 +54,14 @@ func Read(name string, data []byte, o Options) (docs []*Document, problems []Pro
 		}
 	})
 	if aliasBytes.Load() > MaxFileSize {
-		return nil, []Problem{tooLarge(Position{File: name}, errAliases)}
+		return nil, []policy.Finding{tooLarge(graph.Position{File: name}, errAliases)}
 	}
 	for _, r := range results {
 		docs = append(docs, r.docs...)
 		problems = append(problems, r.problems...)
 	}
 	for i, p := range problems {
-		if p.Secret {
+		if p.Position.Secret {
 			problems[i].Message = secret.HideQuotes(p.Message)
 		}
 	}
@@ -132,4 +86,9 @@ func Wanted(apiVersion, kind string) bool {
 // a Flux Kustomization under another apiVersion, such as kustomize's own.
 func MisgroupedKustomization(apiVersion, kind string) bool {
 	return kind == "Kustomization" && !Wanted(apiVersion, kind) && (strings.Contains(apiVersion, "kustomize") || strings.Contains(apiVersion, "flux"))
+}
+
+// InTemplate reports whether the line at fault holds a template's markup.
+func InTemplate(f policy.Finding) bool {
+	return strings.Contains(f.Position.Text, "{{") || strings.Contains(f.Position.Text, "{%")
 }

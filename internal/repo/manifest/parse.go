@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // largeParse lets one large document be parsed at a time, so that memory does not grow with the cores.
@@ -41,7 +43,7 @@ func parse(text []byte) (*yaml.Node, error) {
 // syntaxProblem finds the line of a syntax error. The parser names no line, or
 // the one where the enclosing block began, so look for the fewest lines that
 // fail in the same way.
-func (s *source) syntaxProblem(err error) Problem {
+func (s *source) syntaxProblem(err error) policy.Finding {
 	const searchLimit = 1 << 20
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	line := 1
@@ -71,7 +73,7 @@ func (s *source) syntaxProblem(err error) Problem {
 	case strings.HasPrefix(position.Text, "```"):
 		cause, fix = " (the line is a Markdown code fence)", "remove the line"
 	}
-	return Problem{Position: position, Message: "invalid YAML: " + message + cause, Fix: fix}
+	return policy.Finding{Rule: policy.BuildFailed, Position: position, Message: "invalid YAML: " + message + cause, Fix: fix}
 }
 
 const noBreakSpace = "\u00a0"

@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 )
 
@@ -112,7 +113,7 @@ func setInText(text string, tokens []string, value any) (string, error) {
 // FieldAt is the reverse of Locate. Given the position of a field of a built object,
 // it returns which of a file's documents has that field, and its pointer there. That
 // ends in the field's own key or, in a JSON patch, in "value".
-func FieldAt(docs []*Document, at Position, built string) (index int, pointer string, found bool) {
+func FieldAt(docs []*Document, at graph.Position, built string) (index int, pointer string, found bool) {
 	last := sort.Search(len(docs), func(i int) bool { return docs[i].source.firstLine > at.Line }) - 1
 	for index = last; index >= 0 && docs[index].source == docs[last].source; index-- {
 		d := docs[index]

@@ -7,7 +7,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/yamlguard"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // reader turns one source into documents: one, or the items of a List.
@@ -15,7 +17,7 @@ type reader struct {
 	source   *source
 	options  Options
 	docs     []*Document
-	problems []Problem
+	problems []policy.Finding
 	// aliasBytes is what aliases add to the source.
 	aliasBytes int
 }
@@ -23,7 +25,7 @@ type reader struct {
 func (r *reader) read() {
 	s := r.source
 	if err := yamlguard.CheckSize("document", s.text, maxDocumentNodes); err != nil {
-		r.problems = append(r.problems, tooLarge(Position{File: s.file, Line: s.firstLine}, err))
+		r.problems = append(r.problems, tooLarge(graph.Position{File: s.file, Line: s.firstLine}, err))
 		return
 	}
 	root, err := parse(s.text)
@@ -49,7 +51,7 @@ func (r *reader) report(faults ...nodeError) {
 	}
 	lines := indexLines(r.source.text)
 	for _, f := range faults {
-		r.problems = append(r.problems, Problem{Position: r.source.position(lines, f.node.Line, f.node.Column), Message: f.message, Fix: f.fix})
+		r.problems = append(r.problems, policy.Finding{Rule: policy.BuildFailed, Position: r.source.position(lines, f.node.Line, f.node.Column), Message: f.message, Fix: f.fix})
 	}
 }
 

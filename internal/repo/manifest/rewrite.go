@@ -12,22 +12,24 @@ import (
 	"go.yaml.in/yaml/v3"
 	k8syaml "sigs.k8s.io/yaml"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/parallel"
 	"github.com/helmlatch/helmlatch/internal/lib/yamlguard"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // Edit gives a document other content.
 type Edit struct {
 	*Document
 	To []byte
-	// KeepLayout makes it a Problem if lines that the edit does not concern would change.
+	// KeepLayout makes it a finding if lines that the edit does not concern would change.
 	KeepLayout bool
 }
 
 // Rewrite returns data as YAML, with the edits made. docs is all that Read found
 // in data with Options.Whole. The text around edited documents stays as it is.
-// They keep their comments, order, anchors and mostly their layout, or else there is a Problem that says so.
-func Rewrite(data []byte, docs []*Document, edits []Edit) (text []byte, problems []Problem, err error) {
+// They keep their comments, order, anchors and mostly their layout, or else there is a finding that says so.
+func Rewrite(data []byte, docs []*Document, edits []Edit) (text []byte, problems []policy.Finding, err error) {
 	text = Text(data)
 	edited := map[*Document]Edit{}
 	for _, e := range edits {
@@ -60,7 +62,7 @@ func Rewrite(data []byte, docs []*Document, edits []Edit) (text []byte, problems
 	lines, copied := indexLines(text), 0
 	for i, s := range sources {
 		if !inPlace[i] {
-			problems = append(problems, Problem{Position: Position{File: s.file, Line: s.firstLine},
+			problems = append(problems, policy.Finding{Rule: policy.BuildFailed, Position: graph.Position{File: s.file, Line: s.firstLine},
 				Message: "the document cannot be edited in place, so it loses its comments and anchors"})
 		}
 		start := lines[s.firstLine-1]

@@ -11,10 +11,10 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/jsonout"
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
 
 // The severities of a Finding.
@@ -85,7 +85,7 @@ type Location struct {
 }
 
 func (l Location) String() string {
-	return manifest.Position{File: l.File, Line: l.Line, Column: l.Column}.String()
+	return graph.Position{File: l.File, Line: l.Line, Column: l.Column}.String()
 }
 
 // Formats lists the names that Write takes, the default first.
