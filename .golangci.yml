@@ -35,9 +35,7 @@ linters:
           allow:
             - github.com/helmlatch/helmlatch/graph
             - github.com/helmlatch/helmlatch/internal/lib
-            - github.com/helmlatch/helmlatch/internal/flux/limits
-            - github.com/helmlatch/helmlatch/internal/flux/patchtext
-            - github.com/helmlatch/helmlatch/internal/flux/visible
+            - github.com/helmlatch/helmlatch/internal/flux
           deny:
             - {pkg: github.com/helmlatch/helmlatch, desc: the rules see only a graph}
         flux:
@@ -45,7 +43,6 @@ linters:
           files: ["**/internal/flux/**", "${base-path}/decode/**", "!$test"]
           allow:
             - github.com/helmlatch/helmlatch/graph
-            - github.com/helmlatch/helmlatch/policy
             - github.com/helmlatch/helmlatch/internal/lib
             - github.com/helmlatch/helmlatch/internal/flux
           deny:

@@ -129,18 +129,24 @@ func unordered(o *flux.Object) []string {
 // validatePolicy lets a stored policy that is not valid be labelled or deleted.
 // A dead part only warns in a batch, so that a restore lands.
 func validatePolicy(written, old *flux.Object, batch bool) (a answer) {
-	if written == nil || old != nil && string(old.PolicySource.Spec) == string(written.PolicySource.Spec) {
+	if written == nil || old != nil && field.At(old.Policy, "/spec").Raw == field.At(written.Policy, "/spec").Raw {
 		return a
 	}
-	for _, fault := range field.Errors(written.PolicySource.Err) {
-		a.denials = append(a.denials, fault.Error())
-	}
-	if written.Policy == nil {
+	p, err := policy.Decode(written.Policy)
+	if err != nil {
+		for _, fault := range field.Errors(err) {
+			a.denials = append(a.denials, fault.Error())
+		}
 		return a
 	}
-	for _, part := range written.Policy.DeadParts() {
-		stored := old != nil && old.Policy != nil && slices.Contains(old.Policy.DeadParts(), part)
-		if part.Certain && !batch && !stored {
+	var stored []policy.DeadPart
+	if old != nil {
+		if before, err := policy.Decode(old.Policy); err == nil {
+			stored = before.DeadParts()
+		}
+	}
+	for _, part := range p.DeadParts() {
+		if part.Certain && !batch && !slices.Contains(stored, part) {
 			a.denials = append(a.denials, part.String())
 		} else {
 			a.warnings = append(a.warnings, part.String())

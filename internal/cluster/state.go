@@ -5,11 +5,8 @@ import (
 	"iter"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/helmlatch/helmlatch/graph"
@@ -26,6 +23,7 @@ type State struct {
 	NamespaceLabels map[string]map[string]string
 
 	index    index
+	stored   []StoredPolicy
 	counts   map[graph.Kind]int
 	unlisted []graph.Kind
 }
@@ -124,13 +122,10 @@ func (d *draft) set(ref graph.Ref, o *flux.Object) {
 	case previous == nil:
 		d.counts[ref.Kind]++
 	}
-	o = withLastValid(o, previous)
 	d.index.replace(previous, o)
 	switch {
-	case ref.Kind == flux.KindPolicy && o == nil:
-		d.Policies = replacePolicy(d.Policies, ref.Name, nil)
 	case ref.Kind == flux.KindPolicy:
-		d.Policies = replacePolicy(d.Policies, ref.Name, o.Policy)
+		d.setPolicy(ref.Name, o)
 	case ref.Kind != flux.KindNamespace:
 	case o == nil:
 		delete(d.labels(), ref.Name)
@@ -145,35 +140,4 @@ func (d *draft) labels() map[string]map[string]string {
 		d.NamespaceLabels, d.ownsLabels = maps.Clone(d.NamespaceLabels), true
 	}
 	return d.NamespaceLabels
-}
-
-// replacePolicy returns a copy of policies with p, or with none of that name if p is nil.
-func replacePolicy(policies []*policy.Policy, name string, p *policy.Policy) []*policy.Policy {
-	policies = slices.DeleteFunc(slices.Clone(policies), func(other *policy.Policy) bool { return other.Name() == name })
-	if p != nil {
-		policies = append(policies, p)
-	}
-	slices.SortFunc(policies, func(a, b *policy.Policy) int { return strings.Compare(a.Name(), b.Name()) })
-	return policies
-}
-
-// withLastValid gives a policy that is not valid its last version that was:
-// the one that this process saw, or else the one that its status records.
-func withLastValid(o, previous *flux.Object) *flux.Object {
-	if o == nil || o.PolicySource == nil || o.Policy != nil {
-		return o
-	}
-	repaired, source := *o, *o.PolicySource
-	repaired.PolicySource = &source
-	var status struct {
-		LastValidSpec jsontext.Value `json:"lastValidSpec"`
-	}
-	if previous != nil && previous.UID == o.UID && previous.Policy != nil {
-		repaired.Policy, source.InForce = previous.Policy, previous.PolicySource.InForce
-	} else if json.Unmarshal(source.Status, &status) == nil && status.LastValidSpec != nil {
-		if p, err := flux.CompilePolicy(o.Ref.Name, status.LastValidSpec); err == nil {
-			repaired.Policy, source.InForce = p, status.LastValidSpec
-		}
-	}
-	return &repaired
 }

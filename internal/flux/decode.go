@@ -6,6 +6,7 @@
 package flux
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 
@@ -14,7 +15,6 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
-	"github.com/helmlatch/helmlatch/policy"
 )
 
 // FieldError is what is wrong with one field of an object. An error of Decode
@@ -48,9 +48,8 @@ type Object struct {
 	GatesOmitted bool
 	// Stripped is true when Strip has dropped most of its lists, dependencies included.
 	Stripped bool
-	// Policy is set for a valid policy, and PolicySource for any.
-	Policy       *policy.Policy
-	PolicySource *PolicySource
+	// Policy is the whole JSON of a policy, for policy.Decode.
+	Policy []byte
 }
 
 // Release returns Node if it is a release, and nil otherwise.
@@ -96,7 +95,7 @@ func DecodeRelease(raw []byte) (*Object, *helmv2.HelmRelease, error) {
 }
 
 func (doc *document) decode(kind graph.Kind, namespace string) (o *Object, err error) {
-	if fault := decodeField("/metadata", doc.rawMetadata, &doc.metadata); fault != nil {
+	if fault := DecodeField("/metadata", doc.rawMetadata, &doc.metadata); fault != nil {
 		return nil, fault
 	}
 	meta := &doc.metadata
@@ -119,7 +118,7 @@ func (doc *document) decode(kind graph.Kind, namespace string) (o *Object, err e
 	case KindResourceSet:
 		err = decodeResourceSet(o, doc)
 	case KindPolicy:
-		err = decodePolicy(o, doc)
+		o.Policy = bytes.Clone(doc.raw)
 	}
 	if meta.Name == "" {
 		err = errors.Join(&FieldError{Field: "/metadata/name", Cause: "is required"}, err)
@@ -129,9 +128,9 @@ func (doc *document) decode(kind graph.Kind, namespace string) (o *Object, err e
 
 // document is an object taken apart at its top level. Its raw parts are slices of the input.
 type document struct {
-	apiVersion, kind          string
-	rawMetadata, spec, status jsontext.Value
-	metadata                  metadata
+	apiVersion, kind               string
+	raw, rawMetadata, spec, status jsontext.Value
+	metadata                       metadata
 	// others lists the top-level members that no kind has.
 	others []member
 	// releaseStatus is what decoding a release made of status. It has messages, so no Object keeps it.
@@ -161,7 +160,7 @@ func split(raw []byte) (*document, error) {
 	if err != nil {
 		return nil, &FieldError{Cause: "is not a JSON object: " + err.Error()}
 	}
-	doc := &document{}
+	doc := &document{raw: raw}
 	for _, m := range all {
 		switch m.name {
 		case "apiVersion":

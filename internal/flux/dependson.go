@@ -99,7 +99,7 @@ const entryFix = "write each entry as - name: NAME"
 
 func (d releaseDecoder) list(kind graph.DefectKind, pointer string, raw jsontext.Value) []jsontext.Value {
 	var items []jsontext.Value
-	if fault := decodeField(pointer, raw, &items); fault != nil && !graph.Unresolved(scalar(raw)) {
+	if fault := DecodeField(pointer, raw, &items); fault != nil && !graph.Unresolved(scalar(raw)) {
 		d.defect(kind, pointer, fault.Cause, entryFix)
 	}
 	return items

@@ -141,8 +141,8 @@ func unmarshal(raw jsontext.Value, into any, options ...json.Options) error {
 	return json.Unmarshal(raw, into, append(options, lenient)...)
 }
 
-// decodeField decodes the field at pointer, unless it is absent.
-func decodeField(pointer string, raw jsontext.Value, into any, options ...json.Options) *FieldError {
+// DecodeField decodes the field at pointer, unless it is absent.
+func DecodeField(pointer string, raw jsontext.Value, into any, options ...json.Options) *FieldError {
 	return faultAt(pointer, unmarshal(raw, into, options...))
 }
 

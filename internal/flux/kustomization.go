@@ -28,7 +28,7 @@ func decodeKustomization(o *Object, doc *document) error {
 		Suspend      flag             `json:"suspend"`
 		Deletion     string           `json:"deletionPolicy"`
 	}
-	err := orNil(decodeField("/spec", doc.spec, &spec))
+	err := orNil(DecodeField("/spec", doc.spec, &spec))
 	all, _ := members(doc.spec)
 	for _, s := range append(slipsOfDependsOn(doc, all), annotationsOnKustomization(doc)...) {
 		err = errors.Join(err, &FieldError{Field: s.pointer, Cause: s.cause + "; " + s.fix})
@@ -76,7 +76,7 @@ func kustomizationStatus(raw jsontext.Value) (Status, *graph.APIs) {
 			Reason string `json:"lastReconciledStatus"`
 		} `json:"history"`
 	}
-	if decodeField("/status", raw, &stored) != nil {
+	if DecodeField("/status", raw, &stored) != nil {
 		return Status{}, nil
 	}
 	status := Status{Conditions: stored.Conditions, Inventory: inventoryOf(stored.Inventory)}

@@ -86,11 +86,11 @@ func (d releaseDecoder) misplacedInValues(raw jsontext.Value) {
 	var values struct {
 		DependsOn jsontext.Value `json:"dependsOn"`
 	}
-	if !dependsOnField.mentionedIn(raw) || decodeField("", raw, &values) != nil {
+	if !dependsOnField.mentionedIn(raw) || DecodeField("", raw, &values) != nil {
 		return
 	}
 	var refs []reference
-	if _, tooMany := firstItems(values.DependsOn, maxDependencies); tooMany || decodeField("", values.DependsOn, &refs) != nil {
+	if _, tooMany := firstItems(values.DependsOn, maxDependencies); tooMany || DecodeField("", values.DependsOn, &refs) != nil {
 		return
 	}
 	var names []graph.ID

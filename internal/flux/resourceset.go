@@ -16,7 +16,7 @@ func decodeResourceSet(o *Object, doc *document) error {
 		} `json:"dependsOn"`
 		Wait flag `json:"wait"`
 	}
-	err := orNil(decodeField("/spec", doc.spec, &spec))
+	err := orNil(DecodeField("/spec", doc.spec, &spec))
 	s := &graph.ResourceSet{
 		ID: o.Ref.ID, Wait: bool(spec.Wait), Suspended: strings.EqualFold(scalar(doc.metadata.Annotations.get(OperatorGroup+"/reconcile")), "disabled"),
 	}

@@ -51,7 +51,7 @@ func decodeSource(o *Object, doc *document) error {
 		source.Spec = bytes.Clone(cutJSON(doc.spec, keptSourceBytes, maxCutDepth))
 	}
 	var spec chartSpec
-	if fault := decodeField("/spec", doc.spec, &spec); fault != nil {
+	if fault := DecodeField("/spec", doc.spec, &spec); fault != nil {
 		source.Version = graph.DeclareUnknown(fmt.Sprintf("its %s could not be read", o.Ref))
 		return fault
 	}

@@ -42,23 +42,21 @@ func LoadLive(ctx context.Context, config *rest.Config, name, namespace string) 
 }
 
 func policyProblems(state *cluster.State) (problems []policy.Finding) {
-	for ref, o := range state.Objects() {
+	for _, o := range state.StoredPolicies() {
 		add := func(format string, args ...any) {
-			problems = append(problems, policy.Finding{Rule: policy.IncompleteInput, Object: ref, Message: "the cluster's " + ref.String() + fmt.Sprintf(format, args...)})
+			problems = append(problems, policy.Finding{Rule: policy.IncompleteInput, Object: o.Ref, Message: "the cluster's " + o.Ref.String() + fmt.Sprintf(format, args...)})
 		}
 		switch {
-		case o.PolicySource == nil:
-		case o.PolicySource.Err == nil:
-			for _, part := range o.Policy.DeadParts() {
+		case o.Err == nil:
+			for _, part := range o.InForce.DeadParts() {
 				add(" has a part that takes no effect: %s", part)
 			}
-		case o.Policy == nil:
-			add(" is not valid, so it was not applied: %v", load.FaultsOf(o.PolicySource.Err)[0])
+		case o.InForce == nil:
+			add(" is not valid, so it was not applied: %v", load.FaultsOf(o.Err)[0])
 		default:
-			add(" is not valid, so its last valid version was applied: %v", load.FaultsOf(o.PolicySource.Err)[0])
+			add(" is not valid, so its last valid version was applied: %v", load.FaultsOf(o.Err)[0])
 		}
 	}
-	slices.SortStableFunc(problems, func(a, b policy.Finding) int { return strings.Compare(a.Object.Name, b.Object.Name) })
 	return problems
 }
 

@@ -98,8 +98,13 @@ func decode(rendered repo.Cluster) *Cluster {
 		case o.Node != nil:
 			nodes = append(nodes, o.Node)
 		case o.Policy != nil:
-			c.Policies = append(c.Policies, o.Policy)
-			for _, part := range o.Policy.DeadParts() {
+			p, err := policy.Decode(o.Policy)
+			if err != nil {
+				c.reportUndecoded(m, err)
+				continue
+			}
+			c.Policies = append(c.Policies, p)
+			for _, part := range p.DeadParts() {
 				c.Problems = append(c.Problems, policy.Finding{
 					Rule: ruleOfDeadPart(part.Certain), Position: m.Locate(part.Field), Object: o.Ref,
 					Message: fmt.Sprintf("%s: %s", o.Ref, part), Fix: "correct it, or remove it",

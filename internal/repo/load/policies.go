@@ -42,15 +42,17 @@ func Policies(path string) (policies []*policy.Policy, doubts []policy.Finding, 
 				refusals = append(refusals, policy.Finding{Position: d.Locate(field), Message: "not a policy: " + fix})
 				continue
 			}
-			o, err := flux.Decode(d.JSON, "")
+			_, metadataErr := flux.Decode(d.JSON, "")
+			p, err := policy.Decode(d.JSON)
+			err = errors.Join(metadataErr, err)
 			for _, fault := range FaultsOf(err) {
 				refusals = append(refusals, policy.Finding{Position: d.Locate(fault.Field), Message: fault.Error()})
 			}
 			if err != nil {
 				continue
 			}
-			policies = append(policies, o.Policy)
-			for _, part := range o.Policy.DeadParts() {
+			policies = append(policies, p)
+			for _, part := range p.DeadParts() {
 				p := policy.Finding{Rule: ruleOfDeadPart(part.Certain), Position: d.Locate(part.Field), Message: part.String()}
 				if part.Certain {
 					refusals = append(refusals, p)

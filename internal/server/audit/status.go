@@ -17,6 +17,7 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/cluster"
 	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/policy"
 )
@@ -24,13 +25,10 @@ import (
 // writeStatuses writes the status of each policy, where that has changed.
 func (a *Auditor) writeStatuses(ctx context.Context, state *cluster.State, findings []policy.Finding) error {
 	var errs []error
-	for _, o := range state.Objects() {
-		if o.PolicySource == nil {
-			continue
-		}
+	for _, o := range state.StoredPolicies() {
 		status, err := json.Marshal(statusOf(o, state, findings))
-		if stored := o.PolicySource.Status; err == nil && (len(stored) == 0 || !jsonpatch.Equal(status, stored)) {
-			err = a.writeStatus(ctx, o, status)
+		if stored := storedStatus(o); err == nil && (len(stored) == 0 || !jsonpatch.Equal(status, stored)) {
+			err = a.writeStatus(ctx, o.Object, status)
 		}
 		// Either means that the cache is about to change, which brings the next audit.
 		if err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
@@ -50,22 +48,24 @@ func (a *Auditor) writeStatus(ctx context.Context, o *flux.Object, status []byte
 		Body(patch).Do(ctx).Error()
 }
 
-func statusOf(o *flux.Object, state *cluster.State, findings []policy.Finding) policy.Status {
+func storedStatus(o cluster.StoredPolicy) []byte { return []byte(field.At(o.Policy, "/status").Raw) }
+
+func statusOf(o cluster.StoredPolicy, state *cluster.State, findings []policy.Finding) policy.Status {
 	var stored policy.Status
-	_ = json.Unmarshal(o.PolicySource.Status, &stored) // It has only the time of the last transition to give.
+	_ = json.Unmarshal(storedStatus(o), &stored) // It has only the time of the last transition to give.
 	status := policy.Status{ObservedGeneration: o.Generation, Conditions: stored.Conditions}
 	meta.SetStatusCondition(&status.Conditions, readiness(o))
-	if o.Policy == nil {
+	if o.InForce == nil {
 		return status
 	}
 
-	status.LastValidSpec = &runtime.RawExtension{Raw: o.PolicySource.InForce}
+	status.LastValidSpec = &runtime.RawExtension{Raw: []byte(o.Spec)}
 	if len(status.LastValidSpec.Raw) == 0 {
 		status.LastValidSpec.Raw = []byte("{}")
 	}
 	matched := map[graph.Ref]bool{}
 	for ref, other := range state.Objects() {
-		if r := other.Release(); r != nil && o.Policy.Matches(r, state.NamespaceLabels) {
+		if r := other.Release(); r != nil && o.InForce.Matches(r, state.NamespaceLabels) {
 			matched[ref] = true
 		}
 	}
@@ -84,19 +84,19 @@ func statusOf(o *flux.Object, state *cluster.State, findings []policy.Finding) p
 	return status
 }
 
-func readiness(o *flux.Object) metav1.Condition {
+func readiness(o cluster.StoredPolicy) metav1.Condition {
 	condition := metav1.Condition{
 		Type: "Ready", ObservedGeneration: o.Generation,
 		Status: metav1.ConditionTrue, Reason: "InForce", Message: "the policy is in force",
 	}
-	if err := o.PolicySource.Err; err != nil {
+	if err := o.Err; err != nil {
 		consequence := "its last valid version stays in force"
-		if o.Policy == nil {
+		if o.InForce == nil {
 			consequence = "it has no valid version, and none of it is in force"
 		}
 		condition.Status, condition.Reason = metav1.ConditionFalse, "InvalidSpec"
 		condition.Message = termtext.Line(err.Error(), longestMessage) + "; " + consequence
-	} else if dead := o.Policy.DeadParts(); len(dead) > 0 {
+	} else if dead := o.InForce.DeadParts(); len(dead) > 0 {
 		var parts []string
 		for _, part := range dead {
 			parts = append(parts, part.String())
