@@ -7,7 +7,7 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 )
 
-// Cycle is the ID of the one rule that admission also holds against writes in flight.
+// Cycle is the ID of the rule against dependency cycles.
 const Cycle = "cycle"
 
 // longestCycleShown keeps a message within what an Event or a denial can carry.

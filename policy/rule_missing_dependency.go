@@ -23,7 +23,14 @@ func missingDependencyRule() rule {
 		check: func(in input) []Finding {
 			var findings []Finding
 			in.eachDependency(func(d graph.Dependency, target *graph.Release) {
-				if target != nil || in.external(in.release, d.ID) || in.undecidedTarget(d.ID) {
+				// Flux's finalizer keeps a deleted release until it is uninstalled.
+				deleted := target != nil && target.Terminating && in.write != nil
+				if target != nil && !deleted || in.external(in.release, d.ID) || in.undecidedTarget(d.ID) {
+					return
+				}
+				if deleted {
+					findings = append(findings, in.finding(d.Field+"/name", fmt.Sprintf("%s depends on %s, which is being deleted", in.release.ID, d.ID),
+						"create it again once it is gone, or remove the entry", d.ID))
 					return
 				}
 				message := fmt.Sprintf("%s depends on %s, which does not exist", in.release.ID, d.ID)

@@ -48,7 +48,7 @@ func (v *validator) confirm(ctx context.Context, view *cluster.View, change poli
 				})...)
 			}
 			if len(verdict.Denials) == 0 && len(pending) > 0 { // The walk has read their grounds.
-				verdict.Denials = cyclesThroughClaims(in, change, pending)
+				verdict.Denials = denialsThroughClaims(in, change, pending)
 			}
 		}
 		if late := v.cpu.Do(ctx, func() { view.Judge(admit) }); late != nil {

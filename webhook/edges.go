@@ -14,41 +14,45 @@ import (
 	"github.com/helmlatch/helmlatch/policy"
 )
 
-// validateNewEdges judges a write that could close a cycle, which no cache can
-// rule out: the other edges may be stored, or admitted and not yet stored.
-func (v *validator) validateNewEdges(ctx context.Context, req *request, claim claims.Claim, change policy.Change) (a answer, err error) {
+// orderedRules are those that concurrent writes can break between them, and that a claim says enough for.
+var orderedRules = []string{policy.Cycle, policy.Deadlock, "version-mismatch", "breaks-dependents", "missing-dependency", "has-dependents"}
+
+// judgeInOrder is judge for a write that may need a claim. No cache can rule out a fault that
+// it makes up with another write, which may be stored, or admitted and not yet stored.
+// It returns the view that the verdict rests on.
+func (v *validator) judgeInOrder(ctx context.Context, req *request, view *cluster.View, claim claims.Claim, change policy.Change) (_ *cluster.View, verdict policy.Verdict, err error) {
 	// What is refused anyway claims nothing, and so holds up no other write.
-	if verdict, err := v.judge(ctx, v.cache.View(), change); err != nil || len(verdict.Denials) > 0 {
-		return answerOf(verdict), err
+	if verdict, err = v.judge(ctx, view, change); err != nil || len(verdict.Denials) > 0 || claim.Empty() {
+		return view, verdict, err
 	}
 
 	var earlier []claims.Claim
 	if req.dryRun() || v.options.AuditOnly {
 		earlier, err = v.ledger.Read(ctx)
-	} else {
-		if err := v.claimable(ctx, claim); err != nil {
-			return answer{}, err
-		}
+	} else if err = v.claimable(ctx, claim); err == nil {
 		var key string
 		key, earlier, err = v.ledger.Add(ctx, claim)
 		defer func() {
-			// A write that is admitted unchecked keeps its claim, for the next to see.
-			if err != nil && !v.options.failsOpen(req) || err == nil && len(a.denials) > 0 {
+			refused := len(verdict.Denials) > 0
+			if err != nil { // A write that is admitted unchecked keeps its claim, for the next to see.
+				refused = !v.options.failsOpen(req) && (len(claim.Edges) > 0 || errors.Is(err, errOutOfTime))
+			}
+			if refused {
 				v.ledger.Withdraw(ctx, key)
 			}
 		}()
 	}
 	if err != nil {
-		return answer{}, err
+		return view, verdict, err
 	}
 
-	view := v.cache.View() // Only reads sent after the ledger's answer count.
-	pending, err := claims.Walk(ctx, view, claim, earlier)
+	later := v.cache.View() // Only reads sent after the ledger's answer count.
+	pending, err := claims.Walk(ctx, later, claim, earlier)
 	if err != nil {
-		return answer{}, err
+		return view, verdict, err
 	}
-	verdict, err := v.judge(ctx, view, change, pending...)
-	return answerOf(verdict).on(view), err
+	verdict, err = v.judge(ctx, later, change, pending...)
+	return later, verdict, err
 }
 
 // claimable returns an error for a write that no API server would send. Only a
@@ -69,13 +73,17 @@ func (v *validator) claimable(ctx context.Context, claim claims.Claim) error {
 	return nil
 }
 
-// cyclesThroughClaims returns the cycles that the write would close if the
-// pending writes were stored. No other rule is held against those.
-func cyclesThroughClaims(in policy.Input, change policy.Change, pending []claims.Claim) []policy.Decision {
-	in.Graph = claims.Assume(in.Graph, pending)
-	denials := slices.DeleteFunc(policy.Admit(in, change).Denials, func(d policy.Decision) bool {
-		return d.Rule != policy.Cycle && d.Rule != policy.Deadlock
-	})
+// denialsThroughClaims returns the faults that the write would bring about if the pending writes were stored.
+func denialsThroughClaims(in policy.Input, change policy.Change, pending []claims.Claim) (denials []policy.Decision) {
+	for outcome := range claims.Outcomes(in.Graph, pending) {
+		in.Graph = outcome
+		denials = slices.DeleteFunc(policy.Admit(in, change).Denials, func(d policy.Decision) bool {
+			return !slices.Contains(orderedRules, d.Rule)
+		})
+		if len(denials) > 0 {
+			break
+		}
+	}
 	for i, d := range denials {
 		wait := math.Ceil(time.Until(lastExpiry(pending, d.Grounds())).Seconds())
 		denials[i].Message += ", counting a write that is claimed and may not be stored yet"
@@ -86,7 +94,9 @@ func cyclesThroughClaims(in policy.Input, change policy.Change, pending []claims
 
 func lastExpiry(pending []claims.Claim, among []graph.ID) (last time.Time) {
 	for _, c := range pending {
-		if slices.Contains(among, c.Object.ID) && c.Expiry().After(last) {
+		// The grounds of a denial do not name the sources of its releases.
+		isSource := c.Object.Kind != graph.KindRelease && c.Object.Kind != graph.KindKustomization
+		if (isSource || slices.Contains(among, c.Object.ID)) && c.Expiry().After(last) {
 			last = c.Expiry()
 		}
 	}

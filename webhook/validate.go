@@ -38,10 +38,9 @@ func (v *validator) validate(ctx context.Context, req *request) (a answer, err e
 	}
 	var written, old *flux.Object
 	var claim claims.Claim
-	var addsEdges bool
 	read := func() {
 		if written, old, err = req.objects(); err == nil && written != nil {
-			claim, addsEdges = claims.Of(written, old)
+			claim = claims.Of(written, old, v.options.isBatch(req, old))
 		}
 	}
 	if late := v.cpu.Do(ctx, read); late != nil {
@@ -50,7 +49,7 @@ func (v *validator) validate(ctx context.Context, req *request) (a answer, err e
 	switch {
 	case err != nil:
 		return answer{}, err
-	case old != nil && old.Terminating: // Nothing may keep a finalizer from being removed.
+	case old != nil && old.Terminating && len(claim.Edges) == 0: // Nothing may keep a finalizer from being removed.
 		return answer{}, nil
 	case kind == flux.KindPolicy:
 		return validatePolicy(written, old, v.options.isBatch(req, old)), nil
@@ -77,21 +76,17 @@ func (v *validator) validate(ctx context.Context, req *request) (a answer, err e
 	if v.options.AuditOnly {
 		defer func() { a.warnings = append(a.warnings, unordered(written)...) }()
 	}
-	if addsEdges {
-		a, err := v.validateNewEdges(ctx, req, claim, change)
-		if err != nil {
-			return answer{}, fmt.Errorf("helmlatch could not make sure that the new dependencies of %s close no cycle (%w); retry", claim.Object.ID, err)
-		}
-		return a, nil
+	view, verdict, err := v.judgeInOrder(ctx, req, view, claim, change)
+	if err != nil && len(claim.Edges) > 0 {
+		return answer{}, fmt.Errorf("helmlatch could not make sure that the new dependencies of %s close no cycle (%w); retry", claim.Object.ID, err)
 	}
-	verdict, err := v.judge(ctx, view, change)
 	return answerOrDoubt(view, verdict, err)
 }
 
 func (v *validator) validateDeletion(ctx context.Context, req *request, old *flux.Object, change policy.Change) (answer, error) {
 	view := v.cache.View()
 	change.Batch = change.Batch || managedElsewhere(ctx, view, old)
-	verdict, err := v.judge(ctx, view, change)
+	view, verdict, err := v.judgeInOrder(ctx, req, view, claims.Of(nil, old, change.Batch), change)
 	// A denial has read the namespace. One refused deletion would leave it terminating for good.
 	if namespace := view.Get(namespaceOf(old.Ref)); namespace != nil && namespace.Terminating {
 		verdict, err = policy.Verdict{}, nil
@@ -189,6 +184,10 @@ func answerOrDoubt(view *cluster.View, verdict policy.Verdict, err error) (answe
 		return answer{}, fmt.Errorf("helmlatch could not confirm a fault in time, so retry: %s", describe(verdict.Denials[0]))
 	}
 	a := answerOf(policy.Verdict{Warnings: append(verdict.Denials, verdict.Warnings...)}).on(view)
-	a.warnings = append([]string{fmt.Sprintf("helmlatch admitted this, since it could not confirm a fault (%v)", err)}, a.warnings...)
+	doubt := "since it could not confirm a fault"
+	if len(verdict.Denials) == 0 {
+		doubt = "although it could not rule out a fault"
+	}
+	a.warnings = append([]string{fmt.Sprintf("helmlatch admitted this, %s (%v)", doubt, err)}, a.warnings...)
 	return a, nil
 }

@@ -74,9 +74,14 @@ webhooks:
       matchExpressions:
         - {key: kubernetes.io/metadata.name, operator: NotIn, values: [helmlatch-system, kube-system]}
     matchConditions:
-      - &not-terminating
-        name: not-terminating
-        expression: request.operation == 'CREATE' || !has(oldObject.metadata.deletionTimestamp)
+      - &not-terminating-or-new-dependencies
+        name: not-terminating-or-new-dependencies
+        expression: |-
+          request.operation == 'CREATE' || !has(oldObject.metadata.deletionTimestamp) ||
+          // An object that a finalizer still holds can be part of a cycle.
+          request.operation == 'UPDATE' && size(object.metadata.?finalizers.orValue([])) > 0 &&
+          (['dependsOn', 'dependsOnVersioned'].exists(k, object.?spec[?k] != oldObject.?spec[?k]) ||
+            object.metadata.?annotations[?'helmlatch.io/depends-on'] != oldObject.metadata.?annotations[?'helmlatch.io/depends-on'])
       - name: not-cleanup
         expression: |-
           request.operation != 'DELETE' || !(request.userInfo.?username.orValue('') in [
@@ -106,11 +111,13 @@ webhooks:
         apiVersions: [v1, v1beta2]
         resources: [ocirepositories, helmcharts, helmrepositories]
         operations: [CREATE, UPDATE]
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     timeoutSeconds: 5
     failurePolicy: Ignore
     matchConditions:
-      - *not-terminating
+      - &not-terminating
+        name: not-terminating
+        expression: request.operation == 'CREATE' || !has(oldObject.metadata.deletionTimestamp)
       - &spec-changed
         name: spec-changed
         expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec
@@ -141,7 +148,7 @@ webhooks:
     timeoutSeconds: 5
     failurePolicy: Ignore
     matchConditions:
-      - *not-terminating
+      - *not-terminating-or-new-dependencies
       - name: dependencies-changed
         expression: |-
           size(object.?spec.?dependsOn.orValue([])) > 0 &&

@@ -24,7 +24,7 @@ type Cache struct {
 	reads  *sharedReads
 	room   room
 
-	// deleted holds the UIDs of the Kustomizations that were deleted lately.
+	// deleted holds the UIDs of the objects that were deleted lately.
 	deleted *utilcache.LRUExpireCache
 
 	loaded  chan struct{}
@@ -82,8 +82,8 @@ func (c *Cache) Get(ref graph.Ref) *flux.Object { return c.Snapshot().Get(ref) }
 // A deletion is remembered for longer than a claim lasts. Forgetting one early only leaves a claim to expire.
 const mostDeleted, deletedFor = 1024, 2 * time.Minute
 
-// SawDeleted reports whether a Kustomization with that UID was deleted lately. Admission is
-// not asked about that, and one that was stored for a moment only may be in no snapshot that is looked at.
+// SawDeleted reports whether an object with that UID was deleted lately. Admission is not
+// always asked about that, and one that was stored for a moment only may be in no snapshot that is looked at.
 func (c *Cache) SawDeleted(uid string) bool {
 	_, found := c.deleted.Get(uid)
 	return found

@@ -152,9 +152,7 @@ func (f *follower) Update(updated any) error {
 // Delete implements toolscache.ReflectorStore.
 func (f *follower) Delete(deleted any) error {
 	o := deleted.(item).Object
-	if f.kind == graph.KindKustomization {
-		f.cache.deleted.Add(o.UID, nil, deletedFor)
-	}
+	f.cache.deleted.Add(o.UID, nil, deletedFor)
 	f.cache.change(func(s *State) *State { return s.with(o.Ref, nil) })
 	f.cache.room.release(func(ref graph.Ref) bool { return ref == o.Ref })
 	return nil

@@ -68,11 +68,15 @@ func TestTheClaimOfADeletedKustomizationIsDead(t *testing.T) {
 	web := kustomization(n, "web")
 	testenv.Must(t, suite.Admin.Get(t.Context(), n.Key("web"), web))
 	testenv.Must(t, suite.Admin.Delete(t.Context(), web))
-	plantOn(n, "kustomization", web.UID, "", -time.Hour) // It will not expire.
+	plantOn(n, "kustomization", web.UID, "", 0)
+	expiry := time.Now().Add(59 * time.Second)
 	testenv.Eventually(t, func() error { return kustomizations.create(n, "db", "web") })
+	if time.Now().After(expiry) {
+		t.Fatal("the claim counted until it expired")
+	}
 }
 
-func TestKustomizationsPassWhileTheLedgerIsBroken(t *testing.T) {
+func TestOnlyTheNewEdgeOfAReleaseNeedsTheLedger(t *testing.T) {
 	n := withLedger(t)
 	testenv.Must(t, kustomizations.create(n, "web", "db"))
 	kubectl := func(args string) {
@@ -83,6 +87,8 @@ func TestKustomizationsPassWhileTheLedgerIsBroken(t *testing.T) {
 
 	fixture.WantText(t, fmt.Sprint(create(n, "web", "db")), "retry")
 	testenv.Must(t, kustomizations.create(n, "api", "db"))
+	testenv.Must(t, apply(fixture.Release{Name: "cache"})(n))
+	testenv.Must(t, remove("cache")(n))
 	if err := kustomizations.create(n, "db", "web"); !kustomizations.refused(err) {
 		t.Fatalf("a cycle that needs no ledger to be seen: %v", err)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -98,6 +99,18 @@ func TestWhichClaimsCount(t *testing.T) {
 	}
 }
 
+func TestAClaimFromTheFutureExpiresLikeOneMadeNow(t *testing.T) {
+	n := withLedger(t)
+	plant(n, "new", "", -time.Hour)
+	testenv.Eventually(t, func() error {
+		err := addEdge(n, "db", "web", client.DryRunAll)
+		if !regexp.MustCompile(`retry in [1-5]?\ds,`).MatchString(fmt.Sprint(err)) {
+			return fmt.Errorf("want a wait that has fallen below a minute, got %w", err)
+		}
+		return nil
+	})
+}
+
 // A creation that is admitted, and then fails because its name is taken, leaves its claim.
 func TestNoNamespacesCanFillTheLedgerForAnother(t *testing.T) {
 	other := withLedger(t)
@@ -135,7 +148,7 @@ func TestNoNamespacesCanFillTheLedgerForAnother(t *testing.T) {
 	}
 }
 
-func TestOnlyARealNewEdgeWritesToTheLedger(t *testing.T) {
+func TestWhatWritesNothingToTheLedger(t *testing.T) {
 	n := withLedger(t)
 	// A deleted ledger stays away until something is claimed, whatever other tests left to sweep.
 	ledger := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: ledgerKey.Namespace, Name: ledgerKey.Name}}
@@ -152,8 +165,11 @@ func TestOnlyARealNewEdgeWritesToTheLedger(t *testing.T) {
 	if err := addEdge(n, "web", "web"); !refusedAsCycle(err) {
 		t.Fatalf("a self-dependency: %v", err)
 	}
+	testenv.Must(t, person.Patch(t.Context(), n.Release("db"), setVersion("3.0.0"), client.DryRunAll))
+	testenv.Must(t, person.Delete(t.Context(), n.Release("db"), client.DryRunAll))
+	testenv.Must(t, person.Patch(t.Context(), n.Release("web"), mergePatch(`{"spec":{"interval":"2h"}}`)))
 	if exists() {
-		t.Fatal("a write that stores no new edge wrote to the ledger")
+		t.Fatal("a write that needs no claim wrote to the ledger")
 	}
 	if testenv.Must(t, addEdge(n, "web", "db")); !exists() {
 		t.Fatal("the ledger was not recreated")

@@ -26,6 +26,8 @@ var (
 	install *testenv.Install
 	// helm writes as a batch, so that only a cycle is refused.
 	helm client.Client
+	// person makes direct writes.
+	person client.Client
 
 	binary = flag.String("binary", "", "another helmlatch to run")
 )
@@ -36,6 +38,9 @@ func TestMain(m *testing.M) {
 		var err error
 		if install, err = suite.Install(context.Background(), testenv.Options{Replicas: 2, Binary: *binary}); err == nil {
 			helm, err = suite.As("a-person", "helm")
+		}
+		if err == nil {
+			person, err = suite.As("a-person", "kubectl")
 		}
 		if err != nil {
 			fmt.Fprintln(os.Stderr, err)
@@ -119,7 +124,7 @@ func claimsIn(n fixture.Namespace) (claims []string) {
 	ledger, err := readLedger(n.T.Context())
 	testenv.Must(n.T, err)
 	for _, claim := range ledger.Data {
-		if strings.Contains(claim, `":"`+n.Name+"/") {
+		if strings.Contains(claim, n.Name+"/") {
 			claims = append(claims, claim)
 		}
 	}

@@ -55,6 +55,16 @@ object.metadata.?labels.orValue({}) != oldObject.metadata.?labels.orValue({}) ||
     !k.startsWith('reconcile.fluxcd.io/') && o[0].metadata.annotations[?k] != o[1].metadata.?annotations[?k]))
 {{- end -}}
 
+{{- define "helmlatch.notTerminatingOrNewDependencies" -}}
+name: not-terminating-or-new-dependencies
+expression: |-
+  request.operation == 'CREATE' || !has(oldObject.metadata.deletionTimestamp) ||
+  // An object that a finalizer still holds can be part of a cycle.
+  request.operation == 'UPDATE' && size(object.metadata.?finalizers.orValue([])) > 0 &&
+  (['dependsOn', 'dependsOnVersioned'].exists(k, object.?spec[?k] != oldObject.?spec[?k]) ||
+    object.metadata.?annotations[?'helmlatch.io/depends-on'] != oldObject.metadata.?annotations[?'helmlatch.io/depends-on'])
+{{- end -}}
+
 {{- define "helmlatch.notTerminating" -}}
 name: not-terminating
 expression: request.operation == 'CREATE' || !has(oldObject.metadata.deletionTimestamp)

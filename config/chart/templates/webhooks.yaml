@@ -44,7 +44,7 @@ webhooks:
       - {apiGroups: [helm.toolkit.fluxcd.io], apiVersions: [v2], resources: [helmreleases], operations: [CREATE, UPDATE, DELETE]}
     sideEffects: NoneOnDryRun
     matchConditions:
-      - {{- include "helmlatch.notTerminating" . | nindent 8 }}
+      - {{- include "helmlatch.notTerminatingOrNewDependencies" . | nindent 8 }}
       - name: not-cleanup
         expression: |-
           request.operation != 'DELETE' || !(request.userInfo.?username.orValue('') in [
@@ -62,7 +62,7 @@ webhooks:
       service: { {{- $service }}, path: /validate}
     rules:
       - {apiGroups: [source.toolkit.fluxcd.io], apiVersions: [v1, v1beta2], resources: [ocirepositories, helmcharts, helmrepositories], operations: [CREATE, UPDATE]}
-    sideEffects: None
+    sideEffects: NoneOnDryRun
     matchConditions:
       - {{- include "helmlatch.notTerminating" . | nindent 8 }}
       - name: spec-changed
@@ -90,7 +90,7 @@ webhooks:
       - {apiGroups: [kustomize.toolkit.fluxcd.io], apiVersions: [v1], resources: [kustomizations], operations: [CREATE, UPDATE]}
     sideEffects: NoneOnDryRun
     matchConditions:
-      - {{- include "helmlatch.notTerminating" . | nindent 8 }}
+      - {{- include "helmlatch.notTerminatingOrNewDependencies" . | nindent 8 }}
       - name: dependencies-changed
         expression: |-
           size(object.?spec.?dependsOn.orValue([])) > 0 &&

@@ -1,15 +1,15 @@
-// Package claims keeps concurrent writes from closing a cycle between them.
+// Package claims keeps concurrent writes from closing a cycle or breaking a range between them.
 //
-// A write that adds an edge first records it in a ledger, one ConfigMap, and
-// then walks the stored objects of its kind and the claims made before its own. etcd orders
-// the claims, so of the writes that would make up a cycle, the last to claim
-// sees every other: as a claim, or stored if that claim has been swept.
+// Such a write first records what it changes in a ledger, one ConfigMap, and then reads
+// the objects that it concerns and the claims made before its own. etcd orders the claims,
+// so of the writes that would make up a fault, the last to claim sees every other: as a
+// claim, or stored if that claim has been swept.
 package claims
 
 import (
+	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
 	"github.com/helmlatch/helmlatch/graph"
@@ -18,43 +18,141 @@ import (
 	"github.com/helmlatch/helmlatch/internal/flux/limits"
 )
 
-// lifetime outlasts a write, which the API server gives up after 34 s. The
-// rest is what the replicas' clocks may differ by.
-const lifetime = 60 * time.Second
+const (
+	// lifetime outlasts a write, which the API server gives up after 34 s. The
+	// rest is what the replicas' clocks may differ by.
+	lifetime = 60 * time.Second
+	// A claim leaves out what passes these, so that with the most edges it still fits a namespace's share.
+	maxNeedsBytes, maxVersionBytes = 24 << 10, 1 << 10
+)
 
-// Claim says that a write which adds edges may be about to be stored.
+// Claim says that a write may be about to be stored.
 type Claim struct {
-	// Object is a release or a Kustomization, and Edges lead to others of its kind.
 	Object graph.Ref
-	Edges  []graph.ID
-	UID    string
+	// Edges are the new dependencies of a release or a Kustomization, on others of its kind.
+	Edges []graph.ID
+	UID   string
 	// ResourceVersion is that of the object replaced, and empty for a creation.
 	ResourceVersion string
 	Time            time.Time
+
+	// Only a direct write claims these four. Needs has the dependencies of a release that
+	// are new or have other ranges, each with all its ranges.
+	Needs map[graph.ID][]string
+	// Version is the new version of a release or a source, and ChartRef a release's new source.
+	Version  string
+	ChartRef graph.Ref
+	Deletes  bool
 
 	// key is its name in the ledger, and size the bytes that it takes there.
 	key  string
 	size int
 }
 
-// Of returns the claim that a write needs, if it adds an edge. old is nil for a creation.
-func Of(written, old *flux.Object) (Claim, bool) {
-	c := Claim{Object: written.Ref, UID: written.UID}
-	var before []graph.Dependency
-	if old != nil {
-		c.ResourceVersion, before = old.ResourceVersion, graph.DependenciesOf(old.Node)
+// Of returns the claim that a write needs, which may be Empty. old is nil for a creation, and written
+// for a deletion. A batch write claims only edges, since by default nothing else can refuse it.
+func Of(written, old *flux.Object, batch bool) Claim {
+	if written == nil {
+		return Claim{Object: old.Ref, UID: old.UID, ResourceVersion: old.ResourceVersion, Deletes: !batch}
 	}
-	now := graph.DependenciesOf(written.Node)
-	for _, id := range graph.AddedWaits(before, now[:min(len(now), limits.Dependencies)]) {
+	c := Claim{Object: written.Ref, UID: written.UID}
+	var previous graph.Object
+	if old != nil {
+		c.ResourceVersion, previous = old.ResourceVersion, old.Node
+	}
+	before, now := graph.DependenciesOf(previous), graph.DependenciesOf(written.Node)
+	now = now[:min(len(now), limits.Dependencies)]
+	for _, id := range graph.AddedWaits(before, now) {
 		if cluster.Addressable(c.sibling(id)) {
 			c.Edges = append(c.Edges, id)
 		}
 	}
-	return c, len(c.Edges) > 0
+	if batch {
+		return c
+	}
+	if c.Object.Kind == graph.KindRelease {
+		c.Needs = changedNeeds(before, now)
+	}
+	version, chartRef := chartOf(written.Node)
+	if oldVersion, oldChartRef := chartOf(previous); version != oldVersion || chartRef != oldChartRef {
+		c.Version, c.ChartRef = version, chartRef
+	}
+	return c
 }
+
+func changedNeeds(before, now []graph.Dependency) map[graph.ID][]string {
+	had, needs, size := rangesByID(before), rangesByID(now), 0
+	for id, ranges := range needs {
+		if old, ok := had[id]; ok && slices.Equal(old, ranges) || !cluster.Addressable(releaseRef(id)) {
+			delete(needs, id)
+			continue
+		}
+		const punctuation = len(`"":[],`)
+		size += len(id.String()) + punctuation
+		for _, text := range ranges {
+			size += len(text) + punctuation
+		}
+		if size > maxNeedsBytes {
+			delete(needs, id)
+		}
+	}
+	return needs
+}
+
+func rangesByID(entries []graph.Dependency) map[graph.ID][]string {
+	ranges := map[graph.ID][]string{}
+	for _, d := range entries {
+		if d.Range != nil {
+			ranges[d.ID] = append(ranges[d.ID], d.Range.String())
+		} else if ranges[d.ID] == nil {
+			ranges[d.ID] = []string{}
+		}
+	}
+	return ranges
+}
+
+// chartOf returns the version that an object declares, as graph.DeclareRange reads it, or else the source that does.
+func chartOf(o graph.Object) (version string, chartRef graph.Ref) {
+	var declared graph.Declared
+	switch o := o.(type) {
+	case *graph.Source:
+		declared = o.Version
+	case *graph.Release:
+		if o.ChartRef == nil {
+			declared = o.Version
+		} else if isSource(o.ChartRef.Kind) && cluster.Addressable(*o.ChartRef) {
+			chartRef = *o.ChartRef
+		}
+	}
+	if version = declared.String(); declared.Exact() != nil {
+		version = declared.Exact().String() // The tag "2" is one version, and the range "2" is many.
+	}
+	if len(version) > maxVersionBytes {
+		version = ""
+	}
+	return version, chartRef
+}
+
+func isSource(kind graph.Kind) bool {
+	return kind == graph.KindOCIRepository || kind == graph.KindHelmChart
+}
+
+func releaseRef(id graph.ID) graph.Ref { return graph.Ref{Kind: graph.KindRelease, ID: id} }
+
+// Empty reports whether the write needs no claim.
+func (c Claim) Empty() bool { return len(c.Edges)+len(c.Needs) == 0 && !c.affectsDependents() }
+
+func (c Claim) affectsDependents() bool { return c.Version != "" || c.ChartRef.Kind != "" || c.Deletes }
 
 // Expiry returns when the claim ends, whatever became of its write.
 func (c Claim) Expiry() time.Time { return c.Time.Add(lifetime) }
+
+// endBy brings the expiry forward, unless it is earlier already.
+func (c *Claim) endBy(expiry time.Time) {
+	if c.Expiry().After(expiry) {
+		c.Time = expiry.Add(-lifetime)
+	}
+}
 
 func (c Claim) sibling(id graph.ID) graph.Ref { return graph.Ref{Kind: c.Object.Kind, ID: id} }
 
@@ -76,47 +174,4 @@ func (c Claim) deadByCached(cached *flux.Object) bool {
 	}
 	order, err := resourceversion.CompareResourceVersion(cached.ResourceVersion, c.ResourceVersion)
 	return err == nil && order > 0
-}
-
-// entry is a claim in the ledger. Replicas of two versions share it during an upgrade.
-// To one that knows only releases, a Kustomization's claim is on a release with no name:
-// no edge leads there and no object proves it dead, so it is left alone until it expires.
-type entry struct {
-	Release         string    `json:"release,omitempty"`
-	Kustomization   string    `json:"kustomization,omitempty"`
-	Edges           []string  `json:"edges"`
-	UID             string    `json:"uid"`
-	ResourceVersion string    `json:"resourceVersion,omitempty"`
-	Time            time.Time `json:"time"`
-}
-
-func (c Claim) encode() (string, error) {
-	e := entry{UID: c.UID, ResourceVersion: c.ResourceVersion, Time: c.Time.UTC().Truncate(time.Millisecond)}
-	if c.Object.Kind == graph.KindKustomization {
-		e.Kustomization = c.Object.ID.String()
-	} else {
-		e.Release = c.Object.ID.String()
-	}
-	for _, id := range c.Edges {
-		e.Edges = append(e.Edges, id.String())
-	}
-	encoded, err := json.Marshal(e)
-	return string(encoded), err
-}
-
-// decode returns a claim that has expired for text that is none.
-func decode(key, text string) Claim {
-	var e entry
-	if json.Unmarshal([]byte(text), &e) != nil {
-		return Claim{}
-	}
-	c := Claim{UID: e.UID, ResourceVersion: e.ResourceVersion, Time: e.Time, key: key, size: len(key) + len(text)}
-	c.Object = graph.Ref{Kind: graph.KindRelease, ID: flux.ParseID(e.Release)}
-	if e.Kustomization != "" {
-		c.Object = graph.Ref{Kind: graph.KindKustomization, ID: flux.ParseID(e.Kustomization)}
-	}
-	for _, edge := range e.Edges {
-		c.Edges = append(c.Edges, flux.ParseID(edge))
-	}
-	return c
 }

@@ -17,6 +17,9 @@ const (
 	roomWait, roomRetry = 3 * time.Second, 25 * time.Millisecond
 	// freshFor is how long the ledger as last seen is good enough to tell what fits.
 	freshFor = 250 * time.Millisecond
+	// No read finds the dependents of a release or the users of a source, so only a cache has them.
+	// A claim that adds one outlives its write by maxCacheLag, for the replicas that are behind.
+	maxCacheLag = 2 * time.Second
 )
 
 // Run answers requests to the ledger until ctx ends.
@@ -96,7 +99,12 @@ func (l *Ledger) plan() (group []*request, data map[string]*string) {
 	var used room
 	now := time.Now()
 	for key, c := range l.known {
-		if l.doomed[key] || !now.Before(c.Expiry()) || c.deadByCached(l.cache.Get(c.Object)) || l.cache.SawDeleted(c.UID) {
+		dead := c.deadByCached(l.cache.Get(c.Object))
+		if dead && (len(c.Needs) > 0 || c.ChartRef.Kind != "") {
+			c.endBy(now.Add(maxCacheLag))
+			l.known[key], dead = c, false
+		}
+		if dead || l.doomed[key] || !now.Before(c.Expiry()) || l.cache.SawDeleted(c.UID) {
 			data[key] = nil
 		} else {
 			used.take(c.Object.Namespace, c.size)
@@ -110,7 +118,7 @@ func (l *Ledger) plan() (group []*request, data map[string]*string) {
 		switch namespace, size := r.claim.Object.Namespace, r.claim.size; {
 		case r.text == "" || l.doomed[r.key]: // A claim is withdrawn while it waits if its call has ended.
 			group = append(group, r)
-		case used.fits(namespace, size) && used.total-before+size <= largestPatch:
+		case used.fits(namespace, size) && used.total-before+size <= maxPatch:
 			used.take(namespace, size)
 			data[r.key] = &r.text
 			group = append(group, r)
@@ -138,6 +146,7 @@ func (l *Ledger) exchange(ctx context.Context, data map[string]*string) (earlier
 		c, decoded := l.known[key]
 		if !decoded {
 			c = decode(key, stored[key])
+			c.endBy(now.Add(lifetime)) // It was made before now, whatever its writer's clock said.
 		}
 		known[key] = c
 		if data[key] == nil && now.Before(c.Expiry()) && !l.cache.SawDeleted(c.UID) {

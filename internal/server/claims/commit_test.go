@@ -1,15 +1,21 @@
 package claims
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/cluster"
+	"github.com/helmlatch/helmlatch/internal/flux"
 )
 
 func emptyLedger() *Ledger {
@@ -57,8 +63,8 @@ func TestOthersLeaveRoomForAnOrdinaryClaim(t *testing.T) {
 
 func TestPlan(t *testing.T) {
 	l := emptyLedger()
-	l.known["full"] = adding("full", "a", largestShare, 0).claim
-	l.known["expired"] = adding("expired", "b", largestShare, lifetime).claim
+	l.known["full"] = adding("full", "a", maxShare, 0).claim
+	l.known["expired"] = adding("expired", "b", maxShare, lifetime).claim
 	waits, refused, fits := adding("waits", "a", 300, 0), adding("refused", "a", 300, roomWait), adding("fits", "b", 300, 0)
 	l.waiting = []*request{waits, refused, fits, adding("ended", "c", 300, 0), {key: "ended"}}
 	group, data := l.plan()
@@ -72,5 +78,47 @@ func TestPlan(t *testing.T) {
 	l.waiting = append(l.waiting, &request{key: "full"})
 	if _, data = l.plan(); data["waits"] == nil {
 		t.Errorf("a withdrawal made no room: %v", data)
+	}
+}
+
+// oneClaim is a ledger that can only be read.
+type oneClaim struct {
+	typedcorev1.ConfigMapInterface
+	text string
+}
+
+func (o oneClaim) Get(context.Context, string, metav1.GetOptions) (*corev1.ConfigMap, error) {
+	return &corev1.ConfigMap{Data: map[string]string{"key": o.text}}, nil
+}
+
+type oneObject struct{}
+
+func (oneObject) Get(graph.Ref) *flux.Object { return &flux.Object{UID: "stored"} }
+func (oneObject) SawDeleted(string) bool     { return false }
+
+func TestHowLongAClaimIsKept(t *testing.T) {
+	for fields, want := range map[string]time.Duration{
+		`"uid":"failed"`:                                     lifetime,
+		`"uid":"stored"`:                                     0,
+		`"uid":"stored","version":"1.0.0"`:                   0,
+		`"uid":"stored","needs":{"apps/db":[]}`:              maxCacheLag,
+		`"uid":"stored","chartRef":"OCIRepository apps/web"`: maxCacheLag,
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			l := NewLedger(oneClaim{text: `{"release":"apps/web","time":"2999-01-01T00:00:00Z",` + fields + `}`}, oneObject{})
+			var kept time.Duration
+			for ; kept <= 2*lifetime; kept += time.Second {
+				if _, err := l.exchange(t.Context(), nil); err != nil {
+					t.Fatal(err)
+				}
+				if _, swept := l.plan(); len(swept) > 0 {
+					break
+				}
+				time.Sleep(time.Second)
+			}
+			if kept != want {
+				t.Errorf("a claim from the future with %s was kept for %v, want %v", fields, kept, want)
+			}
+		})
 	}
 }

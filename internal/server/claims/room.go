@@ -6,14 +6,14 @@ package claims
 var tiers = []struct{ namespace, ledger int }{
 	{smallShare, 960 << 10},
 	{24 << 10, 640 << 10},
-	{largestShare, 400 << 10},
+	{maxShare, 400 << 10},
 }
 
 const (
-	// smallShare fits a few ordinary claims, and largestShare the largest claim of a valid release.
-	smallShare, largestShare = 2 << 10, 192 << 10
-	// largestPatch bounds what a replica adds at once, unseen by the others.
-	largestPatch = largestShare
+	// smallShare fits a few ordinary claims, and maxShare the largest claim of a valid release.
+	smallShare, maxShare = 2 << 10, 192 << 10
+	// maxPatch bounds what a replica adds at once, unseen by the others.
+	maxPatch = maxShare
 )
 
 // room is the bytes in use in the ledger.

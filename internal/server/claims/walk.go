@@ -2,29 +2,37 @@ package claims
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/cluster"
 )
 
-// Walk reads, live, every object that a claim's edges lead to through stored
-// edges and earlier claims. It returns the claims on the way that are not dead.
-// The view must have been made after earlier was read.
+// Walk reads, live, every object that could make up a fault with a claim, and returns the
+// earlier claims on those that are not dead. The view must have been made after earlier was read.
 func Walk(ctx context.Context, view *cluster.View, own Claim, earlier []Claim) ([]Claim, error) {
-	byID := map[graph.ID][]Claim{}
+	byObject := map[graph.Ref][]Claim{}
 	for _, c := range earlier {
-		if c.Object.Kind == own.Object.Kind {
-			byID[c.Object.ID] = append(byID[c.Object.ID], c)
-		}
+		byObject[c.Object] = append(byObject[c.Object], c)
 	}
 	// Each round reads all that the cache expects to be on the way, so a deep
 	// graph takes no more rounds than a flat one unless the cache is behind.
 	for {
-		reached, pending := reach(view, own, byID)
-		unread := view.Unread(reached)
+		w := &walk{view: view, own: own, earlier: earlier, byObject: byObject, seen: map[graph.Ref]bool{own.Object: true}}
+		w.followEdges()
+		for id := range own.Needs {
+			w.followChart(releaseRef(id))
+		}
+		if own.ChartRef.Kind != "" {
+			w.followChart(own.ChartRef)
+		}
+		if own.affectsDependents() {
+			w.findDependents()
+		}
+		unread := view.Unread(w.reached)
 		if len(unread) == 0 {
-			return pending, nil
+			return w.pending, nil
 		}
 		if err := view.Read(ctx, unread); err != nil {
 			return nil, err
@@ -32,50 +40,97 @@ func Walk(ctx context.Context, view *cluster.View, own Claim, earlier []Claim) (
 	}
 }
 
-func reach(view *cluster.View, own Claim, claims map[graph.ID][]Claim) (reached []graph.Ref, pending []Claim) {
-	seen := map[graph.ID]bool{own.Object.ID: true}
-	for queue := slices.Clone(own.Edges); len(queue) > 0; queue = queue[1:] {
-		id := queue[0]
-		if seen[id] {
+// walk is one round of Walk. Each pending claim is cut down to the part that it was found by.
+type walk struct {
+	view     *cluster.View
+	own      Claim
+	earlier  []Claim
+	byObject map[graph.Ref][]Claim
+
+	// seen is followChart's.
+	seen    map[graph.Ref]bool
+	reached []graph.Ref
+	pending []Claim
+}
+
+// followEdges goes wherever the new edges lead, through stored and claimed ones.
+func (w *walk) followEdges() {
+	seen := map[graph.ID]bool{w.own.Object.ID: true}
+	for queue := slices.Clone(w.own.Edges); len(queue) > 0; queue = queue[1:] {
+		ref := w.own.sibling(queue[0])
+		if seen[ref.ID] {
 			continue
 		}
-		seen[id] = true
-		reached = append(reached, own.sibling(id))
-		o := view.Get(own.sibling(id))
+		seen[ref.ID] = true
+		w.reached = append(w.reached, ref)
+		o := w.view.Get(ref)
 		if o != nil {
 			for _, d := range graph.DependenciesOf(o.Node) {
 				queue = append(queue, d.ID)
 			}
 		}
-		for _, c := range claims[id] {
-			if !c.deadBy(o) {
-				pending = append(pending, c)
+		for _, c := range w.byObject[ref] {
+			if len(c.Edges) > 0 && !c.deadBy(o) {
+				w.pending = append(w.pending, Claim{Object: ref, Time: c.Time, Edges: c.Edges})
 				queue = append(queue, c.Edges...)
 			}
 		}
 	}
-	return reached, pending
 }
 
-// Assume returns g as it would be with the claimed edges.
-func Assume(g *graph.Graph, pending []Claim) *graph.Graph {
-	g = g.Fork()
-	for _, c := range pending {
-		stored := g.Get(c.Object)
-		entries := slices.Clone(graph.DependenciesOf(stored))
-		for _, id := range c.Edges {
-			entries = append(entries, graph.Dependency{ID: id})
-		}
-		if c.Object.Kind == graph.KindKustomization {
-			g.Put(&graph.Kustomization{ID: c.Object.ID, Dependencies: entries})
-			continue
-		}
-		release := graph.Release{ID: c.Object.ID}
-		if stored, ok := stored.(*graph.Release); ok {
-			release = *stored
-		}
-		release.Dependencies = entries
-		g.Put(&release)
+// followChart goes to a release or a source, and on to whatever declares its version.
+func (w *walk) followChart(ref graph.Ref) {
+	if ref.Kind == "" || w.seen[ref] {
+		return
 	}
-	return g
+	w.seen[ref] = true
+	w.reached = append(w.reached, ref)
+	w.followChart(w.storedChartRef(ref))
+	for _, c := range w.byObject[ref] {
+		if c.affectsDependents() && !c.deadBy(w.view.Get(ref)) {
+			w.pending = append(w.pending, Claim{Object: ref, Time: c.Time, Version: c.Version, ChartRef: c.ChartRef, Deletes: c.Deletes})
+			w.followChart(c.ChartRef)
+		}
+	}
+}
+
+func (w *walk) storedChartRef(ref graph.Ref) (chartRef graph.Ref) {
+	if o := w.view.Get(ref); o != nil {
+		_, chartRef = chartOf(o.Node)
+	}
+	return chartRef
+}
+
+// findDependents goes to the releases that have claimed a need of the written release, or of
+// a user of the written source. The cache has the other dependents: see maxCacheLag.
+func (w *walk) findDependents() {
+	affected := map[graph.ID]bool{w.own.Object.ID: w.own.Object.Kind == graph.KindRelease}
+	for _, c := range w.earlier {
+		if c.ChartRef == w.own.Object {
+			affected[c.Object.ID] = true
+			w.meet(c, Claim{ChartRef: c.ChartRef})
+		}
+	}
+	for _, c := range w.earlier {
+		needs := maps.Clone(c.Needs)
+		maps.DeleteFunc(needs, func(id graph.ID, _ []string) bool {
+			return !affected[id] && w.storedChartRef(releaseRef(id)) != w.own.Object
+		})
+		if len(needs) > 0 && c.Object != w.own.Object {
+			w.meet(c, Claim{Needs: needs})
+		}
+	}
+}
+
+// meet reads the object of a claim, unless the view has what became of it, and counts a part of the claim if it is not dead.
+func (w *walk) meet(c, part Claim) {
+	o := w.view.Get(c.Object)
+	if c.deadByCached(o) {
+		return
+	}
+	w.reached = append(w.reached, c.Object)
+	if !c.deadBy(o) {
+		part.Object, part.Time = c.Object, c.Time
+		w.pending = append(w.pending, part)
+	}
 }
