@@ -14,7 +14,8 @@ import (
 	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 )
 
-const token = "zq7wv9k2xj4mp8rt"
+// token is a variable's value. other is none, so nothing hides it for being known from there.
+const token, other = "zq7wv9k2xj4mp8rt", "y6gh3nb5kd0fs1uw"
 
 func secretYAML(name, rest string) string {
 	return "---\napiVersion: v1\nkind: Secret\nmetadata: {name: " + name + ", namespace: flux-system}\n" + rest + "\n"
@@ -48,30 +49,38 @@ func roads() map[string]road {
 		return r
 	}
 	return map[string]road{
-		"generator":    kustomization("configMapGenerator: [{name: c, files: [T=../.git/token.yaml]}]", intoGit),
-		"other-case":   kustomization("resources: [.GIT/token.yaml]", intoGit, ".GIT/token.yaml", needs("a", token)),
-		"git-file":     kustomization("resources: [sub/.git]", intoGit, "sub/.git", needs("b", token)),
-		"patch":        kustomization("patches: [{path: ../.git/token.yaml}]", intoGit),
-		"link":         kustomization("resources: [a.yaml]", intoGit, "a.yaml", "->../.git/token.yaml"),
-		"folder-link":  kustomization("resources: [dir/token.yaml]", intoGit, "dir", "->../.git"),
-		"link-out":     kustomization("resources: [a.yaml]", "leads outside", "a.yaml", "->../../outside/token.yaml"),
+		"generator":   kustomization("configMapGenerator: [{name: c, files: [T=../.git/token.yaml]}]", intoGit),
+		"other-case":  kustomization("resources: [.GIT/token.yaml]", intoGit, ".GIT/token.yaml", needs("a", other)),
+		"git-file":    kustomization("resources: [sub/.git]", intoGit, "sub/.git", needs("b", other)),
+		"patch":       kustomization("patches: [{path: ../.git/token.yaml}]", intoGit),
+		"link":        kustomization("resources: [a.yaml]", intoGit, "a.yaml", "->../.git/token.yaml"),
+		"folder-link": kustomization("resources: [dir/token.yaml]", intoGit, "dir", "->../.git"),
+		"link-out":    kustomization("resources: [a.yaml]", "leads outside", "a.yaml", "->../../outside/token.yaml"),
+		"included": file(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: both, namespace: flux-system},
+  spec: {include: [{repository: {name: flux-system}, fromPath: .git, toPath: got}]}}
+`+kustomizationYAML("got", "./got", "GitRepository/both", ""), "", "included/"),
+		"generated": file(`{apiVersion: source.extensions.fluxcd.io/v1beta1, kind: ArtifactGenerator, metadata: {name: g, namespace: flux-system},
+  spec: {sources: [{alias: r, kind: GitRepository, name: flux-system}], artifacts: [{name: made, copy: [{from: "@r/.git/token.yaml", to: "@artifact/"}]}]}}
+`+kustomizationYAML("made", "./", "ExternalArtifact/made", ""), "", intoGit),
 		"chart-link":   chart("chart-link", "", "chart-link", "chart/token", "->../../.git/token.yaml", "chart/templates/a.yaml", `{{ fail (.Files.Get "token") }}`),
 		"values-files": chart("values-files", "valuesFiles: [.git/token.yaml]", intoGit, "chart/templates/a.yaml", "{{ fail (toJson .Values) }}"),
 		"chart-error":  chart("chart-error", "", "bad ***", "chart/templates/a.yaml", `{{ fail (print "bad " .Values.t " " (substr 3 11 .Values.t | upper)) }}`),
 		"chart-name":   chart("chart-name", "", "shop/c-***", "chart/templates/a.yaml", strings.ReplaceAll(needs("nested", "c-{{ .Values.t }}"), `"nested"`, "nested")),
 
-		"unparsed":  file(secretYAML("a", "stringData:\n  p: "+token+": x"), "", "invalid YAML"),
-		"anchor":    file(secretYAML("b", "stringData:\n  p: *"+token), "", "unknown anchor"),
-		"tag":       file(secretYAML("c", "stringData:\n  p: !!int "+token), "", "tag/"),
-		"nameless":  file("{apiVersion: v1, kind: Secret, stringData: {p: "+token+"}}", "", "no metadata.name"),
-		"dollar":    file(secretYAML("d", "stringData: {p: 'a${"+token+" x'}"), fromSecret, "in Secret d failed"),
-		"literal":   kustomization("secretGenerator: [{name: s, literals: [a=x"+token+", "+token+"]}]", "invalid literal"),
-		"twice":     kustomization("secretGenerator: [{name: s, literals: [a="+token+"], literals: []}]", "twice/"),
-		"env":       kustomization("secretGenerator: [{name: s, envs: [e]}]", "env/", "e", "a=\xff"+token),
-		"patched":   kustomization("resources: [a.yaml]\npatches: [{target: {kind: Secret}, patch: '- {op: add, path: /data/p, value: "+token+"'}]", "kustomize failed", "a.yaml", secretYAML("e", "")),
-		"no-target": kustomization("patches: [{path: a.yaml}]", "kustomize failed", "a.yaml", secretYAML("f", "stringData: {p: "+token+"}")),
+		"unparsed":  file(secretYAML("a", "stringData:\n  p: "+other+": x"), "", "invalid YAML"),
+		"anchor":    file(secretYAML("b", "stringData:\n  p: *"+other), "", "unknown anchor"),
+		"tag":       file(secretYAML("c", "stringData:\n  p: !!int "+other), "", "tag/"),
+		"nameless":  file("{apiVersion: v1, kind: Secret, stringData: {p: "+other+"}}", "", "no metadata.name"),
+		"dollar":    file(secretYAML("d", "stringData: {p: 'a${"+other+" x'}"), fromSecret, "in Secret d failed"),
+		"literal":   kustomization("secretGenerator: [{name: s, literals: [a=x"+other+", "+other+"]}]", "invalid literal"),
+		"twice":     kustomization("secretGenerator: [{name: s, literals: [a="+other+"], literals: []}]", "twice/"),
+		"env":       kustomization("secretGenerator: [{name: s, envs: [e]}]", "env/", "e", "a=\xff"+other),
+		"patched":   kustomization("resources: [a.yaml]\npatches: [{target: {kind: Secret}, patch: '- {op: add, path: /data/p, value: "+other+"'}]", "kustomize failed", "a.yaml", secretYAML("e", "")),
+		"no-target": kustomization("patches: [{path: a.yaml}]", "kustomize failed", "a.yaml", secretYAML("f", "stringData: {p: "+other+"}")),
+		"post-renderer": file(releaseYAML("post", "postRenderers: [{kustomize: {patches: [{target: {kind: Secret}, patch: '- {op: add, path: /data/p, value: *"+other+"}'}, "+
+			"{patch: '{kind: Secret, stringData: {p: "+other+"}}'}, {target: {kind: Secret}, patch: '- {op: ad, path: /data/p, value: "+other+"}'}]}}]"), "", "invalid-post-renderer"),
 		"replaced": kustomization("resources: [a.yaml]\nreplacements: [{source: {kind: Secret, fieldPath: stringData.p}, targets: [{select: {kind: HelmRelease}, fieldPaths: [spec.dependsOn.0.name]}]}]",
-			"shop/replaced depends on shop/***", "a.yaml", needs("replaced", "x")+secretYAML("g", "stringData: {p: "+strings.Repeat("h5", 4)+"}")),
+			"shop/replaced depends on shop/***", "a.yaml", needs("replaced", "x")+secretYAML("g", "stringData: {p: "+token[8:]+token[:8]+"}")),
 
 		"name":     file(needs("name-${T}", "${T##*x}"), fromSecret, "shop/name-*** depends on shop/***"),
 		"cut":      file(needs("cut", "a-${T:0:4}-${T:4:4}"), fromSecret, "shop/cut depends on shop/***"),
@@ -80,9 +89,9 @@ func roads() map[string]road {
 		"range":    file(strings.Replace(needs("range", "cut"), "shop}", `shop, annotations: {helmlatch.io/depends-on: '[{name: cut, version: "${T}"}]'}}`, 1), fromSecret, "range/"),
 		"handed":   {map[string]string{"kustomization.yaml": "resources: [a.yaml]", "a.yaml": kustomizationYAML("inner", "./handed/on", "GitRepository/flux-system", `postBuild: {substitute: {U: "${T}"}}`), "on/a.yaml": needs("handed", "b-${U:11:5}")}, fromSecret, "shop/b-***"},
 		"prod":     file(releaseYAML("web-${ENV}", `dependsOn: [{name: prod-1}], suspend: "${ON}", maxHistory: "${ONE}", values: {a: "${ENV}", b: "${RULE}"}`), fromSecret, "shop/web-*** depends on shop/prod-1, which does not exist [missing-dependency]"),
-		"remote":   kustomization("resources: ['https://me:"+token+"@example.invalid/a?ref=v1']", "https://***@example.invalid/a?ref=v1"),
-		"as-user":  kustomization("resources: ['https://"+token+"@example.invalid/b?token="+token+"']", "https://***@example.invalid/b?token=***"),
-		"repo-url": file("apiVersion: source.toolkit.fluxcd.io/v1\nkind: HelmRepository\nmetadata: {name: r, namespace: shop}\nspec: {url: 'https://me:"+token+"@example.invalid'}\n---\n"+strings.Replace(releaseYAML("r", ""), "1.0.0", "1.0.0, sourceRef: {kind: HelmRepository, name: r}", 1), "", "repo-url/"),
+		"remote":   kustomization("resources: ['https://me:"+other+"@example.invalid/a?ref=v1']", "https://***@example.invalid/a?ref=v1"),
+		"as-user":  kustomization("resources: ['https://"+other+"@example.invalid/b?token="+other+"']", "https://***@example.invalid/b?token=***"),
+		"repo-url": file("apiVersion: source.toolkit.fluxcd.io/v1\nkind: HelmRepository\nmetadata: {name: r, namespace: shop}\nspec: {url: 'https://me:"+other+"@example.invalid'}\n---\n"+strings.Replace(releaseYAML("r", ""), "1.0.0", "1.0.0, sourceRef: {kind: HelmRepository, name: r}", 1), "", "repo-url/"),
 	}
 }
 
@@ -90,7 +99,7 @@ func roads() map[string]road {
 func leakyCheckout(t *testing.T, roads map[string]road) string {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "repo")
-	stolen := releaseYAML("stolen", "dependsOn: [{name: "+token+"}]") + "t: " + token + ": x\n"
+	stolen := releaseYAML("stolen", "dependsOn: [{name: "+other+"}]") + "t: " + other + ": x\n"
 	writeFiles(t, dir, map[string]string{"../outside/token.yaml": stolen, ".git/token.yaml": stolen})
 	testenv.Must(t, os.Symlink("../outside", filepath.Join(dir, "out")))
 	testenv.Must(t, os.Symlink(".git/token.yaml", filepath.Join(dir, "in.yaml")))
@@ -117,7 +126,7 @@ func requireNoToken(t *testing.T, command string, got testenv.Result) {
 	t.Helper()
 	for line := range strings.Lines(strings.ToLower(got.Stdout + got.Stderr)) {
 		for i := 0; i+4 <= len(token); i++ {
-			if strings.Contains(line, token[i:i+4]) {
+			if strings.Contains(line, token[i:i+4]) || strings.Contains(line, other[i:i+4]) {
 				t.Errorf("%s prints %.400s", command, line)
 				break
 			}
@@ -135,7 +144,7 @@ func TestNoRoadLeadsATokenIntoAnyFormat(t *testing.T) {
 		commands["graph -o "+format] = 0
 	}
 	for command, code := range commands {
-		got := shell(t, dir, "helmlatch "+command+" --charts --offline --cache-dir ../cache")
+		got := shell(t, dir, "helmlatch "+command+" --charts --offline --cache-dir ../cache --source GitRepository/flux-system/both=.")
 		requireNoToken(t, command, got)
 		if got.Code != code || strings.HasSuffix(command, "json") && !json.Valid([]byte(got.Stdout)) {
 			t.Errorf("%s: exit code %d\n%s%s", command, got.Code, got.Stdout, got.Stderr)

@@ -5,7 +5,6 @@ package render
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"text/template"
 
@@ -118,7 +117,7 @@ func Do(request *Request) *Response {
 	r := &rendering{Request: request, Response: &Response{}, secrets: secret.Of(request.Secrets()...)}
 	if err := r.run(); err != nil {
 		r.Fault = fault.From(err, fault.ValuesRefused)
-		cause := secret.Of(slices.Concat(request.Secrets(), r.rendered)...).Hide(r.Fault.Cause)
+		cause := r.allSecrets().Hide(r.Fault.Cause)
 		r.Fault.Cause = limits.Cut(strings.Join(strings.Fields(cause), " "), limits.Message)
 	}
 	return r.Response

@@ -46,6 +46,22 @@ func (r *rendering) noteSecret(object *kyaml.RNode) {
 	}
 }
 
+// allSecrets has what went into the rendered Secrets too, and into the patches on them.
+func (r *rendering) allSecrets() *secret.Set {
+	all := secret.Of(slices.Concat(r.Secrets(), r.rendered)...)
+	for _, renderer := range r.Spec.PostRenderers {
+		if renderer.Kustomize == nil {
+			continue
+		}
+		for _, patch := range renderer.Kustomize.Patches {
+			if text := []byte(patch.Patch); secret.InYAML(text) {
+				all.AddYAML(text)
+			}
+		}
+	}
+	return all
+}
+
 // values merges valuesFrom and values.
 func (r *rendering) values() (common.Values, error) {
 	if err := r.guardValues(); err != nil {

@@ -2,6 +2,7 @@
 package patchtext
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux/limits"
+	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/lib/yamlguard"
 )
 
@@ -51,6 +53,9 @@ func (b *budget) judgeText(p graph.Patch) *graph.PatchVerdict {
 		return unjudged(err)
 	}
 	if err != nil {
+		if secret.InYAML([]byte(p.Text)) {
+			err = errors.New(secret.HideQuotes(err.Error()))
+		}
 		// Versions of kustomize differ in whether they trim a patch, which shifts its first line.
 		if strings.TrimLeftFunc(p.Text, unicode.IsSpace) != p.Text {
 			if whole, wholeErr := b.parse(p.Text); wholeErr == nil && len(whole.Operations)+len(whole.Objects) > 0 {

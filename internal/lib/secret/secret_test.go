@@ -13,6 +13,7 @@ func TestHide(t *testing.T) {
 		"password is hunter2x":                             "password is ***",
 		"https://me:a/b@host/x?ref=v2&sig=abc":             "https://***@host/x?ref=v2&sig=***",
 		"https://me:123456@host and oci://abc@host":        "https://***@host and oci://***@host",
+		"cannot clone https://me:abc...":                   "cannot clone https://***...",
 		"ssh://git@host/x and oci://host:5000/x@sha256:ab": "",
 	} {
 		if want == "" {
