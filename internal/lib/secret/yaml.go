@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/helmlatch/helmlatch/internal/lib/yamlguard"
 )
 
 var (
@@ -44,10 +46,8 @@ func (s *Set) AddYAML(text []byte) {
 
 // scalarsIn returns the values of a text that is YAML, without the keys.
 func scalarsIn(text string) []string {
-	// A Secret holds no more.
-	const maxSize = 1 << 20
 	var document yaml.Node
-	if len(text) > maxSize || yaml.Unmarshal([]byte(text), &document) != nil {
+	if yamlguard.Check([]byte(text)) != nil || yaml.Unmarshal([]byte(text), &document) != nil {
 		return nil
 	}
 	return Scalars(&document)
