@@ -116,3 +116,18 @@ func sampleCycles(component []ID, edges map[ID][]ID) []Cycle {
 	}
 	return cycles
 }
+
+// components returns the strongly connected components, each sorted, with
+// dependencies before their dependents.
+func (g *Graph) components() [][]ID {
+	releases := g.Releases()
+	ids := make([]ID, len(releases))
+	for i, r := range releases {
+		ids[i] = r.ID
+	}
+	components := digraph.Components(ids, g.needs)
+	for _, component := range components {
+		slices.SortFunc(component, ID.Compare)
+	}
+	return components
+}

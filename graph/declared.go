@@ -18,8 +18,8 @@ type Declared struct {
 	reason string
 	// digest and movingTag tell apart the unknown versions that cannot change
 	// and those that surely can.
-	digest, movingTag bool
-	unresolvable      bool
+	digest, movingTag         bool
+	unresolvable, strayDigest bool
 }
 
 // ParseVersion parses a chart version or an OCI tag as leniently as Helm does.
@@ -34,7 +34,8 @@ func DeclareTag(tag string) Declared {
 	v, err := ParseVersion(tag)
 	if err != nil || v.Patch() == math.MaxUint64 {
 		reason := fmt.Sprintf("its tag %.128q is not a semantic version", tag)
-		return Declared{reason: reason, movingTag: !Unresolved(tag), unresolvable: strings.Contains(tag, "@")}
+		withDigest := strings.Contains(tag, "@")
+		return Declared{reason: reason, movingTag: !Unresolved(tag), unresolvable: withDigest, strayDigest: withDigest}
 	}
 	return Declared{text: tag, set: only(v), exact: v}
 }
@@ -66,6 +67,7 @@ func DeclareRange(text string) Declared {
 		return Declared{
 			reason:       fmt.Sprintf("its version %.128q is neither a version nor a range", text),
 			unresolvable: refused != nil && !Unresolved(text) && !strings.ContainsAny(text, "${"),
+			strayDigest:  strings.Contains(text, "@"),
 		}
 	}
 	if r.set.Empty() {
@@ -104,6 +106,9 @@ func (d Declared) Reason() string {
 
 // Unresolvable reports whether Flux can never find a chart for it. Reason says why.
 func (d Declared) Unresolvable() bool { return d.unresolvable }
+
+// HasStrayDigest reports whether a digest stands in the tag or the version, where Flux takes none.
+func (d Declared) HasStrayDigest() bool { return d.strayDigest }
 
 // Pinned reports whether the chart stays the same until a manifest changes,
 // and whether that can be told at all.

@@ -2,21 +2,9 @@ package graph
 
 import "slices"
 
-// DependenciesOf returns the entries of a release or of a Kustomization, which name
-// objects of its own kind. Any other object, and nil, has none.
-func DependenciesOf(o Object) []Dependency {
-	switch o := o.(type) {
-	case *Release:
-		return o.Dependencies
-	case *Kustomization:
-		return o.Dependencies
-	}
-	return nil
-}
-
 // AddedWaits returns, sorted, what the entries of now wait for to be Ready, and those of before do not.
 // Only such an edge can close a cycle that blocks.
-func AddedWaits(before, now []Dependency) (added []ID) {
+func AddedWaits(before, now []Edge) (added []ID) {
 	if len(now) == 0 {
 		return nil
 	}
@@ -35,7 +23,7 @@ func AddedWaits(before, now []Dependency) (added []ID) {
 
 // KustomizationCycle returns a shortest dependsOn cycle that leads from start to one of first, and back
 // through entries that follow accepts. It begins with start, and is nil if there is none.
-func (g *Graph) KustomizationCycle(start ID, first []ID, follow func(*Kustomization, Dependency) bool) []ID {
+func (g *Graph) KustomizationCycle(start ID, first []ID, follow func(*Kustomization, Edge) bool) []ID {
 	outset := ID{} // It stands for start, where the search ends.
 	path := shortestPath(outset, start, func(id ID) (next []ID) {
 		if id == outset {

@@ -96,7 +96,7 @@ func (g *Graph) unlink(ref Ref) {
 func (r *Release) Targets() []Ref {
 	targets := make([]Ref, 0, len(r.Dependencies)+1)
 	for _, d := range r.Dependencies {
-		targets = append(targets, Ref{KindRelease, d.ID})
+		targets = append(targets, d.Ref)
 	}
 	if r.ChartRef != nil {
 		targets = append(targets, *r.ChartRef)
@@ -138,6 +138,9 @@ func (g *Graph) Releases() []*Release { return list[*Release](g) }
 // Kustomizations returns every Kustomization, sorted by ID.
 func (g *Graph) Kustomizations() []*Kustomization { return list[*Kustomization](g) }
 
+// ResourceSets returns every ResourceSet, sorted by ID.
+func (g *Graph) ResourceSets() []*ResourceSet { return list[*ResourceSet](g) }
+
 func list[T Object](g *Graph) []T {
 	var all []T
 	for o := range g.All() {
@@ -166,6 +169,14 @@ func (g *Graph) All() iter.Seq[Object] {
 			}
 		}
 	}
+}
+
+// Dependencies returns those of an object, and none if it is absent.
+func (g *Graph) Dependencies(ref Ref) []Edge {
+	if o := g.Get(ref); o != nil {
+		return o.Common().Dependencies
+	}
+	return nil
 }
 
 // Dependents returns the releases that depend directly on id, sorted. The

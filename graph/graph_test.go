@@ -107,22 +107,6 @@ func TestCyclesOfLargeGraphsStayFew(t *testing.T) {
 	}
 }
 
-func TestWaves(t *testing.T) {
-	for text, want := range map[string]string{
-		"web->api web->db api->db db cache": "cache db | api | web",
-		"web->absent self->self":            "self web",
-		"top->a a->b b->a b->base base":     "base | a b | top",
-	} {
-		var waves []string
-		for _, wave := range graphtest.Graph(t, text).Waves() {
-			waves = append(waves, graphtest.Names(wave))
-		}
-		if got := strings.Join(waves, " | "); got != want {
-			t.Errorf("%s: got %q, want %q", text, got, want)
-		}
-	}
-}
-
 func TestWalks(t *testing.T) {
 	g, id := graphtest.Graph(t, "web->api web->cache api->db cache->db db->absent other"), graphtest.ID
 	for want, got := range map[string][]graph.ID{
@@ -174,9 +158,9 @@ func TestAForkActsAsACopy(t *testing.T) {
 }
 
 func TestVersionComesFromTheSource(t *testing.T) {
-	source := &graph.Source{Kind: graph.KindOCIRepository, ID: graphtest.ID("chart"), Version: graph.DeclareTag("2.0.0")}
+	source := &graph.Source{Node: graph.Node{ID: graphtest.ID("chart")}, Kind: graph.KindOCIRepository, Version: graph.DeclareTag("2.0.0")}
 	ref := source.Ref()
-	db := &graph.Release{ID: graphtest.ID("db"), ChartRef: &ref}
+	db := &graph.Release{Node: graph.Node{ID: graphtest.ID("db")}, ChartRef: &ref}
 	g := graph.New(db, source)
 	if got := g.Version(db).String(); got != "2.0.0" || len(g.Users(ref)) != 1 {
 		t.Errorf("got version %q and users %v", got, g.Users(ref))

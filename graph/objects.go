@@ -2,39 +2,22 @@ package graph
 
 import "slices"
 
-// Object is a *Release, a *Source, a *Kustomization or a *ResourceSet. An object
-// must not be changed once it is in a Graph.
-type Object interface {
-	Ref() Ref
-}
-
 // Release is a HelmRelease, without its values.
 type Release struct {
-	ID
-	Labels map[string]string
-
-	// Dependencies holds an element for each entry that the user wrote, so it
-	// can name one release several times.
-	Dependencies []Dependency
+	Node
 
 	// Version is what the release itself declares. With a ChartRef, the source
-	// declares it instead: Graph.Version looks in the right place.
+	// declares it instead: Graph.Version looks in the right place. References has the ChartRef too.
 	Version  Declared
 	ChartRef *Ref
 	// Deployed is the chart version that is running, or empty.
 	Deployed string
 
-	// References has its valuesFrom, and the source of its chart unless that is the ChartRef.
-	References []Reference
-	// Applies lists what its chart creates that others wait for, such as releases.
-	Applies []Ref
 	// ValuesDigest changes when its values do. It is empty unless two commits are compared.
 	ValuesDigest string
-	// Chart is nil unless charts are rendered, and APIs is nil while they are not known.
+	// Chart is nil unless charts are rendered.
 	Chart *Chart
-	APIs  *APIs
 
-	Suspended   bool
 	Terminating bool
 	// GatesOff is true when the release is not held to its ranges.
 	GatesOff bool
@@ -50,8 +33,6 @@ type Release struct {
 	LabelledBy ID
 	// Created is in Unix time, and 0 for a release that is not stored.
 	Created int64
-	// NeverPruned is true when a label or an annotation keeps Flux from deleting it.
-	NeverPruned bool
 
 	Patches []Patch
 	Defects []Defect
@@ -61,8 +42,6 @@ type Release struct {
 	Manifest []byte
 	// ManifestCut is true when Omitted stands for the largest parts of Manifest.
 	ManifestCut bool
-	// Omitted names what else a stored release has more of than is kept, such as "labels".
-	Omitted []string
 }
 
 // Omitted stands in a Manifest, or starts a ReadyExpr, in place of what was too large to keep.
@@ -83,32 +62,17 @@ func (r *Release) Needs() []ID {
 
 // DependsOn reports whether r has an entry for id. A nil release has none.
 func (r *Release) DependsOn(id ID) bool {
-	return r != nil && slices.ContainsFunc(r.Dependencies, func(d Dependency) bool { return d.ID == id })
-}
-
-// Dependency is one entry of a list of dependencies.
-type Dependency struct {
-	ID
-	// Range is nil when any version will do.
-	Range *Range
-	// RangeOmitted is true when it has a range that was not kept.
-	RangeOmitted bool
-	// ReadyExpr is the user's own CEL expression, if any.
-	ReadyExpr string
-	// Field is a JSON pointer to the entry. It continues into the YAML of an
-	// annotation.
-	Field string
+	return r != nil && slices.ContainsFunc(r.Dependencies, func(d Edge) bool { return d.ID == id })
 }
 
 // Patch is a kustomize patch of a post-renderer.
 type Patch struct {
-	Text      string
-	HasTarget bool
+	Text string
 	// Field is a JSON pointer to the text.
 	Field string
 	// Verdict stands in for Text where that is not kept. Nil, Text is judged.
 	Verdict *PatchVerdict
-	// Target may be nil even if HasTarget, and is then not judged.
+	// Target is nil for a patch that names its own objects.
 	Target *PatchTarget
 }
 
@@ -175,10 +139,8 @@ const (
 // releases that refer to it, or a HelmRepository, which declares none.
 type Source struct {
 	Kind Kind
-	ID
+	Node
 	Version Declared
-	// References has the source of a HelmChart.
-	References []Reference
 	// Allow lists the rules that the source asks to have waived.
 	Allow []string
 	// Spec is a repository's spec as JSON, with Omitted for what is very large. Custom rules read it.
@@ -190,37 +152,44 @@ func (s *Source) Ref() Ref { return Ref{s.Kind, s.ID} }
 
 // Kustomization is a Flux Kustomization.
 type Kustomization struct {
-	ID
-	// Dependencies name other Kustomizations.
-	Dependencies []Dependency
+	Node
 	// Wait is true when it is Ready only once all that it applies is.
 	Wait bool
-	// HealthChecks lists the releases and Kustomizations that it waits for
-	// when Wait is false.
-	HealthChecks []Ref
-	// References has its sourceRef, its substituteFrom and, when Wait is false,
-	// its health checks on namespaced kinds, with their namespaces as written.
-	References []Reference
 	// ChecksOthers is true when it has a health check on a kind that is not Flux's, such as a Deployment.
 	ChecksOthers bool
-	// Applies lists the Flux objects that it applies, and what else others refer to.
-	Applies   []Ref
-	Prune     bool
-	Suspended bool
-	// PrunesWhenDeleted is true when deleting it deletes what it has applied, and
-	// NeverPruned when a label or an annotation keeps Flux from deleting it.
-	PrunesWhenDeleted, NeverPruned bool
+	// Prune is true when it deletes what leaves its files, and PrunesWhenDeleted
+	// when deleting it deletes what it has applied.
+	Prune, PrunesWhenDeleted bool
 	// Settled is true when it is stored, Ready and at work, and Applies is its whole inventory.
 	Settled bool
 	// InventoryTime is when Flux last recorded the inventory, in Unix time, or 0 if unknown.
 	InventoryTime int64
 	// Remote is true when it applies to another cluster.
 	Remote bool
-	// APIs is nil while they are not known.
-	APIs *APIs
-	// Omitted names what a stored Kustomization has more of than is kept.
-	Omitted []string
 }
 
 // Ref implements Object.
 func (k *Kustomization) Ref() Ref { return Ref{KindKustomization, k.ID} }
+
+// Source returns the source of the Kustomization's files, or the zero Ref.
+func (k *Kustomization) Source() Ref {
+	for _, r := range k.References {
+		if r.Reason == TakesFiles {
+			return r.Ref
+		}
+	}
+	return Ref{}
+}
+
+// ResourceSet is a ResourceSet of the Flux Operator.
+type ResourceSet struct {
+	Node
+	// Steps splits Applies by spec.steps, where those are known. Each step
+	// waits until the objects of the one before are Ready.
+	Steps [][]Ref
+	// Wait is true when it is Ready only once its last step is.
+	Wait bool
+}
+
+// Ref implements Object.
+func (s *ResourceSet) Ref() Ref { return Ref{KindResourceSet, s.ID} }

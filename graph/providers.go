@@ -2,19 +2,6 @@ package graph
 
 import "slices"
 
-// APIsOf returns an object's APIs, or nil if they are not known.
-func APIsOf(o Object) *APIs {
-	switch o := o.(type) {
-	case *Release:
-		return o.APIs
-	case *Kustomization:
-		return o.APIs
-	case *ResourceSet:
-		return o.APIs
-	}
-	return nil
-}
-
 // SetLooseAPIs sets what LooseAPIs returns. Like Put, it changes the graph.
 func (g *Graph) SetLooseAPIs(apis *APIs) { g.looseAPIs = apis }
 
@@ -51,7 +38,7 @@ func (g *Graph) Providers() Providers {
 	}
 	add(Ref{}, g.LooseAPIs())
 	for o := range g.All() {
-		add(o.Ref(), APIsOf(o))
+		add(o.Ref(), o.Common().APIs)
 	}
 	for _, providers := range p.byGroup {
 		slices.SortStableFunc(providers, func(a, b Provider) int { return a.By.Compare(b.By) })

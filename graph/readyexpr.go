@@ -10,13 +10,13 @@ import (
 // WaitsForReady reports whether the entry can hold its object until the
 // dependency is Ready. A readyExpr replaces Flux's own check, so one that reads
 // no dep.status cannot. A range brings a gate, which does read it.
-func (d Dependency) WaitsForReady() bool {
-	return d.ReadyExpr == "" || d.Range != nil || d.RangeOmitted || mayReadStatus(d.ReadyExpr)
+func (d Edge) WaitsForReady() bool {
+	return d.Reason != NeedsStored && (d.ReadyExpr == "" || d.Range != nil || d.RangeOmitted || mayReadStatus(d.ReadyExpr))
 }
 
 // WaitsFor reports whether r has an entry for id that waits for Ready. A nil release has none.
 func (r *Release) WaitsFor(id ID) bool {
-	return r != nil && slices.ContainsFunc(r.Dependencies, func(d Dependency) bool { return d.ID == id && d.WaitsForReady() })
+	return r != nil && slices.ContainsFunc(r.Dependencies, func(d Edge) bool { return d.ID == id && d.WaitsForReady() })
 }
 
 // celToken matches a comment, a raw string, a string, a word, or any other character.

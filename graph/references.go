@@ -2,88 +2,6 @@ package graph
 
 import "slices"
 
-// Reason says why one object waits for another.
-type Reason uint8
-
-// The reasons. The zero Reason leads from one stage of an object to an earlier one.
-const (
-	// AppliedBy is an object's wait for the Kustomization, ResourceSet or release that creates it.
-	AppliedBy Reason = iota + 1
-	// DependsOn is an entry of dependsOn that waits for Ready, and NeedsStored one that does not.
-	DependsOn
-	NeedsStored
-	// WaitsForApplied is a wait for an object that the waiting one applies.
-	WaitsForApplied
-	HealthCheck
-	// EarlierStep is a ResourceSet's wait for an object of the step before.
-	EarlierStep
-	TakesChart
-	TakesFiles
-	TakesValues
-	TakesVariables
-	// UsesAPI is a wait for a CustomResourceDefinition, or for what else provides an API.
-	UsesAPI
-)
-
-// Reference names an object without which another cannot go on. An optional reference is none.
-type Reference struct {
-	Ref
-	Reason Reason
-	// Field is a JSON pointer to the reference.
-	Field string
-}
-
-// ResourceSet is a ResourceSet of the Flux Operator.
-type ResourceSet struct {
-	ID
-	// References has the entries of its dependsOn, which may name any kind.
-	References []Reference
-	// Steps lists what it applies. Each step waits until the objects of the one
-	// before are Ready. Without spec.steps there is one.
-	Steps [][]Ref
-	// APIs is nil while they are not known.
-	APIs *APIs
-	// Wait is true when it is Ready only once its last step is.
-	Wait      bool
-	Suspended bool
-	// Omitted names what a stored ResourceSet has more of than is kept.
-	Omitted []string
-}
-
-// Ref implements Object.
-func (s *ResourceSet) Ref() Ref { return Ref{KindResourceSet, s.ID} }
-
-// ResourceSets returns every ResourceSet, sorted by ID.
-func (g *Graph) ResourceSets() []*ResourceSet { return list[*ResourceSet](g) }
-
-// ReferencesOf returns an object's References, and a release's ChartRef as one.
-func ReferencesOf(o Object) []Reference {
-	switch o := o.(type) {
-	case *Release:
-		if o.ChartRef != nil {
-			return append([]Reference{{*o.ChartRef, TakesChart, "/spec/chartRef"}}, o.References...)
-		}
-		return o.References
-	case *Kustomization:
-		return o.References
-	case *ResourceSet:
-		return o.References
-	case *Source:
-		return o.References
-	}
-	return nil
-}
-
-// Source returns the source of the Kustomization's files, or the zero Ref.
-func (k *Kustomization) Source() Ref {
-	for _, r := range k.References {
-		if r.Reason == TakesFiles {
-			return r.Ref
-		}
-	}
-	return Ref{}
-}
-
 // Surroundings is what is known of a whole cluster beyond the objects of its
 // Graph. Of loose files, no kind is Listed.
 type Surroundings struct {
@@ -121,10 +39,7 @@ func (g *Graph) BootstrapNeeds() (needs []Ref) {
 		}
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
-		for _, d := range queue[0].Dependencies {
-			add(Ref{KindKustomization, d.ID})
-		}
-		for _, r := range queue[0].References {
+		for r := range queue[0].Edges() {
 			if r.Reason != HealthCheck {
 				add(r.Ref)
 			}

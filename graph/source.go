@@ -1,21 +1,15 @@
 package graph
 
-import "slices"
-
 // ChartSources returns the sources through which r gets its chart: a repository, or a HelmChart and,
 // if that exists, its repository. A release whose repository is a part of its spec has none.
 func (g *Graph) ChartSources(r *Release) (way []Ref) {
-	for o := Object(r); o != nil; {
-		references := ReferencesOf(o)
-		i := slices.IndexFunc(references, func(r Reference) bool { return r.Reason == TakesChart })
-		if i < 0 {
-			break
-		}
-		way = append(way, references[i].Ref)
-		if references[i].Kind != KindHelmChart || len(way) > 1 {
-			break
-		}
-		o = g.Get(references[i].Ref)
+	way = r.Referenced(TakesChart)
+	if len(way) == 0 {
+		return nil
 	}
-	return way
+	// A release with both a chartRef and a chart has the chartRef first.
+	if chart := g.Get(way[0]); chart != nil && way[0].Kind == KindHelmChart {
+		return append(way[:1], chart.Common().Referenced(TakesChart)...)
+	}
+	return way[:1]
 }

@@ -27,41 +27,22 @@ func (g *Graph) waits(onlyPresent bool) *Waits {
 	}
 	if w.onlyPresent = onlyPresent; onlyPresent {
 		for _, o := range objects {
-			for _, ref := range appliedBy(o) {
+			for _, ref := range o.Common().Applies {
 				w.of(ref)
 			}
 		}
 	}
 	for i, o := range objects {
-		w.objects[i].exists = true
-		switch o := o.(type) {
-		case *Release:
-			w.objects[i].applies, w.objects[i].suspended = len(o.Applies) > 0, o.Suspended
-			w.addRelease(o)
-		case *Kustomization:
-			w.objects[i].applies, w.objects[i].suspended = true, o.Suspended
-			w.addKustomization(g, o)
-		case *ResourceSet:
-			w.objects[i].applies, w.objects[i].suspended = true, o.Suspended
-			w.addResourceSet(o)
-		}
+		n, kind := o.Common(), o.Ref().Kind
+		w.objects[i].exists, w.objects[i].suspended = true, n.Suspended
+		w.objects[i].applies = len(n.Applies) > 0 || kind == KindKustomization || kind == KindResourceSet
+		w.addDependencies(g, o)
+		w.addSteps(o)
 		w.addReferences(o)
 	}
 	w.addAPIs(g, objects)
 	w.dropAppliersOfBootstrap(g.Surroundings())
 	return w
-}
-
-func appliedBy(o Object) []Ref {
-	switch o := o.(type) {
-	case *Release:
-		return o.Applies
-	case *Kustomization:
-		return o.Applies
-	case *ResourceSet:
-		return slices.Concat(o.Steps...)
-	}
-	return nil
 }
 
 // number gives an object its nodes, each waiting for the one before.
@@ -108,62 +89,58 @@ func (w *Waits) addChecked(from int32, refs []Ref, e edge) {
 	}
 }
 
-func (w *Waits) addRelease(r *Release) {
-	self := w.of(r.Ref())
-	for _, d := range r.Dependencies {
-		w.await(self.stored+1, Ref{KindRelease, d.ID}, Ready, edge{field: d.Field, reason: DependsOn, lax: !d.WaitsForReady()})
-	}
-	w.addApplied(self.stored+1, r.Applies)
-	if !slices.Contains(r.SkipsWait, "install") {
-		w.addChecked(self.ready, r.Applies, edge{reason: WaitsForApplied})
+func (w *Waits) addDependencies(g *Graph, o Object) {
+	applied := w.of(o.Ref()).stored + 1
+	for _, d := range o.Common().Dependencies {
+		if d.Reason == NeedsStored {
+			w.await(applied, d.Ref, Stored, edge{field: d.Field, reason: NeedsStored})
+			continue
+		}
+		e := edge{field: d.Field, reason: DependsOn, lax: !d.WaitsForReady()}
+		if k, ok := o.(*Kustomization); ok {
+			// Flux compares revisions only within one source, and not under a readyExpr.
+			other := g.Kustomization(d.ID)
+			e.field, e.fresh = d.Field+"/name", d.ReadyExpr == "" && other != nil && other.Source() == k.Source()
+		}
+		w.await(applied, d.Ref, Ready, e)
 	}
 }
 
-func (w *Waits) addKustomization(g *Graph, k *Kustomization) {
-	self := w.of(k.Ref())
-	for _, d := range k.Dependencies {
-		// Flux compares revisions only within one source, and not under a readyExpr.
-		other := g.Kustomization(d.ID)
-		w.await(self.stored+1, Ref{KindKustomization, d.ID}, Ready, edge{
-			field: d.Field + "/name", reason: DependsOn,
-			lax: !d.WaitsForReady(), fresh: d.ReadyExpr == "" && other != nil && other.Source() == k.Source(),
-		})
-	}
-	w.addApplied(self.stored+1, k.Applies)
-	if k.Wait {
-		w.addChecked(self.ready, k.Applies, edge{field: "/spec/wait", reason: WaitsForApplied})
-		return
-	}
-	w.addChecked(self.ready, k.HealthChecks, edge{field: "/spec/healthChecks", reason: HealthCheck})
-	for _, r := range k.References {
-		if r.Reason == HealthCheck && r.Kind != KindRelease && r.Kind != KindKustomization {
-			w.addChecked(self.ready, []Ref{r.Ref}, edge{field: r.Field, reason: HealthCheck})
+// addSteps makes what an object applies wait for it, and it for those if it does.
+func (w *Waits) addSteps(o Object) {
+	self, steps := w.of(o.Ref()), [][]Ref{o.Common().Applies}
+	waitsForLast, last := false, edge{field: "/spec/wait", reason: WaitsForApplied}
+	switch o := o.(type) {
+	case *Release:
+		waitsForLast, last.field = !slices.Contains(o.SkipsWait, "install"), ""
+	case *Kustomization:
+		waitsForLast = o.Wait
+	case *ResourceSet:
+		if waitsForLast = o.Wait; len(o.Steps) > 0 {
+			steps = o.Steps
 		}
 	}
-}
-
-func (w *Waits) addResourceSet(s *ResourceSet) {
-	self := w.of(s.Ref())
-	for i, refs := range s.Steps {
+	for i, refs := range steps {
 		step := self.stored + 1 + int32(i)
 		w.addApplied(step, refs)
 		if step+1 < self.ready {
 			w.addChecked(step+1, refs, edge{field: "/spec/steps/" + strconv.Itoa(i), reason: EarlierStep})
-		} else if s.Wait {
-			w.addChecked(self.ready, refs, edge{field: "/spec/wait", reason: WaitsForApplied})
+		} else if waitsForLast {
+			w.addChecked(self.ready, refs, last)
 		}
 	}
 }
 
 func (w *Waits) addReferences(o Object) {
-	applied := w.of(o.Ref()).stored + 1
-	for _, r := range ReferencesOf(o) {
-		switch r.Reason {
+	self := w.of(o.Ref())
+	for _, r := range o.Common().References {
+		switch e := (edge{field: r.Field, reason: r.Reason}); r.Reason {
 		case HealthCheck:
-		case DependsOn, TakesChart, TakesFiles:
-			w.await(applied, r.Ref, Ready, edge{field: r.Field, reason: r.Reason})
+			w.addChecked(self.ready, []Ref{r.Ref}, e)
+		case TakesChart, TakesFiles:
+			w.await(self.stored+1, r.Ref, Ready, e)
 		default:
-			w.await(applied, r.Ref, Stored, edge{field: r.Field, reason: r.Reason})
+			w.await(self.stored+1, r.Ref, Stored, e)
 		}
 	}
 }

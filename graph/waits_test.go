@@ -3,7 +3,6 @@ package graph_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -75,6 +74,18 @@ func TestALongChainGivesItsNearestReleases(t *testing.T) {
 	}
 }
 
+func TestWavesOfReleasesAlone(t *testing.T) {
+	for text, want := range map[string]string{
+		"web->api web->db api->db db cache": "cache db | api | web",
+		"web->absent self->self":            "self web",
+		"top->a a->b b->a b->base base":     "base | a b | top",
+	} {
+		if got := wavesText(graphtest.Graph(t, text).Waits().Waves()); got != want {
+			t.Errorf("%s: got %q, want %q", text, got, want)
+		}
+	}
+}
+
 func TestWavesKeepEveryOrder(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 300 {
@@ -84,9 +95,6 @@ func TestWavesKeepEveryOrder(t *testing.T) {
 				releases += fmt.Sprintf("->r%d", random.IntN(7))
 			}
 			kustomizations += fmt.Sprintf(" K%d=r%d;after=K%d%s", i, random.IntN(6), i+1+random.IntN(3), []string{"", ";wait"}[random.IntN(2)])
-		}
-		if g := graphtest.Graph(t, releases); !reflect.DeepEqual(g.Waits().Waves(), g.Waves()) {
-			t.Fatalf("%s: got %v, want %v", releases, g.Waits().Waves(), g.Waves())
 		}
 		g := graphtest.Repository(t, releases, kustomizations)
 		w := g.Waits()
@@ -112,7 +120,7 @@ func TestWavesKeepEveryOrder(t *testing.T) {
 
 func TestAReleaseAppliesObjects(t *testing.T) {
 	g := graphtest.Graph(t, "child->parent")
-	g.Put(&graph.Release{ID: graphtest.ID("parent"), Applies: graphtest.Refs("child")})
+	g.Put(&graph.Release{Node: graph.Node{ID: graphtest.ID("parent"), Applies: graphtest.Refs("child")}})
 	want := "[{[HelmRelease apps/parent has HelmRelease apps/child in its chart, and Helm waits for it HelmRelease apps/child depends on HelmRelease apps/parent] false}]"
 	if got := fmt.Sprint(g.Waits().Loops()); got != want {
 		t.Errorf("got %s", got)
@@ -136,7 +144,7 @@ func TestWhichReadyExprsWaitForReady(t *testing.T) {
 		},
 	} {
 		for _, expression := range expressions {
-			if got := (graph.Dependency{ReadyExpr: expression}).WaitsForReady(); got != want {
+			if got := (graph.Edge{ReadyExpr: expression}).WaitsForReady(); got != want {
 				t.Errorf("%q: got %v", expression, got)
 			}
 		}

@@ -131,7 +131,7 @@ func TestATenantLearnsNothingOfAForbiddenNamespace(t *testing.T) {
 			g := graphtest.Graph(t, stored)
 			change := writeOf(t, g, "web->data/db(>=2)")
 			change.Batch = batch
-			answers = append(answers, fmt.Sprint(policy.Admit(policy.Input{Graph: g, Policies: policies}, change)))
+			answers = append(answers, fmt.Sprintf("%#v", policy.Admit(policy.Input{Graph: g, Policies: policies}, change)))
 		}
 		if answers = slices.Compact(answers); len(answers) != 1 || !strings.Contains(answers[0], "cross-namespace") {
 			t.Errorf("the answers differ:\n%s", strings.Join(answers, "\n"))

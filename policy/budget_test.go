@@ -71,7 +71,7 @@ func TestAReleaseTooCostlyToJudgeStaysEditableButGainsNoDependency(t *testing.T)
 }
 
 func TestALongLoopIsChargedBeforeItRuns(t *testing.T) {
-	web := &graph.Release{ID: graphtest.ID("web"), Manifest: []byte(`{"list":"` + strings.Repeat(",", 100_000) + `"}`)}
+	web := &graph.Release{Node: graph.Node{ID: graphtest.ID("web")}, Manifest: []byte(`{"list":"` + strings.Repeat(",", 100_000) + `"}`)}
 	in := policy.Input{Graph: graph.New(), Policies: compilePolicies(t, custom("object.list.split(',').all(s, true)"))}
 	if v := policy.Admit(in, policy.Change{New: web}); outcome(v) != "deny:r0" || !strings.Contains(v.Denials[0].Message, "cost limit") {
 		t.Errorf("got %+v", v)
@@ -116,7 +116,7 @@ func TestANoisyNamespaceHidesNoOtherDependent(t *testing.T) {
 	g := graphtest.Graph(t, "db quiet/web->apps/db(1.x)")
 	wide := graphtest.Graph(t, "web->db("+strings.ReplaceAll(strings.TrimSpace(numbered(32, "#.0.x")), " ", "||")+")").Releases()[0]
 	for i := range 2000 {
-		g.Put(&graph.Release{ID: graph.ID{Namespace: "noisy", Name: fmt.Sprint(i)}, Dependencies: wide.Dependencies})
+		g.Put(&graph.Release{Node: graph.Node{ID: graph.ID{Namespace: "noisy", Name: fmt.Sprint(i)}, Dependencies: wide.Dependencies}})
 	}
 	v := policy.Admit(policy.Input{Graph: g}, writeOf(t, g, "db@2.0.0"))
 	if len(v.Denials) != 1 || !strings.Contains(v.Denials[0].Message, "quiet/web") || !strings.Contains(fmt.Sprint(v.Warnings), "was not judged") {
@@ -161,9 +161,9 @@ func TestPatchesAreBoundedByWhatTheyCost(t *testing.T) {
 		"a dashboard":         {[]string{dashboard}, "deny:invalid-post-renderer"},
 		"too many":            {slices.Repeat([]string{flow(0)}, 2000), "warn:invalid-post-renderer"},
 	} {
-		web := &graph.Release{ID: graphtest.ID("web")}
+		web := &graph.Release{Node: graph.Node{ID: graphtest.ID("web")}}
 		for i, text := range c.texts {
-			web.Patches = append(web.Patches, graph.Patch{Text: text, HasTarget: true, Field: fmt.Sprint("/", i)})
+			web.Patches = append(web.Patches, graph.Patch{Text: text, Target: &graph.PatchTarget{}, Field: fmt.Sprint("/", i)})
 		}
 		if got := outcome(policy.Admit(policy.Input{Graph: graph.New()}, policy.Change{New: web})); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)

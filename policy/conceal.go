@@ -2,7 +2,6 @@ package policy
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/helmlatch/helmlatch/graph"
 )
@@ -39,14 +38,11 @@ func (x *run) unreadable(about graph.Object, ref graph.Ref) bool {
 
 func namedBy(o graph.Object) map[graph.Ref]bool {
 	named := map[graph.Ref]bool{}
-	for _, d := range graph.DependenciesOf(o) {
-		named[graph.Ref{Kind: o.Ref().Kind, ID: d.ID}] = true
-	}
-	for _, r := range graph.ReferencesOf(o) {
-		named[r.Ref] = true
+	for e := range o.Common().Edges() {
+		named[e.Ref] = true
 	}
 	if k, ok := o.(*graph.Kustomization); ok {
-		for _, ref := range slices.Concat(k.HealthChecks, k.Applies) {
+		for _, ref := range k.Applies {
 			named[ref] = true
 		}
 	}

@@ -124,7 +124,7 @@ func (x *run) judge(r rule, check func(input) []Finding, release *graph.Release)
 func (x *run) decideAlone(r rule, f Finding) []Decision {
 	subject, ok := x.Graph.Get(f.Object).(*graph.Release)
 	if !ok {
-		subject = &graph.Release{ID: f.Object.ID} // Policies can still match its namespace.
+		subject = &graph.Release{Node: graph.Node{ID: f.Object.ID}} // Policies can still match its namespace.
 	}
 	return x.judge(r, func(input) []Finding { return []Finding{f} }, subject)
 }

@@ -29,7 +29,7 @@ func (d demand) String() string {
 	return strings.Join(d.ranges, " and ")
 }
 
-func demandsOf(from graph.ID, entries []graph.Dependency) []demand {
+func demandsOf(from graph.ID, entries []graph.Edge) []demand {
 	var demands []demand
 	for _, e := range entries {
 		if e.Range == nil {
@@ -53,7 +53,7 @@ func demandOn(r *graph.Release, on graph.ID) (demand, bool) {
 	if r == nil {
 		return demand{}, false
 	}
-	entries := make([]graph.Dependency, 0, 2)
+	entries := make([]graph.Edge, 0, 2)
 	for _, e := range r.Dependencies {
 		if e.ID == on && e.Range != nil {
 			entries = append(entries, e)

@@ -59,11 +59,11 @@ func (p *replay) wedged(r refusal) Finding {
 	f.Fix = r.Fix
 	for i, from := range r.parties {
 		to := r.parties[(i+1)%len(r.parties)]
-		now := p.Graph.Get(graph.Ref{Kind: r.ref.Kind, ID: from})
-		switch entry, stays := entryFor(graph.DependenciesOf(now), to); {
+		ref := graph.Ref{Kind: r.ref.Kind, ID: from}
+		switch entry, stays := entryFor(p.Graph.Dependencies(ref), to); {
 		case from == r.ref.ID:
 			f.Field = entry.Field
-		case now == nil:
+		case p.Graph.Get(ref) == nil:
 			f.Fix = fmt.Sprintf("delete %s from the cluster first, in a commit of its own or, if nothing prunes it, by hand", from)
 		case !stays || !entry.WaitsForReady():
 			f.Fix = fmt.Sprintf("remove the dependency of %s on %s in one commit, and add the new one in the next", from, to)

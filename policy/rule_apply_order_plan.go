@@ -156,8 +156,10 @@ func componentsAcross(graphs ...*graph.Graph) map[graph.Ref]int {
 	for _, g := range graphs {
 		for o := range g.All() {
 			from := o.Ref()
-			for _, d := range graph.DependenciesOf(o) {
-				needs[from] = append(needs[from], graph.Ref{Kind: from.Kind, ID: d.ID})
+			for _, d := range o.Common().Dependencies {
+				if from.Kind != graph.KindResourceSet { // Admission does not see those.
+					needs[from] = append(needs[from], d.Ref)
+				}
 			}
 		}
 	}

@@ -128,7 +128,7 @@ func reconcile(random *rand.Rand, base, head *graph.Graph) (converged bool, deni
 	}
 	for {
 		runnable := slices.DeleteFunc(slices.Clone(kustomizations), func(k *graph.Kustomization) bool {
-			return ready[k.ID] || failures[k.ID] > 1 || slices.ContainsFunc(k.Dependencies, func(d graph.Dependency) bool { return !ready[d.ID] })
+			return ready[k.ID] || failures[k.ID] > 1 || slices.ContainsFunc(k.Dependencies, func(d graph.Edge) bool { return !ready[d.ID] })
 		})
 		if len(runnable) == 0 {
 			return len(ready) == len(kustomizations), denials

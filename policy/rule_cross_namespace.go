@@ -38,7 +38,7 @@ func crossNamespaceRule() rule {
 }
 
 func forbiddenSources(in input) (findings []Finding) {
-	for _, r := range graph.ReferencesOf(in.release) {
+	for _, r := range in.release.References {
 		if in.config.IncludeSources && r.Reason == graph.TakesChart && forbids(in.config, in.release, r.ID) {
 			f := in.finding(r.Field+"/namespace",
 				fmt.Sprintf("%s may not take its chart from %s, which is in another namespace", in.release.ID, r.Ref),

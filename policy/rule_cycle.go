@@ -63,7 +63,7 @@ func blocks(g *graph.Graph, cycle []graph.ID) bool {
 // readyWaits has the answer for each readyExpr seen so far, since many entries can share a long one.
 type readyWaits map[string]bool
 
-func (known readyWaits) waitsForReady(d graph.Dependency) bool {
+func (known readyWaits) waitsForReady(d graph.Edge) bool {
 	if d.ReadyExpr == "" || d.Range != nil || d.RangeOmitted {
 		return true
 	}
@@ -77,10 +77,10 @@ func (known readyWaits) waitsForReady(d graph.Dependency) bool {
 func withoutLaxEntries(g *graph.Graph, releases []*graph.Release) *graph.Graph {
 	g = g.Fork()
 	known := readyWaits{}
-	lax := func(d graph.Dependency) bool { return !known.waitsForReady(d) }
+	lax := func(d graph.Edge) bool { return !known.waitsForReady(d) }
 	for _, r := range releases {
 		if r != nil && slices.ContainsFunc(r.Dependencies, lax) {
-			g.Put(&graph.Release{ID: r.ID, Dependencies: slices.DeleteFunc(slices.Clone(r.Dependencies), lax)})
+			g.Put(&graph.Release{Node: graph.Node{ID: r.ID, Dependencies: slices.DeleteFunc(slices.Clone(r.Dependencies), lax)}})
 		}
 	}
 	return g

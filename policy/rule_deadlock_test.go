@@ -64,7 +64,7 @@ func TestALoopThroughAReadyExprThatReadsNoStatusOnlyWarns(t *testing.T) {
 		"dep.status.conditions.exists(c, c.type == 'Ready' && c.status != '')": "error",
 	} {
 		g := repository(t, "", "A;after=B")
-		g.Put(&graph.Kustomization{ID: graphtest.ID("B"), Dependencies: []graph.Dependency{{ID: graphtest.ID("A"), ReadyExpr: expr}}})
+		g.Put(&graph.Kustomization{Node: graph.Node{ID: graphtest.ID("B"), Dependencies: []graph.Edge{{Ref: graphtest.Refs("A")[0], Reason: graph.DependsOn, ReadyExpr: expr}}}})
 		if got := Check(Input{Graph: g}); outcome(got) != "deadlock(A B)" || string(got[0].Severity) != want {
 			t.Errorf("%s: got %+v, want one %s", expr, got, want)
 		}

@@ -15,18 +15,18 @@ const Deadlock = "deadlock"
 func (x *run) admitKustomization(k *graph.Kustomization) (decisions []Decision) {
 	entries := k.Dependencies[:min(len(k.Dependencies), limits.Dependencies)]
 	cut := len(entries) < len(k.Dependencies)
-	cycleThrough := func(first []graph.ID, follow func(graph.Dependency) bool) []graph.ID {
-		return x.Graph.KustomizationCycle(k.ID, first, func(from *graph.Kustomization, d graph.Dependency) bool {
+	cycleThrough := func(first []graph.ID, follow func(graph.Edge) bool) []graph.ID {
+		return x.Graph.KustomizationCycle(k.ID, first, func(from *graph.Kustomization, d graph.Edge) bool {
 			cut = cut || slices.Contains(from.Omitted, "dependencies")
 			return follow(d)
 		})
 	}
 
 	var findings []Finding
-	added := graph.AddedWaits(graph.DependenciesOf(x.write.Old), entries)
+	added := graph.AddedWaits(x.before.Graph.Dependencies(k.Ref()), entries)
 	if path := cycleThrough(added, readyWaits{}.waitsForReady); path != nil {
 		findings = append(findings, x.kustomizationCycle(path))
-	} else if path := cycleThrough(idsOf(entries), func(graph.Dependency) bool { return true }); path != nil {
+	} else if path := cycleThrough(idsOf(entries), func(graph.Edge) bool { return true }); path != nil {
 		f := x.kustomizationCycle(path)
 		f.Message, f.advisory = f.Message+" (it is stored already, or a readyExpr in it does not wait for Ready)", true
 		findings = append(findings, f)
@@ -45,7 +45,7 @@ func (x *run) admitKustomization(k *graph.Kustomization) (decisions []Decision) 
 	return decisions
 }
 
-func idsOf(entries []graph.Dependency) (ids []graph.ID) {
+func idsOf(entries []graph.Edge) (ids []graph.ID) {
 	for _, d := range entries {
 		ids = append(ids, d.ID)
 	}
@@ -67,9 +67,9 @@ func (x *run) kustomizationCycle(path []graph.ID) Finding {
 	return f
 }
 
-func entryFor(entries []graph.Dependency, on graph.ID) (graph.Dependency, bool) {
-	if i := slices.IndexFunc(entries, func(d graph.Dependency) bool { return d.ID == on }); i >= 0 {
+func entryFor(entries []graph.Edge, on graph.ID) (graph.Edge, bool) {
+	if i := slices.IndexFunc(entries, func(d graph.Edge) bool { return d.ID == on }); i >= 0 {
 		return entries[i], true
 	}
-	return graph.Dependency{}, false
+	return graph.Edge{}, false
 }

@@ -19,7 +19,7 @@ func dependencySkipsWaitRule() rule {
 		},
 		check: func(in input) []Finding {
 			var findings []Finding
-			in.eachDependency(func(d graph.Dependency, target *graph.Release) {
+			in.eachDependency(func(d graph.Edge, target *graph.Release) {
 				if target != nil && len(target.SkipsWait) > 0 {
 					findings = append(findings, in.finding(d.Field+"/name",
 						fmt.Sprintf("%s depends on %s, which has disableWait for %s and so is Ready before its workloads are",
@@ -110,7 +110,7 @@ func (u *unawaited) visit(k *graph.Kustomization, awaited bool) {
 	u.seen[k.Ref()] = true
 	checked := map[graph.Ref]bool{}
 	if awaited && !k.Wait {
-		u.markChecked(k.HealthChecks, checked)
+		u.markChecked(k.Referenced(graph.HealthCheck), checked)
 	}
 	before := len(u.releases)
 	for _, ref := range k.Applies {
@@ -130,7 +130,7 @@ func (u *unawaited) visit(k *graph.Kustomization, awaited bool) {
 // releases, or a workload or a CRD, which stands for whichever release installs it.
 func choosesChecks(k *graph.Kustomization) bool {
 	checked := map[graph.Ref]bool{}
-	for _, ref := range k.HealthChecks {
+	for _, ref := range k.Referenced(graph.HealthCheck) {
 		checked[ref] = ref.Kind == graph.KindRelease
 	}
 	return k.ChecksOthers || slices.ContainsFunc(k.Applies, func(ref graph.Ref) bool { return checked[ref] })

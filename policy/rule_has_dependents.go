@@ -50,7 +50,7 @@ func usersOfCRDs(in input) []Finding {
 	}
 	var names, groups []string
 	for o := range in.Graph.All() {
-		group := graph.GroupFrom(in.release.APIs, graph.APIsOf(o))
+		group := graph.GroupFrom(in.release.APIs, o.Common().APIs)
 		if r, ok := o.(*graph.Release); group == "" || ok && (r.Terminating || r.DependsOn(in.release.ID)) {
 			continue
 		}

@@ -29,7 +29,7 @@ func undecidedDependencies(x *run) []Finding {
 	var findings []Finding
 	for _, r := range x.Graph.Releases() {
 		in := input{run: x, release: r}
-		in.eachDependency(func(d graph.Dependency, target *graph.Release) {
+		in.eachDependency(func(d graph.Edge, target *graph.Release) {
 			if target == nil && !x.external(r, d.ID) && x.undecidedTarget(d.ID) {
 				findings = append(findings, in.finding(d.Field+"/name",
 					fmt.Sprintf("%s depends on %s, and an unresolved variable leaves open whether that exists", r.ID, d.ID),

@@ -3,7 +3,6 @@ package policy
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
 )
@@ -51,7 +50,7 @@ func unresolvableVersion(in input) []Finding {
 	if in.release.ChartRef != nil {
 		field = "/spec/chartRef"
 	}
-	if strings.Contains(declared.Reason(), "@") {
+	if declared.HasStrayDigest() {
 		fix = "leave the digest out of it: an OCIRepository takes one in spec.ref.digest"
 	}
 	f := in.finding(field, fmt.Sprintf("Flux can never find the chart of %s: %s", in.release.ID, declared.Reason()), fix)

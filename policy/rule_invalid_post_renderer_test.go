@@ -1,6 +1,7 @@
 package policy_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -36,9 +37,6 @@ spec:
 // kustomizeAccepts applies a patch as helm-controller does.
 func kustomizeAccepts(t *testing.T, p graph.Patch) bool {
 	patch := types.Patch{Patch: p.Text}
-	if p.HasTarget {
-		patch.Target = &types.Selector{ResId: resid.ResId{Gvk: resid.Gvk{Kind: "ConfigMap"}}}
-	}
 	if to := p.Target; to != nil {
 		patch.Target = &types.Selector{
 			ResId:         resid.ResId{Gvk: resid.Gvk{Group: to.Group, Version: to.Version, Kind: to.Kind}, Name: to.Name, Namespace: to.Namespace},
@@ -99,8 +97,8 @@ func TestPatchesAreJudgedAsKustomizeWould(t *testing.T) {
 		"kind: ConfigMap\nmetadata: [name]\n",
 		"",
 	} {
-		for _, hasTarget := range []bool{true, false} {
-			patch := graph.Patch{Text: text, HasTarget: hasTarget}
+		for _, target := range []*graph.PatchTarget{{Kind: "ConfigMap"}, nil} {
+			patch := graph.Patch{Text: text, Target: target}
 			findings := policy.Check(policy.Input{Graph: graph.New(&graph.Release{Patches: []graph.Patch{patch}})})
 			if accepted := kustomizeAccepts(t, patch); accepted != (len(findings) == 0) {
 				t.Errorf("%+v: kustomize accepts it: %t; the findings are %+v", patch, accepted, findings)
@@ -111,8 +109,8 @@ func TestPatchesAreJudgedAsKustomizeWould(t *testing.T) {
 
 // judgePatch returns the findings of check, and the outcome of admission.
 func judgePatch(p graph.Patch) ([]policy.Finding, string) {
-	p.Field, p.HasTarget = "/spec/postRenderers/0/kustomize/patches/0/patch", true
-	web := &graph.Release{ID: graphtest.ID("web"), Patches: []graph.Patch{p}}
+	p.Field, p.Target = "/spec/postRenderers/0/kustomize/patches/0/patch", cmp.Or(p.Target, &graph.PatchTarget{})
+	web := &graph.Release{Node: graph.Node{ID: graphtest.ID("web")}, Patches: []graph.Patch{p}}
 	return policy.Check(policy.Input{Graph: graph.New(web)}), outcome(policy.Admit(policy.Input{Graph: graph.New()}, policy.Change{New: web}))
 }
 
@@ -167,7 +165,7 @@ func TestAPathThatCannotExistFailsCheckAndWarnsAtAdmission(t *testing.T) {
 
 func TestIgnoredDocumentsOnlyWarn(t *testing.T) {
 	for _, rest := range []string{"- {op: remove, path: /absent}", "@ not YAML"} {
-		patch := graph.Patch{Text: "- {op: add, path: /x, value: y}\n---\n" + rest, HasTarget: true}
+		patch := graph.Patch{Text: "- {op: add, path: /x, value: y}\n---\n" + rest, Target: &graph.PatchTarget{Kind: "ConfigMap"}}
 		findings, admitted := judgePatch(patch)
 		if !kustomizeAccepts(t, patch) || len(findings) != 1 || findings[0].Severity != policy.Warning || admitted != "warn:invalid-post-renderer" {
 			t.Errorf("%s: admission gives %q, and check %+v", rest, admitted, findings)

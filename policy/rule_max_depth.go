@@ -34,7 +34,7 @@ func maxDepthRule() rule {
 }
 
 func tooDeep(in input) []Finding {
-	var deepest graph.Dependency
+	var deepest graph.Edge
 	depth := 1
 	for _, d := range in.dependencies() {
 		if through := 1 + in.chainFrom(d.ID).depth; through > depth && d.ID != in.release.ID {

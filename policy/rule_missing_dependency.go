@@ -22,7 +22,7 @@ func missingDependencyRule() rule {
 		},
 		check: func(in input) []Finding {
 			var findings []Finding
-			in.eachDependency(func(d graph.Dependency, target *graph.Release) {
+			in.eachDependency(func(d graph.Edge, target *graph.Release) {
 				// Flux's finalizer keeps a deleted release until it is uninstalled.
 				deleted := target != nil && target.Terminating && in.write != nil
 				if target != nil && !deleted || in.external(in.release, d.ID) || in.undecidedTarget(d.ID) {

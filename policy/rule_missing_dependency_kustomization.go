@@ -20,10 +20,10 @@ func missingKustomizations(x *run, report func(Finding)) {
 	}
 	for _, k := range all {
 		for _, d := range k.Dependencies {
-			if x.Graph.Kustomization(d.ID) != nil || x.external(&graph.Release{ID: k.ID}, d.ID) || x.undecided(d.String()) {
+			if x.Graph.Kustomization(d.ID) != nil || x.external(&graph.Release{Node: graph.Node{ID: k.ID}}, d.ID) || x.undecided(d.ID.String()) {
 				continue
 			}
-			if slices.ContainsFunc(templates, func(t *regexp.Regexp) bool { return t.MatchString(d.String()) }) {
+			if slices.ContainsFunc(templates, func(t *regexp.Regexp) bool { return t.MatchString(d.ID.String()) }) {
 				continue
 			}
 			report(Finding{

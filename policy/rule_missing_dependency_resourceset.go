@@ -8,17 +8,17 @@ import (
 )
 
 // isDependency is true of the entries of a ResourceSet's dependsOn that missing-dependency judges.
-func isDependency(r graph.Reference) bool {
+func isDependency(r graph.Edge) bool {
 	return (r.Reason == graph.DependsOn || r.Reason == graph.NeedsStored) &&
 		(r.Kind == graph.KindRelease || r.Kind == graph.KindKustomization || r.Kind == graph.KindResourceSet || isTemplate(r))
 }
 
-func isTemplate(r graph.Reference) bool { return strings.Contains(r.ID.String(), "<<") }
+func isTemplate(r graph.Edge) bool { return strings.Contains(r.ID.String(), "<<") }
 
 // missingOfResourceSets is the part of missing-dependency that judges a ResourceSet's dependsOn.
 func missingOfResourceSets(x *run, report func(Finding)) {
 	for _, s := range x.Graph.ResourceSets() {
-		for _, r := range s.References {
+		for _, r := range s.Dependencies {
 			if !isDependency(r) || !x.lacks(s, r.Ref) {
 				continue
 			}

@@ -60,7 +60,7 @@ func missingReferences(x *run, report func(Finding)) {
 			continue
 		}
 		f := Finding{
-			Object: o.Ref(), Related: []graph.ID{r.ID}, Field: r.Field + "/name", Fix: fix, advisory: !certain || suspended(o),
+			Object: o.Ref(), Related: []graph.ID{r.ID}, Field: r.Field + "/name", Fix: fix, advisory: !certain || o.Common().Suspended,
 			Message: graph.Wait{From: graph.Milestone{Ref: o.Ref()}, To: graph.Milestone{Ref: r.Ref}, Reason: r.Reason}.String() + ", which does not exist",
 		}
 		if !certain && len(x.settings(missingReferenceRule(), subjectOf(o))) > 0 {
@@ -73,11 +73,11 @@ func missingReferences(x *run, report func(Finding)) {
 }
 
 // absentReferences yields each object's first reference to each absent object.
-func (x *run) absentReferences(around *graph.Surroundings) iter.Seq2[graph.Object, graph.Reference] {
-	return func(yield func(graph.Object, graph.Reference) bool) {
+func (x *run) absentReferences(around *graph.Surroundings) iter.Seq2[graph.Object, graph.Edge] {
+	return func(yield func(graph.Object, graph.Edge) bool) {
 		for _, o := range x.Graph.Objects() {
 			seen := map[graph.Ref]bool{}
-			for _, r := range graph.ReferencesOf(o) {
+			for r := range o.Common().Edges() {
 				if !around.Listed[r.Kind] || isDependency(r) || seen[r.Ref] || !x.lacks(o, r.Ref) {
 					continue
 				}
@@ -97,18 +97,6 @@ func madeByHand(kind graph.Kind) bool {
 	}, kind)
 }
 
-func suspended(o graph.Object) bool {
-	switch o := o.(type) {
-	case *graph.Release:
-		return o.Suspended
-	case *graph.Kustomization:
-		return o.Suspended
-	case *graph.ResourceSet:
-		return o.Suspended
-	}
-	return false
-}
-
 // lacks reports whether what an object refers to is absent, whatever the variables turn out to be.
 func (x *run) lacks(o graph.Object, ref graph.Ref) bool {
 	if x.Graph.Has(ref) || x.undecided(ref.String()) {
@@ -123,16 +111,16 @@ func subjectOf(o graph.Object) *graph.Release {
 	if r, ok := o.(*graph.Release); ok {
 		return r
 	}
-	return &graph.Release{ID: o.Ref().ID}
+	return &graph.Release{Node: graph.Node{ID: o.Ref().ID}}
 }
 
 // slip returns the fix for a reference to an absent object, and whether the cluster shows what went wrong.
-func (x *run) slip(o graph.Object, r graph.Reference) (fix string, certain bool) {
+func (x *run) slip(o graph.Object, r graph.Edge) (fix string, certain bool) {
 	known, around, own := x.catalog(r.Kind), x.Graph.Surroundings(), o.Ref().Namespace
 	if around == nil {
 		around = &graph.Surroundings{}
 	}
-	hidden := x.hiddenFrom(&graph.Release{ID: o.Ref().ID})
+	hidden := x.hiddenFrom(&graph.Release{Node: graph.Node{ID: o.Ref().ID}})
 	var namespaces, names []string
 	if !x.exhausted(namesCompared, own) {
 		namespaces, names = known.namespacesOf[r.Name], known.namesIn[r.Namespace]

@@ -100,7 +100,7 @@ func (p pruning) waitsForCommit(id graph.ID, other *graph.Kustomization) bool {
 	// An entry that this commit adds may reach the cluster after the prune.
 	entry, had := entryFor(old.Dependencies, other.ID)
 	return had && entry.ReadyExpr == "" && k != nil && k.Source() == other.Source() &&
-		slices.ContainsFunc(k.Dependencies, func(d graph.Dependency) bool { return d.ID == other.ID && d.ReadyExpr == "" })
+		slices.ContainsFunc(k.Dependencies, func(d graph.Edge) bool { return d.ID == other.ID && d.ReadyExpr == "" })
 }
 
 // deletedTogether returns a finding for each deleted release that other deleted ones need.

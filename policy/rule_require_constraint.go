@@ -18,8 +18,8 @@ func requireConstraintRule() rule {
 		},
 		check: func(in input) []Finding {
 			var findings []Finding
-			in.eachDependency(func(d graph.Dependency, _ *graph.Release) {
-				ranged := slices.ContainsFunc(in.release.Dependencies, func(e graph.Dependency) bool {
+			in.eachDependency(func(d graph.Edge, _ *graph.Release) {
+				ranged := slices.ContainsFunc(in.release.Dependencies, func(e graph.Edge) bool {
 					return e.ID == d.ID && (e.Range != nil || e.RangeOmitted)
 				})
 				// A range that cannot be read has a finding of its own.

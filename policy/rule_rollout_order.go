@@ -25,7 +25,7 @@ func rolloutOrderRule() rule {
 				return nil
 			}
 			var findings []Finding
-			in.eachDependency(func(d graph.Dependency, target *graph.Release) {
+			in.eachDependency(func(d graph.Edge, target *graph.Release) {
 				switch {
 				case target == nil || target == in.release:
 				case in.moves(in.release) && in.moves(target):
@@ -51,7 +51,7 @@ func (x *run) moves(r *graph.Release) bool {
 	return from.Known() && to.Known() && (!from.Set().SubsetOf(to.Set()) || !to.Set().SubsetOf(from.Set()))
 }
 
-func (in input) rolloutFindings(d graph.Dependency, target *graph.Release) []Finding {
+func (in input) rolloutFindings(d graph.Edge, target *graph.Release) []Finding {
 	r, old := in.release, in.Base.Release(in.release.ID)
 	from, to := in.Base.Version(in.Base.Release(target.ID)), in.Graph.Version(target)
 	needs, ranged := demandOn(r, target.ID)
@@ -87,11 +87,11 @@ func (in input) heldFor(target *graph.Release) bool {
 	if ranged && !r.GatesOff && in.moves(target) && needs.fit(in.Base.Version(in.Base.Release(target.ID))) == outside {
 		return true
 	}
-	return slices.ContainsFunc(r.Dependencies, func(d graph.Dependency) bool {
+	return slices.ContainsFunc(r.Dependencies, func(d graph.Edge) bool {
 		// An expression that stays as it was, and does not read the release, was true before and still is.
 		changes := strings.Contains(d.ReadyExpr, "self") ||
-			!slices.ContainsFunc(old.Dependencies, func(was graph.Dependency) bool { return was.ID == d.ID && was.ReadyExpr == d.ReadyExpr })
-		return d.ID == target.ID && d.ReadyExpr != "" && changes && graph.Dependency{ReadyExpr: d.ReadyExpr}.WaitsForReady()
+			!slices.ContainsFunc(old.Dependencies, func(was graph.Edge) bool { return was.ID == d.ID && was.ReadyExpr == d.ReadyExpr })
+		return d.ID == target.ID && d.ReadyExpr != "" && changes && graph.Edge{ReadyExpr: d.ReadyExpr}.WaitsForReady()
 	})
 }
 

@@ -53,7 +53,7 @@ func TestRolloutOrderOfValues(t *testing.T) {
 			g := repository(t, "web->db db", c.kustomizations)
 			web, db := g.Release(graphtest.ID("web")), g.Release(graphtest.ID("db"))
 			web.ValuesDigest, db.ValuesDigest = digest(c.web), digest(c.db)
-			db.References = []graph.Reference{{Ref: settings, Reason: graph.TakesValues}}
+			db.References = []graph.Edge{{Ref: settings, Reason: graph.TakesValues}}
 			g.SetSurroundings(&graph.Surroundings{Digests: map[graph.Ref]string{settings: digest(c.data)}})
 			if k := g.Kustomization(graphtest.ID("Apps")); k != nil {
 				k.Dependencies[0].ReadyExpr = c.readyExpr

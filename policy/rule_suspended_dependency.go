@@ -17,7 +17,7 @@ func suspendedDependencyRule() rule {
 		},
 		check: func(in input) []Finding {
 			var findings []Finding
-			in.eachDependency(func(d graph.Dependency, target *graph.Release) {
+			in.eachDependency(func(d graph.Edge, target *graph.Release) {
 				if target != nil && target.Suspended {
 					findings = append(findings, in.finding(d.Field+"/name",
 						fmt.Sprintf("%s depends on %s, which is suspended%s", in.release.ID, d.ID, running(target)),

@@ -40,7 +40,7 @@ func unservedAPIs(x *run) (findings []Finding) {
 	}
 	judge(graph.Ref{}, x.Graph.LooseAPIs())
 	for o := range x.Graph.All() {
-		judge(o.Ref(), graph.APIsOf(o))
+		judge(o.Ref(), o.Common().APIs)
 	}
 	return findings
 }

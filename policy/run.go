@@ -88,20 +88,20 @@ func (x *run) rules() []rule {
 
 // dependencies returns the release's entries, less those that it is not allowed
 // to know anything about.
-func (in input) dependencies() []graph.Dependency {
+func (in input) dependencies() []graph.Edge {
 	if len(in.Policies) == 0 {
 		return in.release.Dependencies
 	}
 	hidden := in.hiddenFrom(in.release)
-	return slices.DeleteFunc(slices.Clone(in.release.Dependencies), func(d graph.Dependency) bool { return hidden(d.ID) })
+	return slices.DeleteFunc(slices.Clone(in.release.Dependencies), func(d graph.Edge) bool { return hidden(d.ID) })
 }
 
 // eachDependency calls judge with the first entry for each release depended
 // on, and with that release, which is nil if it is absent.
-func (in input) eachDependency(judge func(d graph.Dependency, target *graph.Release)) {
+func (in input) eachDependency(judge func(d graph.Edge, target *graph.Release)) {
 	entries := in.dependencies()
 	for i, d := range entries {
-		if !slices.ContainsFunc(entries[:i], func(earlier graph.Dependency) bool { return earlier.ID == d.ID }) {
+		if !slices.ContainsFunc(entries[:i], func(earlier graph.Edge) bool { return earlier.ID == d.ID }) {
 			judge(d, in.Graph.Release(d.ID))
 		}
 	}

@@ -107,7 +107,7 @@ func unordered(o *flux.Object) []string {
 		return nil
 	}
 	ungated := slices.DeleteFunc(r.Needs(), func(id graph.ID) bool {
-		return slices.ContainsFunc(r.Dependencies, func(d graph.Dependency) bool { return d.ID == id && strings.HasPrefix(d.Field, "/spec/dependsOn/") }) ||
+		return slices.ContainsFunc(r.Dependencies, func(d graph.Edge) bool { return d.ID == id && strings.HasPrefix(d.Field, "/spec/dependsOn/") }) ||
 			slices.ContainsFunc(o.Gates, func(heading string) bool { return strings.HasPrefix(heading, flux.GatePrefix+id.String()+" ") })
 	})
 	if len(ungated) == 0 {

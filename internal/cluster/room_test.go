@@ -10,13 +10,13 @@ import (
 )
 
 func TestOneNamespaceCannotTakeAllTheRoom(t *testing.T) {
-	entries := make([]graph.Dependency, 512)
+	entries := make([]graph.Edge, 512)
 	for i := range entries {
 		entries[i].Name = strings.Repeat("n", 250)
 	}
 	var r room
 	fits := func(namespace string, i int) bool {
-		k := &graph.Kustomization{ID: graph.ID{Namespace: namespace, Name: fmt.Sprint(i)}, Dependencies: entries}
+		k := &graph.Kustomization{Node: graph.Node{ID: graph.ID{Namespace: namespace, Name: fmt.Sprint(i)}, Dependencies: entries}}
 		o := &flux.Object{Ref: k.Ref(), Node: k}
 		r.fit(o)
 		if o.Stripped != (len(k.Dependencies) < len(entries)) || o.Stripped != (len(k.Omitted) > 0) {

@@ -31,9 +31,9 @@ func randomObject(random *rand.Rand, kind graph.Kind, i int) *flux.Object {
 			Labels: map[string]string{"tier": fmt.Sprint(random.IntN(2))},
 		}
 	}
-	r := &graph.Release{ID: numbered(i).ID}
+	r := &graph.Release{Node: graph.Node{ID: numbered(i).ID}}
 	for range random.IntN(4) {
-		r.Dependencies = append(r.Dependencies, graph.Dependency{ID: numbered(random.IntN(names)).ID})
+		r.Dependencies = append(r.Dependencies, graph.Dependency(graph.KindRelease, numbered(random.IntN(names)).ID, ""))
 	}
 	return &flux.Object{Ref: r.Ref(), Node: r}
 }

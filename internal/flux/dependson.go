@@ -64,7 +64,8 @@ func (d releaseDecoder) dependsOnEntry(pointer string, raw jsontext.Value) bool 
 		d.defect(graph.BadField, pointer, "has no name", "give it the name of a HelmRelease")
 		return true
 	}
-	dependency := graph.Dependency{ID: ref.id(d.Namespace), ReadyExpr: readyExpr, Field: pointer}
+	dependency := graph.Dependency(graph.KindRelease, ref.id(d.Namespace), pointer)
+	dependency.ReadyExpr = readyExpr
 	if version := keys.get("version"); !isNull(version) && d.isString(pointer+"/version", version) && d.validNames(pointer, ref) {
 		dependency.Range = d.versionRange(pointer, scalar(version), dependency.ID)
 	}

@@ -43,7 +43,7 @@ func (d releaseDecoder) limitGates(sizeWithoutGates int) {
 }
 
 // gateBytesAtMost spares an ordinary release the writing of its gates.
-func gateBytesAtMost(entries []graph.Dependency) (size int) {
+func gateBytesAtMost(entries []graph.Edge) (size int) {
 	for _, entry := range entries {
 		if entry.Range != nil {
 			text := len(entry.Range.String())

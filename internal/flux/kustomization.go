@@ -34,15 +34,16 @@ func decodeKustomization(o *Object, doc *document) error {
 		err = errors.Join(err, &FieldError{Field: s.pointer, Cause: s.cause + "; " + s.fix})
 	}
 	k := &graph.Kustomization{
-		ID: o.Ref.ID, Wait: bool(spec.Wait), Prune: bool(spec.Prune), Suspended: bool(spec.Suspend), Remote: !isNull(spec.KubeConfig),
+		Node: graph.Node{ID: o.Ref.ID, Suspended: bool(spec.Suspend)}, Wait: bool(spec.Wait), Prune: bool(spec.Prune), Remote: !isNull(spec.KubeConfig),
 	}
 	k.PrunesWhenDeleted = spec.Deletion == "Delete" || spec.Deletion == "WaitForTermination" || k.Prune && spec.Deletion != "Orphan"
 	k.NeverPruned = exemptFromPruning(&doc.metadata)
 	o.Node, o.Remote = k, k.Remote
 	for i, d := range spec.DependsOn {
 		if d.Name != "" && (d.Kind == "" || d.Kind == graph.KindKustomization) {
-			k.Dependencies = append(k.Dependencies,
-				graph.Dependency{ID: d.id(k.Namespace), ReadyExpr: d.ReadyExpr, Field: field.Join("/spec/dependsOn", i)})
+			dependency := graph.Dependency(graph.KindKustomization, d.id(k.Namespace), field.Join("/spec/dependsOn", i))
+			dependency.ReadyExpr = d.ReadyExpr
+			k.Dependencies = append(k.Dependencies, dependency)
 		}
 	}
 	addReference(&k.References, spec.SourceRef, k.Namespace, graph.TakesFiles, "/spec/sourceRef")
@@ -52,9 +53,6 @@ func decodeKustomization(o *Object, doc *document) error {
 		return err
 	}
 	for i, check := range spec.HealthChecks {
-		if check.Kind == graph.KindRelease || check.Kind == graph.KindKustomization {
-			k.HealthChecks = append(k.HealthChecks, graph.Ref{Kind: check.Kind, ID: check.id(k.Namespace)})
-		}
 		k.ChecksOthers = k.ChecksOthers || !strings.Contains(apis[check.Kind].Group, "fluxcd.")
 		if check.namespaced() && !k.Wait {
 			addReference(&k.References, check.reference, "", graph.HealthCheck, field.Join("/spec/healthChecks", i))

@@ -51,7 +51,7 @@ func (d releaseDecoder) postRenderers(raw jsontext.Value) {
 				return
 			}
 			d.Patches = append(d.Patches, graph.Patch{
-				Text: patch.Patch, HasTarget: patch.Target != nil, Target: (*graph.PatchTarget)(patch.Target),
+				Text: patch.Patch, Target: (*graph.PatchTarget)(patch.Target),
 				Field: fmt.Sprintf("%s/%d/kustomize/patches/%d/patch", pointer, i, j),
 			})
 		}

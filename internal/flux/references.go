@@ -12,14 +12,14 @@ import (
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 )
 
-// keptReferences is how many references are kept of a stored release. Others keep as many as health checks.
+// keptReferences is how many references are kept of a stored release. Other kinds keep keptEdges.
 const keptReferences = 64
 
 // addReference leaves out one that lacks a part, which the API server refuses.
-func addReference(list *[]graph.Reference, r reference, namespace string, reason graph.Reason, pointer string) {
+func addReference(list *[]graph.Edge, r reference, namespace string, reason graph.Reason, pointer string) {
 	if r.Kind != "" && r.Name != "" {
 		kind := graph.Kind(limits.Cut(string(r.Kind), limits.Name))
-		*list = append(*list, graph.Reference{Ref: graph.Ref{Kind: kind, ID: r.id(namespace)}, Reason: reason, Field: pointer})
+		*list = append(*list, graph.Edge{Ref: graph.Ref{Kind: kind, ID: r.id(namespace)}, Reason: reason, Field: pointer})
 	}
 }
 
@@ -31,7 +31,7 @@ type settingReference struct {
 	Optional jsontext.Value `json:"optional"`
 }
 
-func addSettings(list *[]graph.Reference, entries []settingReference, namespace string, reason graph.Reason, pointer string) {
+func addSettings(list *[]graph.Edge, entries []settingReference, namespace string, reason graph.Reason, pointer string) {
 	for i, e := range entries {
 		if isNull(e.Optional) || scalar(e.Optional) == "false" {
 			addReference(list, reference{Kind: e.Kind, Name: e.Name}, namespace, reason, field.Join(pointer, i))
@@ -45,9 +45,9 @@ type typedReference struct {
 	APIVersion string `json:"apiVersion"`
 }
 
-// namespaced is true only of kinds that are known to be. A health check may leave out the apiVersion of a workload.
+// namespaced is true only of kinds that are known to be. Where the apiVersion is left out, the kind decides.
 func (r typedReference) namespaced() bool {
-	return Namespaced(r.APIVersion, string(r.Kind)) || r.APIVersion == "" && apis[r.Kind].Group == "apps"
+	return Namespaced(r.APIVersion, string(r.Kind)) || r.APIVersion == "" && (apis[r.Kind].Group == "apps" || r.Kind == graph.KindRelease || r.Kind == graph.KindKustomization)
 }
 
 // Namespaced is true only of kinds that are known to be, with no cluster to ask.
@@ -88,7 +88,7 @@ func QualifiedKind(apiVersion, kind string) graph.Kind {
 }
 
 // shrinkReferences shares the texts that thousands of objects have in common.
-func shrinkReferences(list []graph.Reference, limit int, omitted *[]string) []graph.Reference {
+func shrinkReferences(list []graph.Edge, limit int, omitted *[]string) []graph.Edge {
 	list = keep(list, limit, "references", omitted)
 	for i := range list {
 		r := &list[i]

@@ -27,7 +27,7 @@ type releaseDecoder struct {
 func decodeRelease(o *Object, doc *document) error {
 	annotations := doc.metadata.Annotations
 	d := releaseDecoder{object: o, Release: &graph.Release{
-		ID: o.Ref.ID, Labels: o.Labels, Terminating: o.Terminating, Allow: waivers(annotations),
+		Node: graph.Node{ID: o.Ref.ID, Labels: o.Labels}, Terminating: o.Terminating, Allow: waivers(annotations),
 	}}
 	o.Node = d.Release
 	o.PostRendering.Stamped = limits.Cut(scalar(annotations.get(DigestAnnotation)), limits.Message)
@@ -163,6 +163,8 @@ func (d releaseDecoder) chartRef(raw jsontext.Value) {
 	}
 	if ref.Kind == graph.KindOCIRepository || ref.Kind == graph.KindHelmChart {
 		d.ChartRef = &graph.Ref{Kind: ref.Kind, ID: ref.id(d.Namespace)}
+		// It comes first, so that no limit on references drops it.
+		d.References = slices.Insert(d.References, 0, graph.Edge{Ref: *d.ChartRef, Reason: graph.TakesChart, Field: "/spec/chartRef"})
 	} else {
 		d.Version = fromUnversionedSource(ref.Kind)
 		addReference(&d.References, ref, d.Namespace, graph.TakesChart, "/spec/chartRef")

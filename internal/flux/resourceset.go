@@ -18,7 +18,7 @@ func decodeResourceSet(o *Object, doc *document) error {
 	}
 	err := orNil(DecodeField("/spec", doc.spec, &spec))
 	s := &graph.ResourceSet{
-		ID: o.Ref.ID, Wait: bool(spec.Wait), Suspended: strings.EqualFold(scalar(doc.metadata.Annotations.get(OperatorGroup+"/reconcile")), "disabled"),
+		Node: graph.Node{ID: o.Ref.ID, Suspended: strings.EqualFold(scalar(doc.metadata.Annotations.get(OperatorGroup+"/reconcile")), "disabled")}, Wait: bool(spec.Wait),
 	}
 	o.Node = s
 	for i, d := range spec.DependsOn {
@@ -28,11 +28,11 @@ func decodeResourceSet(o *Object, doc *document) error {
 			reason = graph.DependsOn
 		}
 		d.Kind = QualifiedKind(d.APIVersion, string(d.Kind))
-		addReference(&s.References, d.reference, "", reason, field.Join("/spec/dependsOn", i))
+		addReference(&s.Dependencies, d.reference, "", reason, field.Join("/spec/dependsOn", i))
 	}
 	// An inventory does not tell the steps apart.
 	if o.Status, s.APIs = kustomizationStatus(doc.status); o.Status.Inventory != nil {
-		s.Steps = [][]graph.Ref{o.Status.Inventory.Refs}
+		s.Applies = o.Status.Inventory.Refs
 	}
 	return err
 }

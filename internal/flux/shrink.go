@@ -20,7 +20,7 @@ const (
 	keptGateBytes     = 128 << 10
 	keptFaults        = 32
 	keptStatusEntries = 32
-	keptHealthChecks  = 2048
+	keptEdges         = 2048
 	// One Kustomization may apply a whole fleet, and a chart seldom contains many Flux objects.
 	keptInventoryBytes, keptChartInventoryBytes = 1 << 20, 128 << 10
 )
@@ -42,14 +42,13 @@ func (o *Object) Shrink() {
 		node.References = shrinkReferences(node.References, keptReferences, &node.Omitted)
 		o.shrinkRelease(node)
 	case *graph.ResourceSet:
-		node.References = shrinkReferences(node.References, keptHealthChecks, &node.Omitted)
+		node.Dependencies = shrinkReferences(node.Dependencies, keptEdges, &node.Omitted)
 		if o.Status.shrink(keptInventoryBytes, &node.Omitted); o.Status.Inventory == nil {
-			node.Steps = nil
+			node.Applies = nil
 		}
 	case *graph.Kustomization:
 		node.Dependencies = keep(node.Dependencies, maxDependencies, "dependencies", &node.Omitted)
-		node.References = shrinkReferences(node.References, keptHealthChecks+keptReferences, &node.Omitted)
-		node.HealthChecks = keep(node.HealthChecks, keptHealthChecks, "health checks", &node.Omitted)
+		node.References = shrinkReferences(node.References, keptEdges, &node.Omitted)
 		if o.Status.shrink(keptInventoryBytes, &node.Omitted); o.Status.Inventory == nil {
 			node.Applies, node.Settled = nil, false
 		}
@@ -136,7 +135,7 @@ func number(b bool) int {
 }
 
 // shrinkReadyExprs drops the text of those that are too long to be compiled, and shares the entries' pointers.
-func shrinkReadyExprs(entries []graph.Dependency) {
+func shrinkReadyExprs(entries []graph.Edge) {
 	bytes, kept := 0, map[string]string{}
 	for i, d := range entries {
 		text, known := kept[d.ReadyExpr]
@@ -144,7 +143,7 @@ func shrinkReadyExprs(entries []graph.Dependency) {
 		case known, d.ReadyExpr == "":
 		case len(d.ReadyExpr) <= limits.ReadyExpr && bytes+len(d.ReadyExpr) <= limits.ReadyExprs:
 			text, kept[d.ReadyExpr], bytes = d.ReadyExpr, d.ReadyExpr, bytes+len(d.ReadyExpr)
-		case graph.Dependency{ReadyExpr: d.ReadyExpr}.WaitsForReady():
+		case graph.Edge{ReadyExpr: d.ReadyExpr}.WaitsForReady():
 			text = graph.Omitted + " dep.status"
 		default:
 			text = graph.Omitted

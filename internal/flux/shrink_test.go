@@ -80,7 +80,11 @@ func TestLittleIsKeptWhicheverFieldCarriesTheBulk(t *testing.T) {
 		shrunk() // It fills the memos.
 		before := heap()
 		o := shrunk()
-		if kept := heap() - before; kept > 160<<10 {
+		limit := 160 << 10
+		if name == "health checks" { // Four times as many are kept as of dependencies.
+			limit *= 2
+		}
+		if kept := int(heap() - before); kept > limit {
 			t.Errorf("%s: %d KiB are kept", name, kept>>10)
 		}
 		runtime.KeepAlive(o)
@@ -92,7 +96,7 @@ func TestWhatIsNotKeptIsReported(t *testing.T) {
 	objects := bulky()
 	for name, want := range map[string]string{
 		"a flow list": "was not judged", "a scalar patch": "has the unknown op", "many patches": "more faulty patches", "labels": "more labels",
-		"ranges": "more version ranges", "readyExprs": "was not checked", "dependencies": "more dependencies", "health checks": "more health checks",
+		"ranges": "more version ranges", "readyExprs": "was not checked", "dependencies": "more dependencies", "health checks": "more references",
 		"an inventory": "in its inventory",
 	} {
 		o, _ := flux.Decode([]byte(objects[name]), "apps")

@@ -45,7 +45,7 @@ func fromUnversionedSource(kind graph.Kind) graph.Declared {
 const keptSourceBytes = 4 << 10
 
 func decodeSource(o *Object, doc *document) error {
-	source := &graph.Source{Kind: o.Ref.Kind, ID: o.Ref.ID, Allow: waivers(doc.metadata.Annotations)}
+	source := &graph.Source{Node: graph.Node{ID: o.Ref.ID}, Kind: o.Ref.Kind, Allow: waivers(doc.metadata.Annotations)}
 	o.Node = source
 	if o.Ref.Kind != graph.KindHelmChart {
 		source.Spec = bytes.Clone(cutJSON(doc.spec, keptSourceBytes, maxCutDepth))

@@ -9,8 +9,8 @@ import (
 // About what an item takes in a replica beside its texts. A release's dependency is also in
 // the cache's index, and what an inventory lists is also in the audit's graph of waits.
 const (
-	bytesOfDependency, bytesOfLink, bytesOfInterval = 80, 110, 300
-	bytesOfReference, bytesOfApplied, bytesOfOther  = 72, 400, 64
+	bytesOfEdge, bytesOfLink, bytesOfInterval = 96, 110, 300
+	bytesOfApplied, bytesOfOther              = 400, 64
 )
 
 // Size estimates the bytes that a shrunk object's lists take, which is the part that Strip can drop.
@@ -33,20 +33,16 @@ func (o *Object) Size() (size int) {
 	for key, value := range o.Labels {
 		texts(key, value)
 	}
-	for _, d := range graph.DependenciesOf(o.Node) {
-		if name(d.ID, bytesOfDependency+len(d.ReadyExpr)); d.Range != nil {
-			size += len(d.Range.String()) + bytesOfInterval*d.Range.Set().Intervals()
+	common := &graph.Node{}
+	if o.Node != nil {
+		common = o.Node.Common()
+	}
+	for e := range common.Edges() {
+		if name(e.ID, bytesOfEdge+len(e.ReadyExpr)); e.Range != nil {
+			size += len(e.Range.String()) + bytesOfInterval*e.Range.Set().Intervals()
 		}
 	}
-	for _, r := range graph.ReferencesOf(o.Node) {
-		name(r.ID, bytesOfReference)
-	}
-	switch node := o.Node.(type) {
-	case *graph.Kustomization:
-		for _, ref := range node.HealthChecks {
-			name(ref.ID, bytesOfRef)
-		}
-	case *graph.Release:
+	if node := o.Release(); node != nil {
 		size += bytesOfLink * len(node.Dependencies)
 		texts(o.Gates...)
 		texts(node.Allow...)
@@ -65,7 +61,7 @@ func (o *Object) Size() (size int) {
 			name(ref.ID, bytesOfApplied)
 		}
 	}
-	if apis := graph.APIsOf(o.Node); apis != nil {
+	if apis := common.APIs; apis != nil {
 		for _, api := range apis.Provides {
 			texts(api.Group)
 		}
@@ -91,24 +87,25 @@ func (o *Object) Strip() {
 	o.Stripped = true
 	o.shrinkLabels(keptWhenStripped)
 	o.Status.Inventory, o.Status.Conditions, o.Status.History = nil, start(o.Status.Conditions), start(o.Status.History)
+	if _, isSource := o.Node.(*graph.Source); isSource || o.Node == nil { // They have no long lists.
+		return
+	}
+	n := o.Node.Common()
+	n.Dependencies, n.References = stripEntries(n.Dependencies), start(n.References)
+	n.Applies, n.APIs, n.Omitted = nil, nil, append(n.Omitted, what)
 	switch node := o.Node.(type) {
 	case *graph.Release:
-		node.Labels, node.Allow, node.APIs = o.Labels, start(node.Allow), nil
-		node.Dependencies, node.References = stripEntries(node.Dependencies), start(node.References)
-		node.Defects, node.Patches = start(node.Defects), start(node.Patches)
-		o.Gates, o.GatesOmitted, node.Omitted = nil, true, append(node.Omitted, what)
+		node.Labels, node.Allow, node.Defects, node.Patches = o.Labels, start(node.Allow), start(node.Defects), start(node.Patches)
+		o.Gates, o.GatesOmitted = nil, true
 	case *graph.Kustomization:
-		node.Dependencies, node.References, node.HealthChecks = stripEntries(node.Dependencies), start(node.References), start(node.HealthChecks)
-		node.Applies, node.APIs, node.Settled, node.Omitted = nil, nil, false, append(node.Omitted, what)
-	case *graph.ResourceSet:
-		node.References, node.Steps, node.APIs, node.Omitted = start(node.References), nil, nil, append(node.Omitted, what)
+		node.Settled = false
 	}
 }
 
 func start[T any](items []T) []T { return slices.Clone(items[:min(len(items), keptWhenStripped)]) }
 
 // stripEntries also drops the ranges that are large.
-func stripEntries(entries []graph.Dependency) []graph.Dependency {
+func stripEntries(entries []graph.Edge) []graph.Edge {
 	entries = start(entries)
 	for i, d := range entries {
 		if d.Range != nil && d.Range.Set().Intervals() > 2 {

@@ -137,8 +137,9 @@ func (d releaseDecoder) versioned(pointer string, entry []keyValue) {
 	}
 	// With a key in doubt, so is the release that is meant.
 	if sound && d.validNames(pointer, ref) {
-		id := ref.id(d.Namespace)
-		d.Dependencies = append(d.Dependencies, graph.Dependency{ID: id, Range: d.versionRange(pointer, version, id), Field: pointer})
+		dependency := graph.Dependency(graph.KindRelease, ref.id(d.Namespace), pointer)
+		dependency.Range = d.versionRange(pointer, version, dependency.ID)
+		d.Dependencies = append(d.Dependencies, dependency)
 	}
 }
 

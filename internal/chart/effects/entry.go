@@ -43,7 +43,7 @@ func entriesOf(renderers []helmv2.PostRenderer) ([]*entry, error) {
 			e.image = &k.Images[effect.Index]
 		} else {
 			e.patch = k.Patches[effect.Index]
-			texts = append(texts, graph.Patch{Text: e.patch.Patch, HasTarget: e.patch.Target != nil, Target: (*graph.PatchTarget)(e.patch.Target)})
+			texts = append(texts, graph.Patch{Text: e.patch.Patch, Target: (*graph.PatchTarget)(e.patch.Target)})
 		}
 		entries = append(entries, e)
 	}

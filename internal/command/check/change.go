@@ -63,7 +63,7 @@ func (c change) touched(place policy.Place) (pointer string, touched bool) {
 	before := c.base.Manifests[place.Object]
 	// An entry can move within its list, and may stand in the YAML of an annotation.
 	if d, ok := entryAt(c.now, place); ok {
-		return place.Field, !slices.ContainsFunc(graph.DependenciesOf(c.base.Graph.Get(place.Object)), func(old graph.Dependency) bool {
+		return place.Field, !slices.ContainsFunc(c.base.Graph.Dependencies(place.Object), func(old graph.Edge) bool {
 			sameRange := (old.Range == nil) == (d.Range == nil) && (d.Range == nil || old.Range.String() == d.Range.String())
 			return old.ID == d.ID && (sameRange || !strings.HasSuffix(place.Field, "/version"))
 		})
@@ -80,13 +80,13 @@ func (c change) has(place policy.Place) bool {
 	return isEntry || field.At(c.now.Manifests[place.Object].JSON, place.Field).Exists()
 }
 
-func entryAt(c *load.Cluster, place policy.Place) (graph.Dependency, bool) {
-	for _, d := range graph.DependenciesOf(c.Graph.Get(place.Object)) {
+func entryAt(c *load.Cluster, place policy.Place) (graph.Edge, bool) {
+	for _, d := range c.Graph.Dependencies(place.Object) {
 		if strings.HasPrefix(place.Field+"/", d.Field+"/") {
 			return d, true
 		}
 	}
-	return graph.Dependency{}, false
+	return graph.Edge{}, false
 }
 
 // firstDifference prefers a field that is there to one that was removed, which has no line.

@@ -90,16 +90,9 @@ func unseen(c *load.Cluster, unlisted []graph.Kind) (problems []policy.Finding) 
 func foreignTargets(c *load.Cluster) []string {
 	targets := map[string]bool{}
 	for o := range c.Graph.All() {
-		var refs []graph.Ref
-		for _, d := range graph.DependenciesOf(o) {
-			refs = append(refs, graph.Ref{Kind: o.Ref().Kind, ID: d.ID})
-		}
-		for _, r := range graph.ReferencesOf(o) {
-			refs = append(refs, r.Ref)
-		}
-		for _, ref := range refs {
-			if ref.Namespace != c.OnlyNamespace {
-				targets[ref.String()] = true
+		for e := range o.Common().Edges() {
+			if e.Namespace != c.OnlyNamespace {
+				targets[e.Ref.String()] = true
 			}
 		}
 	}

@@ -32,8 +32,8 @@ func (j joined) add(c *load.Cluster, entry string) {
 		j.manifests[in.ref(ref)] = m
 	}
 	for _, r := range c.Graph.Releases() {
-		moved := &graph.Release{ID: in.id(r.ID), Labels: r.Labels, Suspended: r.Suspended, Dependencies: in.dependencies(r.Dependencies)}
-		moved.References = in.references(r.References)
+		moved := &graph.Release{Node: in.node(r.Node)}
+		moved.Applies, moved.APIs = nil, nil
 		if r.ChartRef != nil {
 			moved.ChartRef = new(in.ref(*r.ChartRef))
 		}
@@ -41,18 +41,23 @@ func (j joined) add(c *load.Cluster, entry string) {
 	}
 	for _, k := range c.Graph.Kustomizations() {
 		moved := *k
-		moved.ID, moved.Dependencies = in.id(k.ID), in.dependencies(k.Dependencies)
-		moved.Applies, moved.HealthChecks, moved.References = in.refs(k.Applies), in.refs(k.HealthChecks), in.references(k.References)
+		moved.Node = in.node(k.Node)
 		for _, remote := range c.Remotes {
 			if i := slices.IndexFunc(remote.Senders, func(s repo.Sender) bool { return s.ID == k.ID }); i >= 0 {
 				there := suffix(strings.TrimPrefix(remote.Path, entry))
-				moved.Applies, moved.HealthChecks = there.refs(remote.Senders[i].Applies), there.refs(remote.Senders[i].HealthChecks)
+				if moved.Applies = there.refs(remote.Senders[i].Applies); k.Wait {
+					continue
+				}
+				for _, ref := range there.refs(remote.Senders[i].HealthChecks) {
+					moved.References = append(moved.References, graph.Edge{Ref: ref, Reason: graph.HealthCheck, Field: "/spec/healthChecks"})
+				}
 			}
 		}
 		j.graph.Put(&moved)
 	}
 	for _, s := range c.Graph.ResourceSets() {
-		moved := &graph.ResourceSet{ID: in.id(s.ID), References: in.references(s.References), Wait: s.Wait, Suspended: s.Suspended}
+		moved := &graph.ResourceSet{Node: in.node(s.Node), Wait: s.Wait}
+		moved.APIs = nil
 		for _, step := range s.Steps {
 			moved.Steps = append(moved.Steps, in.refs(step))
 		}
@@ -84,7 +89,7 @@ func (s suffix) refs(refs []graph.Ref) (marked []graph.Ref) {
 	return marked
 }
 
-func (s suffix) references(list []graph.Reference) []graph.Reference {
+func (s suffix) edges(list []graph.Edge) []graph.Edge {
 	list = slices.Clone(list)
 	for i := range list {
 		list[i].Ref = s.ref(list[i].Ref)
@@ -92,12 +97,9 @@ func (s suffix) references(list []graph.Reference) []graph.Reference {
 	return list
 }
 
-func (s suffix) dependencies(list []graph.Dependency) []graph.Dependency {
-	list = slices.Clone(list)
-	for i := range list {
-		list[i].ID = s.id(list[i].ID)
-	}
-	return list
+func (s suffix) node(n graph.Node) graph.Node {
+	n.ID, n.Dependencies, n.References, n.Applies = s.id(n.ID), s.edges(n.Dependencies), s.edges(n.References), s.refs(n.Applies)
+	return n
 }
 
 // crossingDeadlocks returns the wait loops that pass through a kubeConfig, which

@@ -40,7 +40,7 @@ func (f *fixer) annotationFor(n need) ([]target, error) {
 	if err != nil {
 		return nil, err
 	}
-	own := n.entries()[slices.IndexFunc(n.entries(), func(d graph.Dependency) bool { return d.ID == n.dependency })]
+	own := n.entries()[slices.IndexFunc(n.entries(), func(d graph.Edge) bool { return d.ID == n.dependency })]
 	t.entry = entry{Name: f.spelling(n, own.Field+"/name"), Namespace: f.spelling(n, own.Field+"/namespace")}
 	return []target{t}, nil
 }

@@ -66,7 +66,7 @@ func (s *state) need(e edge) need {
 }
 
 // entries returns all that the release has, for any dependency.
-func (n need) entries() []graph.Dependency { return n.in.Graph.Release(n.release).Dependencies }
+func (n need) entries() []graph.Edge { return n.in.Graph.Release(n.release).Dependencies }
 
 // declared returns the dependency's version.
 func (n need) declared() graph.Declared {

@@ -64,7 +64,7 @@ func (f *fixer) verify(before, after *state, edits []*edit) (faults []fault) {
 // sideEffect says what is wrong with the change to one dependency of a release, and at which field.
 func sideEffect(n need, old *graph.Release, mayAdd bool) (effect, pointer string) {
 	was, is := rangesOn(old.Dependencies, n.dependency), rangesOn(n.entries(), n.dependency)
-	i := slices.IndexFunc(n.entries(), func(d graph.Dependency) bool { return d.ID == n.dependency })
+	i := slices.IndexFunc(n.entries(), func(d graph.Edge) bool { return d.ID == n.dependency })
 	if i < 0 {
 		return fmt.Sprintf("drop the dependency of %s on %s", n.release, n.dependency), annotationPointer
 	}
@@ -72,13 +72,13 @@ func sideEffect(n need, old *graph.Release, mayAdd bool) (effect, pointer string
 		return fmt.Sprintf("make %s depend on %s", n.release, n.dependency), n.entries()[i].Field
 	}
 	for _, d := range was {
-		if !slices.ContainsFunc(is, func(now graph.Dependency) bool { return extends(now, d) }) {
+		if !slices.ContainsFunc(is, func(now graph.Edge) bool { return extends(now, d) }) {
 			return fmt.Sprintf("drop the range that %s has on %s", n.release, n.dependency), annotationPointer
 		}
 	}
 	for _, d := range is {
 		switch declared := n.declared(); {
-		case slices.ContainsFunc(was, func(old graph.Dependency) bool { return extends(d, old) }):
+		case slices.ContainsFunc(was, func(old graph.Edge) bool { return extends(d, old) }):
 		case !declared.Known():
 			return fmt.Sprintf("hold %s to a range on %s, whose version is unknown there: %s", n.release, n.dependency, declared.Reason()), d.Field
 		case !declared.Set().SubsetOf(d.Range.Set()):
@@ -88,12 +88,12 @@ func sideEffect(n need, old *graph.Release, mayAdd bool) (effect, pointer string
 	return "", ""
 }
 
-func rangesOn(entries []graph.Dependency, id graph.ID) []graph.Dependency {
-	return slices.DeleteFunc(slices.Clone(entries), func(d graph.Dependency) bool { return d.ID != id || d.Range == nil })
+func rangesOn(entries []graph.Edge, id graph.ID) []graph.Edge {
+	return slices.DeleteFunc(slices.Clone(entries), func(d graph.Edge) bool { return d.ID != id || d.Range == nil })
 }
 
 // extends reports whether a range is an older one, or that with further alternatives.
-func extends(now, old graph.Dependency) bool {
+func extends(now, old graph.Edge) bool {
 	return strings.HasPrefix(now.Range.String()+or, old.Range.String()+or)
 }
 

@@ -54,8 +54,8 @@ func TestDrawnOrderOfKustomizations(t *testing.T) {
 func TestInventoriesOrderTheUsersOfCRDs(t *testing.T) {
 	kilns := graph.API{Group: "kilns.example.com"}
 	c := New(Input{Graph: graph.New(
-		&graph.Release{ID: graphtest.ID("a"), APIs: &graph.APIs{Live: true, Uses: []graph.UsedAPI{{API: kilns}}}},
-		&graph.Release{ID: graphtest.ID("operator"), APIs: &graph.APIs{Live: true, Provides: []graph.ProvidedAPI{{API: kilns}}}},
+		&graph.Release{Node: graph.Node{ID: graphtest.ID("a"), APIs: &graph.APIs{Live: true, Uses: []graph.UsedAPI{{API: kilns}}}}},
+		&graph.Release{Node: graph.Node{ID: graphtest.ID("operator"), APIs: &graph.APIs{Live: true, Provides: []graph.ProvidedAPI{{API: kilns}}}}},
 	)})
 	for format, want := range map[string]string{
 		"tree": "wave 2\n└── apps/a\n    └── after apps/operator (CustomResourceDefinition of kilns.example.com)",
@@ -98,10 +98,10 @@ func TestDrawingHasTheOrderOfTheModel(t *testing.T) {
 			kustomizations = append(kustomizations, word)
 		}
 		c := layered(t, strings.Join(releases, " "), strings.Join(kustomizations, " "))
-		drawn, needs := graph.New(), map[graph.ID][]graph.Dependency{}
+		drawn, needs := graph.New(), map[graph.ID][]graph.Edge{}
 		for r, n := range c.bundled().arrows(Options{}) {
-			needs[r.ID] = append(needs[r.ID], graph.Dependency{ID: n.ID})
-			drawn.Put(&graph.Release{ID: r.ID, Dependencies: needs[r.ID]})
+			needs[r.ID] = append(needs[r.ID], graph.Dependency(graph.KindRelease, n.ID, ""))
+			drawn.Put(&graph.Release{Node: graph.Node{ID: r.ID, Dependencies: needs[r.ID]}})
 		}
 		for _, r := range c.Releases {
 			var want []graph.ID

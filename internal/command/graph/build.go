@@ -96,9 +96,9 @@ func around(focus []graph.ID, releases []*graph.Release, after map[graph.ID][]gr
 	for _, r := range releases {
 		entries := slices.Clone(r.Dependencies)
 		for _, a := range after[r.ID] {
-			entries = append(entries, graph.Dependency{ID: a.ID})
+			entries = append(entries, graph.Dependency(graph.KindRelease, a.ID, ""))
 		}
-		order.Put(&graph.Release{ID: r.ID, Dependencies: entries})
+		order.Put(&graph.Release{Node: graph.Node{ID: r.ID, Dependencies: entries}})
 	}
 	shown := map[graph.ID]bool{}
 	for _, id := range slices.Concat(focus, order.Upstream(focus...), order.Downstream(focus...)) {

@@ -107,13 +107,13 @@ func (c Cluster) kustomization(k *graph.Kustomization, shown map[graph.ID]bool) 
 	}
 	entry := jsonKustomization{
 		ID: k.String(), DependsOn: []jsonNeed{}, AppliedBy: wayOf(c.waits.Appliers(k.Ref())),
-		Releases: releasesAmong(k.Applies), WaitsFor: releasesAmong(k.HealthChecks),
+		Releases: releasesAmong(k.Applies), WaitsFor: releasesAmong(k.Referenced(graph.HealthCheck)),
 	}
 	if k.Wait {
 		entry.WaitsFor = entry.Releases
 	}
 	for _, d := range k.Dependencies {
-		entry.DependsOn = append(entry.DependsOn, jsonNeed{ID: d.String()})
+		entry.DependsOn = append(entry.DependsOn, jsonNeed{ID: d.ID.String()})
 	}
 	return entry
 }

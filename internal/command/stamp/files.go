@@ -97,7 +97,7 @@ func (m *Manifests) review(d *manifest.Document, object *flux.Object) {
 			m.Warnings = append(m.Warnings, p)
 		}
 	}
-	guessed := func(dependency graph.Dependency) bool {
+	guessed := func(dependency graph.Edge) bool {
 		_, named := d.Find(dependency.Field + "/namespace")
 		return dependency.Range != nil && !named
 	}
@@ -105,7 +105,7 @@ func (m *Manifests) review(d *manifest.Document, object *flux.Object) {
 		m.Warnings = append(m.Warnings, problem("/metadata", `it has no namespace, so its gates wait for releases in "default": pass -n if it goes elsewhere`))
 	}
 	hasChart := gjson.GetBytes(d.JSON, "spec.chart").Exists() || gjson.GetBytes(d.JSON, "spec.chartRef").Exists()
-	ranged := func(dependency graph.Dependency) bool { return dependency.Range != nil }
+	ranged := func(dependency graph.Edge) bool { return dependency.Range != nil }
 	if !hasChart && slices.ContainsFunc(release.Dependencies, ranged) {
 		m.Warnings = append(m.Warnings, problem("/spec", "it names no chart, and if it is a patch its gates replace the dependsOn of its base: stamp the output of kustomize build"))
 	}

@@ -20,7 +20,7 @@ func (j *Judge) awaitingDependencies(s *Status, r *release, message string) *Sta
 		}
 	}
 	if len(waits) == 0 {
-		if strings.Contains(message, "found version") && !slices.ContainsFunc(r.node.Dependencies, func(d graph.Dependency) bool { return d.Range != nil }) {
+		if strings.Contains(message, "found version") && !slices.ContainsFunc(r.node.Dependencies, func(d graph.Edge) bool { return d.Range != nil }) {
 			return s.in(Waiting, "is held by a gate that is left over from a range it no longer has", message)
 		}
 		return s.in(Pending, "waits for Flux to notice that its dependencies are ready", "")

@@ -35,7 +35,7 @@ func (j *Judge) kustomization(s *Status, k kustomization) *Status {
 	switch healthy := k.condition(meta.HealthyCondition); {
 	case ready.Reason == meta.DependencyNotReadyReason:
 		for _, d := range k.node.Dependencies {
-			causes = append(causes, graph.Ref{Kind: graph.KindKustomization, ID: d.ID})
+			causes = append(causes, d.Ref)
 		}
 	case ready.Reason == meta.ArtifactFailedReason:
 		causes = append(causes, k.source())
@@ -74,7 +74,7 @@ func (k kustomization) failure() string {
 
 // healthChecks returns the releases and Kustomizations that k must see Ready.
 func (k kustomization) healthChecks() []graph.Ref {
-	refs := k.node.HealthChecks
+	refs := k.node.Referenced(graph.HealthCheck)
 	if k.node.Wait {
 		refs = k.node.Applies
 	}

@@ -57,7 +57,7 @@ func (j *Judge) outOfRange(r *release, dep *Status, moved bool) *Status {
 	settled.Reason = "runs " + dep.Running + " and is not being upgraded"
 	settled.Fix = fmt.Sprintf("change the version of %s, or the range that %s has for it", dep.ID, r.node.ID)
 	declared := j.chart(&Status{}, other).declared
-	mayFloatIn := declared.Exact() == nil && slices.ContainsFunc(r.node.Dependencies, func(d graph.Dependency) bool {
+	mayFloatIn := declared.Exact() == nil && slices.ContainsFunc(r.node.Dependencies, func(d graph.Edge) bool {
 		return d.ID == dep.ID && d.Range != nil && !d.Range.Set().Intersect(declared.Set()).Empty()
 	})
 	if j.revision != "" && (moved || !mayFloatIn) || moved && !slices.ContainsFunc(append(j.owners(r), j.owners(other)...), j.busy) {

@@ -107,7 +107,7 @@ func (j *Judge) absentForGood(s *Status, held graph.Ref) *Status {
 	return &ended
 }
 
-func waitsForReady(_ *graph.Kustomization, d graph.Dependency) bool { return d.WaitsForReady() }
+func waitsForReady(_ *graph.Kustomization, d graph.Edge) bool { return d.WaitsForReady() }
 
 // graph returns the Kustomizations that can be read.
 func (j *Judge) graph() *graph.Graph {
@@ -122,7 +122,7 @@ func (j *Judge) graph() *graph.Graph {
 
 // cycleOf returns a dependsOn cycle through k among the Kustomizations that within accepts, as text, or "".
 func (j *Judge) cycleOf(k kustomization, within func(*graph.Kustomization) bool) (members []graph.ID, text string) {
-	members = j.graph().KustomizationCycle(k.node.ID, graph.AddedWaits(nil, k.node.Dependencies), func(from *graph.Kustomization, d graph.Dependency) bool {
+	members = j.graph().KustomizationCycle(k.node.ID, graph.AddedWaits(nil, k.node.Dependencies), func(from *graph.Kustomization, d graph.Edge) bool {
 		return within(from) && d.WaitsForReady()
 	})
 	for _, id := range members {

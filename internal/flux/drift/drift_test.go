@@ -28,7 +28,7 @@ const (
 
 func (r release) object() *flux.Object {
 	o := &flux.Object{
-		Node:          &graph.Release{Suspended: r.suspended},
+		Node:          &graph.Release{Node: graph.Node{Suspended: r.suspended}},
 		PostRendering: flux.PostRendering{Digest: r.digest, Stamped: r.stamped, After: r.after, Inexact: r.inexact},
 		Status: flux.Status{
 			ObservedDigest: r.observed, Failures: r.failures, UpgradeFailures: r.upgrades,

@@ -66,7 +66,7 @@ func BenchmarkJudge(b *testing.B) {
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				if got := patchtext.Judge([]graph.Patch{{Text: text, HasTarget: true}}); got != nil {
+				if got := patchtext.Judge([]graph.Patch{{Text: text, Target: &graph.PatchTarget{}}}); got != nil {
 					b.Fatal(got[0].Verdict)
 				}
 			}

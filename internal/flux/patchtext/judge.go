@@ -70,9 +70,9 @@ func (b *budget) judgeText(p graph.Patch) *graph.PatchVerdict {
 	switch err := checkOperations(parsed.Operations); {
 	case err != nil:
 		return &graph.PatchVerdict{Cause: err.Error()}
-	case len(parsed.Operations) > 0 && !p.HasTarget:
+	case len(parsed.Operations) > 0 && p.Target == nil:
 		return &graph.PatchVerdict{Cause: "a list of operations needs a target"}
-	case len(parsed.Objects) > 1 && p.HasTarget:
+	case len(parsed.Objects) > 1 && p.Target != nil:
 		return &graph.PatchVerdict{
 			Cause: fmt.Sprintf("it has %d objects, and kustomize takes one under a target", len(parsed.Objects)),
 			Fix:   "give each object an entry of patches, or remove the target",

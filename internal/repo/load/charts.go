@@ -8,19 +8,12 @@ import (
 // addCharts gives the objects what rendering the charts has shown. It does nothing if none was rendered.
 func (c *Cluster) addCharts(rendered repo.Cluster, nodes []graph.Object) {
 	for _, node := range nodes {
-		switch o := node.(type) {
-		case *graph.Release:
-			if made := rendered.Installations[o.ID]; made != nil {
-				o.Chart, o.APIs, o.Applies = &made.Chart, made.APIs, made.Applies
+		if r, ok := node.(*graph.Release); ok {
+			if made := rendered.Installations[r.ID]; made != nil {
+				r.Chart, r.APIs, r.Applies = &made.Chart, made.APIs, made.Applies
 			}
-		case *graph.Kustomization:
-			if apis := rendered.APIs[o.Ref()]; apis != nil {
-				o.APIs = apis
-			}
-		case *graph.ResourceSet:
-			if apis := rendered.APIs[o.Ref()]; apis != nil {
-				o.APIs = apis
-			}
+		} else if apis := rendered.APIs[node.Ref()]; apis != nil {
+			node.Common().APIs = apis
 		}
 	}
 	for i := range rendered.APIUsers {

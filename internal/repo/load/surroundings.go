@@ -18,7 +18,7 @@ func link(nodes []graph.Object, appliers []repo.Applier) {
 	wanted := map[graph.Ref]bool{}
 	for _, node := range nodes {
 		byRef[node.Ref()] = node
-		for _, r := range graph.ReferencesOf(node) {
+		for r := range node.Common().Edges() {
 			wanted[r.Ref] = true
 		}
 	}
@@ -33,11 +33,9 @@ func link(nodes []graph.Object, appliers []repo.Applier) {
 				steps[o.Step] = append(steps[o.Step], o.Ref)
 			}
 		}
-		switch node := byRef[a.Ref].(type) {
-		case *graph.Kustomization:
-			node.Applies = steps[0]
-		case *graph.ResourceSet:
-			node.Steps = steps
+		byRef[a.Ref].Common().Applies = slices.Concat(steps...)
+		if set, ok := byRef[a.Ref].(*graph.ResourceSet); ok {
+			set.Steps = steps
 		}
 	}
 }
@@ -84,7 +82,7 @@ func isSetting(kind graph.Kind) bool { return kind == flux.KindConfigMap || kind
 func (c *Cluster) explainAbsent(s *graph.Surroundings, r repo.Cluster, all []repo.Cluster) {
 	absent, names := map[graph.Ref]bool{}, map[string]bool{}
 	for o := range c.Graph.All() {
-		for _, reference := range graph.ReferencesOf(o) {
+		for reference := range o.Common().Edges() {
 			if s.Listed[reference.Kind] && !c.Graph.Has(reference.Ref) {
 				absent[reference.Ref], names[reference.Name] = true, true
 			}

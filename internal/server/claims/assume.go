@@ -42,13 +42,13 @@ func Outcomes(g *graph.Graph, pending []Claim) iter.Seq[*graph.Graph] {
 // applyTo returns a copy of an object, which may be nil, with what is claimed.
 func (c Claim) applyTo(stored graph.Object) graph.Object {
 	if isSource(c.Object.Kind) {
-		return &graph.Source{Kind: c.Object.Kind, ID: c.Object.ID, Version: graph.DeclareRange(c.Version)}
+		return &graph.Source{Node: graph.Node{ID: c.Object.ID}, Kind: c.Object.Kind, Version: graph.DeclareRange(c.Version)}
 	}
-	entries := c.entries(graph.DependenciesOf(stored))
+	entries := c.entries(stored)
 	if c.Object.Kind == graph.KindKustomization {
-		return &graph.Kustomization{ID: c.Object.ID, Dependencies: entries}
+		return &graph.Kustomization{Node: graph.Node{ID: c.Object.ID, Dependencies: entries}}
 	}
-	release := graph.Release{ID: c.Object.ID}
+	release := graph.Release{Node: graph.Node{ID: c.Object.ID}}
 	if stored, ok := stored.(*graph.Release); ok {
 		release = *stored
 	}
@@ -61,21 +61,23 @@ func (c Claim) applyTo(stored graph.Object) graph.Object {
 	return &release
 }
 
-func (c Claim) entries(stored []graph.Dependency) []graph.Dependency {
-	entries := slices.Clone(stored)
+func (c Claim) entries(stored graph.Object) (entries []graph.Edge) {
+	if stored != nil {
+		entries = slices.Clone(stored.Common().Dependencies)
+	}
 	for i, d := range entries {
 		if _, replaced := c.Needs[d.ID]; replaced {
 			entries[i].Range = nil
 		}
 	}
 	for _, id := range c.Edges {
-		entries = append(entries, graph.Dependency{ID: id})
+		entries = append(entries, graph.Dependency(c.Object.Kind, id, ""))
 	}
 	for id, ranges := range c.Needs {
-		entries = append(entries, graph.Dependency{ID: id})
+		entries = append(entries, graph.Dependency(c.Object.Kind, id, ""))
 		for _, text := range ranges {
 			parsed, _ := graph.ParseRange(text) // Text that is no range asks for nothing.
-			entries = append(entries, graph.Dependency{ID: id, Range: parsed})
+			entries = append(entries, graph.Edge{Ref: c.sibling(id), Reason: graph.DependsOn, Range: parsed})
 		}
 	}
 	return entries

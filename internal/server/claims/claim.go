@@ -57,10 +57,11 @@ func Of(written, old *flux.Object, batch bool) Claim {
 	}
 	c := Claim{Object: written.Ref, UID: written.UID}
 	var previous graph.Object
+	var before []graph.Edge
 	if old != nil {
-		c.ResourceVersion, previous = old.ResourceVersion, old.Node
+		c.ResourceVersion, previous, before = old.ResourceVersion, old.Node, old.Node.Common().Dependencies
 	}
-	before, now := graph.DependenciesOf(previous), graph.DependenciesOf(written.Node)
+	now := written.Node.Common().Dependencies
 	now = now[:min(len(now), limits.Dependencies)]
 	for _, id := range graph.AddedWaits(before, now) {
 		if cluster.Addressable(c.sibling(id)) {
@@ -80,7 +81,7 @@ func Of(written, old *flux.Object, batch bool) Claim {
 	return c
 }
 
-func changedNeeds(before, now []graph.Dependency) map[graph.ID][]string {
+func changedNeeds(before, now []graph.Edge) map[graph.ID][]string {
 	had, needs, size := rangesByID(before), rangesByID(now), 0
 	for id, ranges := range needs {
 		if old, ok := had[id]; ok && slices.Equal(old, ranges) || !cluster.Addressable(releaseRef(id)) {
@@ -99,7 +100,7 @@ func changedNeeds(before, now []graph.Dependency) map[graph.ID][]string {
 	return needs
 }
 
-func rangesByID(entries []graph.Dependency) map[graph.ID][]string {
+func rangesByID(entries []graph.Edge) map[graph.ID][]string {
 	ranges := map[graph.ID][]string{}
 	for _, d := range entries {
 		if d.Range != nil {

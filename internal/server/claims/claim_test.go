@@ -49,9 +49,9 @@ func TestTheLargestClaimFitsAShare(t *testing.T) {
 	id := func(i int) graph.ID {
 		return graph.ID{Namespace: strings.Repeat("n", 63), Name: fmt.Sprintf("%0253d", i)}
 	}
-	release := &graph.Release{ID: id(0), Version: graph.DeclareRange(long.String())}
+	release := &graph.Release{Node: graph.Node{ID: id(0)}, Version: graph.DeclareRange(long.String())}
 	for i := range limits.Dependencies {
-		release.Dependencies = append(release.Dependencies, graph.Dependency{ID: id(i + 1), Range: long})
+		release.Dependencies = append(release.Dependencies, graph.Edge{Ref: releaseRef(id(i + 1)), Reason: graph.DependsOn, Range: long})
 	}
 	c := Of(&flux.Object{Ref: release.Ref(), Node: release}, nil, false)
 	if text, err := c.encode(); err != nil || len(text)+1024 > maxShare || len(c.Edges) != limits.Dependencies || len(c.Needs) == 0 {

@@ -65,7 +65,7 @@ func (w *walk) followEdges() {
 		w.reached = append(w.reached, ref)
 		o := w.view.Get(ref)
 		if o != nil {
-			for _, d := range graph.DependenciesOf(o.Node) {
+			for _, d := range o.Node.Common().Dependencies {
 				queue = append(queue, d.ID)
 			}
 		}

@@ -40,7 +40,7 @@ func Graph(t testing.TB, text string) *graph.Graph {
 		name, version, hasVersion := strings.Cut(subject, "@")
 		r := releases[ID(name)]
 		if r == nil {
-			r = &graph.Release{ID: ID(name), Version: graph.DeclareRange("1.0.0")}
+			r = &graph.Release{Node: graph.Node{ID: ID(name)}, Version: graph.DeclareRange("1.0.0")}
 			releases[r.ID] = r
 		}
 		if version == "?" {
@@ -59,10 +59,10 @@ func Graph(t testing.TB, text string) *graph.Graph {
 	return g
 }
 
-func dependency(t testing.TB, text string, index int) graph.Dependency {
+func dependency(t testing.TB, text string, index int) graph.Edge {
 	t.Helper()
 	name, constraint, versioned := strings.Cut(strings.TrimSuffix(text, ")"), "(")
-	d := graph.Dependency{ID: ID(name), Field: fmt.Sprintf("/spec/dependsOn/%d", index)}
+	d := graph.Dependency(graph.KindRelease, ID(name), fmt.Sprintf("/spec/dependsOn/%d", index))
 	if versioned {
 		var err error
 		if d.Range, err = graph.ParseRange(constraint); err != nil {

@@ -19,23 +19,23 @@ func Repository(t testing.TB, releases, kustomizations string) *graph.Graph {
 		parts := strings.Split(word, ";")
 		name, applies, _ := strings.Cut(parts[0], "=")
 		k := &graph.Kustomization{
-			ID: ID(name), Applies: Refs(applies), Wait: slices.Contains(parts, "wait"),
-			Prune: !slices.Contains(parts, "keep"), Suspended: slices.Contains(parts, "suspend"),
+			Node: graph.Node{ID: ID(name), Applies: Refs(applies), Suspended: slices.Contains(parts, "suspend")}, Wait: slices.Contains(parts, "wait"),
+			Prune: !slices.Contains(parts, "keep"),
 		}
-		set := &graph.ResourceSet{ID: k.ID, Wait: k.Wait}
 		for _, part := range parts[1:] {
 			option, names, _ := strings.Cut(part, "=")
 			for _, ref := range Refs(names) {
 				switch option {
 				case "after":
-					k.Dependencies = append(k.Dependencies, graph.Dependency{ID: ref.ID, Field: "/spec/dependsOn/0"})
-					set.References = append(set.References, graph.Reference{Ref: ref, Reason: graph.DependsOn, Field: "/spec/dependsOn/0"})
+					k.Dependencies = append(k.Dependencies, graph.Dependency(ref.Kind, ref.ID, "/spec/dependsOn/0"))
 				case "checks":
-					k.HealthChecks = append(k.HealthChecks, ref)
+					if !k.Wait {
+						k.References = append(k.References, graph.Edge{Ref: ref, Reason: graph.HealthCheck, Field: "/spec/healthChecks"})
+					}
 				case "source":
-					k.References = append(k.References, graph.Reference{Ref: ref, Reason: graph.TakesFiles, Field: "/spec/sourceRef"})
+					k.References = append(k.References, graph.Edge{Ref: ref, Reason: graph.TakesFiles, Field: "/spec/sourceRef"})
 				case "vars":
-					k.References = append(k.References, graph.Reference{Ref: ref, Reason: graph.TakesVariables, Field: "/spec/postBuild/substituteFrom/0"})
+					k.References = append(k.References, graph.Edge{Ref: ref, Reason: graph.TakesVariables, Field: "/spec/postBuild/substituteFrom/0"})
 				}
 			}
 		}
@@ -43,9 +43,11 @@ func Repository(t testing.TB, releases, kustomizations string) *graph.Graph {
 			g.Put(k)
 			continue
 		}
+		set := &graph.ResourceSet{Node: graph.Node{ID: k.ID, Dependencies: k.Dependencies}, Wait: k.Wait}
 		for step := range strings.SplitSeq(applies, "|") {
 			set.Steps = append(set.Steps, Refs(step))
 		}
+		set.Applies = slices.Concat(set.Steps...)
 		g.Put(set)
 	}
 	return g
