@@ -94,6 +94,18 @@ linters:
           deny:
             - {pkg: github.com/helmlatch/helmlatch, desc: the server reads no repository and runs no command}
             - {pkg: github.com/helmlatch/helmlatch/internal/cluster/installed, desc: the server never reads Helm's storage}
+        rollout:
+          list-mode: lax
+          files: ["**/internal/rollout/**", "!$test"]
+          allow:
+            - github.com/helmlatch/helmlatch/graph
+            - github.com/helmlatch/helmlatch/internal/lib
+            - github.com/helmlatch/helmlatch/internal/flux
+            - github.com/helmlatch/helmlatch/internal/chart/effects
+            - github.com/helmlatch/helmlatch/internal/cluster
+            - github.com/helmlatch/helmlatch/internal/rollout
+          deny:
+            - {pkg: github.com/helmlatch/helmlatch, desc: rollout reads no repository and runs no command}
         command:
           list-mode: lax
           files: ["**/internal/command/**", "!$test"]

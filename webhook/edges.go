@@ -10,6 +10,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/cluster"
+	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/server/claims"
 	"github.com/helmlatch/helmlatch/policy"
 )
@@ -87,7 +88,7 @@ func denialsThroughClaims(in policy.Input, change policy.Change, pending []claim
 	for i, d := range denials {
 		wait := math.Ceil(time.Until(lastExpiry(pending, d.Grounds())).Seconds())
 		denials[i].Message += ", counting a write that is claimed and may not be stored yet"
-		denials[i].Fix += fmt.Sprintf("; if that write has failed, retry in %.0fs, when its claim expires", max(wait, 1))
+		denials[i].Fix += fmt.Sprintf("; if that write has failed, retry in %.0fs, when its claim expires %s", max(wait, 1), flux.TransientMark)
 	}
 	return denials
 }

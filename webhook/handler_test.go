@@ -87,7 +87,7 @@ func TestBadReviews(t *testing.T) {
 		"a bad object":   {review(`"kind":` + releaseKind + `,"operation":"CREATE","object":7`), "request.object: is not a JSON object", "u1"},
 		"another kind":   {review(`"kind":{"version":"v1","kind":"Pod"},"operation":"CREATE"`), "allowed: helmlatch does not judge this write to a Pod", "u1"},
 		"a subresource":  {review(`"kind":` + releaseKind + `,"operation":"UPDATE","subResource":"status"`), "allowed", "u1"},
-		"before loading": {creation("apps"), "denied: helmlatch has not loaded the cluster's releases yet; retry", "u1"},
+		"before loading": {creation("apps"), "denied: helmlatch has not loaded the cluster's releases yet; retry [transient]", "u1"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			response := send(t, unloaded.validate, http.MethodPost, c.body)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/lib/fair"
 )
 
@@ -86,5 +87,5 @@ func (in *intake) read(ctx context.Context, w http.ResponseWriter, r *http.Reque
 }
 
 func tooBusy(cause error) error {
-	return fmt.Errorf("this namespace has more writes waiting than helmlatch could judge (%w); retry", cause)
+	return fmt.Errorf("this namespace has more writes waiting than helmlatch could judge (%w); retry %s", cause, flux.TransientMark)
 }

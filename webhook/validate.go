@@ -59,7 +59,7 @@ func (v *validator) validate(ctx context.Context, req *request) (a answer, err e
 	select {
 	case <-v.cache.Loaded():
 	case <-ctx.Done():
-		return answer{}, errors.New("helmlatch has not loaded the cluster's releases yet; retry")
+		return answer{}, errors.New("helmlatch has not loaded the cluster's releases yet; retry " + flux.TransientMark)
 	}
 
 	ctx = v.withAccess(ctx, req.UserInfo)
@@ -78,7 +78,7 @@ func (v *validator) validate(ctx context.Context, req *request) (a answer, err e
 	}
 	view, verdict, err := v.judgeInOrder(ctx, req, view, claim, change)
 	if err != nil && len(claim.Edges) > 0 {
-		return answer{}, fmt.Errorf("helmlatch could not make sure that the new dependencies of %s close no cycle (%w); retry", claim.Object.ID, err)
+		return answer{}, fmt.Errorf("helmlatch could not make sure that the new dependencies of %s close no cycle (%w); retry %s", claim.Object.ID, err, flux.TransientMark)
 	}
 	return answerOrDoubt(view, verdict, err)
 }
@@ -181,7 +181,7 @@ func answerOrDoubt(view *cluster.View, verdict policy.Verdict, err error) (answe
 	case errors.Is(err, errOutOfTime) && len(verdict.Denials) == 0:
 		return answer{}, err
 	case errors.Is(err, errOutOfTime):
-		return answer{}, fmt.Errorf("helmlatch could not confirm a fault in time, so retry: %s", describe(verdict.Denials[0]))
+		return answer{}, fmt.Errorf("helmlatch could not confirm a fault in time, so retry %s: %s", flux.TransientMark, describe(verdict.Denials[0]))
 	}
 	a := answerOf(policy.Verdict{Warnings: append(verdict.Denials, verdict.Warnings...)}).on(view)
 	doubt := "since it could not confirm a fault"

@@ -24,7 +24,7 @@ func TestFillingItsOwnQueueGetsATenantNothingAdmitted(t *testing.T) {
 		want    string
 	}{
 		{unconfirmed, errors.New("connection refused"), "allowed: helmlatch admitted this, since it could not confirm a fault"},
-		{unconfirmed, fmt.Errorf("reading: %w", errOutOfTime), "denied: helmlatch could not confirm a fault in time, so retry: web needs db 1.x"},
+		{unconfirmed, fmt.Errorf("reading: %w", errOutOfTime), "denied: helmlatch could not confirm a fault in time, so retry [transient]: web needs db 1.x"},
 		{policy.Verdict{}, tooBusy(errOutOfTime), "denied: this namespace has more writes waiting"},
 	} {
 		judge := func(context.Context, *request) (answer, error) { return answerOrDoubt(view, c.verdict, c.err) }

@@ -49,23 +49,16 @@ func (c *driftCommand) run(cmd *cobra.Command, args []string) error {
 			return err
 		}
 	}
-	warnings := &warnings{out: cmd.ErrOrStderr()}
-	releases, err := c.kube.releases(warnings)
+	config, err := c.kube.restConfig()
 	if err != nil {
 		return err
 	}
-	err = releases.each(cmd.Context(), namespace, builder.Add)
+	warnings := &warnings{out: cmd.ErrOrStderr()}
+	config.WarningHandler = warnings
+	report, err := builder.Run(cmd.Context(), config, namespace)
 	if apierrors.IsForbidden(err) && namespace == "" {
 		return fmt.Errorf("%w\npass -n to look in one namespace", err)
 	} else if err != nil {
-		return err
-	}
-	inspector, err := c.kube.inspector(cmd.Context())
-	if err != nil {
-		return err
-	}
-	report, err := builder.Report(inspector)
-	if err != nil {
 		return err
 	}
 	for _, text := range report.Unchecked {

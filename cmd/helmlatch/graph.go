@@ -3,18 +3,16 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/helmlatch/helmlatch/graph"
 	graphcmd "github.com/helmlatch/helmlatch/internal/command/graph"
-	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/internal/repo/load"
+	"github.com/helmlatch/helmlatch/internal/rollout"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -62,7 +60,14 @@ func (c *graphCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	focus, err := c.focused(clusters)
+	graphs, namespace := make([]*graph.Graph, len(clusters)), ""
+	for i, cluster := range clusters {
+		graphs[i] = cluster.Graph
+	}
+	if c.cluster {
+		namespace = c.kube.scope()
+	}
+	focus, err := graphcmd.Focus(graphs, c.focus, namespace)
 	if err != nil {
 		return err
 	}
@@ -113,51 +118,12 @@ func (c *graphCommand) load(cmd *cobra.Command, args []string) ([]*load.Cluster,
 	return clusters, nil
 }
 
-// focused returns the releases to focus on by the index of their cluster, or nil for the whole graph.
-// A bare name is that of any namespace, unless -n gives one.
-func (c *graphCommand) focused(clusters []*load.Cluster) (map[int][]graph.ID, error) {
-	namespace := c.kube.scope()
-	if !c.cluster {
-		namespace = ""
-	}
-	var wanted []graph.ID
-	for _, name := range c.focus {
-		id := graph.ID{Namespace: namespace, Name: name}
-		if before, after, ok := strings.Cut(name, "/"); ok {
-			id = graph.ID{Namespace: before, Name: after}
-		}
-		wanted = append(wanted, id)
-	}
-	if len(wanted) == 0 && namespace == "" {
-		return nil, nil
-	}
-	if len(wanted) == 0 {
-		wanted = []graph.ID{{Namespace: namespace}}
-	}
-
-	focus := map[int][]graph.ID{}
-	for _, want := range wanted {
-		var others []graph.ID
-		found := false
-		for i, cluster := range clusters {
-			for _, r := range cluster.Graph.Releases() {
-				if (want.Namespace == "" || want.Namespace == r.Namespace) && (want.Name == "" || want.Name == r.Name) {
-					focus[i], found = append(focus[i], r.ID), true
-				}
-				others = append(others, r.ID)
-			}
-		}
-		if !found && want.Name == "" {
-			return nil, fmt.Errorf("there is no release in namespace %s", want.Namespace)
-		} else if !found {
-			return nil, fmt.Errorf("--focus: there is no release %s%s", want, suggest.Among(want, others).In(" (%s)"))
-		}
-	}
-	return focus, nil
-}
-
 func (c *graphCommand) live(cmd *cobra.Command, g *graph.Graph) (map[graph.ID]graphcmd.Live, error) {
-	cluster, err := c.kube.mirror(cmd.Context())
+	config, err := c.kube.restConfig()
+	if err != nil {
+		return nil, err
+	}
+	cluster, _, err := rollout.Connect(cmd.Context(), config)
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -11,11 +10,6 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
-
-	"github.com/helmlatch/helmlatch/internal/cluster/installed"
-	"github.com/helmlatch/helmlatch/internal/cluster/mirror"
-	driftcmd "github.com/helmlatch/helmlatch/internal/command/drift"
-	"github.com/helmlatch/helmlatch/internal/command/watch"
 )
 
 // kubeFlags are kubectl's flags for choosing a cluster and a namespace.
@@ -96,25 +90,6 @@ func (k *kubeFlags) restConfig() (*rest.Config, error) {
 	config.UserAgent = "helmlatch/" + buildVersion()
 	config.QPS = -1 // The API server's priority and fairness does the limiting.
 	return config, nil
-}
-
-// mirror connects to the chosen cluster, to judge rollouts.
-func (k *kubeFlags) mirror(ctx context.Context) (*mirror.Mirror[watch.Object], error) {
-	config, err := k.restConfig()
-	if err != nil {
-		return nil, err
-	}
-	return mirror.New(ctx, config, watch.Decode)
-}
-
-// inspector connects to the chosen cluster, to look at what Helm has installed.
-func (k *kubeFlags) inspector(ctx context.Context) (*driftcmd.Inspector, error) {
-	config, err := k.restConfig()
-	if err != nil {
-		return nil, err
-	}
-	reader, err := installed.New(ctx, config)
-	return driftcmd.NewInspector(reader), err
 }
 
 // scope returns the namespace of a command that covers the whole cluster unless -n narrows it, or "" for all.

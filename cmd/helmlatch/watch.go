@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -10,16 +9,12 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/command/watch"
 	"github.com/helmlatch/helmlatch/internal/command/watch/display"
-	"github.com/helmlatch/helmlatch/internal/lib/interrupt"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/internal/repo/load"
+	"github.com/helmlatch/helmlatch/internal/rollout"
 )
-
-// readGrace is how long a read may outlast --timeout, so that even a timeout of 0 gets its answer.
-const readGrace = 15 * time.Second
 
 type watchCommand struct {
 	kube                     *kubeFlags
@@ -62,13 +57,15 @@ func (f *watchCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	var report watch.Report
-	if len(goal.Targets) == 0 && goal.Selection == nil {
+	var report rollout.Report
+	if len(goal.Targets) == 0 && goal.Selector == nil {
 		cmd.PrintErrln("no release has changed, so there is nothing to watch")
 		if f.output.value != "json" {
 			return nil
 		}
-	} else if report, err = f.follow(cmd, goal); err != nil {
+	} else if config, err := f.kube.restConfig(); err != nil {
+		return err
+	} else if report, err = watch.Run(cmd.Context(), config, goal, f.timeout, cmd.ErrOrStderr()); err != nil {
 		return err
 	}
 
@@ -80,33 +77,12 @@ func (f *watchCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	switch report.Outcome() {
-	case watch.RolledOut:
+	case rollout.RolledOut:
 		return nil
-	case watch.TimedOut:
+	case rollout.TimedOut:
 		return exitTimedOut
 	}
 	return exitFindings
-}
-
-func (f *watchCommand) follow(cmd *cobra.Command, goal watch.Goal) (watch.Report, error) {
-	reads, cancel := context.WithDeadline(cmd.Context(), time.Now().Add(f.timeout).Add(readGrace))
-	defer cancel()
-	cluster, err := f.kube.mirror(reads)
-	if err != nil {
-		return watch.Report{}, err
-	}
-	if goal.Inspector, err = f.kube.inspector(reads); err != nil {
-		return watch.Report{}, err
-	}
-	interrupt.TakeOver()
-	shown := display.New(cmd.ErrOrStderr())
-	report, err := watch.Watch(cmd.Context(), cluster.Follow(), goal, f.timeout, shown.Show)
-	if cmd.Context().Err() != nil {
-		// The table stays, as the last that is known.
-		return report, errors.New("interrupted; the rollout goes on")
-	}
-	shown.Close()
-	return report, err
 }
 
 func (f *watchCommand) goal(cmd *cobra.Command, args []string) (goal watch.Goal, err error) {
@@ -140,16 +116,16 @@ func (f *watchCommand) goal(cmd *cobra.Command, args []string) (goal watch.Goal,
 	case len(f.from) > 0:
 		goal.Targets, err = f.manifestTargets(cmd, namespace, selector)
 	case f.kube.allNamespaces:
-		goal.Selection = &watch.Selection{Labels: selector}
+		goal.Selector = selector
 	case selecting:
-		goal.Selection = &watch.Selection{Namespace: namespace, Labels: selector}
+		goal.Selector, goal.Namespace = selector, namespace
 	default:
-		goal.Targets, err = parseTargets(args, namespace)
+		goal.Targets, err = watch.ParseTargets(args, namespace)
 	}
 	return goal, err
 }
 
-func (f *watchCommand) manifestTargets(cmd *cobra.Command, namespace string, selector labels.Selector) ([]watch.Target, error) {
+func (f *watchCommand) manifestTargets(cmd *cobra.Command, namespace string, selector labels.Selector) ([]rollout.Target, error) {
 	clusters, err := f.input.loadOne(cmd, "--from", f.from, namespace)
 	if err != nil {
 		return nil, err
@@ -181,21 +157,4 @@ func keepValues(clusters []*load.Cluster, _ func(string) string) {
 	for _, c := range clusters {
 		c.KeepValues()
 	}
-}
-
-func parseTargets(args []string, namespace string) ([]watch.Target, error) {
-	var targets []watch.Target
-	versions := map[graph.ID]string{}
-	for _, arg := range args {
-		t, err := watch.ParseTarget(arg, namespace)
-		if err != nil {
-			return nil, err
-		}
-		if earlier, repeated := versions[t.ID]; repeated && earlier != t.Version.String() {
-			return nil, fmt.Errorf("%s is named with two versions, %q and %q", t.ID, earlier, t.Version)
-		}
-		versions[t.ID] = t.Version.String()
-		targets = append(targets, t)
-	}
-	return targets, nil
 }

@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/helmlatch/helmlatch/internal/command/watch"
 	"github.com/helmlatch/helmlatch/internal/command/why"
+	"github.com/helmlatch/helmlatch/internal/rollout"
 )
 
 func newWhyCommand() *cobra.Command {
@@ -26,15 +26,15 @@ Exits 0 if the release has rolled out, and 1 if not.`,
 		if err != nil {
 			return err
 		}
-		id, err := watch.ParseName(args[0], namespace)
+		id, err := rollout.ParseName(args[0], namespace)
 		if err != nil {
 			return err
 		}
-		cluster, err := kube.mirror(cmd.Context())
+		config, err := kube.restConfig()
 		if err != nil {
 			return err
 		}
-		inspector, err := kube.inspector(cmd.Context())
+		cluster, inspector, err := rollout.Connect(cmd.Context(), config)
 		if err != nil {
 			return err
 		}
@@ -46,7 +46,7 @@ Exits 0 if the release has rolled out, and 1 if not.`,
 		if output.value == "json" {
 			write = answer.WriteJSON
 		}
-		if err := write(cmd.OutOrStdout()); err != nil || answer.Outcome == watch.RolledOut {
+		if err := write(cmd.OutOrStdout()); err != nil || answer.Outcome == rollout.RolledOut {
 			return err
 		}
 		return exitFindings

@@ -31,7 +31,9 @@ const (
 
 	// Flux shows a run-time error in the Ready condition, and a missing key is
 	// the one error whose text an expression can choose.
-	explain = ` || dep['needs %s %s, found version ' + v] == true)`
+	explain = ` || dep['needs %s %s` + foundVersion + `' + v] == true)`
+
+	foundVersion = ", found version "
 )
 
 // Gate returns the readyExpr that is true exactly when a dependency is Ready at
@@ -44,6 +46,13 @@ func Gate(id graph.ID, r *graph.Range) string {
 // GateHeading returns the first line of a gate.
 func GateHeading(id graph.ID, r *graph.Range) string {
 	return GatePrefix + id.String() + " " + r.String()
+}
+
+// FoundByGate returns the version of a dependency that a gate has refused, from the message that Flux made of its error, or "".
+func FoundByGate(id graph.ID, message string) string {
+	_, rest, _ := strings.Cut(message, "no such key: needs "+id.String()+" ")
+	_, version, _ := strings.Cut(rest, foundVersion)
+	return version
 }
 
 func membership(set graph.VersionSet) string {

@@ -16,3 +16,6 @@ const (
 	// GatePrefix starts the readyExpr of a generated spec.dependsOn entry.
 	GatePrefix = "// helmlatch: needs "
 )
+
+// TransientMark is in each denial that the same write may not get again. Flux copies a denial into a status, where watch looks for this.
+const TransientMark = "[transient]"

@@ -72,8 +72,8 @@ func NewPlan(g *graph.Graph, named []graph.ID, withDependents bool) (Plan, error
 	return steps, nil
 }
 
-// mostAfter bounds the releases that one which stays is compared with.
-const mostAfter = 1000
+// maxAfter bounds the releases that one which stays is compared with.
+const maxAfter = 1000
 
 // Overtaken returns warnings of the releases that stay, although they use the CRDs of some that go or Kustomizations put them after those.
 func (p Plan) Overtaken(g *graph.Graph) (warnings []string) {
@@ -99,16 +99,13 @@ func (p Plan) Overtaken(g *graph.Graph) (warnings []string) {
 	}
 	waits := g.Waits()
 	warn("Kustomizations put after", func(id graph.ID) []graph.After {
-		after, _ := waits.After(id, mostAfter)
+		after, _ := waits.After(id, maxAfter)
 		return after
 	})
 	users := waits.OrderByInventories(g)
 	warn("uses the CRDs of", func(id graph.ID) []graph.After { return users[id] })
 	return warnings
 }
-
-// Equal reports whether two plans delete the same releases in the same order.
-func (p Plan) Equal(other Plan) bool { return slices.EqualFunc(p, other, slices.Equal) }
 
 // Releases returns the releases in order.
 func (p Plan) Releases() []graph.ID { return slices.Concat(p...) }
@@ -122,6 +119,6 @@ func notFound(g *graph.Graph, id graph.ID) error {
 }
 
 func join(ids []graph.ID) string {
-	const most = 10
-	return termtext.Some(ids, most)
+	const maxNames = 10
+	return termtext.Some(ids, maxNames)
 }

@@ -2,103 +2,92 @@ package delete
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
 
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	"github.com/fluxcd/pkg/apis/meta"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/flux/live"
+	"github.com/helmlatch/helmlatch/internal/lib/interrupt"
+	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
 const pollInterval = 500 * time.Millisecond
 
-// Runner carries out a Plan.
-type Runner struct {
-	Releases dynamic.NamespaceableResourceInterface
-	// Waiting hears of a release that is not gone at once, and again when its reason changes.
-	Waiting func(id graph.ID, reason string)
-	// Gone hears of each release that is gone.
-	Gone func(id graph.ID)
-}
+// ErrTimedOut means that a release was still there at the timeout.
+var ErrTimedOut = errors.New("timed out")
 
-// leaving is a release whose deletion has been accepted.
-type leaving struct {
-	graph.ID
-	uid    types.UID
-	reason string
-}
-
-// Run stops at the first release that it cannot delete, or when ctx ends.
-func (r Runner) Run(ctx context.Context, plan Plan) error {
+func (c *Command) execute(ctx context.Context, releases dynamic.NamespaceableResourceInterface, plan Plan) error {
+	interrupt.TakeOver()
+	limited, cancel := context.WithTimeout(ctx, c.Timeout)
+	defer cancel()
 	for _, step := range plan {
-		var pending []*leaving
-		for _, id := range step {
-			uid, err := r.delete(ctx, id)
-			if err != nil {
-				return fmt.Errorf("deleting %s: %w", id, err)
-			}
-			pending = append(pending, &leaving{ID: id, uid: uid})
-		}
-		for _, release := range pending {
-			if err := r.await(ctx, release); err != nil {
-				return err
-			}
-			r.Gone(release.ID)
+		switch err := c.deleteTogether(limited, releases, step); {
+		case err == nil:
+		case ctx.Err() != nil:
+			return fmt.Errorf("interrupted: %w", err)
+		case limited.Err() != nil:
+			return fmt.Errorf("%w after %s: %w", ErrTimedOut, c.Timeout, err)
+		default:
+			return err
 		}
 	}
 	return nil
 }
 
-// delete returns the UID of what it deleted, which is empty if it was gone already.
-func (r Runner) delete(ctx context.Context, id graph.ID) (types.UID, error) {
-	releases := r.Releases.Namespace(id.Namespace)
-	release, err := releases.Get(ctx, id.Name, metav1.GetOptions{})
-	if err == nil {
-		err = releases.Delete(ctx, id.Name, *metav1.NewPreconditionDeleteOptions(string(release.GetUID())))
+// deleteTogether stops at the first release that it cannot delete, or when ctx ends.
+func (c *Command) deleteTogether(ctx context.Context, releases dynamic.NamespaceableResourceInterface, step []graph.ID) error {
+	deleted := map[graph.ID]types.UID{}
+	for _, id := range step {
+		release, err := releases.Namespace(id.Namespace).Get(ctx, id.Name, metav1.GetOptions{})
+		if err == nil {
+			deleted[id] = release.GetUID()
+			err = releases.Namespace(id.Namespace).Delete(ctx, id.Name, *metav1.NewPreconditionDeleteOptions(string(deleted[id])))
+		}
+		if err != nil && !apierrors.IsNotFound(err) {
+			return fmt.Errorf("deleting %s: %w", id, err)
+		}
 	}
-	if apierrors.IsNotFound(err) {
-		return "", nil
+	for _, id := range step {
+		if err := c.await(ctx, releases.Namespace(id.Namespace), id, deleted[id]); err != nil {
+			return err
+		}
+		fmt.Fprintln(c.Out, "deleted", id)
 	}
-	if err != nil {
-		return "", err
-	}
-	return release.GetUID(), nil
+	return nil
 }
 
 // await outlasts an API server that is briefly away, since an uninstall can take minutes.
-func (r Runner) await(ctx context.Context, l *leaving) error {
+func (c *Command) await(ctx context.Context, releases dynamic.ResourceInterface, id graph.ID, deleted types.UID) error {
+	var reason, said string
 	for {
-		release, err := r.Releases.Namespace(l.Namespace).Get(ctx, l.Name, metav1.GetOptions{})
-		reason := l.reason
-		switch {
+		switch release, err := releases.Get(ctx, id.Name, metav1.GetOptions{}); {
 		case apierrors.IsNotFound(err):
 			return nil
 		case apierrors.IsForbidden(err), apierrors.IsUnauthorized(err):
-			return fmt.Errorf("waiting for %s: %w", l.ID, err)
-		case err == nil && release.GetUID() != l.uid:
+			return fmt.Errorf("waiting for %s: %w", id, err)
+		case err == nil && release.GetUID() != deleted:
 			// Going on would pull the dependencies from under the new one.
-			return fmt.Errorf("%s was deleted and has been created again: remove it from its source, or suspend what applies it", l.ID)
+			return fmt.Errorf("%s was deleted and has been created again: remove it from its source, or suspend what applies it", id)
 		case err == nil:
 			reason = obstacle(release)
 		case ctx.Err() == nil:
 			reason = err.Error()
 		}
-		if reason != l.reason {
-			l.reason = reason
-			r.Waiting(l.ID, reason)
+		if reason != said {
+			said = reason
+			fmt.Fprintln(c.Err, termtext.Clean(fmt.Sprintf("waiting for %s: %s", id, reason)))
 		}
 		select {
 		case <-ctx.Done():
-			return fmt.Errorf("%s is still there: %s", l.ID, l.reason)
+			return fmt.Errorf("%s is still there: %s", id, reason)
 		case <-time.After(pollInterval):
 		}
 	}
@@ -107,10 +96,8 @@ func (r Runner) await(ctx context.Context, l *leaving) error {
 // obstacle says why a release that is being deleted is still there.
 func obstacle(release *unstructured.Unstructured) string {
 	raw, _ := release.MarshalJSON() // It came from JSON.
-	if _, whole, err := flux.DecodeRelease(raw); err == nil {
-		if ready := apimeta.FindStatusCondition(whole.Status.Conditions, meta.ReadyCondition); ready != nil && ready.Reason == helmv2.UninstallFailedReason {
-			return ready.Message
-		}
+	if r, err := live.DecodeRelease(raw); err == nil && r.UninstallFailure() != "" {
+		return r.UninstallFailure()
 	}
 	return "held by " + strings.Join(release.GetFinalizers(), ", ")
 }

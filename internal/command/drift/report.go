@@ -3,13 +3,20 @@
 package drift
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/cluster"
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/flux/drift"
+	"github.com/helmlatch/helmlatch/internal/flux/live"
+	"github.com/helmlatch/helmlatch/internal/rollout/inspect"
 )
 
 // Report is the output of helmlatch drift.
@@ -30,7 +37,7 @@ type Release struct {
 	// Diff leads from the cluster to the manifests.
 	Diff string `json:"diff,omitempty"`
 	// Effects lists what the post-renderers should have brought about, and have not.
-	Effects []Effect `json:"effects,omitempty"`
+	Effects []inspect.Effect `json:"effects,omitempty"`
 }
 
 // Failed reports whether a release is in a state that will not pass by itself.
@@ -45,22 +52,37 @@ type Builder struct {
 	sources map[graph.ID]Source
 	report  Report
 	// stored has the releases whose Helm revision is to be looked at.
-	stored map[string]*Stored
+	stored map[string]*live.Release
 }
 
 // NewBuilder returns a Builder with no manifests to compare.
 func NewBuilder() *Builder {
-	return &Builder{sources: map[graph.ID]Source{}, report: Report{Releases: []Release{}}, stored: map[string]*Stored{}}
+	return &Builder{sources: map[graph.ID]Source{}, report: Report{Releases: []Release{}}, stored: map[string]*live.Release{}}
 }
 
-// Expect gives the manifest of a release that has not been added yet.
+// Expect gives the manifest of a release.
 func (b *Builder) Expect(id graph.ID, source Source) { b.sources[id] = source }
 
 // Skip records a part of the manifests that cannot be compared.
 func (b *Builder) Skip(why string) { b.report.Unchecked = append(b.report.Unchecked, why) }
 
-// Add judges a stored release.
-func (b *Builder) Add(stored []byte) error {
+// Run judges the releases of a namespace, or of all if that is empty.
+func (b *Builder) Run(ctx context.Context, config *rest.Config, namespace string) (*Report, error) {
+	client, err := cluster.NewClient(config)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := client.Read(ctx, cluster.In(graph.KindRelease, namespace), metav1.ListOptions{}, b.add); err != nil {
+		return nil, fmt.Errorf("listing HelmReleases: %w", err)
+	}
+	inspector, err := inspect.New(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	return b.finish(inspector)
+}
+
+func (b *Builder) add(stored []byte) error {
 	object, err := flux.DecodeKind(graph.KindRelease, stored, "")
 	if err != nil {
 		return fmt.Errorf("reading a stored release: %w", err)
@@ -82,11 +104,10 @@ func (b *Builder) Add(stored []byte) error {
 	if release.Digest == "" || release.State == drift.DiffersFromSource || !attempted(release) {
 		return nil
 	}
-	_, whole, err := flux.DecodeRelease(stored)
-	if err != nil {
+	if r, err := live.DecodeRelease(stored); err != nil {
 		b.Skip(fmt.Sprintf("%s is judged by its status alone: %v", id, err))
 	} else {
-		b.stored[release.ID] = NewStored(whole, object.Release())
+		r.Whole.Spec.Values, b.stored[release.ID] = nil, r
 	}
 	return nil
 }
@@ -96,8 +117,8 @@ func attempted(r Release) bool {
 	return r.State != drift.Pending && (r.State != drift.Unstamped || r.Digest == r.ObservedDigest)
 }
 
-// Report ends the work. A release of the manifests that was not added differs if it has post-renderers.
-func (b *Builder) Report(inspector *Inspector) (*Report, error) {
+// finish adds the releases that only the manifests have. Those differ if they have post-renderers.
+func (b *Builder) finish(inspector *inspect.Inspector) (*Report, error) {
 	for id, source := range b.sources {
 		release := Release{ID: id.String()}
 		if err := b.compare(&release, "", source); err != nil {
@@ -117,7 +138,7 @@ func (b *Builder) Report(inspector *Inspector) (*Report, error) {
 	return &b.report, nil
 }
 
-func (b *Builder) inspect(inspector *Inspector) error {
+func (b *Builder) inspect(inspector *inspect.Inspector) error {
 	for i := range b.report.Releases {
 		release := &b.report.Releases[i]
 		stored := b.stored[release.ID]

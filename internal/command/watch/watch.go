@@ -1,17 +1,24 @@
+// Package watch follows releases until each has an outcome.
 package watch
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/rest"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/cluster/mirror"
-	driftcmd "github.com/helmlatch/helmlatch/internal/command/drift"
+	"github.com/helmlatch/helmlatch/internal/command/watch/display"
+	"github.com/helmlatch/helmlatch/internal/flux/live"
+	"github.com/helmlatch/helmlatch/internal/lib/interrupt"
+	"github.com/helmlatch/helmlatch/internal/rollout"
+	"github.com/helmlatch/helmlatch/internal/rollout/inspect"
 )
 
 const (
@@ -19,57 +26,65 @@ const (
 	settle = 150 * time.Millisecond
 	// retryInterval is the pause before the API server is tried again.
 	retryInterval = time.Second
+	// readGrace is how long a read may outlast the timeout, so that even a timeout of 0 gets its answer.
+	readGrace = 15 * time.Second
 )
 
 // Cluster is a Reader that keeps up with changes.
 type Cluster interface {
-	Reader
+	rollout.Reader
 	// Changed receives when something that was read may have changed.
 	Changed() <-chan struct{}
 	// Expire makes the next reads come from the API server.
 	Expire()
 }
 
-// Report is where a rollout stands.
-type Report struct {
-	Releases []*Status
-	// Commit lists the Kustomizations that may yet add releases to a selection.
-	Commit []Wait
-	// Offline is why the cluster could not be read. The rest is then the last that was known.
-	Offline error
+// Goal is what a watch waits for.
+type Goal struct {
+	Targets []rollout.Target
+	// Selector, if set, adds the releases of Namespace that match it, including those that appear during the watch.
+	Selector labels.Selector
+	// Namespace is "" for all.
+	Namespace string
+	// Revision is a commit, from ParseRevision, that Flux must have applied first.
+	Revision string
+	// Inspector, if set, looks for the effects of post-renderers.
+	Inspector *inspect.Inspector
 }
 
-// Outcome sums a finished report up as RolledOut, TimedOut or Failed.
-func (r Report) Outcome() Outcome {
-	switch {
-	case slices.ContainsFunc(r.Releases, func(s *Status) bool { return s.Outcome == TimedOut }):
-		return TimedOut
-	case slices.ContainsFunc(r.Releases, func(s *Status) bool { return s.Outcome.Bad() }),
-		slices.ContainsFunc(r.Commit, func(w Wait) bool { return w.On.Outcome.Bad() }):
-		return Failed
-	case len(r.Commit) > 0:
-		return TimedOut
+// Run watches a cluster, and shows its progress.
+func Run(ctx context.Context, config *rest.Config, goal Goal, timeout time.Duration, progress io.Writer) (rollout.Report, error) {
+	reads, cancel := context.WithDeadline(ctx, time.Now().Add(timeout).Add(readGrace))
+	defer cancel()
+	cluster, inspector, err := rollout.Connect(reads, config)
+	if err != nil {
+		return rollout.Report{}, err
 	}
-	return RolledOut
-}
-
-func (r Report) finished() bool {
-	unfinished := func(s *Status) bool { return s.Outcome == "" }
-	return !slices.ContainsFunc(r.Releases, unfinished) && r.Outcome() != TimedOut
+	goal.Inspector = inspector
+	interrupt.TakeOver()
+	shown := display.New(progress)
+	report, err := Watch(ctx, cluster.Follow(), goal, timeout, shown.Show)
+	if ctx.Err() != nil {
+		// The table stays, as the last that is known.
+		return report, errors.New("interrupted; the rollout goes on")
+	}
+	shown.Close()
+	return report, err
 }
 
 // Watch calls show at each change until every release has an outcome, and returns the last report.
 // Those that have none after the timeout end as TimedOut.
-func Watch(ctx context.Context, cluster Cluster, goal Goal, timeout time.Duration, show func(Report)) (Report, error) {
+func Watch(ctx context.Context, cluster Cluster, goal Goal, timeout time.Duration, show func(rollout.Report)) (rollout.Report, error) {
 	deadline := time.After(timeout)
-	w := &watch{cluster: cluster, goal: goal, timeout: timeout, last: map[graph.ID]*Status{}, inspections: map[inspection]driftcmd.Inspection{}}
+	w := &watch{cluster: cluster, goal: goal, last: map[graph.ID]*rollout.Status{}, expected: map[graph.ID]bool{}}
+	w.question = rollout.Question{Targets: goal.Targets, Commit: goal.Revision, Namespace: goal.Namespace, Patience: timeout, Workloads: true}
 	if err := w.begin(); err != nil {
-		return Report{}, err
+		return rollout.Report{}, err
 	}
-	var report Report
+	var report rollout.Report
 	for first := true; ; first = false {
 		next, err := w.judge()
-		if err == nil && next.finished() && !first {
+		if err == nil && next.Finished() && !first {
 			// Each kind comes through a stream of its own, and any of them can lag.
 			cluster.Expire()
 			next, err = w.judge()
@@ -86,7 +101,7 @@ func Watch(ctx context.Context, cluster Cluster, goal Goal, timeout time.Duratio
 			report = next
 		}
 		show(report)
-		if err == nil && report.finished() {
+		if err == nil && report.Finished() {
 			return report, nil
 		}
 
@@ -97,7 +112,7 @@ func Watch(ctx context.Context, cluster Cluster, goal Goal, timeout time.Duratio
 		select {
 		case <-ctx.Done():
 		case <-deadline:
-			return timedOut(report), nil
+			return report.TimedOut(), nil
 		case <-retry:
 		case <-changed:
 			time.Sleep(settle)
@@ -105,38 +120,25 @@ func Watch(ctx context.Context, cluster Cluster, goal Goal, timeout time.Duratio
 	}
 }
 
-func timedOut(report Report) Report {
-	report.Releases = slices.Clone(report.Releases)
-	for i, s := range report.Releases {
-		if s.Outcome == "" {
-			ended := *s
-			ended.Outcome = TimedOut
-			report.Releases[i] = &ended
-		}
-	}
-	return report
-}
-
 var errNoReleases = errors.New("no HelmRelease matches")
 
 type watch struct {
-	cluster Cluster
-	goal    Goal
-	timeout time.Duration
-	last    map[graph.ID]*Status
-	// inspections outlasts each Judge.
-	inspections map[inspection]driftcmd.Inspection
+	cluster  Cluster
+	goal     Goal
+	question rollout.Question
+	last     map[graph.ID]*rollout.Status
+	// expected has the releases that need not exist yet, since manifests have them.
+	expected map[graph.ID]bool
 }
 
 // begin refuses a name that is wrong, unless manifests or a commit may yet create the release.
 func (w *watch) begin() error {
-	j := NewJudge(w.cluster, w.goal)
+	c := rollout.NewSnapshot(w.cluster, w.question)
 	for _, t := range w.goal.Targets {
-		var err error
-		if t.fromManifest || w.goal.Revision != "" {
-			_, err = w.cluster.Get(graph.Ref{Kind: graph.KindRelease, ID: t.ID})
-		} else {
-			err = j.Require(t.ID)
+		w.expected[t.ID] = t.Manifest != nil || t.Deleted != nil
+		_, err := w.cluster.Get(graph.Ref{Kind: graph.KindRelease, ID: t.ID})
+		if err == nil && !w.expected[t.ID] && w.goal.Revision == "" {
+			err = c.Require(t.ID)
 		}
 		if err != nil {
 			return err
@@ -145,29 +147,23 @@ func (w *watch) begin() error {
 	return nil
 }
 
-func (w *watch) judge() (Report, error) {
-	j := NewJudge(w.cluster, w.goal)
-	j.withWorkloads, j.patience, j.inspections = true, w.timeout, w.inspections
+func (w *watch) judge() (report rollout.Report, err error) {
 	ids, err := w.releases()
 	if err != nil {
-		return Report{}, err
+		return report, err
 	}
-	var report Report
-	for _, id := range slices.Compact(slices.SortedFunc(slices.Values(append(j.leftBehind(ids), ids...)), graph.ID.Compare)) {
-		if t := j.targets[id]; t.deleted {
-			report.Releases = append(report.Releases, w.remember(j, *j.uninstall(t)))
-		} else {
-			report.Releases = append(report.Releases, w.remember(j, *j.inspected(j.Release(id))))
-		}
+	c := rollout.NewSnapshot(w.cluster, w.question)
+	for _, id := range slices.Compact(slices.SortedFunc(slices.Values(append(rollout.LeftBehind(c, ids), ids...)), graph.ID.Compare)) {
+		report.Releases = append(report.Releases, w.remember(c, rollout.Inspected(c, *c.Release(id), w.goal.Inspector)))
 	}
-	if w.goal.Selection != nil && w.goal.Revision != "" {
-		report.Commit = j.unappliedAnywhere()
+	if w.goal.Selector != nil && w.goal.Revision != "" {
+		report.Commit = rollout.Behind(c)
 	}
-	if err := j.Err(); err != nil {
+	if err := c.Err(); err != nil {
 		return report, err
 	}
 	if len(ids) == 0 && len(report.Commit) == 0 {
-		return report, fmt.Errorf("%w%s", errNoReleases, w.goal.Selection.describe())
+		return report, fmt.Errorf("%w%s", errNoReleases, w.goal.selection())
 	}
 	for _, s := range report.Releases {
 		w.last[s.ID] = s
@@ -176,57 +172,46 @@ func (w *watch) judge() (Report, error) {
 }
 
 // remember adds to a status what only its past can tell.
-func (w *watch) remember(j *Judge, s Status) *Status {
+func (w *watch) remember(c *rollout.Snapshot, s *rollout.Status) *rollout.Status {
 	last := w.last[s.ID]
+	switch {
+	case s.Phase == rollout.Verifying && last != nil && last.Outcome == rollout.RolledOut && last.Running == s.Running:
+		// In a large fleet, some release is always in the midst of its routine check.
+		s.Phase, s.Outcome, s.Reason = last.Phase, last.Outcome, last.Reason
+	case s.Phase != rollout.Missing:
+	case w.goal.Revision != "":
+		s = rollout.NotInCommit(c, s.ID)
+	case !w.expected[s.ID]:
+		s = &rollout.Status{Ref: s.Ref, Phase: rollout.Phase(rollout.Failed), Outcome: rollout.Failed, Reason: "was deleted"}
+	}
 	if s.Previous = s.Running; last != nil {
 		s.Previous = last.Previous
 	}
-	switch {
-	case s.Phase == Verifying && last != nil && last.Outcome == RolledOut && last.Running == s.Running:
-		// In a large fleet, some release is always in the midst of its routine check.
-		s.end(RolledOut, last.Reason, "")
-	case s.Phase != Missing:
-	case w.goal.Revision != "":
-		if waits := j.unappliedAnywhere(); len(waits) > 0 {
-			s.Reason = ""
-			s.wait(waits...)
-		} else {
-			s.Waits = nil
-			s.end(Failed, "is not in commit "+ShortDigest(w.goal.Revision)+j.suggestion(s.ID), "")
-		}
-	case !j.targets[s.ID].fromManifest:
-		s.Waits = nil
-		s.end(Failed, "was deleted", "")
-	}
-	return &s
+	return s
 }
 
-func (w *watch) releases() ([]graph.ID, error) {
-	var ids []graph.ID
+func (w *watch) releases() (ids []graph.ID, err error) {
 	for _, t := range w.goal.Targets {
 		ids = append(ids, t.ID)
 	}
-	if s := w.goal.Selection; s != nil {
-		objects, err := w.cluster.List(graph.KindRelease, s.Namespace)
-		if err != nil {
-			return nil, err
-		}
-		for _, o := range objects {
-			if r, ok := o.(*release); ok && r.DeletionTimestamp == nil && s.Labels.Matches(labels.Set(r.Labels)) {
-				ids = append(ids, r.node.ID)
-			}
+	if w.goal.Selector == nil {
+		return ids, nil
+	}
+	objects, err := w.cluster.List(graph.KindRelease, w.goal.Namespace)
+	for _, o := range objects {
+		if r := o.(*live.Release); !r.Terminating && w.goal.Selector.Matches(labels.Set(r.Labels)) {
+			ids = append(ids, r.ID)
 		}
 	}
-	return ids, nil
+	return ids, err
 }
 
-func (s *Selection) describe() string {
-	var text string
-	if s != nil && !s.Labels.Empty() {
-		text = " " + s.Labels.String()
+func (g Goal) selection() (text string) {
+	if g.Selector != nil && !g.Selector.Empty() {
+		text = " " + g.Selector.String()
 	}
-	if s != nil && s.Namespace != "" {
-		text += " in namespace " + s.Namespace
+	if g.Namespace != "" {
+		text += " in namespace " + g.Namespace
 	}
 	return text
 }

@@ -1,66 +1,85 @@
-// Package why puts into plain words what a release waits for, down to the object at fault.
+// Package why says what a release waits for, down to the object at fault.
 package why
 
 import (
+	"cmp"
+	"io"
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/command/watch"
+	"github.com/helmlatch/helmlatch/internal/lib/jsonout"
+	"github.com/helmlatch/helmlatch/internal/lib/termtext"
+	"github.com/helmlatch/helmlatch/internal/rollout"
+	"github.com/helmlatch/helmlatch/internal/rollout/inspect"
 )
 
-// Sentence follows the first cause of each object to the root: "web waits for api, which needs
-// db >=2.0.0; db runs 1.4.0 because its upgrade to 2.0.0 was rolled back: ...". Releases in the
-// namespace of the first go by their bare names.
-func Sentence(s *watch.Status) string {
-	return name(s.Ref, s.Namespace) + " " + Predicate(s)
-}
+// Answer is all that is to be said about one release. Its Fix is that of the root cause.
+type Answer struct{ *rollout.Status }
 
-// Predicate is the Sentence without its subject.
-func Predicate(s *watch.Status) string {
-	var b strings.Builder
-	home := s.Namespace
-	for len(s.Waits) > 0 {
-		w := s.Waits[0]
-		if s.Reason != "" {
-			b.WriteString(s.Reason + ", and ")
-		}
-		b.WriteString(link(w, home))
-		if s = w.On; w.Range == "" && (s.Reason == "" || s.Kind != graph.KindRelease || s.Phase == watch.Missing) {
-			b.WriteString(", which ")
-		} else {
-			b.WriteString("; " + name(s.Ref, home) + " ")
-		}
+// Ask judges a release. One that does not exist is an error, unless a Kustomization has failed to apply it.
+func Ask(reader rollout.Reader, id graph.ID, inspector *inspect.Inspector) (Answer, error) {
+	c := rollout.NewSnapshot(reader, rollout.Question{Namespace: id.Namespace, Nested: true})
+	if err := c.Require(id); err != nil && !rollout.FailedToCreate(c, id) {
+		return Answer{}, err
 	}
-	b.WriteString(finding(s))
-	return b.String()
+	s := rollout.Inspected(c, *c.Release(id), inspector)
+	s.Fix = s.Root().Fix
+	if owner := rollout.StuckOwner(c, id); owner != nil && len(s.Waits) == 0 {
+		s.Notes = append(s.Notes, "changes in Git do not reach it, because "+owner.Sentence())
+		s.Fix = cmp.Or(s.Fix, owner.Root().Fix)
+	}
+	return Answer{s}, c.Err()
 }
 
-// Root returns the object at which the Sentence ends.
-func Root(s *watch.Status) *watch.Status {
-	for len(s.Waits) > 0 {
+// WriteText writes the sentence, every other cause as a tree, and what to do about the root cause.
+func (a Answer) WriteText(w io.Writer) error {
+	paint := termtext.NewPainter(w)
+	var b strings.Builder
+	b.WriteString(termtext.Clean(a.Sentence()) + "\n")
+	if branches(a.Status) {
+		for _, line := range a.Tree() {
+			b.WriteString("\n" + line)
+		}
+		b.WriteString("\n\n")
+	}
+	if a.Fix != "" {
+		b.WriteString("  " + paint.Paint(termtext.Cyan, "fix:") + " " + termtext.Clean(a.Fix) + "\n")
+	}
+	for _, note := range a.Notes {
+		b.WriteString("  " + paint.Paint(termtext.Yellow, "note:") + " " + termtext.Clean(note) + "\n")
+	}
+	_, err := io.WriteString(w, b.String())
+	return err
+}
+
+// branches reports whether there is a cause that the sentence leaves out.
+func branches(s *rollout.Status) bool {
+	for len(s.Waits) == 1 {
 		s = s.Waits[0].On
 	}
-	return s
+	return len(s.Waits) > 1
 }
 
-// finding is what is known of an object itself.
-func finding(s *watch.Status) string {
-	if s.Message == "" {
-		return s.Reason
+// WriteJSON writes the sentence and the objects that it names, the one at fault last.
+func (a Answer) WriteJSON(w io.Writer) error {
+	type step struct {
+		Kind  graph.Kind    `json:"kind"`
+		ID    string        `json:"id"`
+		Phase rollout.Phase `json:"phase"`
 	}
-	return s.Reason + ": " + s.Message
-}
-
-func link(w watch.Wait, home string) string {
-	return strings.TrimSpace(w.Verb + " " + name(w.On.Ref, home) + " " + w.Range)
-}
-
-func name(r graph.Ref, home string) string {
-	switch {
-	case r.Kind != graph.KindRelease:
-		return r.String()
-	case r.Namespace == home:
-		return r.Name
+	out := struct {
+		ID      string          `json:"id"`
+		Outcome rollout.Outcome `json:"outcome,omitempty"`
+		Message string          `json:"message"`
+		Fix     string          `json:"fix,omitempty"`
+		Chain   []step          `json:"chain"`
+		Notes   []string        `json:"notes,omitempty"`
+	}{ID: a.ID.String(), Outcome: a.Outcome, Message: a.Sentence(), Fix: a.Fix, Notes: a.Notes}
+	for s := a.Status; ; s = s.Waits[0].On {
+		out.Chain = append(out.Chain, step{s.Kind, s.ID.String(), s.Phase})
+		if len(s.Waits) == 0 {
+			break
+		}
 	}
-	return r.ID.String()
+	return jsonout.Write(w, out)
 }

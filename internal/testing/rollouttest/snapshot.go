@@ -7,18 +7,19 @@ import (
 	"testing"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/command/watch"
+	"github.com/helmlatch/helmlatch/internal/flux/live"
+	"github.com/helmlatch/helmlatch/internal/rollout"
 )
 
 // Snapshot is a set of objects that never changes, as input to the judgement.
-type Snapshot []watch.Object
+type Snapshot []live.Object
 
 // Of decodes states as if they had come from an API server.
 func Of(t testing.TB, states ...State) Snapshot {
 	t.Helper()
 	var s Snapshot
 	for _, state := range states {
-		o, err := watch.Decode(graph.Kind(state.Object().GetObjectKind().GroupVersionKind().Kind), JSON(t, state, Namespace))
+		o, err := rollout.Decode(graph.Kind(state.Object().GetObjectKind().GroupVersionKind().Kind), JSON(t, state, Namespace))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -37,20 +38,20 @@ func JSON(t testing.TB, state State, namespace string) []byte {
 	return bytes.ReplaceAll(raw, []byte(`namespace":"`+Namespace+`"`), []byte(`namespace":"`+namespace+`"`))
 }
 
-// Get implements watch.Reader.
-func (s Snapshot) Get(ref graph.Ref) (watch.Object, error) {
-	if i := slices.IndexFunc(s, func(o watch.Object) bool { return o.Ref() == ref }); i >= 0 {
+// Get implements rollout.Reader.
+func (s Snapshot) Get(ref graph.Ref) (live.Object, error) {
+	if i := slices.IndexFunc(s, func(o live.Object) bool { return o.Ref() == ref }); i >= 0 {
 		return s[i], nil
 	}
 	return nil, nil
 }
 
-// List implements watch.Reader.
-func (s Snapshot) List(kind graph.Kind, namespace string) ([]watch.Object, error) {
-	objects := slices.DeleteFunc(slices.Clone(s), func(o watch.Object) bool {
+// List implements rollout.Reader.
+func (s Snapshot) List(kind graph.Kind, namespace string) ([]live.Object, error) {
+	objects := slices.DeleteFunc(slices.Clone(s), func(o live.Object) bool {
 		return o.Ref().Kind != kind || namespace != "" && o.Ref().Namespace != namespace
 	})
-	slices.SortFunc(objects, func(a, b watch.Object) int { return a.Ref().Compare(b.Ref()) })
+	slices.SortFunc(objects, func(a, b live.Object) int { return a.Ref().Compare(b.Ref()) })
 	return objects, nil
 }
 

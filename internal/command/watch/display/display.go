@@ -12,14 +12,13 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/helmlatch/helmlatch/internal/command/watch"
-	"github.com/helmlatch/helmlatch/internal/command/why"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
+	"github.com/helmlatch/helmlatch/internal/rollout"
 )
 
 // Progress shows the reports of a running watch.
 type Progress interface {
-	Show(watch.Report)
+	Show(rollout.Report)
 	// Close makes way for the result.
 	Close()
 }
@@ -41,10 +40,10 @@ func size(w io.Writer) (width, height int) {
 }
 
 // state is the outcome, or the phase until there is one.
-func state(s *watch.Status) string { return cmp.Or(string(s.Outcome), string(s.Phase)) }
+func state(s *rollout.Status) string { return cmp.Or(string(s.Outcome), string(s.Phase)) }
 
 // versions returns "1.0.0 → 2.0.0", or one version if it does not change.
-func versions(s *watch.Status) string {
+func versions(s *rollout.Status) string {
 	to := cmp.Or(s.Wanted, s.Running)
 	if to == s.Previous || to == "" {
 		return to
@@ -53,18 +52,18 @@ func versions(s *watch.Status) string {
 }
 
 // obstacle says what a release waits for, or why it failed.
-func obstacle(s *watch.Status) string {
-	if s.Outcome == watch.RolledOut {
+func obstacle(s *rollout.Status) string {
+	if s.Outcome == rollout.RolledOut {
 		return ""
 	}
-	return why.Predicate(s)
+	return s.Predicate()
 }
 
 // remarks are what a report says beside its releases.
-func remarks(r watch.Report) []string {
+func remarks(r rollout.Report) []string {
 	var lines []string
 	for _, w := range r.Commit {
-		lines = append(lines, "more releases may come: "+why.Sentence(w.On))
+		lines = append(lines, "more releases may come: "+w.On.Sentence())
 	}
 	if r.Offline != nil {
 		lines = append(lines, "lost the API server: "+r.Offline.Error())
@@ -73,7 +72,7 @@ func remarks(r watch.Report) []string {
 }
 
 // summary counts the releases in each state: "2 rolled-out, 1 failed".
-func summary(r watch.Report) string {
+func summary(r rollout.Report) string {
 	var states []string
 	counts := map[string]int{}
 	for _, s := range r.Releases {

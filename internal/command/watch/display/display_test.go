@@ -10,23 +10,23 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/command/watch"
 	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/rollout"
 )
 
-func release(name string) *watch.Status {
+func release(name string) *rollout.Status {
 	id := graph.ID{Namespace: "apps", Name: name}
-	return &watch.Status{Ref: graph.Ref{Kind: graph.KindRelease, ID: id}, Outcome: watch.RolledOut, Previous: "1.0.0", Running: "1.0.0", Wanted: "1.0.0"}
+	return &rollout.Status{Ref: graph.Ref{Kind: graph.KindRelease, ID: id}, Outcome: rollout.RolledOut, Previous: "1.0.0", Running: "1.0.0", Wanted: "1.0.0"}
 }
 
-func upgrading() watch.Report {
+func upgrading() rollout.Report {
 	db := release("db")
-	db.Outcome, db.Phase, db.Wanted, db.Reason = "", watch.Upgrading, "2.0.0", "is being upgraded to 2.0.0"
-	db.Workloads = []*watch.Workload{{
+	db.Outcome, db.Phase, db.Wanted, db.Reason = "", rollout.Upgrading, "2.0.0", "is being upgraded to 2.0.0"
+	db.Workloads = []*rollout.Workload{{
 		Kind: flux.KindStatefulSet, ID: db.ID, Desired: 3, Updated: 1, Outdated: 2, Ready: 2,
-		Containers: []watch.Container{{Name: "postgres", Image: "registry.example/library/postgres:16.4"}, {Name: "metrics", Image: "exporter:0.15"}},
+		Containers: []rollout.Container{{Name: "postgres", Image: "registry.example/library/postgres:16.4"}, {Name: "metrics", Image: "exporter:0.15"}},
 	}}
-	return watch.Report{Releases: []*watch.Status{release("cache"), db}}
+	return rollout.Report{Releases: []*rollout.Status{release("cache"), db}}
 }
 
 func text(lines []line) string {
@@ -87,7 +87,7 @@ func TestTableFitsEveryWindow(t *testing.T) {
 	r := upgrading()
 	for i := range 8 {
 		s := release(strings.Repeat("long-", i) + "name")
-		s.Outcome, s.Reason, s.Message = watch.Failed, "failed", strings.Repeat("日本語のエラー\x1b[2J\n", 4*i)
+		s.Outcome, s.Reason, s.Message = rollout.Failed, "failed", strings.Repeat("日本語のエラー\x1b[2J\n", 4*i)
 		r.Releases = append(r.Releases, s)
 	}
 	for width := 16; width <= 130; width++ {

@@ -1,4 +1,4 @@
-package display
+package display_test
 
 import (
 	"os"
@@ -7,7 +7,9 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/command/watch"
+	"github.com/helmlatch/helmlatch/internal/command/watch/display"
 	"github.com/helmlatch/helmlatch/internal/command/why"
+	"github.com/helmlatch/helmlatch/internal/rollout"
 	rt "github.com/helmlatch/helmlatch/internal/testing/rollouttest"
 )
 
@@ -18,21 +20,21 @@ func TestTheManualShowsRealOutput(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	target := func(name string) watch.Target {
-		return watch.Target{ID: graph.ID{Namespace: rt.Namespace, Name: name}}
+	target := func(name string) rollout.Target {
+		return rollout.Target{ID: graph.ID{Namespace: rt.Namespace, Name: name}}
 	}
 	var table, result, answer strings.Builder
 
 	db := rt.Installed("db", "1.4.0").Ask("2.0.0").Start()
 	cluster := rt.Of(t, db, rt.Deployed("db", "postgres:16.4").Pods(2, 1, 2), rt.Installed("web", "1.0.0").Ask("2.0.0").Needs("db >=2.0.0").Hold("db"))
-	_, err := watch.Watch(t.Context(), cluster, watch.Goal{Targets: []watch.Target{target("db"), target("web")}}, 0, func(r watch.Report) { must(WriteText(&table, r)) })
+	_, err := watch.Watch(t.Context(), cluster, watch.Goal{Targets: []rollout.Target{target("db"), target("web")}}, 0, func(r rollout.Report) { must(display.WriteText(&table, r)) })
 	must(err)
 
 	cluster = rt.Of(t, db.Fail("timeout").RollBack().GiveUp(),
 		rt.Created("api", "1.0.0").Needs("db >=2.0.0").Hold("db"), rt.Created("web", "1.0.0").Needs("api").Hold("api"))
-	report, err := watch.Watch(t.Context(), cluster, watch.Goal{Targets: []watch.Target{target("db")}}, 0, func(watch.Report) {})
+	report, err := watch.Watch(t.Context(), cluster, watch.Goal{Targets: []rollout.Target{target("db")}}, 0, func(rollout.Report) {})
 	must(err)
-	must(WriteJSON(&result, report))
+	must(display.WriteJSON(&result, report))
 	asked, err := why.Ask(cluster, target("web").ID, nil)
 	must(err)
 	must(asked.WriteText(&answer))

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/helmlatch/helmlatch/internal/command/watch"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
+	"github.com/helmlatch/helmlatch/internal/rollout"
 )
 
 // log prints one line for each change.
@@ -19,7 +19,7 @@ type log struct {
 	offline bool
 }
 
-func (l *log) Show(r watch.Report) {
+func (l *log) Show(r rollout.Report) {
 	if offline := r.Offline != nil; offline != l.offline {
 		if l.offline = offline; offline {
 			l.print("lost the API server, trying again: " + r.Offline.Error())

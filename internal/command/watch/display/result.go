@@ -6,16 +6,15 @@ import (
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/command/watch"
-	"github.com/helmlatch/helmlatch/internal/command/why"
 	"github.com/helmlatch/helmlatch/internal/lib/jsonout"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
+	"github.com/helmlatch/helmlatch/internal/rollout"
 )
 
 // WriteText writes the table of a finished watch, with every reason in full.
-func WriteText(w io.Writer, r watch.Report) error {
+func WriteText(w io.Writer, r rollout.Report) error {
 	width, _ := size(w)
-	t := table{width: cmp.Or(width, unlimited), reasonLines: unlimited, workloads: func(*watch.Status) bool { return true }}
+	t := table{width: cmp.Or(width, unlimited), reasonLines: unlimited, workloads: func(*rollout.Status) bool { return true }}
 	paint := termtext.NewPainter(w)
 	var b strings.Builder
 	for _, l := range t.lines(r) {
@@ -26,35 +25,35 @@ func WriteText(w io.Writer, r watch.Report) error {
 }
 
 type jsonRelease struct {
-	ID              string         `json:"id"`
-	Outcome         watch.Outcome  `json:"outcome"`
-	PreviousVersion string         `json:"previousVersion,omitempty"`
-	WantedVersion   string         `json:"wantedVersion,omitempty"`
-	RunningVersion  string         `json:"runningVersion,omitempty"`
-	Message         string         `json:"message"`
-	Workloads       []jsonWorkload `json:"workloads,omitempty"`
-	Notes           []string       `json:"notes,omitempty"`
+	ID              string          `json:"id"`
+	Outcome         rollout.Outcome `json:"outcome"`
+	PreviousVersion string          `json:"previousVersion,omitempty"`
+	WantedVersion   string          `json:"wantedVersion,omitempty"`
+	RunningVersion  string          `json:"runningVersion,omitempty"`
+	Message         string          `json:"message"`
+	Workloads       []jsonWorkload  `json:"workloads,omitempty"`
+	Notes           []string        `json:"notes,omitempty"`
 }
 
 type jsonWorkload struct {
-	Kind       graph.Kind        `json:"kind"`
-	ID         string            `json:"id"`
-	Containers []watch.Container `json:"containers"`
-	Desired    int32             `json:"desired"`
-	Updated    int32             `json:"updated"`
-	Outdated   int32             `json:"outdated"`
-	Ready      int32             `json:"ready"`
+	Kind       graph.Kind          `json:"kind"`
+	ID         string              `json:"id"`
+	Containers []rollout.Container `json:"containers"`
+	Desired    int32               `json:"desired"`
+	Updated    int32               `json:"updated"`
+	Outdated   int32               `json:"outdated"`
+	Ready      int32               `json:"ready"`
 }
 
 // WriteJSON writes the result of a finished watch.
-func WriteJSON(w io.Writer, r watch.Report) error {
+func WriteJSON(w io.Writer, r rollout.Report) error {
 	out := struct {
 		Releases []jsonRelease `json:"releases"`
 		Notes    []string      `json:"notes,omitempty"`
 	}{Releases: []jsonRelease{}, Notes: remarks(r)}
 	for _, s := range r.Releases {
 		release := jsonRelease{
-			ID: s.ID.String(), Outcome: s.Outcome, Message: why.Sentence(s), Notes: s.Notes,
+			ID: s.ID.String(), Outcome: s.Outcome, Message: s.Sentence(), Notes: s.Notes,
 			PreviousVersion: s.Previous, WantedVersion: s.Wanted, RunningVersion: s.Running,
 		}
 		for _, w := range s.Workloads {

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/helmlatch/helmlatch/internal/command/watch"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
+	"github.com/helmlatch/helmlatch/internal/rollout"
 )
 
 const eraseLine, eraseBelow, cursorUp = "\x1b[2K", "\x1b[J", "\x1b[A"
@@ -20,7 +20,7 @@ type screen struct {
 	drawn []line
 }
 
-func (s *screen) Show(r watch.Report) {
+func (s *screen) Show(r rollout.Report) {
 	width, height := s.size()
 	// The cursor cannot go back to a line that has scrolled away, so the table must fit.
 	lines := fit(r, width, max(2, height-1))
@@ -60,10 +60,10 @@ func (s *screen) rewind() string {
 
 // fit returns the fullest table that fits. It gives up, in turn, the workloads of releases that
 // have rolled out, those releases, the details of the others, and the last of those.
-func fit(r watch.Report, width, height int) []line {
+func fit(r rollout.Report, width, height int) []line {
 	var lines []line
 	for _, t := range []table{
-		{width: width, reasonLines: 3, workloads: func(*watch.Status) bool { return true }},
+		{width: width, reasonLines: 3, workloads: func(*rollout.Status) bool { return true }},
 		{width: width, reasonLines: 3, workloads: troubled},
 		{width: width, reasonLines: 2, workloads: troubled, onlyTroubled: true},
 		{width: width, reasonLines: 1, onlyTroubled: true},
@@ -76,7 +76,7 @@ func fit(r watch.Report, width, height int) []line {
 	return append(lines[:height-1], line{{clip("… "+summary(r), width), termtext.Dim}})
 }
 
-func troubled(s *watch.Status) bool { return s.Outcome != watch.RolledOut }
+func troubled(s *rollout.Status) bool { return s.Outcome != rollout.RolledOut }
 
 // line is a row of the screen, in pieces of one colour.
 type line []span

@@ -5,8 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/helmlatch/helmlatch/internal/command/watch"
+	"github.com/helmlatch/helmlatch/internal/flux/live"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
+	"github.com/helmlatch/helmlatch/internal/rollout"
 )
 
 const (
@@ -23,13 +24,13 @@ type table struct {
 	// reasonLines is how many lines a reason may take.
 	reasonLines int
 	// workloads chooses the releases whose workloads are listed, and is nil for none.
-	workloads    func(*watch.Status) bool
+	workloads    func(*rollout.Status) bool
 	onlyTroubled bool
 }
 
-func (t table) lines(r watch.Report) []line {
-	releases := slices.DeleteFunc(slices.Clone(r.Releases), func(s *watch.Status) bool { return t.onlyTroubled && !troubled(s) })
-	nameWidth, stateWidth, versionWidth := cells("RELEASE"), cells(string(watch.RollingBack)), cells("VERSION")
+func (t table) lines(r rollout.Report) []line {
+	releases := slices.DeleteFunc(slices.Clone(r.Releases), func(s *rollout.Status) bool { return t.onlyTroubled && !troubled(s) })
+	nameWidth, stateWidth, versionWidth := cells("RELEASE"), cells(string(rollout.RollingBack)), cells("VERSION")
 	for _, s := range releases {
 		nameWidth = max(nameWidth, cells(s.ID.String()))
 		versionWidth = max(versionWidth, cells(termtext.Clean(versions(s))))
@@ -81,7 +82,7 @@ func (t table) paragraph(indent, text string, c termtext.Colour) []line {
 }
 
 // workloadLines puts each workload on a line with its first container, if there is room for that.
-func (t table) workloadLines(s *watch.Status) []line {
+func (t table) workloadLines(s *rollout.Status) []line {
 	nameWidth, progressWidth, containerWidth := 0, 0, 0
 	for _, w := range s.Workloads {
 		nameWidth, progressWidth = max(nameWidth, cells(workloadName(s, w))), max(progressWidth, cells(w.Progress()))
@@ -127,12 +128,12 @@ func (t table) workloadLines(s *watch.Status) []line {
 // clipImage gives up most of a digest before any of the name and tag.
 func clipImage(image string, n int) string {
 	if cells(image) > n {
-		image = watch.ShortDigest(image)
+		image = live.Short(image)
 	}
 	return clipLeft(image, n)
 }
 
-func workloadName(s *watch.Status, w *watch.Workload) string {
+func workloadName(s *rollout.Status, w *rollout.Workload) string {
 	name := w.Name
 	if w.Namespace != s.Namespace {
 		name = w.ID.String()
@@ -140,11 +141,11 @@ func workloadName(s *watch.Status, w *watch.Workload) string {
 	return strings.ToLower(string(w.Kind)) + " " + termtext.Clean(name)
 }
 
-func colour(s *watch.Status) termtext.Colour {
+func colour(s *rollout.Status) termtext.Colour {
 	switch {
 	case s.Outcome.Bad():
 		return termtext.Red
-	case s.Outcome == watch.RolledOut:
+	case s.Outcome == rollout.RolledOut:
 		return termtext.Green
 	}
 	return termtext.Yellow

@@ -1,4 +1,4 @@
-package watch_test
+package rollout_test
 
 import (
 	"encoding/json"

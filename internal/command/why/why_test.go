@@ -9,12 +9,12 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/cluster/mirror"
-	"github.com/helmlatch/helmlatch/internal/command/watch"
 	"github.com/helmlatch/helmlatch/internal/command/why"
+	"github.com/helmlatch/helmlatch/internal/flux/live"
 	rt "github.com/helmlatch/helmlatch/internal/testing/rollouttest"
 )
 
-// The sentence for each state of a release is tested with the judgement, in package watch.
+// The sentence for each state of a release is tested with the judgement, in package rollout.
 
 func ask(t *testing.T, states ...rt.State) why.Answer {
 	t.Helper()
@@ -106,7 +106,7 @@ func TestEachCauseHasAFix(t *testing.T) {
 // tenant may not read db.
 type tenant struct{ rt.Snapshot }
 
-func (r tenant) Get(ref graph.Ref) (watch.Object, error) {
+func (r tenant) Get(ref graph.Ref) (live.Object, error) {
 	if ref.Name == "db" {
 		return nil, mirror.ErrUnreadable
 	}
@@ -120,7 +120,7 @@ func TestATenantIsToldTheVersionThatItsGateFound(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := why.Sentence(answer.Status); !strings.HasPrefix(got, "web needs db >=2.0.0; db ran 1.4.0 when Flux last looked") {
+	if got := answer.Sentence(); !strings.HasPrefix(got, "web needs db >=2.0.0; db ran 1.4.0 when Flux last looked") {
 		t.Error(got)
 	}
 }

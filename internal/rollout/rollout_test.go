@@ -1,4 +1,4 @@
-package watch_test
+package rollout_test
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/command/watch"
 	"github.com/helmlatch/helmlatch/internal/command/why"
 	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/rollout"
 	rt "github.com/helmlatch/helmlatch/internal/testing/rollouttest"
 )
 
@@ -28,22 +29,22 @@ func tell(t *testing.T, stories []story) {
 	for _, s := range stories {
 		t.Run(s.name, func(t *testing.T) {
 			cluster := rt.Of(t, s.states...)
-			target, err := watch.ParseTarget(cmp.Or(s.target, cluster[0].Ref().Name), rt.Namespace)
+			targets, err := watch.ParseTargets([]string{cmp.Or(s.target, cluster[0].Ref().Name)}, rt.Namespace)
 			must(t, err)
-			report, err := watch.Watch(t.Context(), cluster, watch.Goal{Targets: []watch.Target{target}, Revision: s.revision}, 0, func(watch.Report) {})
+			report, err := watch.Watch(t.Context(), cluster, watch.Goal{Targets: targets, Revision: s.revision}, 0, func(rollout.Report) {})
 			must(t, err)
 			status := report.Releases[0]
 			got := string(status.Outcome)
-			if status.Outcome == watch.TimedOut {
+			if status.Outcome == rollout.TimedOut {
 				got = string(status.Phase)
 			}
-			if sentence := why.Sentence(status); got != s.want || sentence != s.sentence {
+			if sentence := status.Sentence(); got != s.want || sentence != s.sentence {
 				t.Errorf("watch:\n got %s: %s\nwant %s: %s", got, sentence, s.want, s.sentence)
 			}
 			if s.target != "" || s.revision != "" {
 				return
 			}
-			answer, err := why.Ask(cluster, target.ID, nil)
+			answer, err := why.Ask(cluster, targets[0].ID, nil)
 			must(t, err)
 			var text strings.Builder
 			must(t, answer.WriteText(&text))
@@ -180,7 +181,11 @@ func TestDependencies(t *testing.T) {
 		return rt.Installed("web", "1.0.0").Ask("2.0.0").Needs(needs...).Hold(first)
 	}
 	api := func(need string) rt.Release { return rt.Created("api", "1.0.0").Needs(need).Hold("db") }
-	const expression = "dep.metadata.labels['tier'] == 'a'"
+	labelled := func(r rt.Release, value string) rt.Release {
+		r.Labels = map[string]string{"x": value}
+		return r
+	}
+	const expression = "dep.metadata.labels.x == 'b'"
 	withExpression := func() rt.Release {
 		return rt.Created("web", "1.0.0").With(`dependsOn: [{name: db, readyExpr: "` + expression + `"}]`)
 	}
@@ -208,8 +213,10 @@ func TestDependencies(t *testing.T) {
 			want: "waiting", sentence: "web waits for postgress, which does not exist (did you mean apps/postgres?)"},
 		{name: "a cycle", states: states(web("api"), api("db"), db().Needs("api").Hold("api")),
 			want: "blocked", sentence: "web waits for api, which waits for db, which waits for api; api is in a dependency cycle: apps/api -> apps/db -> apps/api"},
-		{name: "a readyExpr that is false", states: states(withExpression().Hold("db"), db()),
+		{name: "a readyExpr that is false", states: states(withExpression().Hold("db"), labelled(db(), "a")),
 			want: "waiting", sentence: "web waits for db; db is ready, but does not meet the readyExpr that web has for it"},
+		{name: "a readyExpr that passes, although the dependency has failed", states: states(withExpression().Hold("db"), labelled(rolledBack(), "b")),
+			want: "pending", sentence: "web waits for Flux to notice that its dependencies are ready"},
 		{name: "a readyExpr that raises an error",
 			states: states(withExpression().Obstruct("DependencyNotReady", "failed to evaluate the CEL expression '"+expression+"': no such key: labels"), db()),
 			want:   "waiting", sentence: "web waits for db; db is ready, but does not meet the readyExpr that web has for it: no such key: labels"},

@@ -1,51 +1,30 @@
-package drift
+// Package inspect looks for what a release's post-renderers should have done, in Helm's storage and in the live objects.
+package inspect
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/fluxcd/pkg/apis/meta"
-	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
-	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/chart/effects"
 	"github.com/helmlatch/helmlatch/internal/cluster/installed"
 	"github.com/helmlatch/helmlatch/internal/flux/drift"
+	"github.com/helmlatch/helmlatch/internal/flux/live"
 )
 
 const (
-	// mostListed bounds the effects, and the parts unchecked, that are listed for one release.
-	mostListed = 20
+	// maxListed bounds the effects, and the parts unchecked, that are listed for one release.
+	maxListed = 20
 	// waivedRule finds the same fault as NoEffect in a repository, so its waiver serves here too.
 	waivedRule = "ineffective-post-renderer"
 )
-
-// Stored is a release in a cluster.
-type Stored struct {
-	*helmv2.HelmRelease
-	mayMatchNothing bool
-}
-
-// NewStored drops the release's values.
-func NewStored(whole *helmv2.HelmRelease, node *graph.Release) *Stored {
-	whole.Spec.Values, whole.ManagedFields = nil, nil
-	return &Stored{whole, slices.Contains(node.Allow, waivedRule)}
-}
-
-// deployed returns the newest revision that is deployed, or nil.
-func (s *Stored) deployed() (newest *helmv2.Snapshot) {
-	for _, revision := range s.Status.History {
-		if revision.Status == "deployed" && (newest == nil || revision.Version > newest.Version) {
-			newest = revision
-		}
-	}
-	return newest
-}
 
 // Effect is something that a patch or an image entry should have brought about, and has not.
 type Effect struct {
@@ -68,37 +47,54 @@ type Inspection struct {
 	Unchecked []string
 }
 
-// Inspector looks at what Helm has installed. It reads a cluster anew at each call.
-type Inspector struct{ reader *installed.Reader }
+// Inspector looks at what Helm has installed. It looks at each revision of each generation once.
+type Inspector struct {
+	reader *installed.Reader
+	known  map[string]Inspection
+}
 
-// NewInspector returns an Inspector.
-func NewInspector(reader *installed.Reader) *Inspector { return &Inspector{reader} }
+// New returns an Inspector that reads a cluster until ctx ends.
+func New(ctx context.Context, config *rest.Config) (*Inspector, error) {
+	reader, err := installed.New(ctx, config)
+	return &Inspector{reader, map[string]Inspection{}}, err
+}
 
 // Inspect looks for the effects of a release's post-renderers. What the user may not read is
 // listed as unchecked. An error means that the API server failed.
-func (i *Inspector) Inspect(r *Stored) (found Inspection, err error) {
+func (i *Inspector) Inspect(r *live.Release) (found Inspection, err error) {
+	key := fmt.Sprint(r.ID, r.Whole.UID, r.Whole.Generation, r.Newest("deployed").Version)
+	found, known := i.known[key]
+	if !known {
+		if found, err = i.inspect(r); err == nil {
+			i.known[key] = found
+		}
+	}
+	return found, err
+}
+
+func (i *Inspector) inspect(r *live.Release) (found Inspection, err error) {
 	skip := func(cause any) (Inspection, error) {
 		return Inspection{Unchecked: []string{fmt.Sprintf("its post-renderers are judged by its status alone, since %v", cause)}}, nil
 	}
-	deployed := r.deployed()
+	deployed := r.Newest("deployed")
 	switch {
-	case r.Spec.KubeConfig != nil:
+	case r.Elsewhere:
 		return skip("it is installed in another cluster")
-	case deployed == nil:
+	case deployed.Status == "":
 		return skip("no Helm revision is deployed")
 	}
-	revision, err := i.reader.Revision(cmp.Or(r.Status.StorageNamespace, r.GetStorageNamespace()), deployed.Name, deployed.Version)
+	revision, err := i.reader.Revision(cmp.Or(r.Status.StorageNamespace, r.Whole.GetStorageNamespace()), deployed.Name, deployed.Version)
 	if installed.IsUnavailable(err) {
 		return skip(err)
 	} else if err != nil {
 		return found, fmt.Errorf("reading Helm's storage: %w", err)
 	}
-	result, err := effects.Check(&r.Spec, revision.Manifest, revision.Hooks)
+	result, err := effects.Check(&r.Whole.Spec, revision.Manifest, revision.Hooks)
 	if err != nil {
 		return skip(err)
 	}
 	findings := result.Findings
-	if apimeta.IsStatusConditionPresentAndEqual(r.Status.Conditions, meta.ReadyCondition, metav1.ConditionUnknown) {
+	if r.Condition(meta.ReadyCondition).Status == metav1.ConditionUnknown {
 		found.Unchecked = append(found.Unchecked, "its live objects are not compared while Helm is changing them")
 	} else {
 		findings = append(findings, result.Live(func(id resid.ResId) ([]byte, error) {
@@ -123,7 +119,7 @@ func (i *Inspector) Inspect(r *Stored) (found Inspection, err error) {
 	return found, nil
 }
 
-func (found *Inspection) add(findings []effects.Finding, r *Stored, revision int) {
+func (found *Inspection) add(findings []effects.Finding, r *live.Release, revision int) {
 	slices.SortStableFunc(findings, func(a, b effects.Finding) int { return cmp.Compare(a.Verdict, b.Verdict) })
 	for _, f := range findings {
 		effect := Effect{Entry: f.Entry, Message: f.String(), Object: f.Object, Field: f.Field, Expected: f.Expected, Found: f.Found}
@@ -139,25 +135,25 @@ func (found *Inspection) add(findings []effects.Finding, r *Stored, revision int
 			found.Unchecked = append(found.Unchecked, f.String())
 			continue
 		}
-		if effect.State == drift.NoEffect && r.mayMatchNothing {
+		if effect.State == drift.NoEffect && slices.Contains(r.Allow, waivedRule) {
 			continue
 		}
 		if found.Effects = append(found.Effects, effect); found.State == "" {
 			found.State, found.Reason = effect.State, fmt.Sprintf(reason, revision)
 		}
 	}
-	if more := len(found.Effects) - mostListed; more > 0 {
-		found.Effects, found.Reason = found.Effects[:mostListed], fmt.Sprintf("%s (%d effects are not listed)", found.Reason, more)
+	if more := len(found.Effects) - maxListed; more > 0 {
+		found.Effects, found.Reason = found.Effects[:maxListed], fmt.Sprintf("%s (%d effects are not listed)", found.Reason, more)
 	}
-	if more := len(found.Unchecked) - mostListed; more > 0 {
-		found.Unchecked = append(found.Unchecked[:mostListed], fmt.Sprintf("%d more effects cannot be decided", more))
+	if more := len(found.Unchecked) - maxListed; more > 0 {
+		found.Unchecked = append(found.Unchecked[:maxListed], fmt.Sprintf("%d more effects cannot be decided", more))
 	}
 }
 
 // LastFailure returns the last failure of a release that Flux has since reported Ready. Only an Event has it then.
-func (i *Inspector) LastFailure(r *Stored) (installed.Failure, error) {
-	if r.Status.Failures == 0 || !apimeta.IsStatusConditionTrue(r.Status.Conditions, meta.ReadyCondition) {
+func (i *Inspector) LastFailure(r *live.Release) (installed.Failure, error) {
+	if r.Status.Failures == 0 || r.Condition(meta.ReadyCondition).Status != metav1.ConditionTrue {
 		return installed.Failure{}, nil
 	}
-	return i.reader.LastFailure(r.HelmRelease)
+	return i.reader.LastFailure(r.Whole)
 }

@@ -1,11 +1,16 @@
-// Package watch tells from Flux's objects how far a release has rolled out, what it waits for, and
-// whether that can still change. It reads a cluster only through the Reader that it is given.
-package watch
+// Package rollout tells from a Snapshot of Flux's objects how far a release has rolled out, what it
+// waits for, and whether that can still change.
+package rollout
 
 import (
+	"fmt"
 	"slices"
 
+	"github.com/fluxcd/pkg/apis/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux"
 )
 
 // Phase is one word for where an object stands.
@@ -57,8 +62,6 @@ type Status struct {
 	// Previous is what ran when a watch began.
 	Previous, Running, Wanted string
 	Workloads                 []*Workload
-	// OutOfRetries marks a failure that only a change or a reset will make Flux try again.
-	OutOfRetries bool
 	// Fix says what to do, where this object is the root cause.
 	Fix string
 	// Notes say what could not be checked.
@@ -89,8 +92,45 @@ func (s *Status) in(phase Phase, reason, message string) *Status {
 
 // end sets an outcome.
 func (s *Status) end(outcome Outcome, reason, message string) *Status {
-	s.Outcome = outcome
+	if s.Outcome = outcome; outcome == Suspended {
+		s.Fix = fluxCommand("resume", s.Ref)
+	}
 	return s.in(Phase(outcome), reason, message)
+}
+
+// blockedIf ends s as blocked if its trouble is for good.
+func (s *Status) blockedIf(forGood bool) *Status {
+	if forGood {
+		s.Phase, s.Outcome = Phase(Blocked), Blocked
+	}
+	return s
+}
+
+// stall ends an object that its controller has given up on.
+func (s *Status) stall(stalled metav1.Condition) *Status {
+	if stalled.Reason == meta.InvalidCELExpressionReason {
+		return s.end(Failed, "has a readyExpr or a health check expression that Flux cannot compile", stalled.Message)
+	}
+	return s.end(Failed, "is stalled, and Flux will not try again", stalled.Message)
+}
+
+func (s *Status) note(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !slices.Contains(s.Notes, note) {
+		s.Notes = append(s.Notes, note)
+	}
+}
+
+// fluxCommand returns such as "flux resume helmrelease db -n apps", or "" for a kind that the flux command lacks.
+func fluxCommand(verb string, ref graph.Ref) string {
+	noun, known := map[graph.Kind]string{
+		graph.KindRelease: "helmrelease", graph.KindKustomization: "kustomization",
+		graph.KindOCIRepository: "source oci", graph.KindHelmChart: "source chart",
+		flux.KindGitRepository: "source git", flux.KindHelmRepository: "source helm", flux.KindBucket: "source bucket",
+	}[ref.Kind]
+	if !known {
+		return ""
+	}
+	return fmt.Sprintf("flux %s %s %s -n %s", verb, noun, ref.Name, ref.Namespace)
 }
 
 // wait makes s wait, and ends it as blocked if one of the causes is for good.

@@ -1,4 +1,4 @@
-package watch
+package rollout
 
 import (
 	"cmp"
@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"slices"
 
+	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/flux/live"
 )
 
 // Workload is the progress of a Deployment, a StatefulSet or a DaemonSet.
@@ -33,7 +35,7 @@ type Container struct {
 	Image string `json:"image"`
 }
 
-// Ref implements Object.
+// Ref implements live.Object.
 func (w *Workload) Ref() graph.Ref { return graph.Ref{Kind: w.Kind, ID: w.ID} }
 
 // Progress returns the replica counts: "2/3 (1 outdated, 2 ready)".
@@ -112,75 +114,51 @@ func decodeWorkload(kind graph.Kind, raw []byte) (*Workload, error) {
 		toUpdate = 0
 	}
 	w.Done = observed && w.Updated >= toUpdate && existing <= w.Desired && available >= w.Desired
-	if progressing := condition(status.Conditions, "Progressing", o.Generation); observed && progressing.Reason == "ProgressDeadlineExceeded" {
+	if progressing := apimeta.FindStatusCondition(status.Conditions, "Progressing"); observed && progressing != nil && progressing.Reason == "ProgressDeadlineExceeded" {
 		w.Problem = cmp.Or(progressing.Message, progressing.Reason)
 	}
 	return w, nil
 }
 
-// workloads finds a release's workloads by its inventory and by their labels. The inventory alone
+var workloadKinds = []graph.Kind{flux.KindDeployment, flux.KindStatefulSet, flux.KindDaemonSet}
+
+// workloadsOf finds a release's workloads by its inventory and by their labels. The inventory alone
 // will not do: it is stored only after an install or upgrade, and not at all before Flux 2.8.
-func (j *Judge) workloads(s *Status, r *release) []*Workload {
-	if !j.withWorkloads && !r.skippedWait() {
+func workloadsOf(c *Snapshot, s *Status, r *live.Release) (found []*Workload) {
+	if r.Elsewhere {
+		s.note("its workloads are in another cluster, so it is judged by its status alone")
 		return nil
 	}
-	unchecked := func(note string) {
-		if note += ", so it is judged by its status alone"; !slices.Contains(s.Notes, note) {
-			s.Notes = append(s.Notes, note)
+	namespaces, listed := []string{r.Whole.GetReleaseNamespace()}, map[graph.Ref]bool{}
+	if r.Status.Inventory != nil {
+		for _, entry := range r.Status.Inventory.Entries {
+			if ref := flux.InventoryRef(entry.ID); slices.Contains(workloadKinds, ref.Kind) {
+				namespaces, listed[ref] = append(namespaces, ref.Namespace), true
+			}
 		}
 	}
-	if r.Spec.KubeConfig != nil {
-		unchecked("its workloads are in another cluster")
-		return nil
-	}
-	namespaces := []string{r.GetReleaseNamespace()}
-	listed := r.inventory()
-	for w := range listed {
-		namespaces = append(namespaces, w.Namespace)
-	}
-	slices.Sort(namespaces)
-
-	var found []*Workload
-	for _, namespace := range slices.Compact(namespaces) {
-		for _, kind := range workloadKinds() {
-			objects, err := j.reader.List(kind, namespace)
-			j.tolerate(err)
-			for _, o := range objects {
-				if w, ok := o.(*Workload); ok && (listed[w.Ref()] || w.release == s.Ref) {
+	for _, namespace := range slices.Compact(slices.Sorted(slices.Values(namespaces))) {
+		for _, kind := range workloadKinds {
+			workloads, readable := list[*Workload](c, kind, namespace)
+			if !readable {
+				s.note("cannot read all workloads in %s, so it is judged by its status alone", namespace)
+				continue
+			}
+			for _, w := range workloads {
+				if listed[w.Ref()] || w.release == s.Ref {
 					found = append(found, w)
 					delete(listed, w.Ref())
 				}
 			}
-			for w := range listed {
-				if err == nil && w.Kind == kind && w.Namespace == namespace && r.ready() && r.skippedWait() {
-					found = append(found, &Workload{Kind: kind, ID: w.ID, absent: true})
+			for ref := range listed {
+				if ref.Kind == kind && ref.Namespace == namespace && r.Ready() && r.SkippedWait() {
+					found = append(found, &Workload{Kind: kind, ID: ref.ID, absent: true})
 				}
-			}
-			if err != nil {
-				unchecked("cannot read all workloads in " + namespace)
 			}
 		}
 	}
 	slices.SortFunc(found, func(a, b *Workload) int { return a.Ref().Compare(b.Ref()) })
 	return found
-}
-
-func workloadKinds() []graph.Kind {
-	return []graph.Kind{flux.KindDeployment, flux.KindStatefulSet, flux.KindDaemonSet}
-}
-
-// inventory returns the workloads that helm-controller has recorded.
-func (r *release) inventory() map[graph.Ref]bool {
-	if r.Status.Inventory == nil {
-		return nil
-	}
-	listed := map[graph.Ref]bool{}
-	for _, entry := range r.Status.Inventory.Entries {
-		if applied := flux.InventoryRef(entry.ID); slices.Contains(workloadKinds(), applied.Kind) {
-			listed[applied] = true
-		}
-	}
-	return listed
 }
 
 func unfinished(workloads []*Workload) []Wait {

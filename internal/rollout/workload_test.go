@@ -1,4 +1,4 @@
-package watch_test
+package rollout_test
 
 import (
 	"fmt"
@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/command/watch"
+	"github.com/helmlatch/helmlatch/internal/rollout"
 	rt "github.com/helmlatch/helmlatch/internal/testing/rollouttest"
 )
 
@@ -30,7 +30,7 @@ func TestWorkloadProgress(t *testing.T) {
 	} {
 		t.Run(c.kind+" "+c.name, func(t *testing.T) {
 			text := fmt.Sprintf("{apiVersion: apps/v1, kind: %s, metadata: {name: db, generation: 2}, spec: {%s}, status: {%s}}", c.kind, c.spec, c.status)
-			w := rt.Of(t, rt.Raw(text))[0].(*watch.Workload)
+			w := rt.Of(t, rt.Raw(text))[0].(*rollout.Workload)
 			if w.Kind != graph.Kind(c.kind) || w.Progress() != c.want || w.Done != c.done {
 				t.Errorf("got %s, done %v; want %s, done %v", w.Progress(), w.Done, c.want, c.done)
 			}

@@ -1,4 +1,4 @@
-package watch_test
+package rollout_test
 
 import (
 	"fmt"
@@ -9,6 +9,8 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/command/watch"
+	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/rollout"
 	rt "github.com/helmlatch/helmlatch/internal/testing/rollouttest"
 )
 
@@ -78,13 +80,13 @@ func TestWhatNeedsANewCommit(t *testing.T) {
 	}
 	stories := []story{
 		{name: "a denial", states: states(db(), denied(denial), fleet), want: "blocked", sentence: refused + denial},
-		{name: "a denial that another Kustomization may end", states: states(db(), web(), denied(denial), old("front"), fleet),
+		{name: "a denial that another Kustomization may end", states: states(db(), denied(denial), old("front"), fleet),
 			want: "waiting", sentence: refused + denial},
-		{name: "or has ended since", states: states(db(), web(), denied(denial), done("front"), fleet), want: "waiting", sentence: refused + denial},
-		{name: "but not one that waits for it", states: states(db(), web(), denied(denial), old("front").Hold("infra"), fleet),
+		{name: "or has ended since", states: states(db(), denied(denial), done("front"), fleet), want: "waiting", sentence: refused + denial},
+		{name: "but not one that waits for it", states: states(db(), denied(denial), old("front").Hold("infra"), fleet),
 			want: "blocked", sentence: refused + denial},
-		{name: "a denial that asks for a retry", states: states(db(), denied(denial+"; retry"), fleet),
-			want: "waiting", sentence: "db waits for Kustomization apps/infra, which is failing, and Flux keeps trying: " + denial + "; retry"},
+		{name: "a denial that asks for a retry", states: states(db(), denied(denial+"; retry "+flux.TransientMark), fleet),
+			want: "waiting", sentence: "db waits for Kustomization apps/infra, which is failing, and Flux keeps trying: " + denial + "; retry " + flux.TransientMark},
 		{name: "a denial of an earlier commit", states: states(db(), old("infra").Fail(oldCommit, "ReconciliationFailed", denial), fleet),
 			want: "waiting", sentence: "db waits for Kustomization apps/infra, which has not yet applied commit 2222222: " + denial},
 		{name: "a cycle of Kustomizations", states: states(db(), old("infra").Hold("front"), old("front").Hold("infra"), fleet),
@@ -109,8 +111,8 @@ func TestWhatNeedsANewCommit(t *testing.T) {
 func TestABumpThatLeavesADependentsRange(t *testing.T) {
 	web := func() rt.Release { return rt.Installed("web", "1.0.0").Needs("db ^1").AppliedBy("front") }
 	outcomes := func(s ...rt.State) (all string) {
-		target := watch.Target{ID: graph.ID{Namespace: rt.Namespace, Name: "db"}}
-		report, err := watch.Watch(t.Context(), rt.Of(t, s...), watch.Goal{Targets: []watch.Target{target}}, 0, func(watch.Report) {})
+		target := rollout.Target{ID: graph.ID{Namespace: rt.Namespace, Name: "db"}}
+		report, err := watch.Watch(t.Context(), rt.Of(t, s...), watch.Goal{Targets: []rollout.Target{target}}, 0, func(rollout.Report) {})
 		must(t, err)
 		for _, r := range report.Releases {
 			all += fmt.Sprintf("%s %s, ", r.Name, r.Phase)
