@@ -4,12 +4,28 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
+	"net/http"
 	"slices"
 
 	"k8s.io/client-go/util/cert"
+
+	"github.com/helmlatch/helmlatch/internal/server/registration"
 )
 
-// callers says who may call the webhook. With no caFile, anyone may.
+// secretPathsOnly turns away a call to a path that no webhook configuration names, before its body is read.
+func secretPathsOnly(paths *registration.Paths, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !paths.Allows(r.Context(), r.URL.Path) {
+			w.Header().Set("Connection", "close")
+			http.NotFound(w, r)
+			return
+		}
+		trust(r.Context())
+		next.ServeHTTP(w, r)
+	})
+}
+
+// callers says which client certificates the webhook takes. With no caFile, it asks for none.
 type callers struct {
 	caFile string
 	names  []string
@@ -31,18 +47,20 @@ func (c callers) check() (err error) {
 	return err
 }
 
-// restrict makes a server ask for a client certificate. It reads the file for each
+// restrict returns settings that ask for a client certificate. It reads the file for each
 // new connection, where controller-runtime's option would need a restart for a new CA.
-func (c callers) restrict(server *tls.Config) {
+func (c callers) restrict(server *tls.Config) *tls.Config {
 	if c.caFile == "" {
-		return
+		return server
 	}
-	server.GetConfigForClient = func(*tls.ClientHelloInfo) (config *tls.Config, err error) {
+	restricted := server.Clone()
+	restricted.GetConfigForClient = func(*tls.ClientHelloInfo) (config *tls.Config, err error) {
 		config = server.Clone()
 		config.ClientAuth, config.VerifyConnection = tls.RequireAndVerifyClientCert, c.verifyName
 		config.ClientCAs, err = c.authorities()
 		return config, err
 	}
+	return restricted
 }
 
 func (c callers) verifyName(state tls.ConnectionState) error {

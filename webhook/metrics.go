@@ -2,18 +2,41 @@ package webhook
 
 import (
 	"cmp"
+	"net/http"
 	"slices"
 	"time"
 
+	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 	admissionv1 "k8s.io/api/admission/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
 
 	"github.com/helmlatch/helmlatch/internal/cluster"
 	"github.com/helmlatch/helmlatch/internal/server/certs"
 	"github.com/helmlatch/helmlatch/internal/server/claims"
 	"github.com/helmlatch/helmlatch/policy"
 )
+
+// metricsHandler serves /metrics to those whom RBAC lets get that URL.
+func metricsHandler(config *rest.Config, registry prometheus.Gatherer, log logr.Logger) (http.Handler, error) {
+	// Each unknown token costs a review, and strangers must not use up helmlatch's share of the API server.
+	config = rest.CopyConfig(config)
+	config.QPS, config.Burst = 10, 10
+	client, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+	filter, err := filters.WithAuthenticationAndAuthorization(config, client)
+	if err != nil {
+		return nil, err
+	}
+	mux := http.NewServeMux()
+	mux.Handle("/metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
+	return filter(log, mux)
+}
 
 // metrics count admission's answers.
 type metrics struct {

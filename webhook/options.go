@@ -14,9 +14,10 @@ import (
 
 // Options configure Run.
 type Options struct {
-	// WebhookAddr serves /mutate and /validate over TLS.
+	// WebhookAddr serves the webhooks over TLS, at the paths that their configurations name.
 	WebhookAddr string
-	// HealthAddr serves /healthz and /readyz, and MetricsAddr /metrics. Either is off if it is empty or "0".
+	// HealthAddr serves /healthz and /readyz, and MetricsAddr /metrics, over TLS and to
+	// those whom RBAC allows. Either is off if it is empty or "0".
 	HealthAddr, MetricsAddr string
 	// Namespace is helmlatch's own, which holds its ledger, lease and certificate.
 	Namespace string
@@ -41,21 +42,22 @@ type Options struct {
 	Log logr.Logger
 }
 
-func (o *Options) check() (host string, port int, err error) {
+func (o *Options) check() error {
 	switch {
 	case o.Namespace == "":
-		return "", 0, errors.New("the namespace is empty")
+		return errors.New("the namespace is empty")
 	case len(o.ClientNames) > 0 && o.ClientCAFile == "":
-		return "", 0, errors.New("client names are given without a client CA file, so no caller's name could be verified")
+		return errors.New("client names are given without a client CA file, so no caller's name could be verified")
 	case o.AuditInterval <= 0:
-		return "", 0, fmt.Errorf("the audit interval is %s, and must be positive", o.AuditInterval)
+		return fmt.Errorf("the audit interval is %s, and must be positive", o.AuditInterval)
 	}
-	host, digits, err := net.SplitHostPort(o.WebhookAddr)
+	var port int
+	_, digits, err := net.SplitHostPort(o.WebhookAddr)
 	if err == nil {
 		port, err = strconv.Atoi(digits)
 	}
 	if err != nil || port < 1 || port > 65535 {
-		return "", 0, fmt.Errorf("the webhook address %q is not a host and a port, such as :9443", o.WebhookAddr)
+		return fmt.Errorf("the webhook address %q is not a host and a port, such as :9443", o.WebhookAddr)
 	}
-	return host, port, nil
+	return nil
 }

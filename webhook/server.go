@@ -5,24 +5,22 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
-	ctrlwebhook "sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/helmlatch/helmlatch/internal/cluster"
 	"github.com/helmlatch/helmlatch/internal/lib/fair"
 	"github.com/helmlatch/helmlatch/internal/server/audit"
 	"github.com/helmlatch/helmlatch/internal/server/certs"
 	"github.com/helmlatch/helmlatch/internal/server/claims"
+	"github.com/helmlatch/helmlatch/internal/server/registration"
 )
 
 // A replica computes for this many calls at once, and for one of each namespace.
@@ -39,9 +37,10 @@ type server struct {
 	certificate *certs.Source
 	auditor     *audit.Auditor
 	schema      *schemaProbe
-	webhooks    ctrlwebhook.Server
-	listening   atomic.Bool
+	paths       *registration.Paths
 	draining    atomic.Bool
+
+	webhooks, metrics, probes *port
 }
 
 // Run serves until ctx ends, and then for as long as it takes to drain.
@@ -54,8 +53,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 }
 
 func newServer(config *rest.Config, options Options) (*server, error) {
-	host, port, err := options.check()
-	if err != nil {
+	if err := options.check(); err != nil {
 		return nil, err
 	}
 	// A client-side rate limit would spend the API server's timeout on waiting.
@@ -75,10 +73,11 @@ func newServer(config *rest.Config, options Options) (*server, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.paths = registration.NewPaths(registration.Client{API: clientset.AdmissionregistrationV1()}, log.WithName("paths"))
 	s.cache = cluster.NewCache(client, log.WithName("cache"))
 	s.ledger = claims.NewLedger(clientset.CoreV1().ConfigMaps(options.Namespace), s.cache)
 	s.auditor = audit.New(s.cache, client, clientset, audit.Options{
-		Namespace: options.Namespace, Interval: options.AuditInterval, Log: log.WithName("audit"),
+		Namespace: options.Namespace, Interval: options.AuditInterval, Elected: s.paths.Rotate, Log: log.WithName("audit"),
 	})
 	s.registry.MustRegister(s.auditor, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	registerGauges(s.registry, s.cache, s.ledger, s.certificate)
@@ -89,28 +88,42 @@ func newServer(config *rest.Config, options Options) (*server, error) {
 	mux, counters := http.NewServeMux(), newMetrics(s.registry)
 	reviews, cpu := newIntake(), fair.New(parallelJudgements, parallelPerNamespace)
 	for path, judge := range map[string]func(context.Context, *request) (answer, error){
-		"/mutate":   (&mutator{options: &s.options, cpu: cpu, schema: s.schema}).mutate,
-		"/validate": (&validator{options: &s.options, cpu: cpu, cache: s.cache, ledger: s.ledger, log: log, accessReviews: clientset.AuthorizationV1().SubjectAccessReviews()}).validate,
+		registration.Mutate:   (&mutator{options: &s.options, cpu: cpu, schema: s.schema}).mutate,
+		registration.Validate: (&validator{options: &s.options, cpu: cpu, cache: s.cache, ledger: s.ledger, log: log, accessReviews: clientset.AuthorizationV1().SubjectAccessReviews()}).validate,
 	} {
-		mux.Handle(path, &handler{path: path, judge: judge, intake: reviews, options: &s.options, metrics: counters, log: log, draining: &s.draining})
+		h := &handler{path: path, judge: judge, intake: reviews, options: &s.options, metrics: counters, log: log, draining: &s.draining}
+		mux.Handle(path, h)
+		mux.Handle(path+"/", h)
 	}
 	callers := callers{caFile: options.ClientCAFile, names: options.ClientNames}
 	if err := callers.check(); err != nil {
 		return nil, err
 	}
-	s.webhooks = ctrlwebhook.NewServer(ctrlwebhook.Options{Host: host, Port: port, WebhookMux: mux, TLSOpts: []func(*tls.Config){
-		func(c *tls.Config) {
-			c.GetCertificate, c.MinVersion = s.certificate.GetCertificate, tls.VersionTLS12
-			c.NextProtos = []string{"http/1.1"} // As the API server speaks in a cluster.
-		},
-		callers.restrict,
-	}})
+	metrics, err := metricsHandler(config, s.registry, options.Log.WithName("metrics"))
+	if err != nil {
+		return nil, err
+	}
+	// HTTP/1.1 is what the API server speaks in a cluster, and it holds one request a connection.
+	secure := &tls.Config{GetCertificate: s.certificate.GetCertificate, MinVersion: tls.VersionTLS12, NextProtos: []string{"http/1.1"}}
+	s.webhooks = &port{
+		addr: options.WebhookAddr, handler: secretPathsOnly(s.paths, mux), tls: callers.restrict(secure),
+		maxStrangers: maxStrangers, drainTime: longestTimeout,
+	}
+	s.metrics = &port{addr: options.MetricsAddr, handler: metrics, tls: secure, maxStrangers: maxOtherConnections}
+	s.probes = &port{addr: options.HealthAddr, handler: s.probesHandler(), maxStrangers: maxOtherConnections}
 	return s, nil
 }
 
 // run stops in three steps: the audit at once, the webhooks after the delay,
 // and what they need when their last call has been answered.
 func (s *server) run(ctx context.Context) error {
+	// The probes listen last, so that a replica that is ready takes calls.
+	for _, p := range []*port{s.webhooks, s.metrics, s.probes} {
+		if err := p.listen(ctx); err != nil {
+			return err
+		}
+		defer p.close()
+	}
 	supporting, stopSupporting := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopSupporting()
 	group, supporting := errgroup.WithContext(supporting)
@@ -123,15 +136,12 @@ func (s *server) run(ctx context.Context) error {
 	group.Go(func() error { s.ledger.Run(supporting); return nil })
 	group.Go(func() error { s.schema.run(supporting); return nil })
 	group.Go(func() error { return s.certificate.Start(supporting) })
-	group.Go(func() error { return serveHTTP(supporting, s.options.HealthAddr, s.probes()) })
-	group.Go(func() error {
-		mux := http.NewServeMux()
-		mux.Handle("/metrics", promhttp.HandlerFor(s.registry, promhttp.HandlerOpts{}))
-		return serveHTTP(supporting, s.options.MetricsAddr, mux)
-	})
+	group.Go(func() error { s.paths.Run(supporting); return nil })
+	group.Go(func() error { return s.probes.serve(supporting) })
+	group.Go(func() error { return s.metrics.serve(supporting) })
 	group.Go(func() error { return s.auditor.Run(auditing) })
 	group.Go(func() error {
-		err := s.webhooks.Start(serving)
+		err := s.webhooks.serve(serving)
 		if err == nil {
 			stopSupporting()
 		}
@@ -150,11 +160,11 @@ func (s *server) run(ctx context.Context) error {
 	return group.Wait()
 }
 
-func (s *server) probes() http.Handler {
-	mux, listening := http.NewServeMux(), s.webhooks.StartedChecker()
+func (s *server) probesHandler() http.Handler {
+	mux := http.NewServeMux()
 	mux.HandleFunc("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	mux.HandleFunc("/readyz", func(w http.ResponseWriter, r *http.Request) {
-		if err := s.ready(r, listening); err != nil {
+	mux.HandleFunc("/readyz", func(w http.ResponseWriter, _ *http.Request) {
+		if err := s.ready(); err != nil {
 			http.Error(w, err.Error(), http.StatusServiceUnavailable)
 			return
 		}
@@ -165,7 +175,7 @@ func (s *server) probes() http.Handler {
 
 // ready stays true while a watch is broken: that befalls every replica at once,
 // and a denial is confirmed by live reads.
-func (s *server) ready(r *http.Request, listening func(*http.Request) error) error {
+func (s *server) ready() error {
 	select {
 	case <-s.cache.Loaded():
 	default:
@@ -174,31 +184,5 @@ func (s *server) ready(r *http.Request, listening func(*http.Request) error) err
 	if s.draining.Load() {
 		return errors.New("shutting down")
 	}
-	if err := s.certificate.Ready(r); err != nil {
-		return err
-	}
-	// Asked once: the probe has no client certificate, so each of its handshakes would be logged as failed.
-	if !s.listening.Load() {
-		if err := listening(r); err != nil {
-			return err
-		}
-		s.listening.Store(true)
-	}
-	return nil
-}
-
-func serveHTTP(ctx context.Context, addr string, handler http.Handler) error {
-	if addr == "" || addr == "0" {
-		return nil
-	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", addr)
-	if err != nil {
-		return err
-	}
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 90 * time.Second}
-	defer context.AfterFunc(ctx, func() { server.Close() })()
-	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-		return err
-	}
-	return nil
+	return errors.Join(s.certificate.Ready(), s.paths.Ready())
 }

@@ -19,15 +19,15 @@ func newServeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the admission webhook and the audit",
-		Long: `Serve /mutate and /validate, and audit the cluster while this replica is the
+		Long: `Serve the two webhooks, and audit the cluster while this replica is the
 elected one. config/default and the Helm chart run this command.`,
 		Args: cobra.NoArgs,
 	}
 	var options webhook.Options
 	flags := cmd.Flags()
-	flags.StringVar(&options.WebhookAddr, "webhook-addr", ":9443", "address of /mutate and /validate")
+	flags.StringVar(&options.WebhookAddr, "webhook-addr", ":9443", "address of the webhooks")
 	flags.StringVar(&options.HealthAddr, "health-addr", ":9440", "address of /healthz and /readyz, or 0 for none")
-	flags.StringVar(&options.MetricsAddr, "metrics-addr", ":8080", "address of /metrics, or 0 for none")
+	flags.StringVar(&options.MetricsAddr, "metrics-addr", ":8080", "address of /metrics, which takes HTTPS and a token, or 0 for none")
 	flags.StringVar(&options.CertDir, "cert-dir", "", "serve the tls.crt and tls.key in `DIR`, and manage no certificate")
 	flags.StringVar(&options.ClientCAFile, "client-ca-file", "", "answer only callers with a client certificate signed by a CA in `FILE`")
 	flags.StringSliceVar(&options.ClientNames, "client-name", nil, "with --client-ca-file, answer only certificates with this common `NAME`; may be repeated")

@@ -4,6 +4,7 @@ resources:
   - namespace.yaml
   - ../crd
   - rbac.yaml
+  - account-policy.yaml
   - certificate.yaml
   - quota.yaml
   - deployment.yaml

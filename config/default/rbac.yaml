@@ -43,7 +43,7 @@ rules:
   - apiGroups: [authorization.k8s.io]
     resources: [subjectaccessreviews]
     verbs: [create]
-  # To inject the CA. Keep this rule last: the cert-manager component removes it by index.
+  # To write the secret paths and the CA. account-policy.yaml allows no other change.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     resourceNames: [helmlatch]

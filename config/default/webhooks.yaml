@@ -1,3 +1,5 @@
+# helmlatch writes each path and caBundle. Flux would put back any that stood here.
+#
 # The matchConditions keep finalizers, `flux reconcile` and suspending working while no
 # replica is up. An error in one refuses the write, so every field is read as optional.
 apiVersion: admissionregistration.k8s.io/v1
@@ -9,7 +11,7 @@ webhooks:
     name: releases.mutate.helmlatch.io
     admissionReviewVersions: [v1]
     clientConfig:
-      service: {name: helmlatch-webhook, namespace: helmlatch-system, path: /mutate}
+      service: {name: helmlatch-webhook, namespace: helmlatch-system}
     rules:
       - apiGroups: [helm.toolkit.fluxcd.io]
         apiVersions: [v2]
@@ -61,7 +63,7 @@ webhooks:
     name: releases.validate.helmlatch.io
     admissionReviewVersions: [v1]
     clientConfig: &validate
-      service: {name: helmlatch-webhook, namespace: helmlatch-system, path: /validate}
+      service: {name: helmlatch-webhook, namespace: helmlatch-system}
     rules:
       - apiGroups: [helm.toolkit.fluxcd.io]
         apiVersions: [v2]

@@ -93,11 +93,12 @@ func run(ctx context.Context, keep bool) (err error) {
 		defer os.Remove(file)
 		fmt.Printf(`
 The cluster is up. No Flux controller runs in it, so nothing is really deployed.
-Metrics are at http://%s/metrics. In another terminal, follow docs/tutorial.md, or try:
+In another terminal, follow docs/tutorial.md, or try:
 
   . bin/dev.env
   kubectl apply --server-side -f examples/refused/cycle.yaml
   helmlatch graph --cluster
+  curl -k -H "Authorization: Bearer $(kubectl -n kube-system create token scraper)" https://%s/metrics
 
 Ctrl-C removes the cluster.
 `, install.Replicas[0].Addrs().Metrics)

@@ -24,14 +24,14 @@ func forged(namespace, name string) string {
 
 // call sends a body to a replica, with a Content-Length that may promise more.
 // It returns the answer, and whether the replica took in the whole body.
-func call(in *testenv.Install, trust *tls.Config, body string, length int) (answer string, taken bool) {
-	connection, err := tls.Dial("tcp", in.Replicas[0].Addrs().Webhook, trust)
+func call(in *testenv.Install, hook testenv.Webhook, body string, length int) (answer string, taken bool) {
+	connection, err := tls.Dial("tcp", in.Replicas[0].Addrs().Webhook, hook.TLS)
 	if err != nil {
 		return err.Error(), false
 	}
 	defer connection.Close()
-	_, writeErr := fmt.Fprintf(connection, "POST /validate?timeout=4s HTTP/1.1\r\nHost: helmlatch\r\n"+
-		"Content-Type: application/json\r\nContent-Length: %d\r\n\r\n", length)
+	_, writeErr := fmt.Fprintf(connection, "POST %s?timeout=4s HTTP/1.1\r\nHost: helmlatch\r\n"+
+		"Content-Type: application/json\r\nContent-Length: %d\r\n\r\n", hook.Validate, length)
 	if writeErr == nil {
 		_, writeErr = io.Copy(connection, strings.NewReader(body))
 	}
@@ -46,7 +46,7 @@ func call(in *testenv.Install, trust *tls.Config, body string, length int) (answ
 
 func TestDirectCallers(t *testing.T) {
 	in := install(t, testenv.Options{})
-	trust, err := suite.WebhookTLS(t.Context())
+	hook, err := suite.Webhook(t.Context())
 	testenv.Must(t, err)
 	wantOthersServed := func(t *testing.T) {
 		other := newWriter(t)
@@ -63,7 +63,7 @@ func TestDirectCallers(t *testing.T) {
 			callers.Go(func() {
 				// Half promise 8 MiB, and half just under the limit. Each names a namespace of its own.
 				body := forged(fmt.Sprint("forged-", i), padding)
-				if answer, whole := call(in, trust, body, []int{8 << 20, len(body) + 1}[i%2]); strings.Contains(answer, `"allowed":true`) {
+				if answer, whole := call(in, hook, body, []int{8 << 20, len(body) + 1}[i%2]); strings.Contains(answer, `"allowed":true`) {
 					t.Errorf("an unfinished review got %.300s", answer)
 				} else if whole {
 					taken.Add(1)
@@ -80,12 +80,12 @@ func TestDirectCallers(t *testing.T) {
 	t.Run("a huge name, and a namespace that does not exist", func(t *testing.T) {
 		logged := len(in.Logs())
 		for _, body := range []string{forged("nowhere", strings.Repeat("x", 6<<20)), forged(strings.Repeat("x", 3<<20), "web")} {
-			if answer, _ := call(in, trust, body, len(body)); len(answer) > 20<<10 || !strings.Contains(answer, `"uid":"u1"`) {
+			if answer, _ := call(in, hook, body, len(body)); len(answer) > 20<<10 || !strings.Contains(answer, `"uid":"u1"`) {
 				t.Errorf("got %d bytes: %.300s", len(answer), answer)
 			}
 		}
 		body := forged("nowhere", "web")
-		answer, _ := call(in, trust, body, len(body))
+		answer, _ := call(in, hook, body, len(body))
 		fixture.WantText(t, answer, `"allowed":false`, `"code":403`, "the namespace nowhere does not exist")
 		if ledger := suite.Kubectl(t.Context(), "", "get", "configmap", "helmlatch-claims", "-n", testenv.Namespace, "-o", "json"); strings.Contains(ledger.Stdout, "nowhere") {
 			t.Errorf("the ledger has a forged claim: %s", ledger.Stdout)

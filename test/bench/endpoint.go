@@ -38,15 +38,19 @@ type endpoint struct {
 	client *http.Client
 }
 
-func newEndpoint(addr string, trust *tls.Config) *endpoint {
+func newEndpoint(addr, path string, trust *tls.Config) *endpoint {
 	// A transport with TLS settings of its own does not try HTTP/2.
 	transport := &http.Transport{TLSClientConfig: trust, MaxIdleConnsPerHost: clients}
-	return &endpoint{"https://" + addr + "/validate", &http.Client{Transport: transport}}
+	return &endpoint{"https://" + addr + path, &http.Client{Transport: transport}}
 }
 
 func (s *site) webhook(ctx context.Context) (*endpoint, error) {
-	trust, err := s.cluster.WebhookTLS(ctx)
-	return newEndpoint(s.replica.Addrs().Webhook, trust), err
+	// The election that comes before an audit replaces the path.
+	if err := s.awaitAudit(ctx); err != nil {
+		return nil, err
+	}
+	called, err := s.cluster.Webhook(ctx)
+	return newEndpoint(s.replica.Addrs().Webhook, called.Validate, called.TLS), err
 }
 
 // admit sends a review, which must be allowed with no warning, and returns how long the answer took.
@@ -151,7 +155,7 @@ func (b *bench) startAllowAll(ctx context.Context, cluster *testenv.Cluster, pro
 	if err != nil {
 		return nil, err
 	}
-	e := newEndpoint(addr.String(), &tls.Config{RootCAs: roots})
+	e := newEndpoint(addr.String(), "/validate", &tls.Config{RootCAs: roots})
 	return e, testenv.Poll(ctx, func() error {
 		_, err := e.admit(ctx, probe)
 		return err

@@ -5,6 +5,7 @@ package flux_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -73,7 +74,15 @@ func TestInstalledByFlux(t *testing.T) {
 	}
 	const webhooks = "mutatingwebhookconfigurations,validatingwebhookconfigurations"
 
-	t.Log("Flux leaves the certificate and the caBundles alone")
+	t.Log("Flux leaves the certificate, the caBundles and the secret paths alone")
+	testenv.Eventually(t, func() error {
+		if !strings.Contains(install.Logs(), "replaced the webhooks' secret paths") {
+			return errors.New("no replica is elected yet")
+		}
+		return nil
+	})
+	written, err := flux.Webhook(ctx)
+	testenv.Must(t, err)
 	push()
 	r.sync()
 	reconcile(child, meta.ReconciliationSucceededReason)
@@ -81,6 +90,23 @@ func TestInstalledByFlux(t *testing.T) {
 	reconcile(child, meta.ReconciliationSucceededReason)
 	if after := versions("secrets," + webhooks); after != before || strings.Count(install.Logs(), "issued a serving certificate") != 1 {
 		t.Errorf("the resourceVersions went from %s to %s:\n%s", before, after, install.Logs())
+	}
+	if kept, err := flux.Webhook(ctx); err != nil || kept.Mutate != written.Mutate || kept.Validate != written.Validate {
+		t.Errorf("the paths went from %v to %v: %v", written, kept, err)
+	}
+
+	t.Log("nor does it undo their replacement")
+	testenv.Must(t, errors.Join(install.Replicas[0].Stop(), install.Start(ctx)))
+	testenv.Eventually(t, func() error {
+		if strings.Count(install.Logs(), "replaced the webhooks' secret paths") < 2 {
+			return errors.New("no replica is elected yet")
+		}
+		return nil
+	})
+	replaced := versions(webhooks)
+	reconcile(child, meta.ReconciliationSucceededReason)
+	if after := versions(webhooks); after != replaced || strings.HasSuffix(before, replaced) {
+		t.Errorf("the resourceVersions went from %s to %s, and then to %s", before, replaced, after)
 	}
 
 	t.Log("the example's applications wait for helmlatch")

@@ -23,8 +23,6 @@ import (
 	"github.com/helmlatch/helmlatch/test/fixture"
 )
 
-const serviceHost = "helmlatch-webhook.helmlatch-system.svc"
-
 // documentedYAML returns the YAML block of docs/security.md that contains a text.
 func documentedYAML(t *testing.T, text string) string {
 	t.Helper()
@@ -74,11 +72,11 @@ func review(t *testing.T, cluster *testenv.Cluster, replica *testenv.Replica, na
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(readSecret(t, cluster).Data["ca.crt"])
 	caller := http.Client{Transport: &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{
-		RootCAs: roots, ServerName: serviceHost,
+		RootCAs: roots, ServerName: testenv.ServiceHost,
 		// Left to itself, a client holds back a certificate whose CA the server does not list.
 		GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &certificate, nil },
 	}}}
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, "https://"+replica.Addrs().Webhook+"/validate", strings.NewReader(body))
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, "https://"+replica.Addrs().Webhook+webhookOf(t, cluster).Validate, strings.NewReader(body))
 	testenv.Must(t, err)
 	request.Header.Set("Content-Type", "application/json")
 	response, err := caller.Do(request)
@@ -95,8 +93,8 @@ func TestClientCertificates(t *testing.T) {
 	write := func(name string, data []byte) { testenv.Must(t, os.WriteFile(filepath.Join(dir, name), data, 0o600)) }
 	trusted, other := newAuthority(t), newAuthority(t)
 	cert, key := trusted.issue("kube-apiserver")
-	// Here the API server calls a URL on localhost in place of the Service.
-	local := strings.NewReplacer("/etc/kubernetes/admission", dir, serviceHost, `"*"`)
+	// Here the Service has another port than 443, which would be part of the user's name.
+	local := strings.NewReplacer("/etc/kubernetes/admission", dir, testenv.ServiceHost, `"*"`)
 	write("ca.crt", trusted.ca.CertPEM)
 	write("client.crt", cert)
 	write("client.key", key)

@@ -70,7 +70,7 @@ func readSecret(t *testing.T, cluster *testenv.Cluster) *corev1.Secret {
 func dial(replica *testenv.Replica, secret *corev1.Secret) (*tls.Conn, error) {
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(secret.Data["ca.crt"])
-	return tls.Dial("tcp", replica.Addrs().Webhook, &tls.Config{RootCAs: roots, ServerName: serviceHost})
+	return tls.Dial("tcp", replica.Addrs().Webhook, &tls.Config{RootCAs: roots, ServerName: testenv.ServiceHost})
 }
 
 // awaitFreshCertificate waits until every replica serves the Secret's certificate, and that has months to go.
@@ -104,7 +104,7 @@ func nearItsEnd(t *testing.T, secret *corev1.Secret) {
 	key, err := x509.ParsePKCS1PrivateKey(block.Bytes)
 	testenv.Must(t, err)
 	issuer := rotator.CertRotator{
-		DNSName: "helmlatch-webhook.helmlatch-system.svc", ExtraDNSNames: []string{"localhost"},
+		DNSName:      testenv.ServiceHost,
 		ExtKeyUsages: &[]x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}
 	secret.Data["tls.crt"], secret.Data["tls.key"], err = issuer.CreateCertPEM(

@@ -22,13 +22,13 @@ resources: [%s]
 patches:
   - target: {group: cert-manager.io}
     patch: "{$patch: delete, kind: Any, metadata: {name: any}}"
-  - target: {group: admissionregistration.k8s.io}
+  - target: {kind: .*WebhookConfiguration}
     patch: "- {op: add, path: /webhooks/0/clientConfig/caBundle, value: %s}"
 `
 
 // The test plays cert-manager and the kubelet.
 func TestCertManagerOverlay(t *testing.T) {
-	issuer := rotator.CertRotator{CAName: "test", DNSName: "localhost", ExtKeyUsages: &[]x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}}
+	issuer := rotator.CertRotator{CAName: "test", DNSName: testenv.ServiceHost, ExtKeyUsages: &[]x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}}
 	begin := time.Now().Add(-time.Hour)
 	ca, err := issuer.CreateCACert(begin, begin.Add(1000*time.Hour))
 	testenv.Must(t, err)
@@ -47,6 +47,9 @@ func TestCertManagerOverlay(t *testing.T) {
 	testenv.Must(t, os.WriteFile(filepath.Join(dir, "kustomization.yaml"), []byte(kustomization), 0o600))
 	cluster, install := testenv.Setup(t, testenv.Options{Kustomization: dir, Flags: []string{"--cert-dir=" + dir}})
 
+	if hook := awaitElections(t, cluster, install, 1); !strings.HasPrefix(hook.Validate, "/validate/") {
+		t.Errorf("the path is %q", hook.Validate)
+	}
 	underWrites(t, cluster, func() {
 		end := begin.Add(100 * time.Hour)
 		mount(end)

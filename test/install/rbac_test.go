@@ -123,6 +123,10 @@ spec: {interval: 1h, chartRef: {kind: HelmChart, name: cache}, dependsOn: [{name
 	// A dry run reads the ledger, where a write patches it.
 	testenv.Must(t, testenv.Apply(ctx, cluster.Admin, release("apps", "tried", "", "dependsOn: [{name: web}]"), client.DryRunAll))
 
+	// A scrape has its token and its access reviewed.
+	_, err = install.Metrics(ctx)
+	testenv.Must(t, err)
+
 	testenv.Eventually(t, func() error {
 		used := exercised(t, log)
 		if idle := slices.DeleteFunc(granted(t, install), func(right string) bool { return used[right] }); len(idle) > 0 {

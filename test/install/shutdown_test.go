@@ -45,8 +45,8 @@ func TestShutdown(t *testing.T) {
 		}
 
 		// 100 Continue shows that the handler has the call and waits for its body.
-		_, err = fmt.Fprintf(conn, "POST /mutate HTTP/1.1\r\nHost: helmlatch\r\nContent-Type: application/json\r\n"+
-			"Content-Length: %d\r\nExpect: 100-continue\r\n\r\n", len(review))
+		_, err = fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: helmlatch\r\nContent-Type: application/json\r\n"+
+			"Content-Length: %d\r\nExpect: 100-continue\r\n\r\n", webhookOf(t, cluster).Mutate, len(review))
 		testenv.Must(t, err)
 		if code, body := read(); code != http.StatusContinue {
 			t.Fatalf("got %d %s", code, body)

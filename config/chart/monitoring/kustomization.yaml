@@ -3,6 +3,7 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: helmlatch-system
 resources:
+  - reader.yaml
   - service.yaml
   - service-monitor.yaml
   - alerts.yaml

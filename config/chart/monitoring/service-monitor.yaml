@@ -9,5 +9,13 @@ spec:
       app.kubernetes.io/name: helmlatch
       app.kubernetes.io/component: metrics
   endpoints:
-    # A finding's namespace label is the release's, not the pod's.
-    - {port: metrics, honorLabels: true}
+    - port: metrics
+      # A finding's namespace label is the release's, not the pod's.
+      honorLabels: true
+      scheme: https
+      authorization:
+        credentials: {name: helmlatch-metrics-reader, key: token}
+      tlsConfig:
+        serverName: helmlatch-webhook.helmlatch-system.svc
+        ca:
+          secret: {name: helmlatch-webhook-tls, key: ca.crt}

@@ -1,8 +1,14 @@
 {{- if .Values.monitoring.enabled }}
 {{- $shared := dict "metadata" (include "helmlatch.metadata" . | fromYaml | merge (dict "labels" (deepCopy .Values.monitoring.labels))) }}
-{{- range list "service" "service-monitor" "alerts" }}
+{{- range list "reader" "service" "service-monitor" "alerts" }}
+{{- range printf "monitoring/%s.yaml" . | $.Files.Get | replace "helmlatch-system" $.Release.Namespace | splitList "\n---\n" }}
+{{- $object := merge (fromYaml .) (deepCopy $shared) }}
+{{- if hasPrefix "Cluster" $object.kind }}
+{{- $_ := unset $object.metadata "namespace" }}
+{{- end }}
 ---
-{{ merge (printf "monitoring/%s.yaml" . | $.Files.Get | fromYaml) $shared | toYaml }}
+{{ toYaml $object }}
+{{- end }}
 {{- end }}
 ---
 apiVersion: v1

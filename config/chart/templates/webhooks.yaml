@@ -9,7 +9,7 @@ webhooks:
     {{- include "helmlatch.scope" (list $ (last .)) | nindent 4 }}
     admissionReviewVersions: [v1]
     clientConfig:
-      service: { {{- $service }}, path: /mutate}
+      service: { {{- $service -}} }
     rules:
       - {apiGroups: [helm.toolkit.fluxcd.io], apiVersions: [v2], resources: [helmreleases], operations: [CREATE, UPDATE]}
     sideEffects: None
@@ -39,7 +39,7 @@ webhooks:
     {{- include "helmlatch.scope" (list $ (last .)) | nindent 4 }}
     admissionReviewVersions: [v1]
     clientConfig:
-      service: { {{- $service }}, path: /validate}
+      service: { {{- $service -}} }
     rules:
       - {apiGroups: [helm.toolkit.fluxcd.io], apiVersions: [v2], resources: [helmreleases], operations: [CREATE, UPDATE, DELETE]}
     sideEffects: NoneOnDryRun
@@ -59,7 +59,7 @@ webhooks:
     failurePolicy: Ignore
     admissionReviewVersions: [v1]
     clientConfig:
-      service: { {{- $service }}, path: /validate}
+      service: { {{- $service -}} }
     rules:
       - {apiGroups: [source.toolkit.fluxcd.io], apiVersions: [v1, v1beta2], resources: [ocirepositories, helmcharts, helmrepositories], operations: [CREATE, UPDATE]}
     sideEffects: NoneOnDryRun
@@ -72,7 +72,7 @@ webhooks:
     failurePolicy: {{ include "helmlatch.failurePolicy" . }}
     admissionReviewVersions: [v1]
     clientConfig:
-      service: { {{- $service }}, path: /validate}
+      service: { {{- $service -}} }
     rules:
       - {apiGroups: [helmlatch.io], apiVersions: [v1], resources: [helmreleasepolicies], operations: [CREATE, UPDATE]}
     sideEffects: None
@@ -85,7 +85,7 @@ webhooks:
     failurePolicy: Ignore
     admissionReviewVersions: [v1]
     clientConfig:
-      service: { {{- $service }}, path: /validate}
+      service: { {{- $service -}} }
     rules:
       - {apiGroups: [kustomize.toolkit.fluxcd.io], apiVersions: [v1], resources: [kustomizations], operations: [CREATE, UPDATE]}
     sideEffects: NoneOnDryRun

@@ -1,4 +1,4 @@
-# cert-manager issues the certificate and injects the CA, and helmlatch loses the right to.
+# cert-manager issues the certificate and injects the CA, and helmlatch loses its right to the Secret.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 resources:
@@ -10,7 +10,7 @@ patches:
   - target: {kind: Secret, name: helmlatch-webhook-tls}
     patch: |
       {$patch: delete, apiVersion: v1, kind: Secret, metadata: {name: helmlatch-webhook-tls}}
-  - target: {group: admissionregistration.k8s.io, name: helmlatch}
+  - target: {kind: .*WebhookConfiguration, name: helmlatch}
     patch: |
       apiVersion: admissionregistration.k8s.io/v1
       kind: ValidatingWebhookConfiguration
@@ -18,10 +18,6 @@ patches:
         name: helmlatch
         annotations:
           cert-manager.io/inject-ca-from: helmlatch-system/helmlatch-webhook
-  - target: {kind: ClusterRole, name: helmlatch}
-    patch: |
-      - {op: test, path: /rules/11/apiGroups/0, value: admissionregistration.k8s.io}
-      - {op: remove, path: /rules/11}
   - target: {kind: Role, name: helmlatch}
     patch: |
       - {op: test, path: /rules/4/resources/0, value: secrets}

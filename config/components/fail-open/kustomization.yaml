@@ -2,7 +2,7 @@
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:
-  - target: {group: admissionregistration.k8s.io, name: helmlatch}
+  - target: {kind: .*WebhookConfiguration, name: helmlatch}
     patch: |
       - {op: replace, path: /webhooks/0/failurePolicy, value: Ignore}
   - target: {kind: ValidatingWebhookConfiguration, name: helmlatch}

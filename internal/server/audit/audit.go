@@ -34,7 +34,9 @@ type Options struct {
 	Namespace string
 	// Interval is the longest time between two audits. Exemptions expire with no write.
 	Interval time.Duration
-	Log      logr.Logger
+	// Elected, if set, runs beside the audit, with a context that ends with the term.
+	Elected func(context.Context)
+	Log     logr.Logger
 }
 
 // Auditor audits a cache while its replica is the elected one. It is a Prometheus collector.

@@ -37,6 +37,9 @@ func (a *Auditor) Run(ctx context.Context) error {
 			OnStartedLeading: func(ctx context.Context) {
 				term.Lock()
 				defer term.Unlock()
+				if a.Elected != nil {
+					go a.Elected(ctx)
+				}
 				a.lead(ctx)
 			},
 			OnStoppedLeading: func() {},

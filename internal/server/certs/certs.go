@@ -10,7 +10,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"net/http"
 	"path/filepath"
 	"sync/atomic"
 	"time"
@@ -19,6 +18,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/certwatcher"
+
+	"github.com/helmlatch/helmlatch/internal/server/registration"
 )
 
 // Options say where the certificate comes from.
@@ -54,12 +55,11 @@ func New(config *rest.Config, o Options) (*Source, error) {
 		return nil, err
 	}
 	k := &keeper{
-		namespace:  o.Namespace,
-		secrets:    clientset.CoreV1().Secrets(o.Namespace),
-		mutating:   clientset.AdmissionregistrationV1().MutatingWebhookConfigurations(),
-		validating: clientset.AdmissionregistrationV1().ValidatingWebhookConfigurations(),
-		serving:    &s.current,
-		log:        o.Log,
+		namespace: o.Namespace,
+		secrets:   clientset.CoreV1().Secrets(o.Namespace),
+		webhooks:  registration.Client{API: clientset.AdmissionregistrationV1()},
+		serving:   &s.current,
+		log:       o.Log,
 	}
 	s.run = k.run
 	return s, nil
@@ -77,7 +77,7 @@ func (s *Source) GetCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error) 
 }
 
 // Ready is a readiness check: it fails while there is no certificate that is still valid.
-func (s *Source) Ready(*http.Request) error {
+func (s *Source) Ready() error {
 	certificate, err := s.GetCertificate(nil)
 	if err != nil {
 		return err

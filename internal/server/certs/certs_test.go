@@ -49,7 +49,7 @@ func serving(source *Source, k keys) error {
 
 func TestTwoSourcesUnderTheShippedRBAC(t *testing.T) {
 	ctx := t.Context()
-	cluster, install := testenv.Setup(t, testenv.Options{Replicas: testenv.NoReplicas})
+	cluster, install := testenv.Setup(t, testenv.Options{Replicas: testenv.NoReplicas, ByURL: true})
 	kubeconfig, err := cluster.TokenKubeconfig(ctx, testenv.Namespace, "helmlatch")
 	testenv.Must(t, err)
 	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
@@ -62,12 +62,12 @@ func TestTwoSourcesUnderTheShippedRBAC(t *testing.T) {
 	inStep := func() error {
 		if err := errors.Join(
 			cluster.Admin.Get(ctx, client.ObjectKey{Namespace: testenv.Namespace, Name: secretName}, &secret),
-			cluster.Admin.Get(ctx, client.ObjectKey{Name: configurationName}, &validating),
+			cluster.Admin.Get(ctx, client.ObjectKey{Name: "helmlatch"}, &validating),
 		); err != nil {
 			return err
 		}
 		stored := keysOf(secret.Data)
-		if err := errors.Join(stored.serves([]string{"localhost", "helmlatch-webhook.helmlatch-system.svc"}, time.Now()),
+		if err := errors.Join(stored.serves([]string{"localhost", testenv.ServiceHost}, time.Now()),
 			serving(sources[0], stored), serving(sources[1], stored)); err != nil {
 			return err
 		}
@@ -112,9 +112,9 @@ func TestDirIsReadAgain(t *testing.T) {
 	}
 	write(time.Now().Add(-2 * certLifetime))
 	source := start(t, nil, Options{Dir: dir})
-	if source.Ready(nil) == nil {
+	if source.Ready() == nil {
 		t.Error("ready with an expired certificate")
 	}
 	renewed := write(time.Now())
-	testenv.Eventually(t, func() error { return errors.Join(serving(source, renewed), source.Ready(nil)) })
+	testenv.Eventually(t, func() error { return errors.Join(serving(source, renewed), source.Ready()) })
 }

@@ -11,18 +11,17 @@ import (
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/apimachinery/pkg/runtime"
 	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
-	admissionclient "k8s.io/client-go/kubernetes/typed/admissionregistration/v1"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
+
+	"github.com/helmlatch/helmlatch/internal/server/registration"
 )
 
 const (
-	secretName        = "helmlatch-webhook-tls"
-	serviceName       = "helmlatch-webhook"
-	configurationName = "helmlatch"
-	fieldManager      = "helmlatch"
+	secretName   = "helmlatch-webhook-tls"
+	serviceName  = "helmlatch-webhook"
+	fieldManager = "helmlatch"
 
 	checkInterval = 10 * time.Minute
 	retryInterval = 2 * time.Second
@@ -34,12 +33,11 @@ const (
 // keeper keeps the Secret, the caBundles and the certificate in use in step. No replica
 // leads: each write carries the resourceVersion that was read, and the loser reads again.
 type keeper struct {
-	namespace  string
-	secrets    coreclient.SecretInterface
-	mutating   admissionclient.MutatingWebhookConfigurationInterface
-	validating admissionclient.ValidatingWebhookConfigurationInterface
-	serving    *atomic.Pointer[tls.Certificate]
-	log        logr.Logger
+	namespace string
+	secrets   coreclient.SecretInterface
+	webhooks  registration.Client
+	serving   *atomic.Pointer[tls.Certificate]
+	log       logr.Logger
 
 	// next waits until switchAt to be served.
 	next     *tls.Certificate
@@ -50,9 +48,15 @@ func (k *keeper) run(ctx context.Context) error {
 	changed := make(chan struct{}, 1)
 	var watches sync.WaitGroup
 	defer watches.Wait()
-	watches.Go(func() { k.notify(ctx, changed, secretName, k.secrets.Watch) })
-	watches.Go(func() { k.notify(ctx, changed, configurationName, k.mutating.Watch) })
-	watches.Go(func() { k.notify(ctx, changed, configurationName, k.validating.Watch) })
+	signal := func(runtime.Object) {
+		select {
+		case changed <- struct{}{}:
+		default:
+		}
+	}
+	ctx = logr.NewContext(ctx, k.log)
+	watches.Go(func() { registration.WatchOne(ctx, secretName, k.secrets.Watch, signal) })
+	watches.Go(func() { k.webhooks.Watch(ctx, signal) })
 	for {
 		pause := checkInterval
 		err := k.check(ctx)
@@ -71,30 +75,11 @@ func (k *keeper) run(ctx context.Context) error {
 	}
 }
 
-// notify signals every change to one object. Watching by name needs no right to list the others.
-func (k *keeper) notify(ctx context.Context, changed chan<- struct{}, name string, open func(context.Context, metav1.ListOptions) (watch.Interface, error)) {
-	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		w, err := open(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + name})
-		if err != nil {
-			k.log.V(1).Info("cannot watch", "name", name, "error", err)
-			return
-		}
-		defer w.Stop()
-		// The first signal covers a deletion between two watches.
-		for more := true; more; _, more = <-w.ResultChan() {
-			select {
-			case changed <- struct{}{}:
-			default:
-			}
-		}
-	}, retryInterval)
-}
-
 func (k *keeper) check(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	// Read before the Secret: a CA that is older than these then cannot overwrite a newer one in them.
-	configurations, err := k.configurations(ctx)
+	configurations, err := k.webhooks.Read(ctx)
 	if err != nil {
 		return err
 	}
@@ -107,7 +92,7 @@ func (k *keeper) check(ctx context.Context) error {
 		return fmt.Errorf("secret %s/%s: %w", k.namespace, secretName, err)
 	}
 	for _, c := range configurations {
-		if err := c.inject(ctx, stored, time.Now()); err != nil {
+		if err := k.inject(ctx, c, stored); err != nil {
 			return err
 		}
 	}
@@ -135,7 +120,7 @@ func (k *keeper) renewSecret(ctx context.Context, names []string) (keys, error) 
 }
 
 // adopt serves the stored certificate. If that has a new CA, the one in use goes on for a moment.
-func (k *keeper) adopt(stored keys, configurations []configuration) error {
+func (k *keeper) adopt(stored keys, configurations []registration.Configuration) error {
 	certificate, err := tls.X509KeyPair(stored.cert, stored.key)
 	if err != nil {
 		return err
@@ -157,9 +142,9 @@ func (k *keeper) adopt(stored keys, configurations []configuration) error {
 	return nil
 }
 
-func allTrust(configurations []configuration, certificate *tls.Certificate) bool {
+func allTrust(configurations []registration.Configuration, certificate *tls.Certificate) bool {
 	for _, c := range configurations {
-		for _, client := range c.clients {
+		for _, client := range c.Clients {
 			if !trusts(client.CABundle, certificate.Leaf) {
 				return false
 			}

@@ -4,7 +4,6 @@ import (
 	"io"
 	"net"
 	"slices"
-	"strings"
 	"sync"
 )
 
@@ -36,10 +35,7 @@ func newBalancer() (*balancer, error) {
 	return b, nil
 }
 
-// url has a host name because helmlatch's own certificates hold no IP addresses.
-func (b *balancer) url() string {
-	return "https://" + strings.Replace(b.listener.Addr().String(), "127.0.0.1", "localhost", 1)
-}
+func (b *balancer) port() int { return b.listener.Addr().(*net.TCPAddr).Port }
 
 func (b *balancer) close() { _ = b.listener.Close() }
 

@@ -2,15 +2,15 @@ package testenv
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
+	"strings"
 )
 
-var serviceOfWebhook = regexp.MustCompile(`service: \{.*, path: (/\w+)\}`)
-
 // applyChart has Helm install, or upgrade to, a copy of the chart whose webhooks call the balancer.
-func (in *Install) applyChart(ctx context.Context, dir string) error {
+func (in *Install) applyChart(ctx context.Context, dir string, _ Options) error {
 	c := in.cluster
 	helm, err := Helm(ctx)
 	if err != nil {
@@ -23,12 +23,11 @@ func (in *Install) applyChart(ctx context.Context, dir string) error {
 	if err := os.CopyFS(chart, os.DirFS(dir)); err != nil {
 		return err
 	}
-	webhooks := filepath.Join(chart, "templates", "webhooks.yaml")
-	text, err := os.ReadFile(webhooks)
-	if err != nil {
-		return err
-	}
-	if err := os.WriteFile(webhooks, serviceOfWebhook.ReplaceAll(text, []byte("url: "+in.URL+"$1")), 0o600); err != nil {
+	// As redirect does.
+	if err := errors.Join(
+		replaceIn(filepath.Join(chart, "templates", "webhooks.yaml"), "name: helmlatch-webhook,", fmt.Sprintf("name: helmlatch-webhook, port: %d,", in.balancer.port())),
+		replaceIn(filepath.Join(chart, "templates", "service.yaml"), "\nspec:\n", "\nspec:\n  type: ExternalName\n  externalName: localhost\n"),
+	); err != nil {
 		return err
 	}
 	if err := Run(c.Command(ctx, helm, "upgrade", "--install", "helmlatch", chart, "-n", Namespace, "--create-namespace")).Err(); err != nil {
@@ -40,4 +39,12 @@ func (in *Install) applyChart(ctx context.Context, dir string) error {
 	}
 	in.Objects, err = Objects(manifest.Stdout)
 	return err
+}
+
+func replaceIn(path, old, replacement string) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(strings.ReplaceAll(string(text), old, replacement)), 0o600)
 }

@@ -63,18 +63,26 @@ func (c *Cluster) Client(config *rest.Config, manager string) (client.Client, er
 	return client.New(config, client.Options{Scheme: c.Admin.Scheme(), Mapper: c.Admin.RESTMapper(), FieldOwner: manager})
 }
 
-// TokenKubeconfig writes a kubeconfig with a real token of an existing service account,
-// which may do only what RBAC grants it, and returns its path.
-func (c *Cluster) TokenKubeconfig(ctx context.Context, namespace, name string) (string, error) {
+// Token returns a real token of an existing service account, which may do only what RBAC grants it.
+func (c *Cluster) Token(ctx context.Context, namespace, name string) (string, error) {
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
 	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(30 * 24 * 3600))}}
 	if err := c.Admin.SubResource("token").Create(ctx, account, request); err != nil {
 		return "", fmt.Errorf("requesting a token for %s/%s: %w", namespace, name, err)
 	}
+	return request.Status.Token, nil
+}
+
+// TokenKubeconfig writes a kubeconfig with such a token, and returns its path.
+func (c *Cluster) TokenKubeconfig(ctx context.Context, namespace, name string) (string, error) {
+	token, err := c.Token(ctx, namespace, name)
+	if err != nil {
+		return "", err
+	}
 	path := filepath.Join(c.dir, namespace+"."+name+".kubeconfig")
 	return path, clientcmd.WriteToFile(clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: c.Config.Host, CertificateAuthorityData: c.Config.CAData}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: request.Status.Token}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: token}},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
 		CurrentContext: name,
 	}, path)

@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -43,8 +44,11 @@ type Cluster struct {
 	Kubeconfig string
 	// Assets is the folder that holds kubectl and the servers.
 	Assets string
+	// MetricsToken is a bearer token that may read /metrics.
+	MetricsToken string
 
 	env      *envtest.Environment
+	scraper  *http.Client
 	root     string
 	dir      string
 	installs []*Install
@@ -121,7 +125,10 @@ func (c *Cluster) start(ctx context.Context, flags []string) error {
 	if c.Admin, err = client.New(c.Config, client.Options{Scheme: scheme, FieldOwner: fieldManager}); err != nil {
 		return err
 	}
-	return c.EnsureNamespaces(ctx, "kube-system")
+	if err := c.EnsureNamespaces(ctx, "kube-system"); err != nil {
+		return err
+	}
+	return c.prepareScraper(ctx)
 }
 
 // RestartAPIServer stops the API server and starts it again, at the same address and with the same data.

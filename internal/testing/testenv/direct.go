@@ -3,25 +3,41 @@ package testenv
 import (
 	"context"
 	"crypto/tls"
-	"net/url"
+	"errors"
 
-	registrationv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/util/cert"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/helmlatch/helmlatch/internal/server/registration"
 )
 
-// WebhookTLS returns the settings with which the API server trusts the installed
-// webhook, for a test that calls a replica itself.
-func (c *Cluster) WebhookTLS(ctx context.Context) (*tls.Config, error) {
-	var configuration registrationv1.ValidatingWebhookConfiguration
-	if err := c.Admin.Get(ctx, client.ObjectKey{Name: "helmlatch"}, &configuration); err != nil {
-		return nil, err
-	}
-	called := configuration.Webhooks[0].ClientConfig
-	target, err := url.Parse(*called.URL)
+// ServiceHost is the name that helmlatch's certificate is made out to.
+const ServiceHost = "helmlatch-webhook." + Namespace + ".svc"
+
+// Webhook is what the API server knows of the installed webhook, for a test that calls a replica itself.
+type Webhook struct {
+	TLS *tls.Config
+	// Mutate and Validate are the paths, until they are replaced.
+	Mutate, Validate string
+}
+
+// Webhook reads the webhook configurations.
+func (c *Cluster) Webhook(ctx context.Context) (Webhook, error) {
+	clientset, err := kubernetes.NewForConfig(c.Config)
 	if err != nil {
-		return nil, err
+		return Webhook{}, err
 	}
-	roots, err := cert.NewPoolFromBytes(called.CABundle)
-	return &tls.Config{RootCAs: roots, ServerName: target.Hostname()}, err
+	both, err := registration.Client{API: clientset.AdmissionregistrationV1()}.Read(ctx)
+	if err != nil {
+		return Webhook{}, err
+	}
+	if len(both) != 2 {
+		return Webhook{}, errors.New("a webhook configuration is missing")
+	}
+	mutate, validate := both[0].Clients[0], both[1].Clients[0]
+	roots, err := cert.NewPoolFromBytes(validate.CABundle)
+	return Webhook{
+		TLS:    &tls.Config{RootCAs: roots, ServerName: ServiceHost},
+		Mutate: registration.PathOf(mutate), Validate: registration.PathOf(validate),
+	}, err
 }

@@ -16,6 +16,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"github.com/helmlatch/helmlatch/internal/server/registration"
 )
 
 // Namespace is where the shipped manifests put helmlatch.
@@ -29,6 +31,8 @@ type Options struct {
 	Kustomization string
 	// Chart, if set, is the folder of a chart that Helm installs in place of that.
 	Chart string
+	// ByURL gives the webhooks of a Kustomization a url in place of their Service.
+	ByURL bool
 	// Flags for serve follow, and so override, those of the Deployment.
 	Flags []string
 	// Binary is another helmlatch to run.
@@ -43,8 +47,6 @@ type Install struct {
 	Replicas []*Replica
 	// Objects are the manifests as applied.
 	Objects []*unstructured.Unstructured
-	// URL is the balancer's, which stands in for the Service.
-	URL string
 
 	cluster  *Cluster
 	balancer *balancer
@@ -58,7 +60,7 @@ func (c *Cluster) Install(ctx context.Context, o Options) (*Install, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &Install{cluster: c, balancer: b, URL: b.url()}
+	in := &Install{cluster: c, balancer: b}
 	c.installs = append(c.installs, in)
 	if err := in.Apply(ctx, o); err != nil {
 		return nil, err
@@ -66,13 +68,18 @@ func (c *Cluster) Install(ctx context.Context, o Options) (*Install, error) {
 	if o.Replicas == NoReplicas {
 		return in, in.awaitCalls(ctx, "the webhooks are in force", func(calls webhookCalls) bool { return calls.all > 0 })
 	}
+	return in, in.AddReplicas(ctx, o)
+}
+
+// AddReplicas starts the replicas of the options, and waits as Ready does.
+func (in *Install) AddReplicas(ctx context.Context, o Options) error {
 	if err := in.prepareCommand(ctx, o); err != nil {
-		return nil, err
+		return err
 	}
 	for range max(o.Replicas, 1) {
 		in.Replicas = append(in.Replicas, &Replica{install: in})
 	}
-	return in, in.Start(ctx)
+	return in.Start(ctx)
 }
 
 // Apply applies the Kustomization or the Chart of the options, over what is there. It touches no replica.
@@ -85,7 +92,7 @@ func (in *Install) Apply(ctx context.Context, o Options) error {
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(c.root, dir)
 	}
-	if err := apply(ctx, dir); err != nil {
+	if err := apply(ctx, dir, o); err != nil {
 		return err
 	}
 	crds := envtest.CRDInstallOptions{Paths: []string{filepath.Join(c.root, "config", "crd")}, MaxTime: patience, PollInterval: pollInterval}
@@ -95,7 +102,7 @@ func (in *Install) Apply(ctx context.Context, o Options) error {
 	return envtest.WaitForCRDs(c.Config, crds.CRDs, crds)
 }
 
-func (in *Install) applyKustomization(ctx context.Context, dir string) error {
+func (in *Install) applyKustomization(ctx context.Context, dir string, o Options) error {
 	built := in.cluster.Kubectl(ctx, "", "kustomize", dir)
 	err := built.Err()
 	if err != nil {
@@ -105,7 +112,9 @@ func (in *Install) applyKustomization(ctx context.Context, dir string) error {
 		return err
 	}
 	for _, object := range in.Objects {
-		in.redirect(object)
+		if err := in.redirect(object, o.ByURL); err != nil {
+			return err
+		}
 	}
 	return in.Reapply(ctx)
 }
@@ -120,16 +129,28 @@ func (in *Install) Reapply(ctx context.Context) error {
 	return nil
 }
 
-// redirect points a webhook configuration at the balancer in place of the Service.
-func (in *Install) redirect(object *unstructured.Unstructured) {
+// redirect leads the API server's calls to the balancer. It resolves a Service of the type ExternalName
+// itself, so the webhooks keep their Service. helmlatch's own certificates hold no IP addresses.
+func (in *Install) redirect(object *unstructured.Unstructured, byURL bool) error {
+	if object.GetKind() == "Service" && object.GetName() == "helmlatch-webhook" {
+		return unstructured.SetNestedStringMap(object.Object, map[string]string{"type": "ExternalName", "externalName": "localhost"}, "spec")
+	}
+	path := registration.Validate
+	if object.GetKind() == "MutatingWebhookConfiguration" {
+		path = registration.Mutate
+	}
+	var err error
 	webhooks, _ := object.Object["webhooks"].([]any)
 	for _, webhook := range webhooks {
-		if fields, ok := webhook.(map[string]any); ok {
-			path, _, _ := unstructured.NestedString(fields, "clientConfig", "service", "path")
+		fields, _ := webhook.(map[string]any)
+		if port := in.balancer.port(); byURL {
 			unstructured.RemoveNestedField(fields, "clientConfig", "service")
-			_ = unstructured.SetNestedField(fields, in.URL+path, "clientConfig", "url") // clientConfig is a map.
+			err = errors.Join(err, unstructured.SetNestedField(fields, fmt.Sprint("https://localhost:", port, path), "clientConfig", "url"))
+		} else {
+			err = errors.Join(err, unstructured.SetNestedField(fields, int64(port), "clientConfig", "service", "port"))
 		}
 	}
+	return err
 }
 
 // prepareCommand takes the arguments and the identity from the Deployment.

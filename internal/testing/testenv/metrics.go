@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"k8s.io/client-go/rest"
 )
 
 // Metrics is a scrape in Prometheus's text format.
@@ -36,8 +38,32 @@ func (m Metrics) Sum(name string, labels ...string) float64 {
 
 // Metrics scrapes the replica.
 func (r *Replica) Metrics(ctx context.Context) (Metrics, error) {
-	text, err := get(ctx, http.DefaultClient, "http://"+r.Addrs().Metrics+"/metrics")
+	text, err := get(ctx, r.install.cluster.scraper, "https://"+r.Addrs().Metrics+"/metrics")
 	return Metrics(text), err
+}
+
+const scraperAccount = `
+apiVersion: v1
+kind: ServiceAccount
+metadata: {namespace: kube-system, name: scraper}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: scraper}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "system:monitoring"}
+subjects: [{kind: ServiceAccount, namespace: kube-system, name: scraper}]
+`
+
+// prepareScraper makes an account that may read metrics. Its client takes any certificate, since tests replace them.
+func (c *Cluster) prepareScraper(ctx context.Context) (err error) {
+	if err := Apply(ctx, c.Admin, scraperAccount); err != nil {
+		return err
+	}
+	if c.MetricsToken, err = c.Token(ctx, "kube-system", "scraper"); err != nil {
+		return err
+	}
+	c.scraper, err = rest.HTTPClientFor(&rest.Config{BearerToken: c.MetricsToken, TLSClientConfig: rest.TLSClientConfig{Insecure: true}})
+	return err
 }
 
 // Metrics scrapes every running replica, so that Sum gives the total.
