@@ -12,8 +12,8 @@ import (
 
 	"github.com/helmlatch/helmlatch/internal/command/check"
 	"github.com/helmlatch/helmlatch/internal/command/check/report"
+	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/repo/gitrev"
-	"github.com/helmlatch/helmlatch/internal/repo/load"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -69,7 +69,7 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	var before []*load.Cluster
+	var before []*repo.Cluster
 	if c.base != "" {
 		if before, err = c.input.loadBase(cmd, c.base, args, c.kube.namespace, c.input.readBasePolicies); err != nil {
 			return err
@@ -108,7 +108,7 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 }
 
 // load returns the clusters to judge, and the live one that the first lies on top of, if any.
-func (c *checkCommand) load(cmd *cobra.Command, args []string) (clusters []*load.Cluster, live *load.Cluster, err error) {
+func (c *checkCommand) load(cmd *cobra.Command, args []string) (clusters []*repo.Cluster, live *repo.Cluster, err error) {
 	if err := cmp.Or(c.kube.refuseUnused(c.cluster), c.input.charts.refuseLive(c.cluster && len(args) == 0)); err != nil {
 		return nil, nil, err
 	}
@@ -117,7 +117,7 @@ func (c *checkCommand) load(cmd *cobra.Command, args []string) (clusters []*load
 			return nil, nil, errors.New("--base compares manifests: give a path beside --cluster")
 		}
 		live, err = loadLive(cmd, c.kube)
-		return []*load.Cluster{live}, nil, err
+		return []*repo.Cluster{live}, nil, err
 	}
 	if clusters, err = c.input.load(cmd, args, c.kube.namespace); err != nil || !c.cluster {
 		return clusters, nil, err
@@ -158,7 +158,7 @@ func nameFromRepository(cmd *cobra.Command, findings []report.Finding) {
 }
 
 // loadLive reads the chosen cluster, and names it after its context.
-func loadLive(cmd *cobra.Command, kube *kubeFlags) (*load.Cluster, error) {
+func loadLive(cmd *cobra.Command, kube *kubeFlags) (*repo.Cluster, error) {
 	config, err := kube.restConfig()
 	if err != nil {
 		return nil, err

@@ -13,9 +13,9 @@ import (
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
+	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/repo/config"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
-	"github.com/helmlatch/helmlatch/internal/repo/load"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -61,14 +61,14 @@ func refuseOrNote(cmd *cobra.Command, sawAll bool, idle []error) error {
 }
 
 // sawAll is false after a failed build or an unread source, which may hide what an entry is for, and is the fault to report.
-func (in *inputFlags) sawAll(clusters []*load.Cluster) bool {
-	return in.whole && len(in.config.Unread) == 0 && !slices.ContainsFunc(clusters, func(c *load.Cluster) bool {
+func (in *inputFlags) sawAll(clusters []*repo.Cluster) bool {
+	return in.whole && len(in.config.Unread) == 0 && !slices.ContainsFunc(clusters, func(c *repo.Cluster) bool {
 		return slices.ContainsFunc(c.Problems, policy.Finding.Failed)
 	})
 }
 
 // idleSources returns an error for each source that was given a folder, and that no cluster has.
-func (in *inputFlags) idleSources(clusters []*load.Cluster, where string) (idle []error) {
+func (in *inputFlags) idleSources(clusters []*repo.Cluster, where string) (idle []error) {
 	known := map[string]bool{}
 	for _, c := range clusters {
 		for source := range c.Reach.Sources {
@@ -102,7 +102,7 @@ func (in *inputFlags) policies(cmd *cobra.Command) (all []*policy.Policy, err er
 		origin, paths = in.config.Name+": policies", in.config.Policies
 	}
 	for _, path := range paths {
-		policies, doubts, err := load.Policies(path)
+		policies, doubts, err := repo.Policies(path)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", origin, err)
 		}
@@ -113,7 +113,7 @@ func (in *inputFlags) policies(cmd *cobra.Command) (all []*policy.Policy, err er
 }
 
 // readBasePolicies is a load.BaseReader. A commit can drop a policy from the file, too.
-func (in *inputFlags) readBasePolicies(clusters []*load.Cluster, exported func(string) string) {
+func (in *inputFlags) readBasePolicies(clusters []*repo.Cluster, exported func(string) string) {
 	var paths []string
 	for _, path := range in.flags.Policies {
 		paths = append(paths, exported(path))
@@ -126,7 +126,7 @@ func (in *inputFlags) readBasePolicies(clusters []*load.Cluster, exported func(s
 		paths = old.Policies
 	}
 	for _, path := range paths {
-		policies, _, _ := load.Policies(path) // What was no policy then was not in force.
+		policies, _, _ := repo.Policies(path) // What was no policy then was not in force.
 		for _, c := range clusters {
 			c.GivenPolicies = append(c.GivenPolicies, policies...)
 		}

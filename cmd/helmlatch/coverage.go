@@ -9,11 +9,10 @@ import (
 	"github.com/helmlatch/helmlatch/internal/command/check"
 	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/repo/coverage"
-	"github.com/helmlatch/helmlatch/internal/repo/load"
 )
 
 // cover finds what check left unreached, and the entries of accept that match nothing.
-func (c *checkCommand) cover(cmd *cobra.Command, args []string, clusters []*load.Cluster, o check.Options) (*check.Coverage, error) {
+func (c *checkCommand) cover(cmd *cobra.Command, args []string, clusters []*repo.Cluster, o check.Options) (*check.Coverage, error) {
 	in, folders := c.input, args
 	if in.config == nil {
 		return &check.Coverage{}, nil
@@ -27,12 +26,11 @@ func (c *checkCommand) cover(cmd *cobra.Command, args []string, clusters []*load
 	} else if err != nil {
 		return nil, err
 	}
-	covered.SuggestSources(clusters, o, func(sources map[string]string) ([]*load.Cluster, error) {
+	covered.SuggestSources(clusters, o, func(sources map[string]string) ([]*repo.Cluster, error) {
 		options := in.options(cmd, c.kube.namespace, &progress{})
 		options.Sources = maps.Clone(options.Sources)
 		maps.Copy(options.Sources, sources)
-		rendered, err := repo.Load(cmd.Context(), in.paths(args), options)
-		return load.Decode(rendered), err
+		return repo.Load(cmd.Context(), in.paths(args), options)
 	})
 
 	for _, cluster := range clusters {

@@ -17,7 +17,6 @@ import (
 	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/repo/config"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
-	"github.com/helmlatch/helmlatch/internal/repo/load"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 	"github.com/helmlatch/helmlatch/policy"
 )
@@ -100,14 +99,13 @@ func (c *fixCommand) options(cmd *cobra.Command, args []string) (o fix.Options, 
 	if err != nil {
 		return o, err
 	}
-	render := func(paths []string, apart bool, edited map[string][]byte) ([]*load.Cluster, error) {
+	render := func(paths []string, apart bool, edited map[string][]byte) ([]*repo.Cluster, error) {
 		options := in.options(cmd, c.namespace, &progress{})
 		options.Apart, options.Edited = apart, edited
-		rendered, err := repo.Load(cmd.Context(), paths, options)
-		return load.Decode(rendered), err
+		return repo.Load(cmd.Context(), paths, options)
 	}
 	// The files of the paths that were named may serve any cluster of the repository.
-	others := func(edited map[string][]byte) ([]*load.Cluster, error) {
+	others := func(edited map[string][]byte) ([]*repo.Cluster, error) {
 		switch {
 		case in.whole:
 			return nil, nil
@@ -116,13 +114,13 @@ func (c *fixCommand) options(cmd *cobra.Command, args []string) (o fix.Options, 
 		}
 		return render([]string{in.config.Dir}, false, edited)
 	}
-	o.Render = func(edited map[string][]byte) ([]*load.Cluster, error) {
+	o.Render = func(edited map[string][]byte) ([]*repo.Cluster, error) {
 		named, err := render(in.paths(args), in.listsClusters(), edited)
 		rest, restErr := others(edited)
 		return append(named, rest...), errors.Join(err, restErr)
 	}
 	now := time.Now()
-	o.Judge = func(cluster *load.Cluster, more *policy.Policy) []report.Finding {
+	o.Judge = func(cluster *repo.Cluster, more *policy.Policy) []report.Finding {
 		_, findings := check.Judge(cluster, check.Options{Policies: append(slices.Clip(policies), more), Now: now})
 		return findings
 	}
@@ -154,7 +152,7 @@ func (c *fixCommand) deliver(cmd *cobra.Command, result *fix.Result) error {
 }
 
 // printUnread names what could not be rendered, and so was not mended, and reports whether a build failed.
-func (c *fixCommand) printUnread(cmd *cobra.Command, clusters []*load.Cluster) (broken bool) {
+func (c *fixCommand) printUnread(cmd *cobra.Command, clusters []*repo.Cluster) (broken bool) {
 	seen := map[string]bool{}
 	for _, cluster := range clusters {
 		for _, p := range c.input.unaccepted(cluster.Problems) {

@@ -11,7 +11,7 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	graphcmd "github.com/helmlatch/helmlatch/internal/command/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
-	"github.com/helmlatch/helmlatch/internal/repo/load"
+	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/rollout"
 	"github.com/helmlatch/helmlatch/policy"
 )
@@ -90,7 +90,7 @@ func (c *graphCommand) run(cmd *cobra.Command, args []string) error {
 	return graphcmd.Write(cmd.OutOrStdout(), c.output.value, pictures, graphcmd.Options{ImpliedEdges: c.implied, Paint: termtext.NewPainter(cmd.OutOrStdout())})
 }
 
-func (c *graphCommand) load(cmd *cobra.Command, args []string) ([]*load.Cluster, error) {
+func (c *graphCommand) load(cmd *cobra.Command, args []string) ([]*repo.Cluster, error) {
 	if err := cmp.Or(c.kube.refuseUnused(c.cluster), c.input.charts.refuseLive(c.cluster)); err != nil {
 		return nil, err
 	}
@@ -103,7 +103,7 @@ func (c *graphCommand) load(cmd *cobra.Command, args []string) ([]*load.Cluster,
 			return nil, err
 		}
 		printProblems(cmd, "warning", live.Problems)
-		return []*load.Cluster{live}, nil
+		return []*repo.Cluster{live}, nil
 	}
 	clusters, err := c.input.load(cmd, args, c.kube.namespace)
 	if err != nil {
@@ -112,7 +112,7 @@ func (c *graphCommand) load(cmd *cobra.Command, args []string) ([]*load.Cluster,
 	for _, cluster := range clusters {
 		printProblems(cmd, "warning", c.input.unaccepted(cluster.Problems))
 	}
-	if !slices.ContainsFunc(clusters, func(c *load.Cluster) bool { return c.HasFlux }) {
+	if !slices.ContainsFunc(clusters, func(c *repo.Cluster) bool { return c.HasFlux }) {
 		return nil, errors.New("no Flux object could be read")
 	}
 	return clusters, nil

@@ -60,7 +60,7 @@ func (p pairs) Set(text string) error {
 
 // load renders the arguments, and says on standard error which clusters it
 // chose. Objects with no namespace get namespace, or "default".
-func (in *inputFlags) load(cmd *cobra.Command, args []string, namespace string) ([]*load.Cluster, error) {
+func (in *inputFlags) load(cmd *cobra.Command, args []string, namespace string) ([]*repo.Cluster, error) {
 	if err := in.configure(cmd, args); err != nil {
 		return nil, err
 	}
@@ -70,25 +70,24 @@ func (in *inputFlags) load(cmd *cobra.Command, args []string, namespace string) 
 	args = in.paths(args)
 	announceTerminalInput(cmd, args)
 	status := newProgress(cmd.ErrOrStderr(), "rendering")
-	rendered, err := repo.Load(cmd.Context(), args, in.options(cmd, namespace, status))
+	clusters, err := repo.Load(cmd.Context(), args, in.options(cmd, namespace, status))
 	status.clear()
 	if err != nil {
 		return nil, err
 	}
 	// From here on, half of the heap is the text of the files, which costs the collector nothing.
 	collectSooner(25)
-	if rendered[0].NoEntryPoint && len(rendered[0].Objects) > 0 {
+	if clusters[0].NoEntryPoint && clusters[0].HasFlux {
 		cmd.PrintErrln("found no entry point: reading only what holds Flux objects; name a cluster's folder to have all of it built")
 	}
-	for _, r := range rendered {
+	for _, r := range clusters {
 		if r.Discovered != "" {
 			cmd.PrintErrln(termtext.Clean(fmt.Sprintf("found cluster %s: %s", r.Path, r.Discovered)))
 		}
 	}
-	for _, folder := range rendered[0].Unchecked {
+	for _, folder := range clusters[0].Unchecked {
 		cmd.PrintErrln(termtext.Clean(fmt.Sprintf("left out %s: it looks like a cluster, but no entry point leads to it; name it as an argument", folder)))
 	}
-	clusters := load.Decode(rendered)
 	if err := requireFlux(clusters, args); err != nil {
 		return nil, err
 	}
@@ -96,7 +95,7 @@ func (in *inputFlags) load(cmd *cobra.Command, args []string, namespace string) 
 }
 
 // loadOne is load for a command that takes the sound manifests of one cluster. Those may still be incomplete.
-func (in *inputFlags) loadOne(cmd *cobra.Command, taker string, args []string, namespace string) ([]*load.Cluster, error) {
+func (in *inputFlags) loadOne(cmd *cobra.Command, taker string, args []string, namespace string) ([]*repo.Cluster, error) {
 	clusters, err := in.load(cmd, args, namespace)
 	if err != nil {
 		return nil, err
@@ -118,7 +117,7 @@ func announceTerminalInput(cmd *cobra.Command, args []string) {
 }
 
 // requireOneCluster accepts, after the first cluster, only those behind its kubeConfigs.
-func requireOneCluster(taker string, clusters []*load.Cluster) error {
+func requireOneCluster(taker string, clusters []*repo.Cluster) error {
 	for _, other := range clusters[1:] {
 		if !strings.HasPrefix(other.Path, clusters[0].Path+"@") {
 			return fmt.Errorf("%s takes the manifests of one cluster: name %s or %s", taker, clusters[0].Path, other.Path)
@@ -128,7 +127,7 @@ func requireOneCluster(taker string, clusters []*load.Cluster) error {
 }
 
 // loadBase renders the same arguments at a Git commit.
-func (in *inputFlags) loadBase(cmd *cobra.Command, ref string, args []string, namespace string, read load.BaseReader) ([]*load.Cluster, error) {
+func (in *inputFlags) loadBase(cmd *cobra.Command, ref string, args []string, namespace string, read load.BaseReader) ([]*repo.Cluster, error) {
 	status := newProgress(cmd.ErrOrStderr(), "rendering "+termtext.Clean(ref))
 	defer status.clear()
 	clusters, err := load.Base(cmd.Context(), ref, in.paths(args), in.options(cmd, namespace, status), read)
@@ -139,8 +138,8 @@ func (in *inputFlags) loadBase(cmd *cobra.Command, ref string, args []string, na
 }
 
 // baseOf returns what a cluster was at ref, and says so unless it had the same path.
-func baseOf(cmd *cobra.Command, ref string, cluster *load.Cluster, now, before []*load.Cluster) *load.Cluster {
-	base, found := cluster.BaseOf(now, before)
+func baseOf(cmd *cobra.Command, ref string, cluster *repo.Cluster, now, before []*repo.Cluster) *repo.Cluster {
+	base, found := load.BaseOf(cluster, now, before)
 	if !found {
 		cmd.PrintErrln(termtext.Clean(fmt.Sprintf("%s has no %s: all of it is new", ref, cluster.Path)))
 	} else if base.Path != cluster.Path {
@@ -160,7 +159,7 @@ func (in *inputFlags) options(cmd *cobra.Command, namespace string, status *prog
 
 // requireFlux keeps the empty output of a failed command from passing. Input
 // that is broken is not refused here, since its findings say more.
-func requireFlux(clusters []*load.Cluster, args []string) error {
+func requireFlux(clusters []*repo.Cluster, args []string) error {
 	var unread []string
 	for _, c := range clusters {
 		if c.HasFlux || slices.ContainsFunc(c.Problems, policy.Finding.Failed) {

@@ -12,7 +12,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/command/watch"
 	"github.com/helmlatch/helmlatch/internal/command/watch/display"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
-	"github.com/helmlatch/helmlatch/internal/repo/load"
+	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/rollout"
 )
 
@@ -153,7 +153,7 @@ func (f *watchCommand) manifestTargets(cmd *cobra.Command, namespace string, sel
 	return targets, err
 }
 
-func keepValues(clusters []*load.Cluster, _ func(string) string) {
+func keepValues(clusters []*repo.Cluster, _ func(string) string) {
 	for _, c := range clusters {
 		c.KeepValues()
 	}

@@ -81,7 +81,9 @@ func namespacedOfMixedGroups() []string {
 // QualifiedKind is what a graph calls a kind. Any other than Flux's and Kubernetes'
 // namespaced ones has its group added, since Knative has a Service and Rancher a ResourceSet.
 func QualifiedKind(apiVersion, kind string) graph.Kind {
-	if group, _, hasGroup := strings.Cut(apiVersion, "/"); hasGroup && !Namespaced(apiVersion, kind) {
+	group, _, hasGroup := strings.Cut(apiVersion, "/")
+	_, known := apis[graph.Kind(kind)]
+	if known && apiVersion != "" && KindOf(apiVersion, kind) == "" || !known && hasGroup && !Namespaced(apiVersion, kind) {
 		return graph.Kind(kind + "." + group)
 	}
 	return graph.Kind(kind)

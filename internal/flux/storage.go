@@ -7,7 +7,6 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/fluxcd/pkg/apis/meta"
-	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmlatch/helmlatch/graph"
@@ -28,7 +27,7 @@ func storedAs(id graph.ID, spec scalars) *graph.Storage {
 	if !graph.Unresolved(stored.Name) { // A hash would hide the variable.
 		stored.Name = ShortenReleaseName(stored.Name)
 	}
-	cluster := targetCluster(id.Namespace, spec.get("kubeConfig"))
+	cluster := kubeConfigIn(spec, id.Namespace).String()
 	if stored == id && cluster == "" {
 		return nil
 	}
@@ -45,22 +44,42 @@ func ShortenReleaseName(name string) string {
 	return fmt.Sprintf("%s-%x", name[:kept], sum[:hashBytes])
 }
 
-// targetCluster names the object that a kubeConfig refers to. Two such objects may lead to one cluster, which cannot be seen.
-func targetCluster(namespace string, raw jsontext.Value) string {
-	if isNull(raw) {
-		return ""
-	}
+// KubeConfig is where the address of another cluster is kept, and is zero for the object's own.
+// Two that differ may lead to one cluster, which cannot be seen.
+type KubeConfig struct {
+	// Ref is a Secret or a ConfigMap. It has only a Name if a variable stands for the whole field.
+	graph.Ref
+	// Key is empty for those that Flux tries by default.
+	Key string
+}
+
+// KubeConfigOf returns the spec.kubeConfig of a release or Kustomization in a namespace.
+func KubeConfigOf(object []byte, namespace string) KubeConfig {
+	return kubeConfigIn(specOf(object), namespace)
+}
+
+func kubeConfigIn(spec scalars, namespace string) (k KubeConfig) {
+	raw := spec.get("kubeConfig")
 	var config meta.KubeConfigReference
-	name := scalar(raw) // A variable can stand for the whole field.
 	switch err := unmarshal(raw, &config); {
 	case err == nil && config.SecretRef != nil:
-		name = "Secret " + namespace + "/" + config.SecretRef.Name
-		// Flux tries these two keys when none is named.
-		if key := config.SecretRef.Key; key != "" && strings.TrimSuffix(key, ".yaml") != "value" {
-			name += ", key " + key
+		k.Kind, k.Namespace, k.Name = KindSecret, namespace, config.SecretRef.Name
+		if key := config.SecretRef.Key; strings.TrimSuffix(key, ".yaml") != "value" {
+			k.Key = key
 		}
 	case err == nil && config.ConfigMapRef != nil:
-		name = "ConfigMap " + namespace + "/" + config.ConfigMapRef.Name
+		k.Kind, k.Namespace, k.Name = KindConfigMap, namespace, config.ConfigMapRef.Name
+	default:
+		k.Name = scalar(raw)
+	}
+	return k
+}
+
+// String returns "Secret namespace/name, key k", without the parts that are empty.
+func (k KubeConfig) String() string {
+	name := strings.TrimSpace(k.Ref.String())
+	if k.Key != "" {
+		name += ", key " + k.Key
 	}
 	return limits.Cut(name, 2*limits.Name)
 }

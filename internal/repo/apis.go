@@ -1,28 +1,21 @@
 package repo
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/chart/apis"
+	"github.com/helmlatch/helmlatch/internal/flux"
 )
-
-// noteAPIs remembers an object that is no part of the graph, if it adds an API or needs one that is added.
-func (b *batch) noteAPIs(o Object) {
-	if api := apis.Of(o.APIVersion, o.Kind); o.JSON == nil && (apis.Defines(api) || !apis.IsBuiltin(api.Group)) {
-		b.custom = append(b.custom, o)
-	}
-}
 
 // provides returns what the CRDs and APIServices among a batch's manifests serve.
 func (b *batch) provides() []graph.API {
 	if b.served == nil {
 		b.served = []graph.API{}
-		for _, o := range b.custom {
-			if api := apis.Of(o.APIVersion, o.Kind); apis.Defines(api) {
-				b.served = append(b.served, apis.Served(api, o.WithValues())...)
+		for _, o := range b.objects {
+			if api := apis.Of(o.APIVersion, o.Kind); apis.Defines(api) && !o.Unmanaged {
+				b.served = append(b.served, apis.Served(api, o.Whole())...)
 			}
 		}
 	}
@@ -39,46 +32,41 @@ func (w *walk) marked(uses []graph.UsedAPI) []graph.UsedAPI {
 }
 
 // manifestAPIs returns the APIs of what each Kustomization and ResourceSet of a cluster applies,
-// with the zero Ref for its other manifests, and the objects of those APIs that are not in Cluster.Objects.
-func (w *walk) manifestAPIs(sc *scope) (byApplier map[graph.Ref]*graph.APIs, users []Object) {
+// with the zero Ref for its other manifests.
+func (w *walk) manifestAPIs(sc *scope) map[graph.Ref]*graph.APIs {
 	if w.Charts == nil {
-		return nil, nil
+		return nil
 	}
-	appliers := map[*batch]graph.Ref{}
-	for _, s := range w.state.steps {
-		if s.home == sc {
-			appliers[s.batch] = graph.Ref{Kind: graph.Kind(s.object.Kind), ID: s.object.id()}
-		}
-	}
-	byApplier = map[graph.Ref]*graph.APIs{}
+	byApplier := map[graph.Ref]*graph.APIs{}
 	for _, a := range w.state.applied {
 		if a.target != sc || a.batch.installation != nil {
 			continue
 		}
-		own := byApplier[appliers[a.batch]]
+		var applier graph.Ref
+		if a.by != nil && a.by.home == sc {
+			applier = a.owner()
+		}
+		own := byApplier[applier]
 		if own == nil {
 			own = &graph.APIs{}
-			byApplier[appliers[a.batch]] = own
+			byApplier[applier] = own
 		}
 		for _, api := range a.batch.provides() {
 			own.Provides = append(own.Provides, graph.ProvidedAPI{API: api})
 		}
-		for _, o := range slices.Concat(a.batch.objects, a.batch.custom) {
+		for _, o := range a.batch.objects {
 			api := apis.Of(o.APIVersion, o.Kind)
-			if apis.IsBuiltin(api.Group) || graph.Unresolved(o.APIVersion) {
+			if o.Unmanaged || apis.IsBuiltin(api.Group) || graph.Unresolved(o.APIVersion) {
 				continue
 			}
-			if o.JSON == nil {
-				o.JSON, o.withValues = fmt.Appendf(nil, `{"apiVersion":%q}`, o.APIVersion), nil
-			}
-			own.Uses, users = append(own.Uses, graph.UsedAPI{API: api, Object: graph.Ref{Kind: graph.Kind(o.Kind), ID: o.id()}}), append(users, o)
+			own.Uses = append(own.Uses, graph.UsedAPI{API: api, Object: graph.Ref{Kind: graph.Kind(o.Kind), ID: o.ID()}})
 		}
 		own.Uses = w.marked(own.Uses)
 	}
-	return byApplier, users
+	return byApplier
 }
 
-// served is the APIs of each cluster, by the name of its scope.
+// served is the APIs of each cluster, by the key of its scope.
 type served struct {
 	bare apis.Set
 	// providers counts the batches that provide each API.
@@ -97,11 +85,11 @@ func (w *walk) servedAPIs() served {
 	}
 	for _, a := range w.state.applied {
 		for _, api := range a.batch.provides() {
-			add(a.target.name, api)
+			add(a.target.key, api)
 		}
 		if made := a.batch.installation; made != nil && made.APIs != nil {
 			for _, p := range made.APIs.Provides {
-				add(a.target.name+made.APIs.Cluster, p.API)
+				add(a.target.behind(made.APIs.Cluster), p.API)
 			}
 		}
 	}
@@ -110,7 +98,7 @@ func (w *walk) servedAPIs() served {
 
 // to returns what a release finds in its cluster when it is installed after all the others.
 func (all served) to(s *step) apis.Set {
-	cluster, own := s.home.name+kubeConfigOf(s.object), map[graph.API]int{}
+	cluster, own := s.home.behind(flux.KubeConfigOf(s.object.JSON, s.object.Namespace).String()), map[graph.API]int{}
 	if made := s.batch.installation; made != nil && made.APIs != nil {
 		for _, p := range made.APIs.Provides {
 			own[p.API]++

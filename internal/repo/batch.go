@@ -3,14 +3,17 @@ package repo
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/go-openapi/jsonpointer"
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
@@ -20,23 +23,18 @@ import (
 
 // batch is what one Kustomization, ResourceSet or seed applies.
 type batch struct {
-	objects  []Object
-	settings []setting
-	// all has the objects of every kind, and whole is true if it lacks none.
-	all   []Applied
-	whole bool
-	// controllers are the Deployments of kustomize-controller.
-	controllers []Object
-	problems    []policy.Finding
-	skipped     int
+	objects []*inventory.Object
+	// whole is true if it lacks none of them.
+	whole    bool
+	problems []policy.Finding
+	skipped  int
 	// files has the paths on disk of the resources' files and of the bases.
 	files []string
 	// used has those of the files that went into the objects, patches included.
 	used []string
 	// dir is the folder that was built, if one was.
 	dir *artifact.Node
-	// custom has the CRDs, and the objects of their kinds that are not in objects. served is what provides returns.
-	custom []Object
+	// served is what provides returns.
 	served []graph.API
 	// installation is set in the batch of a release's chart.
 	installation *Installation
@@ -44,13 +42,15 @@ type batch struct {
 
 func (b *batch) report(p policy.Finding) { b.problems = append(b.problems, p) }
 
-// finishing is what happens to resources after kustomize.
-type finishing struct {
+// postBuild is what happens to resources after kustomize.
+type postBuild struct {
 	cache *build.Cache
 	// applier is the Kustomization or ResourceSet. A seed has none.
-	applier   Object
+	applier *inventory.Object
+	// remote is set if it applies to another cluster.
+	remote    bool
 	namespace string
-	metadata  commonMetadata
+	metadata  flux.CommonMetadata
 	// variables is nil if there is no substitution.
 	variables *variables
 	// certain is set if nothing that was left unread can change the applier.
@@ -62,14 +62,12 @@ type finishing struct {
 	// secrets has the values of Secrets that may be in the resources already, and hidden is Options.Secrets.
 	secrets []string
 	hidden  *secret.Set
-	// steps has the step of a ResourceSet that makes each object.
-	steps map[objectKey]int
 }
 
-func (f finishing) batch(built build.Result) *batch {
-	b := &batch{skipped: built.Skipped, files: slices.Concat(built.Files, built.Folders), objects: make([]Object, 0, len(built.Resources))}
+func (f postBuild) batch(built build.Result) *batch {
+	b := &batch{skipped: built.Skipped, files: slices.Concat(built.Files, built.Folders), objects: make([]*inventory.Object, 0, len(built.Resources))}
 	f.secrets = slices.Concat(f.secrets, built.Secrets)
-	b.whole, b.all = len(built.Problems) == 0, make([]Applied, 0, len(built.Resources))
+	b.whole = len(built.Problems) == 0
 	if len(built.Resources) > 0 {
 		b.used = slices.Concat(built.Files, built.Patches)
 	}
@@ -80,7 +78,7 @@ func (f finishing) batch(built build.Result) *batch {
 			f.certain, f.final = false, false
 		}
 	}
-	if f.variables != nil && slices.ContainsFunc(built.Resources, func(r build.Resource) bool { return !optsOut(r) }) {
+	if f.variables != nil && slices.ContainsFunc(built.Resources, func(r inventory.Object) bool { return !optsOut(&r) }) {
 		b.problems = append(b.problems, f.variables.invalid...)
 	}
 	for _, r := range built.Resources {
@@ -90,61 +88,65 @@ func (f finishing) batch(built build.Result) *batch {
 				Message: "the object is encrypted as a whole, and was not checked", Fix: build.EncryptedFix,
 			})
 		} else {
-			f.add(b, r)
+			f.add(b, &r)
 		}
 	}
 	return b
 }
 
-func (f finishing) add(b *batch, r build.Resource) {
-	decided, placed, faults := f.substitute(&r)
-	b.problems = append(b.problems, faults...)
-	o := Object{
-		APIVersion: r.APIVersion, Kind: r.Kind, Namespace: cmp.Or(r.Namespace, f.namespace), Name: r.Name,
-		locate: r.Locate, withValues: r.Whole, final: f.final && decided && !bytes.Contains(r.JSON, []byte("ENC[")), variableFix: f.variableFix,
+func (f postBuild) add(b *batch, o *inventory.Object) {
+	decided, placed, faults := f.substitute(o)
+	b.problems, b.objects = append(b.problems, faults...), append(b.objects, o)
+	if f.applier != nil {
+		o.Owner, o.RemoteOwner = f.applier.Ref(), f.remote
 	}
-	if r.Kind == "HelmReleasePolicy" || r.Kind == "Namespace" {
+	lacksNamespace := o.Namespace == "" && flux.Namespaced(o.APIVersion, o.Kind)
+	if o.Is(flux.KindPolicy) || o.Is(flux.KindNamespace) {
 		o.Namespace = ""
+	} else if lacksNamespace {
+		o.Namespace = f.namespace
 	}
-	if r.JSON != nil {
-		o.JSON = f.metadata.apply(maskEncrypted(r.JSON))
+	o.Final, o.VariableFix = f.final && decided && !bytes.Contains(o.JSON, []byte("ENC[")), f.variableFix
+	if o.Final && f.variables != nil {
+		o.VariableFix = "remove the $ that escapes it, or the object's " + fluxPrefix + "substitute: disabled"
+	}
+	if o.JSON != nil {
+		o.JSON = withMetadata(maskEncrypted(o.JSON), f.metadata)
 	}
 	var secrets *secret.Set
-	o.secrets, secrets = f.secretsOf(placed)
+	o.Secrets, secrets = f.secretsOf(placed)
 	f.noteSecrets(o, secrets)
-	if o.final && f.variables != nil {
-		o.variableFix = "remove the $ that escapes it, or the object's " + fluxPrefix + "substitute: disabled"
-	}
-	b.all = append(b.all, f.applied(r))
-	if field := f.skippedBy(r); field != "" {
-		if refOf(o) != (graph.Ref{}) {
-			b.report(o.problem(field, policy.IncompleteInput,
-				fmt.Sprintf("%s %s was not checked: %s tells Flux not to create or update it", o.Kind, o.id(), fieldName(field)),
+	if field := f.skippedBy(o); field != "" {
+		if o.Unmanaged = true; refOf(o) != (graph.Ref{}) {
+			b.report(findingAt(o, field, policy.IncompleteInput,
+				fmt.Sprintf("%s %s was not checked: %s tells Flux not to create or update it", o.Kind, o.ID(), fieldName(field)),
 				"remove that"))
 		}
 		return
 	}
-	if f.certain && r.Namespace == "" && flux.Namespaced(r.APIVersion, r.Kind) {
+	if f.certain && lacksNamespace {
 		fix := "set metadata.namespace"
-		if f.applier.Kind == "Kustomization" {
-			fix += ", namespace in the kustomization.yaml, or spec.targetNamespace of Kustomization " + f.applier.id().String()
+		if o.Owner.Kind == graph.KindKustomization {
+			fix += ", namespace in the kustomization.yaml, or spec.targetNamespace of " + o.Owner.String()
 		}
-		b.report(o.problem("/metadata/name", policy.BuildFailed, fmt.Sprintf("%s %s has no namespace, and Flux does not default it", r.Kind, r.Name), fix))
+		b.report(findingAt(o, "/metadata/name", policy.BuildFailed, fmt.Sprintf("%s %s has no namespace, and Flux does not default it", o.Kind, o.Name), fix))
 	}
-	b.noteAPIs(o)
-	switch r.Namespace = o.Namespace; {
-	case o.JSON != nil:
-		b.objects = append(b.objects, o)
-		for _, p := range undecided(o) {
-			if !slices.ContainsFunc(faults, func(fault policy.Finding) bool { return fault.Position == p.Position }) {
-				b.report(p)
-			}
+	for _, p := range undecided(o) {
+		if !slices.ContainsFunc(faults, func(fault policy.Finding) bool { return fault.Position == p.Position }) {
+			b.report(p)
 		}
-	case r.APIVersion == "v1" && (r.Kind == "ConfigMap" || r.Kind == "Secret"):
-		b.settings = append(b.settings, setting{r, f.applier.Kind == "ResourceSet", o.final, o.secrets})
-	case r.Kind == "Deployment" && r.Name == "kustomize-controller":
-		b.controllers = append(b.controllers, o)
 	}
+}
+
+func withMetadata(object []byte, m flux.CommonMetadata) []byte {
+	if len(m.Labels)+len(m.Annotations) == 0 {
+		return object
+	}
+	patch, _ := json.Marshal(map[string]flux.CommonMetadata{"metadata": m}) // Strings always encode.
+	if patched, err := jsonpatch.MergePatch(object, patch); err == nil {
+		return patched
+	}
+	return object
 }
 
 // fluxPrefix starts the labels and annotations that kustomize-controller reads.
@@ -163,19 +165,19 @@ func marked(object []byte, key, value string, equal func(a, b string) bool) (fie
 	return ""
 }
 
-// skippedBy returns the field that keeps kustomize-controller from applying a resource, or "".
-func (f finishing) skippedBy(r build.Resource) string {
-	if f.applier.Kind != "Kustomization" {
+// skippedBy returns the field that keeps kustomize-controller from applying an object, or "".
+func (f postBuild) skippedBy(o *inventory.Object) string {
+	if o.Owner.Kind != graph.KindKustomization {
 		return ""
 	}
-	object := f.metadata.apply(jsonOf(r))
+	object := withMetadata(fmt.Appendf(nil, `{"metadata":%s}`, cmp.Or(valueAt(jsonOf(o), "/metadata").Raw, "{}")), f.metadata)
 	return cmp.Or(marked(object, "ssa", "ignore", strings.EqualFold), marked(object, "reconcile", "disabled", strings.EqualFold))
 }
 
-// jsonOf returns the shortest JSON that the build kept of a resource, or nil.
-func jsonOf(r build.Resource) []byte {
-	if r.JSON == nil && r.Whole != nil {
-		return r.Whole()
+// jsonOf returns the shortest JSON that there is of an object.
+func jsonOf(o *inventory.Object) []byte {
+	if o.JSON == nil {
+		return o.Whole()
 	}
-	return r.JSON
+	return o.JSON
 }

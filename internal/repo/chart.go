@@ -6,13 +6,14 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"slices"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/chart"
 	"github.com/helmlatch/helmlatch/internal/chart/apis"
 	"github.com/helmlatch/helmlatch/internal/chart/fault"
 	"github.com/helmlatch/helmlatch/internal/chart/render"
+	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/parallel"
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
@@ -36,24 +37,6 @@ type Installation struct {
 	Applies []graph.Ref
 	// Objects has all that it renders. Callers must not change them.
 	Objects []render.Object
-}
-
-// reachReleases makes a step of each release that a batch is the first to define.
-func (w *walk) reachReleases(st *state, b *batch, home *scope, parent *step) {
-	if !w.charted {
-		return
-	}
-	for _, o := range b.objects {
-		s := &step{key: stepKey{home.name, keyOf(o)}, object: o, home: home, target: home, parent: parent, depth: 1}
-		if refOf(o).Kind != graph.KindRelease || o.Name == "" || st.reached[s.key] {
-			continue
-		}
-		if parent != nil {
-			s.depth = parent.depth + 1
-		}
-		s.batch = cmp.Or(w.results[s.key].batch, &batch{})
-		st.releases, st.reached[s.key] = append(st.releases, s), true
-	}
 }
 
 // renderCharts renders the releases whose chart, values or cluster have changed, and returns one of them, or nil.
@@ -102,15 +85,15 @@ func (l *loader) chartProgress(total int) {
 }
 
 // chartProblem says why a release's chart, or a part of it, was not checked.
-func chartProblem(o Object, field, message, fix string) policy.Finding {
-	p := o.problem(field, policy.IncompleteInput, message, fix)
-	p.Lacks = []string{config.ChartInput + o.id().String()}
+func chartProblem(o *inventory.Object, field, message, fix string) policy.Finding {
+	p := findingAt(o, field, policy.IncompleteInput, message, fix)
+	p.Lacks = []string{config.ChartInput + o.ID().String()}
 	return p
 }
 
 // uncheckedChart is the job of a release whose chart is not at hand.
-func uncheckedChart(o Object, field, cause, fix string) job {
-	message := fmt.Sprintf("the chart of %s was not checked: %s", o.id(), cause)
+func uncheckedChart(o *inventory.Object, field, cause, fix string) job {
+	message := fmt.Sprintf("the chart of %s was not checked: %s", o.ID(), cause)
 	return failing(message, func() policy.Finding { return chartProblem(o, field, message, fix) })
 }
 
@@ -138,24 +121,16 @@ func (w *walk) chartJob(ctx context.Context, s *step, served apis.Set) job {
 		b := r.nested(w.Secrets)
 		b.installation.Chart = graph.Chart{Version: r.Version, Partial: values.unknown != ""}
 		if r.Fault == nil {
-			b.installation.APIs = &graph.APIs{Provides: r.Provides, Uses: w.marked(r.Uses), Cluster: kubeConfigOf(o)}
+			b.installation.APIs = &graph.APIs{Provides: r.Provides, Uses: w.marked(r.Uses), Cluster: flux.KubeConfigOf(o.JSON, o.Namespace).String()}
 		}
 		r.reportFaults(b)
 		return b
 	}}
 }
 
-// kubeConfigOf returns what a release's kubeConfig adds to the name of its cluster.
-func kubeConfigOf(o Object) string {
-	if config := valueAt(o.JSON, "/spec/kubeConfig"); config.IsObject() {
-		return "@" + o.Namespace + "/" + cmp.Or(config.Get("secretRef.name").Str, config.Get("configMapRef.name").Str)
-	}
-	return ""
-}
-
 // rendered is a release with what its chart gave.
 type rendered struct {
-	release Object
+	release *inventory.Object
 	from    chartSource
 	values  chartValues
 	chart.Result
@@ -173,29 +148,25 @@ func (r rendered) nested(hidden *secret.Set) *batch {
 	b := &batch{}
 	switch {
 	case len(built.Resources) == 0:
-	case kubeConfigOf(o) != "":
-		b.report(chartProblem(o, "/spec/kubeConfig", fmt.Sprintf("the chart of %s puts Flux objects into another cluster, and they were not checked", o.id()),
+	case flux.KubeConfigOf(o.JSON, o.Namespace).String() != "":
+		b.report(chartProblem(o, "/spec/kubeConfig", fmt.Sprintf("the chart of %s puts Flux objects into another cluster, and they were not checked", o.ID()),
 			"pipe the output of helm template to helmlatch check -"))
 	default:
 		for i := range built.Resources {
-			built.Resources[i].Locate = func(string) graph.Position { return o.Locate("/metadata/name") }
+			built.Resources[i].Locator = func(string) graph.Position { return o.Locate("/metadata/name") }
 		}
-		finish := finishing{applier: o, namespace: cmp.Or(r.values.Spec.TargetNamespace, o.Namespace), final: r.values.unknown == "", secrets: r.values.Secrets(), hidden: hidden}
+		finish := postBuild{applier: o, namespace: cmp.Or(r.values.Spec.TargetNamespace, o.Namespace), final: r.values.unknown == "", secrets: r.values.Secrets(), hidden: hidden}
 		if b = finish.batch(built); r.values.unknown != "" {
 			b.report(chartProblem(o, "/metadata/name",
-				fmt.Sprintf("the chart of %s renders Flux objects, which may differ from those that were checked: %s", o.id(), r.values.unknown), unknownValuesFix))
+				fmt.Sprintf("the chart of %s renders Flux objects, which may differ from those that were checked: %s", o.ID(), r.values.unknown), unknownValuesFix))
 		}
 	}
 	b.installation = &Installation{Objects: r.Objects}
-	for i := range b.objects {
-		nested := &b.objects[i]
-		nested.RenderedBy, nested.unknownValues = o.id(), r.values.unknown
-		b.installation.Applies = append(b.installation.Applies, graph.Ref{Kind: graph.Kind(nested.Kind), ID: nested.id()})
+	for _, nested := range b.objects {
+		if nested.UnknownValues = r.values.unknown; nested.Namespace != "" {
+			b.installation.Applies = append(b.installation.Applies, nested.Ref())
+		}
 	}
-	for _, s := range b.settings {
-		b.installation.Applies = append(b.installation.Applies, graph.Ref{Kind: graph.Kind(s.Kind), ID: graph.ID{Namespace: s.Namespace, Name: s.Name}})
-	}
-	b.installation.Applies = slices.DeleteFunc(b.installation.Applies, func(ref graph.Ref) bool { return ref.Namespace == "" })
 	return b
 }
 
@@ -204,7 +175,7 @@ func (w *walk) installations(sc *scope) map[graph.ID]*Installation {
 	found := map[graph.ID]*Installation{}
 	for _, s := range w.state.releases {
 		if s.home == sc && s.batch.installation != nil {
-			found[s.object.id()] = s.batch.installation
+			found[s.object.ID()] = s.batch.installation
 		}
 	}
 	return found

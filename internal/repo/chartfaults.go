@@ -52,7 +52,7 @@ func (r rendered) reportFaults(b *batch) {
 		if r.from.holder.Kind == r.release.Kind {
 			field = r.from.nameField
 		}
-		b.report(chartProblem(r.release, field, fmt.Sprintf("the chart of %s, %s, was not checked: %s", r.release.id(), r.from, r.Fault.Cause), r.uncheckedFix()))
+		b.report(chartProblem(r.release, field, fmt.Sprintf("the chart of %s, %s, was not checked: %s", r.release.ID(), r.from, r.Fault.Cause), r.uncheckedFix()))
 	case reason == fault.Missing, reason == fault.BadSource:
 		add(r.missingChart(), nil)
 	case reason == fault.PostRenderFailed:
@@ -87,7 +87,7 @@ func (r rendered) chartName() string {
 func (r rendered) missingChart() graph.ChartFault {
 	f := graph.ChartFault{
 		Kind: graph.ChartMissing, Object: refOf(r.from.holder), Field: r.from.nameField, Subject: r.from.String(),
-		Message: fmt.Sprintf("%s cannot get its chart, %s: %s", r.release.id(), r.from, r.Fault.Cause), Fix: "correct the chart's name or its source",
+		Message: fmt.Sprintf("%s cannot get its chart, %s: %s", r.release.ID(), r.from, r.Fault.Cause), Fix: "correct the chart's name or its source",
 	}
 	if r.Fault.OfVersion {
 		f.Field, f.Fix = r.from.versionField, "correct the version"
@@ -102,7 +102,7 @@ func (r rendered) missingChart() graph.ChartFault {
 func (r rendered) refusal() graph.ChartFault {
 	f := graph.ChartFault{
 		Kind: graph.ChartRefuses, Object: refOf(r.from.holder), Field: r.from.versionField, Subject: string(r.Fault.Reason),
-		Message: fmt.Sprintf("%s cannot render %s: %s", r.release.id(), r.chartName(), r.Fault.Cause), Fix: "correct the chart, or choose another version",
+		Message: fmt.Sprintf("%s cannot render %s: %s", r.release.ID(), r.chartName(), r.Fault.Cause), Fix: "correct the chart, or choose another version",
 	}
 	switch r.Fault.Reason {
 	case fault.ValuesRefused:
@@ -125,7 +125,7 @@ func (r rendered) entryFault(kind graph.ChartFaultKind, e render.Entry, clause s
 	field := fmt.Sprintf("/spec/postRenderers/%d/kustomize/%s/%d", e.Renderer, e.List, e.Index)
 	return graph.ChartFault{
 		Kind: kind, Object: refOf(r.release), Field: field, Subject: fmt.Sprintf("%.8x", sha256.Sum256([]byte(valueAt(r.release.JSON, field).Raw))),
-		Message: fmt.Sprintf("%s: spec.postRenderers[%d].kustomize.%s[%d] ", r.release.id(), e.Renderer, e.List, e.Index) + fmt.Sprintf(clause, r.chartName()),
+		Message: fmt.Sprintf("%s: spec.postRenderers[%d].kustomize.%s[%d] ", r.release.ID(), e.Renderer, e.List, e.Index) + fmt.Sprintf(clause, r.chartName()),
 	}
 }
 

@@ -10,6 +10,8 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/chart"
 	"github.com/helmlatch/helmlatch/internal/chart/fetch"
+	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
 	"github.com/helmlatch/helmlatch/policy"
@@ -20,7 +22,7 @@ type chartSource struct {
 	chart.Source
 	root *artifact.Node
 	// holder names the chart and its version: it is the release, an OCIRepository or a HelmChart.
-	holder                               Object
+	holder                               *inventory.Object
 	nameField, versionField, valuesField string
 	// unknown, if set, says why the chart's own values may be others.
 	unknown string
@@ -33,7 +35,7 @@ type chartSource struct {
 // chartSpec has the fields of a HelmChart, an OCIRepository and a HelmRepository that decide a chart.
 type chartSpec struct {
 	Chart, Version           string
-	SourceRef                layout.Source
+	SourceRef                flux.SourceRef
 	ValuesFiles              []string
 	IgnoreMissingValuesFiles bool
 
@@ -44,7 +46,7 @@ type chartSpec struct {
 	Insecure                                bool
 }
 
-func chartSpecAt(o Object, field string) (spec chartSpec) {
+func chartSpecAt(o *inventory.Object, field string) (spec chartSpec) {
 	_ = json.Unmarshal([]byte(valueAt(o.JSON, field).Raw), &spec) // A field of the wrong type is left empty, or reported by the decoder.
 	return spec
 }
@@ -57,11 +59,11 @@ func (s chartSpec) remote() fetch.Ref {
 // chartOf finds a release's chart. If it is not at hand, it returns the job that says so.
 func (w *walk) chartOf(s *step) (chartSource, job) {
 	o := s.object
-	var ref layout.Source
+	var ref flux.SourceRef
 	_ = json.Unmarshal([]byte(valueAt(o.JSON, "/spec/chartRef").Raw), &ref)
 	ref.Namespace = cmp.Or(ref.Namespace, o.Namespace)
-	holder, defined := s.home.get(objectKey{ref.Kind, ref.Namespace, ref.Name})
-	_, given := w.sources[ref]
+	holder := s.home.Get(ref.Ref())
+	_, given := w.given[ref]
 	switch {
 	case ref.Name == "" && valueAt(o.JSON, "/spec/chart/kind").Str == "OCIRepository":
 		return ociChart(o, o, "/spec/chart/spec")
@@ -69,7 +71,7 @@ func (w *walk) chartOf(s *step) (chartSource, job) {
 		return w.templateChart(s, o, "/spec/chart/spec")
 	case given || ref.Kind == "ExternalArtifact":
 		return w.wholeSourceChart(s, ref)
-	case !defined:
+	case holder == nil:
 		return chartSource{}, undefinedSource(o, "/spec/chartRef/name", ref)
 	case ref.Kind == "HelmChart":
 		return w.templateChart(s, holder, "/spec")
@@ -77,12 +79,12 @@ func (w *walk) chartOf(s *step) (chartSource, job) {
 	return ociChart(o, holder, "/spec")
 }
 
-func undefinedSource(release Object, field string, ref layout.Source) job {
+func undefinedSource(release *inventory.Object, field string, ref flux.SourceRef) job {
 	return uncheckedChart(release, field, ref.String()+" is not among the manifests", "check the folder of the whole cluster, or add the file that defines it")
 }
 
 // undecidedChart returns a job if the texts that name a chart hold a variable.
-func undecidedChart(release Object, texts ...string) job {
+func undecidedChart(release *inventory.Object, texts ...string) job {
 	for _, text := range texts {
 		if graph.Unresolved(text) {
 			return uncheckedChart(release, "/metadata/name", "its URL, name or version depends on a variable whose value is not known here", "give the value with --var")
@@ -91,7 +93,7 @@ func undecidedChart(release Object, texts ...string) job {
 	return job{}
 }
 
-func ociChart(release, holder Object, field string) (chartSource, job) {
+func ociChart(release, holder *inventory.Object, field string) (chartSource, job) {
 	spec := chartSpecAt(holder, field)
 	from := chartSource{holder: holder, nameField: field + "/url", versionField: field + "/ref/tag"}
 	from.Remote = spec.remote()
@@ -108,7 +110,7 @@ func ociChart(release, holder Object, field string) (chartSource, job) {
 }
 
 // templateChart finds the chart of a HelmChart, or of a release's spec.chart.
-func (w *walk) templateChart(s *step, holder Object, field string) (chartSource, job) {
+func (w *walk) templateChart(s *step, holder *inventory.Object, field string) (chartSource, job) {
 	o, spec := s.object, chartSpecAt(holder, field)
 	ref, refField := spec.SourceRef, field+"/sourceRef/name"
 	if holder.Kind == "HelmChart" {
@@ -124,7 +126,7 @@ func (w *walk) templateChart(s *step, holder Object, field string) (chartSource,
 		return from, refused
 	}
 	if ref.Kind != string(graph.KindHelmRepository) {
-		src := w.source(s.home, ref, 0)
+		src := w.sources.find(s.home, ref, 0)
 		if src.root == nil {
 			return from, lackingChart(o, refField, ref)
 		}
@@ -133,8 +135,8 @@ func (w *walk) templateChart(s *step, holder Object, field string) (chartSource,
 		from.mayLack = inGap || w.seed.detached && src.root.Disk() == w.seed.root
 		return from, job{}
 	}
-	repository, defined := s.home.get(objectKey{ref.Kind, ref.Namespace, ref.Name})
-	if !defined {
+	repository := s.home.Get(ref.Ref())
+	if repository == nil {
 		return from, undefinedSource(o, refField, ref)
 	}
 	where := chartSpecAt(repository, "/spec")
@@ -146,14 +148,14 @@ func (w *walk) templateChart(s *step, holder Object, field string) (chartSource,
 	return from, undecidedChart(o, where.URL, where.Type, spec.Version)
 }
 
-func lackingChart(release Object, field string, ref layout.Source) job {
-	return uncheckedChart(release, field, fmt.Sprintf("its files come from %s, which is not this repository", ref), lacking(ref, release.problem(field, policy.IncompleteInput, "", "")).Fix)
+func lackingChart(release *inventory.Object, field string, ref flux.SourceRef) job {
+	return uncheckedChart(release, field, fmt.Sprintf("its files come from %s, which is not this repository", ref), lacking(ref, findingAt(release, field, policy.IncompleteInput, "", "")).Fix)
 }
 
 // wholeSourceChart finds the chart that a source's files are: at their top, or in their only folder.
-func (w *walk) wholeSourceChart(s *step, ref layout.Source) (chartSource, job) {
+func (w *walk) wholeSourceChart(s *step, ref flux.SourceRef) (chartSource, job) {
 	const field = "/spec/chartRef/name"
-	src := w.source(s.home, ref, 0)
+	src := w.sources.find(s.home, ref, 0)
 	if src.root == nil || len(src.gaps) > 0 || src.failure != nil {
 		return chartSource{}, lackingChart(s.object, field, ref)
 	}
@@ -162,7 +164,7 @@ func (w *walk) wholeSourceChart(s *step, ref layout.Source) (chartSource, job) {
 	if children, _ := src.root.Children(); len(children) == 1 && children[0].IsDir() {
 		from.Path = path.Join(from.Path, children[0].Base())
 	}
-	if _, given := w.sources[ref]; !given {
+	if _, given := w.given[ref]; !given {
 		from.unknown, from.mayLack = "an ArtifactGenerator may merge other values into the chart", true
 	}
 	return from, job{}

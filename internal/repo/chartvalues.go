@@ -25,8 +25,8 @@ type chartValues struct {
 // valuesOf gathers a release's spec, and the ConfigMaps and Secrets of its valuesFrom.
 func valuesOf(s *step) (chartValues, error) {
 	o := s.object
-	v := chartValues{Release: render.Release{ID: o.id(), Data: map[string]map[string]string{}, Hidden: slices.Clip(o.secrets)}, unknown: o.unknownValues}
-	err := json.Unmarshal([]byte(valueAt(o.WithValues(), "/spec").Raw), &v.Spec)
+	v := chartValues{Release: render.Release{ID: o.ID(), Data: map[string]map[string]string{}, Hidden: slices.Clip(o.Secrets)}, unknown: o.UnknownValues}
+	err := json.Unmarshal([]byte(valueAt(o.Whole(), "/spec").Raw), &v.Spec)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return v, fmt.Errorf("its spec.%s cannot hold a %s", wrong.Field, wrong.Value)
 	} else if err != nil {
@@ -35,17 +35,17 @@ func valuesOf(s *step) (chartValues, error) {
 	spec, _ := json.Marshal([]any{v.ID, v.Spec}) // It was decoded from JSON.
 	if bytes.Contains(spec, []byte(`"ENC[`)) {
 		v.unknown = cmp.Or(v.unknown, "some of its values are encrypted")
-	} else if !o.final && bytes.Contains(spec, []byte("${")) {
+	} else if !o.Final && bytes.Contains(spec, []byte("${")) {
 		v.unknown = cmp.Or(v.unknown, "it holds a variable whose value is not known here")
 	}
 	references := v.Spec.ValuesFrom[:0]
 	for _, ref := range v.Spec.ValuesFrom {
 		name, key := ref.Kind+"/"+ref.Name, ref.GetValuesKey()
 		text, found, decided := "", false, true
-		complete := s.home.entries(objectKey{ref.Kind, o.Namespace, ref.Name}, 0, func(e entry) {
+		complete := s.home.entries(named(ref.Kind, o.Namespace, ref.Name), 0, func(e entry) {
 			if e.name == key {
-				text, found, decided = e.text, true, e.from.final || !strings.Contains(e.text, "${")
-				v.Hidden = append(v.Hidden, e.from.secrets...)
+				text, found, decided = e.text, true, e.from.Final || !strings.Contains(e.text, "${")
+				v.Hidden = append(v.Hidden, e.from.Secrets...)
 			}
 		})
 		if v.Data[name] == nil {

@@ -3,78 +3,140 @@ package repo
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
 // clusters returns the entry point's cluster, then those behind a kubeConfig.
-func (w *walk) clusters() []Cluster {
-	st := w.state
-	w.implyBootstrap(st.scopes[0])
-	stablePath, stableName := w.stableNames()
-	var clusters []Cluster
-	reach := w.reached()
-	for _, sc := range st.scopes {
-		c := Cluster{Path: w.seed.name + sc.name, Discovered: w.seed.discovered, Objects: sc.objects, Reach: reach}
-		c.StablePath, c.StableName = stablePath+sc.name, stableName
-		c.NoEntryPoint, c.Bootstrap = w.seed.loose && w.self == nil, w.bootstrapOf(sc)
-		c.Installations = w.installations(sc)
-		c.APIs, c.APIUsers = w.manifestAPIs(sc)
-		c.Appliers, c.Implied, c.Strays = w.appliersTo(sc), w.implied(sc), w.strays
-		c.Whole = sc.name == "" && !w.seed.loose && w.isWholeCluster()
-		if sc.name != "" {
-			c.Home, c.Senders = w.senders(sc)
-			c.Discovered = "the kubeConfig of a Kustomization"
+func (w *walk) clusters() (clusters []*Cluster) {
+	st, reach := w.state, reachOf(w.state, w.sources.asked)
+	w.start.imply(st)
+	stablePath, stableName := w.stableNames(w.seed)
+	for i, sc := range st.scopes {
+		w.sources.imply(sc)
+		sc.Flux = sc.installed()
+		c := &Cluster{
+			Path: w.seed.name, StablePath: stablePath, StableName: stableName, Discovered: w.seed.discovered, Reach: reach,
+			NoEntryPoint: w.seed.loose && w.start.self == nil, Inventory: sc.Cluster, Installations: w.installations(sc), Senders: st.senders(sc),
+		}
+		if sc.home != nil {
+			c.Home, c.Discovered = clusters[slices.Index(st.scopes, sc.home)], "the kubeConfig of a Kustomization"
+			suffix := sc.suffix(st.scopes[:i])
+			c.Path, c.StablePath, c.Home.Remotes = c.Home.Path+suffix, c.Home.StablePath+suffix, append(c.Home.Remotes, c)
+		} else if !w.seed.loose && w.start.isWholeCluster() {
+			sc.Listed = flux.NamespacedKinds()
+			l, used := w.loader, st.files()
+			maps.Copy(used, reach.Files)
+			c.strays = func(names map[string]bool) []stray { return l.strays(used, names) }
 		}
 		for _, a := range st.applied {
 			if a.target == sc {
 				c.Problems = append(c.Problems, a.batch.problems...)
 				c.Skipped += a.batch.skipped
+				// The operator's own objects are not built.
+				if !a.batch.whole && a.batch != &w.start.operator.batch {
+					c.partial = append(c.partial, a.owner())
+				}
 			}
 		}
-		c.Problems = distinct(slices.Concat(c.Problems, sc.conflicts(), w.loops(sc)))
+		c.Problems = distinct(slices.Concat(c.Problems, sc.conflicts(), st.loops(sc)))
+		nodes := c.decode()
+		st.link(sc, nodes)
+		c.addCharts(nodes, w.manifestAPIs(sc))
+		c.surround(st.byHand(sc, c.Graph))
 		clusters = append(clusters, c)
 	}
 	return clusters
 }
 
+// suffix returns what a cluster behind a kubeConfig adds to the path of its home.
+func (s *scope) suffix(earlier []*scope) string {
+	k := s.kubeConfig
+	suffix := strings.TrimSuffix("@"+k.ID.String()+"#"+k.Key, "#")
+	// A Secret and a ConfigMap may have one name.
+	if slices.ContainsFunc(earlier, func(e *scope) bool { return e.home == s.home && e.kubeConfig.ID == k.ID && e.kubeConfig.Key == k.Key }) {
+		suffix += "@" + string(k.Kind)
+	}
+	return suffix
+}
+
+// owner returns the zero Ref for a seed.
+func (a applied) owner() graph.Ref {
+	if a.by == nil {
+		return graph.Ref{}
+	}
+	return a.by.key.Ref
+}
+
+// senders returns the Kustomizations that apply to sc through a kubeConfig.
+func (st *state) senders(sc *scope) (senders []Sender) {
+	for _, s := range st.steps {
+		if s.target != sc || s.home == sc {
+			continue
+		}
+		sender := Sender{ID: s.object.ID(), HealthChecks: s.spec.HealthChecks}
+		for _, o := range s.batch.objects {
+			sender.Applies = append(sender.Applies, o.Ref())
+		}
+		senders = append(senders, sender)
+	}
+	return senders
+}
+
+// byHand returns what a cluster has before Flux applies anything, so that nothing waits for it in vain.
+func (st *state) byHand(sc *scope, g *graph.Graph) map[graph.Ref]bool {
+	byHand := map[graph.Ref]bool{}
+	var used []flux.SourceRef
+	for _, s := range st.steps {
+		if s.home == sc && s.object.Is(graph.KindKustomization) {
+			used = append(used, s.spec.SourceRef)
+		}
+	}
+	for _, o := range sc.generators {
+		for _, use := range generatorUses(o.JSON, o.Namespace) {
+			used = append(used, use.source)
+		}
+	}
+	for _, source := range used {
+		if !byHand[source.Ref()] && st.start.isOwn(sc, source) {
+			byHand[source.Ref()] = true
+		}
+	}
+	for _, o := range sc.All() {
+		if sc.Listed[o.Ref().Kind] && o.Owner == (graph.Ref{}) && !o.Unmanaged && o.Locator != nil {
+			byHand[o.Ref()] = true
+		}
+	}
+	for _, ref := range g.BootstrapNeeds() {
+		if sc.home == nil && g.Get(ref) != nil && slices.ContainsFunc(sc.Copies(ref), st.start.appliesByHand) {
+			byHand[ref] = true
+		}
+	}
+	return byHand
+}
+
 // stableNames names the seed, and any file, from the top of the checkout or else from the root.
-func (w *walk) stableNames() (path string, name func(string) string) {
-	space, top := w.workspace, cmp.Or(w.bounds.Top(w.seed.near), w.seed.root)
+func (w *workspace) stableNames(s *seed) (path string, name func(string) string) {
+	top := cmp.Or(w.bounds.Top(s.near), s.root)
 	name = func(file string) string {
-		if relative, err := filepath.Rel(top, space.disk(file)); err == nil && file != "" && file != stdinName {
+		if relative, err := filepath.Rel(top, w.disk(file)); err == nil && file != "" && file != stdinName {
 			return filepath.ToSlash(relative)
 		}
 		return file
 	}
 	// Standard input and several arguments together are no place.
-	if path = w.seed.name; w.seed.folder || path != "-" && path != "." {
+	if path = s.name; s.folder || path != "-" && path != "." {
 		path = name(path)
 	}
 	return path, name
-}
-
-// senders returns the Kustomizations that apply to sc through a kubeConfig, and the path of their cluster.
-func (w *walk) senders(sc *scope) (home string, senders []Sender) {
-	for _, s := range w.state.steps {
-		if s.target != sc || s.home == sc {
-			continue
-		}
-		sender := Sender{ID: s.object.id()}
-		for _, o := range s.batch.all {
-			sender.Applies = append(sender.Applies, o.Ref)
-		}
-		for _, check := range valueAt(s.object.JSON, "/spec/healthChecks").Array() {
-			id := graph.ID{Namespace: cmp.Or(check.Get("namespace").Str, s.object.Namespace), Name: check.Get("name").Str}
-			sender.HealthChecks = append(sender.HealthChecks, graph.Ref{Kind: graph.Kind(check.Get("kind").Str), ID: id})
-		}
-		home, senders = w.seed.name+s.home.name, append(senders, sender)
-	}
-	return home, senders
 }
 
 // distinct reports a broken file once, however many Kustomizations build it.
@@ -93,43 +155,20 @@ func distinct(problems []policy.Finding) []policy.Finding {
 }
 
 // loops reports each Kustomization that applies one of those that led to it.
-func (w *walk) loops(sc *scope) (problems []policy.Finding) {
-	for _, s := range w.state.steps {
+func (st *state) loops(sc *scope) (problems []policy.Finding) {
+	for _, s := range st.steps {
 		for a := s.parent; a != nil && s.target == sc; a = a.parent {
 			// Whichever Kustomization holds Flux's own installation applies flux-system again.
-			if a.home != sc || a.object.Name == layout.Bootstrap || w.self != nil && a.key == w.self.key {
+			if a.home != sc || a.object.Name == layout.Bootstrap || st.start.isSelf(a) {
 				continue
 			}
-			if slices.ContainsFunc(s.batch.objects, func(o Object) bool { return keyOf(o) == a.key.objectKey }) {
-				problems = append(problems, s.object.problem("/spec/path", policy.IncompleteInput,
-					fmt.Sprintf("the paths of Kustomizations form a loop, which was followed once: %s -> %s", s.chain(a), a.object.id()),
-					fmt.Sprintf("take %s out of what %s applies", a.object.id(), s.object.id())))
+			if slices.ContainsFunc(s.batch.objects, func(o *inventory.Object) bool { return !o.Unmanaged && o.Ref() == a.key.Ref }) {
+				problems = append(problems, findingAt(s.object, "/spec/path", policy.IncompleteInput,
+					fmt.Sprintf("the paths of Kustomizations form a loop, which was followed once: %s -> %s", s.chain(a), a.object.ID()),
+					fmt.Sprintf("take %s out of what %s applies", a.object.ID(), s.object.ID())))
 				break
 			}
 		}
 	}
 	return problems
-}
-
-// implyBootstrap adds the Kustomization that applies the entry point, if others
-// depend on it. The Flux Operator and Terraform create it outside the repository.
-func (w *walk) implyBootstrap(home *scope) {
-	id := graph.ID{Namespace: w.seed.source.Namespace, Name: w.seed.source.Name}
-	if _, defined := home.get(objectKey{"Kustomization", id.Namespace, id.Name}); defined || w.self != nil && w.operator.inputs == "" {
-		return
-	}
-	for _, s := range w.state.steps {
-		for i, entry := range valueAt(s.object.JSON, "/spec/dependsOn").Array() {
-			if s.home != home || s.object.Kind != "Kustomization" ||
-				id != (graph.ID{Namespace: cmp.Or(entry.Get("namespace").Str, s.object.Namespace), Name: entry.Get("name").Str}) {
-				continue
-			}
-			home.add(Object{
-				JSON:       syncObject(kustomizationVersion, "Kustomization", w.seed.source, struct{}{}),
-				APIVersion: kustomizationVersion, Kind: "Kustomization", Namespace: id.Namespace, Name: id.Name,
-				locate: func(string) graph.Position { return s.object.Locate(fmt.Sprintf("/spec/dependsOn/%d", i)) },
-			}, nil)
-			return
-		}
-	}
 }

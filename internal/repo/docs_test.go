@@ -28,7 +28,7 @@ func TestExampleInDocs(t *testing.T) {
 		t.Fatal(err)
 	}
 	c := clusters[0]
-	web := c.Objects[len(c.Objects)-1]
+	web := c.Inventory.Get(c.Graph.Releases()[len(c.Graph.Releases())-1].Ref())
 	want := fmt.Sprintf("found cluster %s: %s\n%s: error: %s/%s depends on %[4]s/%[6]s,", c.Path, c.Discovered,
 		web.Locate("/spec/dependsOn/0/name"), web.Namespace, web.Name, gjson.GetBytes(web.JSON, "spec.dependsOn.0.name"))
 	if !strings.Contains(string(page), want) {

@@ -6,21 +6,23 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
 	"github.com/helmlatch/helmlatch/internal/repo/resourceset"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
 // resourceSetJob expands a ResourceSet with the inputs that the manifests hold.
-func (w *walk) resourceSetJob(s *step) job {
+func (b builder) resourceSetJob(s *step) job {
 	var providers [][]byte
 	for _, p := range s.home.providers {
 		if p.Namespace == s.object.Namespace {
 			providers = append(providers, p.JSON)
 		}
 	}
-	finish := finishing{cache: w.Cache, applier: s.object, namespace: w.Namespace, metadata: s.spec.CommonMetadata, certain: w.isWholeCluster()}
-	finish.secrets, finish.hidden = s.object.secrets, w.Secrets
+	finish := b.plain(s)
+	finish.secrets = s.object.Secrets
 	return job{inputs: fmt.Sprintf("%s %s %v", s.object.JSON, providers, finish.certain), run: func() *batch {
 		o := s.object
 		var set resourceset.Set
@@ -31,26 +33,25 @@ func (w *walk) resourceSetJob(s *step) job {
 			inputs, err = set.Inputs(providers)
 		}
 		if err != nil {
-			return refusal(o, "/spec", policy.BuildFailed, fmt.Sprintf("ResourceSet %s is invalid: %v", o.id(), err), "").run()
+			return refusal(o, "/spec", policy.BuildFailed, fmt.Sprintf("ResourceSet %s is invalid: %v", o.ID(), err), "").run()
 		}
-		finish.steps = map[objectKey]int{}
-		b := finish.batch(expand(o, set.Expand(inputs), finish.steps))
+		made := finish.batch(expand(o, set.Expand(inputs)))
 		if !bytes.Contains(o.JSON, []byte(".toolkit.fluxcd.io/")) {
-			return b
+			return made
 		}
 		for _, i := range inputs.Unknown {
-			p := o.problem(fmt.Sprintf("/spec/inputsFrom/%d", i), policy.IncompleteInput,
-				fmt.Sprintf("ResourceSet %s takes inputs that only the cluster has, and what it makes of them was not checked", o.id()), "")
-			b.whole = false
-			p.Lacks = []string{"ResourceSet/" + o.id().String()}
-			b.report(p)
+			p := findingAt(o, fmt.Sprintf("/spec/inputsFrom/%d", i), policy.IncompleteInput,
+				fmt.Sprintf("ResourceSet %s takes inputs that only the cluster has, and what it makes of them was not checked", o.ID()), "")
+			made.whole = false
+			p.Lacks = []string{"ResourceSet/" + o.ID().String()}
+			made.report(p)
 		}
-		return b
+		return made
 	}}
 }
 
-// expand notes in steps which step makes each object.
-func expand(o Object, outputs []resourceset.Output, steps map[objectKey]int) (result build.Result) {
+func expand(o *inventory.Object, outputs []resourceset.Output) (result build.Result) {
+	seen := map[graph.Ref]bool{}
 	for _, output := range outputs {
 		made := build.File("", output.YAML)
 		if output.Err == nil && len(made.Problems) > 0 {
@@ -58,18 +59,17 @@ func expand(o Object, outputs []resourceset.Output, steps map[objectKey]int) (re
 		}
 		if output.Err != nil {
 			result.Problems = append(result.Problems, policy.Finding{
-				Rule: policy.BuildFailed, Position: o.Locate(output.Field), Message: fmt.Sprintf("a template of ResourceSet %s failed: %v", o.id(), output.Err),
+				Rule: policy.BuildFailed, Position: o.Locate(output.Field), Message: fmt.Sprintf("a template of ResourceSet %s failed: %v", o.ID(), output.Err),
 				Fix: "correct the template, so that it gives valid objects for each of the inputs",
 			})
 		}
 		for _, r := range made.Resources {
 			// The operator keeps the first of each object that is not disabled.
-			key := objectKey{r.Kind, r.Namespace, r.Name}
-			if _, seen := steps[key]; seen || valueAt(jsonOf(r), "/metadata/annotations/fluxcd.controlplane.io~1reconcile").Str == "disabled" {
+			if seen[r.Ref()] || valueAt(jsonOf(&r), "/metadata/annotations/fluxcd.controlplane.io~1reconcile").Str == "disabled" {
 				continue
 			}
-			steps[key] = output.Step
-			r.Locate = build.Locator(o.Locate).Below(output.Field)
+			seen[r.Ref()], r.Step = true, output.Step
+			r.Locator = inventory.Locator(o.Locate).Below(output.Field)
 			result.Resources = append(result.Resources, r)
 		}
 	}

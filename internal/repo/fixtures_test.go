@@ -11,6 +11,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,6 +20,7 @@ import (
 	"github.com/spf13/pflag"
 	"github.com/tidwall/gjson"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/repo"
 )
 
@@ -132,7 +134,7 @@ func run(t *testing.T, line string) string {
 	return describe(repo.Load(t.Context(), flags.Args(), o))
 }
 
-func describe(clusters []repo.Cluster, err error) string {
+func describe(clusters []*repo.Cluster, err error) string {
 	if err != nil {
 		return fmt.Sprintln("error:", err)
 	}
@@ -146,16 +148,22 @@ func describe(clusters []repo.Cluster, err error) string {
 		out.WriteString("cluster " + c.Path)
 		note(c.Discovered != "", " (%s)", c.Discovered)
 		note(c.Skipped > 0, ", %d skipped", c.Skipped)
-		for _, o := range c.Objects {
-			if o.Kind != "HelmRelease" && o.Kind != "Kustomization" {
+		for o := range c.Inventory.Manifests() {
+			if o.JSON == nil || o.Kind != "HelmRelease" && o.Kind != "Kustomization" {
 				continue
 			}
 			version, labels := gjson.GetBytes(o.JSON, "spec.chart.spec.version"), gjson.GetBytes(o.JSON, "metadata.labels")
-			values := gjson.GetBytes(o.WithValues(), "spec.values")
+			values := gjson.GetBytes(o.Whole(), "spec.values")
 			fmt.Fprintf(&out, "\n  %s %s/%s", o.Kind, o.Namespace, o.Name)
 			note(version.Exists(), " %s", version)
 			note(labels.Exists(), " %s", labels)
-			note(len(o.AppliedBy) > 0, " by %v", o.AppliedBy)
+			var owners []graph.ID
+			for _, applied := range c.Inventory.Copies(o.Ref()) {
+				if applied.Owner.Name != "" && !slices.Contains(owners, applied.Owner.ID) {
+					owners = append(owners, applied.Owner.ID)
+				}
+			}
+			note(len(owners) > 0, " by %v", owners)
 			note(values.Exists(), " values %s", values)
 			for i, name := range gjson.GetBytes(o.JSON, "spec.dependsOn.#.name").Array() {
 				fmt.Fprintf(&out, "\n    needs %s at %s", name, o.Locate(fmt.Sprintf("/spec/dependsOn/%d/name", i)))

@@ -1,53 +1,21 @@
 package repo
 
 import (
-	"cmp"
-	"encoding/json"
 	"fmt"
 	"path"
 	"regexp"
 	"strings"
 
-	"github.com/helmlatch/helmlatch/internal/repo/layout"
+	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 )
-
-// generator is an ArtifactGenerator.
-type generator struct {
-	Spec struct {
-		Sources []struct {
-			Alias string
-			layout.Source
-		}
-		PathPattern string
-		Artifacts   []struct {
-			Name string
-			Copy []struct {
-				From, To, Strategy string
-				Exclude            []string
-			}
-		}
-	}
-}
-
-// split takes "@alias/path" apart.
-func (g generator) split(from, namespace string) (layout.Source, string) {
-	alias, rest, _ := strings.Cut(strings.TrimPrefix(from, "@"), "/")
-	for _, s := range g.Spec.Sources {
-		if s.Alias == alias {
-			s.Namespace = cmp.Or(s.Namespace, namespace)
-			return s.Source, rest
-		}
-	}
-	return layout.Source{Kind: "GitRepository", Namespace: namespace, Name: alias}, rest
-}
 
 // generatorUses returns the folders that an ArtifactGenerator copies from.
 func generatorUses(object []byte, namespace string) (uses []pathUse) {
-	var g generator
-	_ = json.Unmarshal(object, &g) // What fits is kept.
-	for _, a := range g.Spec.Artifacts {
+	g, _ := flux.DecodeSpec[flux.GeneratorSpec](object) // What fits is kept.
+	for _, a := range g.Artifacts {
 		for _, c := range a.Copy {
-			from, rest := g.split(c.From, namespace)
+			from, rest := g.Source(c.From, namespace)
 			uses = append(uses, pathUse{from, path.Dir(rest[:strings.IndexAny(rest+"*", "*?[{")] + "x")})
 		}
 	}
@@ -55,21 +23,21 @@ func generatorUses(object []byte, namespace string) (uses []pathUse) {
 }
 
 // recipe returns the copies that make the artifact ref, if the generator o makes it.
-func (w *walk) recipe(home *scope, o Object, ref layout.Source, depth int) ([]copyStep, bool) {
-	var g generator
-	if o.Namespace != ref.Namespace || json.Unmarshal(o.JSON, &g) != nil {
+func (s *sources) recipe(home *scope, o *inventory.Object, ref flux.SourceRef, depth int) ([]copyStep, bool) {
+	g, ok := flux.DecodeSpec[flux.GeneratorSpec](o.JSON)
+	if o.Namespace != ref.Namespace || !ok {
 		return nil, false
 	}
-	for _, captures := range w.captures(home, g, o.Namespace, depth) {
-		for i, a := range g.Spec.Artifacts {
+	for _, captures := range s.captures(home, g, o.Namespace, depth) {
+		for i, a := range g.Artifacts {
 			if strings.ToLower(captures.Replace(a.Name)) != ref.Name {
 				continue
 			}
 			var recipe []copyStep
 			for j, c := range a.Copy {
-				from, rest := g.split(captures.Replace(c.From), o.Namespace)
+				from, rest := g.Source(captures.Replace(c.From), o.Namespace)
 				step := copyStep{
-					source: w.source(home, from, depth+1), from: rest, exclude: c.Exclude,
+					source: s.find(home, from, depth+1), from: rest, exclude: c.Exclude,
 					to:    strings.TrimPrefix(captures.Replace(c.To), "@artifact/"),
 					field: fmt.Sprintf("/spec/artifacts/%d/copy/%d/from", i, j),
 				}
@@ -86,12 +54,12 @@ func (w *walk) recipe(home *scope, o Object, ref layout.Source, depth int) ([]co
 }
 
 // captures returns the values of spec.pathPattern's {names} for each folder that it matches.
-func (w *walk) captures(home *scope, g generator, namespace string, depth int) (all []*strings.Replacer) {
-	if g.Spec.PathPattern == "" {
+func (s *sources) captures(home *scope, g flux.GeneratorSpec, namespace string, depth int) (all []*strings.Replacer) {
+	if g.PathPattern == "" {
 		return []*strings.Replacer{strings.NewReplacer()}
 	}
-	from, pattern := g.split(g.Spec.PathPattern, namespace)
-	root := w.source(home, from, depth+1).root
+	from, pattern := g.Source(g.PathPattern, namespace)
+	root := s.find(home, from, depth+1).root
 	if root == nil {
 		return nil
 	}
@@ -115,4 +83,20 @@ func (w *walk) captures(home *scope, g generator, namespace string, depth int) (
 		}
 	}
 	return all
+}
+
+// imply adds the sources that a cluster has although no manifest need say so: those
+// that the user named, and the artifacts of generators.
+func (s *sources) imply(sc *scope) {
+	for source := range s.given {
+		sc.Add(inventory.Unmanaged(source.Ref()))
+	}
+	for _, o := range sc.generators {
+		g, _ := flux.DecodeSpec[flux.GeneratorSpec](o.JSON) // What fits is kept.
+		for _, captures := range s.captures(sc, g, o.Namespace, 0) {
+			for _, a := range g.Artifacts {
+				sc.Add(inventory.Unmanaged(named(string(flux.KindExternalArtifact), o.Namespace, strings.ToLower(captures.Replace(a.Name)))))
+			}
+		}
+	}
 }

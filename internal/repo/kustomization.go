@@ -2,63 +2,32 @@ package repo
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
-	"github.com/go-openapi/jsonpointer"
-	"github.com/tidwall/gjson"
-
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
-// spec is the part of a Flux Kustomization that decides what it applies, and where.
-type spec struct {
-	build.Overlay
-	Path           string         `json:"path"`
-	SourceRef      layout.Source  `json:"sourceRef"`
-	CommonMetadata commonMetadata `json:"commonMetadata"`
-	KubeConfig     *struct {
-		SecretRef, ConfigMapRef struct{ Name string }
-	} `json:"kubeConfig"`
-	PostBuild *struct {
-		Substitute     map[string]string `json:"substitute"`
-		SubstituteFrom []struct {
-			Kind, Name string
-		} `json:"substituteFrom"`
-		SubstituteStrategy string
-	} `json:"postBuild"`
+// builder gives the job that builds a Kustomization or a ResourceSet from the objects known so far.
+type builder struct {
+	*Options
+	sources *sources
 }
 
-// decodeSpec returns as much as it could decode, with the first error.
-func decodeSpec(object []byte, namespace string) (spec, error) {
-	var k struct {
-		Spec spec `json:"spec"`
+func (b builder) job(s *step) job {
+	switch o := s.object; {
+	case s.depth > maxDepth:
+		return refusal(o, "", policy.BuildFailed, fmt.Sprintf("%s %s is nested deeper than the limit of %d levels", o.Kind, o.ID(), maxDepth), "")
+	case o.Is(graph.KindResourceSet):
+		return b.resourceSetJob(s)
 	}
-	err := json.Unmarshal(object, &k)
-	k.Spec.SourceRef.Namespace = cmp.Or(k.Spec.SourceRef.Namespace, namespace)
-	return k.Spec, err
-}
-
-type commonMetadata struct {
-	Labels      map[string]string `json:"labels,omitempty"`
-	Annotations map[string]string `json:"annotations,omitempty"`
-}
-
-func (m commonMetadata) apply(object []byte) []byte {
-	if len(m.Labels)+len(m.Annotations) == 0 {
-		return object
-	}
-	patch, _ := json.Marshal(map[string]commonMetadata{"metadata": m}) // Strings always encode.
-	if patched, err := jsonpatch.MergePatch(object, patch); err == nil {
-		return patched
-	}
-	return object
+	return b.kustomizationJob(s)
 }
 
 // failing is the job of a step that gives nothing but a finding. That is located only if the job runs.
@@ -66,8 +35,8 @@ func failing(message string, problem func() policy.Finding) job {
 	return job{inputs: message, run: func() *batch { return &batch{problems: []policy.Finding{problem()}} }}
 }
 
-func refusal(o Object, field, rule, message, fix string) job {
-	return failing(message, func() policy.Finding { return o.problem(field, rule, message, fix) })
+func refusal(o *inventory.Object, field, rule, message, fix string) job {
+	return failing(message, func() policy.Finding { return findingAt(o, field, rule, message, fix) })
 }
 
 func reporting(p policy.Finding) job {
@@ -75,67 +44,57 @@ func reporting(p policy.Finding) job {
 }
 
 // sourceRefusal is the job of a step whose files are not at hand.
-func sourceRefusal(o Object, field, message string, missing layout.Source) job {
-	return failing(message, func() policy.Finding { return lacking(missing, o.problem(field, policy.IncompleteInput, message, "")) })
+func sourceRefusal(o *inventory.Object, field, message string, missing flux.SourceRef) job {
+	return failing(message, func() policy.Finding {
+		return lacking(missing, findingAt(o, field, policy.IncompleteInput, message, ""))
+	})
 }
 
 // kustomizationJob gathers what a Kustomization needs from the objects known so far.
-func (w *walk) kustomizationJob(s *step) job {
+func (b builder) kustomizationJob(s *step) job {
 	o := s.object
 	if refused, ok := checkSpec(s); !ok {
 		return refused
 	}
-	src := w.source(s.home, s.spec.SourceRef, 0)
+	src := b.sources.find(s.home, s.spec.SourceRef, 0)
 	switch {
 	case src.failure != nil:
 		return reporting(*src.failure)
 	case src.root == nil:
 		missing := src.gaps[0].source
 		return sourceRefusal(o, "/spec/sourceRef/name",
-			fmt.Sprintf("Kustomization %s was not rendered: its files come from %s, which is not this repository", o.id(), missing), missing)
+			fmt.Sprintf("Kustomization %s was not rendered: its files come from %s, which is not this repository", o.ID(), missing), missing)
 	}
 	dir, err := src.root.Lookup(layout.CleanPath(s.spec.Path))
 	if err == nil && !dir.IsDir() {
 		err = errors.New("is not a folder")
 	}
 	if err != nil {
-		return w.pathRefusal(s, src, err)
+		return b.pathRefusal(s, src, err)
 	}
 	if loop := s.loopThrough(dir); loop != "" {
 		return refusal(o, "/spec/path", policy.BuildFailed, "the paths of Kustomizations form an endless loop: "+loop,
 			"change a path, so that none of them applies the folder that it comes from")
 	}
-	finish := w.finishing(s)
+	finish := b.postBuild(s)
 	return job{inputs: fmt.Sprintf("%p %s %s %v", dir, o.JSON, finish.inputs(), src.gaps), run: func() *batch {
-		built := build.Folder(dir, build.Options{Cache: w.Cache, Overlay: s.spec.Overlay, Spec: build.Locator(o.Locate).Below("/spec")})
-		b := finish.batch(src.excuse(built, dir, o))
-		b.dir = dir
-		return b
+		built := build.Folder(dir, build.Options{Cache: b.Cache, Overlay: s.spec.Overlay, Spec: inventory.Locator(o.Locate).Below("/spec")})
+		made := finish.batch(src.markIncomplete(built, dir, o))
+		made.dir = dir
+		return made
 	}}
 }
 
 // checkSpec refuses a Kustomization whose spec does not say what to build.
 func checkSpec(s *step) (job, bool) {
 	o := s.object
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](s.specErr); ok {
-		name := strings.Replace(wrong.Field, "Overlay.", "", 1)
-		field := "/" + strings.ReplaceAll(name, ".", "/")
-		if !strings.Contains(valueAt(o.JSON, field).Str, "${") {
-			fix := "correct its type or its indentation"
-			if wrong.Type.String() == "string" {
-				fix = "put the value in quotes"
-				valueAt(o.JSON, field).ForEach(func(key, _ gjson.Result) bool {
-					_, advice := o.Retyped(strings.TrimSuffix(field+"/"+jsonpointer.Escape(key.Str), "/"))
-					fix = cmp.Or(advice, fix)
-					return advice == ""
-				})
-			}
-			return refusal(o, field, policy.BuildFailed, fmt.Sprintf("%s of Kustomization %s cannot hold a %s", name, o.id(), wrong.Value), fix), false
-		}
+	if fault := s.spec.Fault; fault != nil {
+		message, fix := Retyped(o, fault.Field)
+		return refusal(o, fault.Field, policy.BuildFailed, cmp.Or(message, fmt.Sprintf("%s: %v", o.Ref(), fault)), cmp.Or(fix, fieldFix)), false
 	}
 	if s.spec.SourceRef.Kind == "" || s.spec.SourceRef.Name == "" {
 		return refusal(o, "/spec/sourceRef", policy.IncompleteInput,
-			fmt.Sprintf("Kustomization %s was not rendered: it has no sourceRef with a kind and a name", o.id()),
+			fmt.Sprintf("Kustomization %s was not rendered: it has no sourceRef with a kind and a name", o.ID()),
 			"if the file is a patch, check the folder that applies it"), false
 	}
 	var refused job
@@ -147,13 +106,13 @@ func checkSpec(s *step) (job, bool) {
 	return refused, refused.run == nil
 }
 
-func (w *walk) pathRefusal(s *step, src source, err error) job {
+func (b builder) pathRefusal(s *step, src source, err error) job {
 	o := s.object
-	message := fmt.Sprintf("the path %s of Kustomization %s %v", s.spec.Path, o.id(), err)
+	message := fmt.Sprintf("the path %s of Kustomization %s %v", s.spec.Path, o.ID(), err)
 	if gap, ok := src.gapAt(layout.CleanPath(s.spec.Path)); ok {
 		return sourceRefusal(o, "/spec/path", fmt.Sprintf("%s here: it may come from %s", message, gap.source), gap.source)
 	}
-	if w.seed.detached && src.root.Disk() == w.seed.root {
+	if b.sources.seed.detached && src.root.Disk() == b.sources.seed.root {
 		return refusal(o, "/spec/path", policy.IncompleteInput, message+" here, so it was not rendered", "name the repository's root with --root")
 	}
 	fix := build.PathFix(err)

@@ -26,13 +26,16 @@ type loader struct {
 // working directory. Each entry point is a cluster, and all other arguments
 // together make one. Faults in the manifests are findings: the error is for an
 // argument or option that cannot be used, or the context's.
-func Load(ctx context.Context, args []string, o Options) ([]Cluster, error) {
-	var clusters []Cluster
+func Load(ctx context.Context, args []string, o Options) ([]*Cluster, error) {
+	var clusters []*Cluster
 	done := make(chan error, 1)
 	// kustomize takes no context. After an interrupt, the builds that have begun end in the background.
 	go func() {
 		var err error
 		clusters, err = load(ctx, args, o)
+		for _, c := range clusters {
+			c.explainAbsent(clusters)
+		}
 		done <- err
 	}()
 	select {
@@ -43,7 +46,7 @@ func Load(ctx context.Context, args []string, o Options) ([]Cluster, error) {
 	}
 }
 
-func load(ctx context.Context, args []string, o Options) ([]Cluster, error) {
+func load(ctx context.Context, args []string, o Options) ([]*Cluster, error) {
 	searching := len(args) == 0
 	if searching {
 		args = []string{"."}
@@ -54,7 +57,7 @@ func load(ctx context.Context, args []string, o Options) ([]Cluster, error) {
 		return nil, err
 	}
 	l := &loader{Options: o, workspace: space, searching: searching}
-	var clusters []Cluster
+	var clusters []*Cluster
 	var plain []*seed
 	var kept []*walk
 	seen := map[string]bool{}
@@ -112,7 +115,7 @@ func load(ctx context.Context, args []string, o Options) ([]Cluster, error) {
 func dropPatched(walks []*walk) []*walk {
 	return slices.DeleteFunc(slices.Clone(walks), func(w *walk) bool {
 		return w.seed.damaged != "" && slices.ContainsFunc(walks, func(other *walk) bool {
-			return other.seed.damaged == "" && other.files()[w.seed.damaged]
+			return other.seed.damaged == "" && other.state.files()[w.seed.damaged]
 		})
 	})
 }
@@ -129,7 +132,7 @@ func (l *loader) unreached(walks []*walk) (names []string) {
 		if len(folders) == 0 {
 			break
 		}
-		for file := range w.files() {
+		for file := range w.state.files() {
 			folders = slices.DeleteFunc(folders, func(folder string) bool { return layout.Within(folder, file) || folder == w.seed.near })
 		}
 	}
@@ -147,7 +150,7 @@ func dropReached(walks []*walk) []*walk {
 	}
 	files := make([]map[string]bool, len(walks))
 	for i, w := range walks {
-		files[i] = w.files()
+		files[i] = w.state.files()
 	}
 	reaches := func(i, j int) bool {
 		s := walks[j].seed

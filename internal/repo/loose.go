@@ -5,14 +5,14 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
-	"github.com/helmlatch/helmlatch/internal/repo/layout"
 )
 
 // looseClusters renders a working directory in which no entry point was found.
 // It starts from the parts that nothing else builds.
-func (l *loader) looseClusters(ctx context.Context, top *seed) ([]Cluster, error) {
+func (l *loader) looseClusters(ctx context.Context, top *seed) ([]*Cluster, error) {
 	var parts []build.Part
 	if dir := l.openSeed(top); dir != nil {
 		parts, top.built = build.Parts(dir, build.Options{Cache: l.Cache, Skip: func(n *artifact.Node) bool { return l.excludedBelow(top.near, n.Disk()) }})
@@ -32,7 +32,7 @@ func (l *loader) looseClusters(ctx context.Context, top *seed) ([]Cluster, error
 	if err != nil {
 		return nil, err
 	}
-	var clusters []Cluster
+	var clusters []*Cluster
 	for _, w := range walks {
 		if clusters, err = w.finish(ctx, clusters); err != nil {
 			return nil, err
@@ -79,14 +79,14 @@ func withoutBases(parts []build.Part) []build.Part {
 func appliedIn(walks []*walk) func(build.Part) bool {
 	built := map[string]bool{}
 	for _, w := range walks {
-		maps.Copy(built, filesOf(slices.DeleteFunc(slices.Clone(w.state.applied), func(a applied) bool { return a.batch == w.bootstrap })))
+		maps.Copy(built, filesOf(slices.DeleteFunc(slices.Clone(w.state.applied), func(a applied) bool { return a.batch == w.start.batch })))
 	}
 	return func(p build.Part) bool { return built[p.Node.Disk()] }
 }
 
 // claim is an object that two parts cannot both apply to one cluster.
 type claim struct {
-	objectKey
+	graph.Ref
 	// file is set for an object that is told by where it comes from, in whatever namespace.
 	file string
 }
@@ -95,10 +95,10 @@ type claim struct {
 // of its bases. A base that overlays give different names can be applied twice.
 func claims(p build.Part) (list []claim) {
 	for _, r := range p.Resources {
-		if layout.IsKustomization(r.APIVersion, r.Kind) {
-			list = append(list, claim{objectKey: objectKey{r.Kind, r.Namespace, r.Name}})
-		} else if r.Kind == "HelmRelease" && p.Node.IsDir() {
-			list = append(list, claim{objectKey{r.Kind, "", r.Name}, r.Locate("/kind").File})
+		if r.Is(graph.KindKustomization) {
+			list = append(list, claim{Ref: r.Ref()})
+		} else if r.Is(graph.KindRelease) && p.Node.IsDir() {
+			list = append(list, claim{named(r.Kind, "", r.Name), r.Locate("/kind").File})
 		}
 	}
 	return list

@@ -8,21 +8,19 @@ import (
 	"regexp"
 	"strings"
 
-	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/resid"
+	"github.com/fluxcd/pkg/apis/kustomize"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
 
-const (
-	kustomizationVersion = "kustomize.toolkit.fluxcd.io/v1"
-	// syncFile stands for the file that the operator generates.
-	syncFile = "flux-operator-sync.yaml"
-)
+// syncFile stands for the file that the operator generates.
+const syncFile = "flux-operator-sync.yaml"
 
 // operatorSync is what the Flux Operator makes of a FluxInstance's sync.
 type operatorSync struct {
@@ -31,44 +29,44 @@ type operatorSync struct {
 	// batch has the source, and the faults of the patches.
 	batch batch
 	// source is the one that it syncs from.
-	source Object
+	source *inventory.Object
 }
 
 // followOperator makes the Kustomization that the Flux Operator would, with the
 // instance's patches, the one that applies the entry point. It reports whether that changed.
-func (w *walk) followOperator(home *scope) bool {
-	instance := w.appliedInstance(home)
-	if !instance.Spec.Exists() && w.operator.inputs == "" && w.seed.instance.Spec.Exists() {
-		instance = w.seed.instance
+func (b *start) followOperator(home *scope) bool {
+	instance := b.appliedInstance(home)
+	if !instance.Spec.Exists() && b.operator.inputs == "" && b.seed.instance.Spec.Exists() {
+		instance = b.seed.instance
 		// Discovery knows files by their paths on disk.
 		instance.Locate = func(field string) graph.Position {
-			position := w.seed.instance.Locate(field)
-			position.File = w.name(position.File)
+			position := b.seed.instance.Locate(field)
+			position.File = b.name(position.File)
 			return position
 		}
 	}
-	if !instance.Spec.Exists() || instance.Spec.Raw == w.operator.inputs {
+	if !instance.Spec.Exists() || instance.Spec.Raw == b.operator.inputs {
 		return false
 	}
-	w.operator = operatorSync{inputs: instance.Spec.Raw}
-	made := w.buildSync(instance)
-	w.operator.batch.problems = made.Problems
+	b.operator = operatorSync{inputs: instance.Spec.Raw}
+	made := b.buildSync(instance)
+	b.operator.batch.problems = made.Problems
 	for _, r := range made.Resources {
-		o := Object{JSON: r.JSON, APIVersion: r.APIVersion, Kind: r.Kind, Namespace: r.Namespace, Name: r.Name}
-		o.locate = func(field string) graph.Position {
+		o := r
+		o.Locator = func(field string) graph.Position {
 			if position := r.Locate(field); !strings.HasSuffix(position.File, syncFile) {
 				return position
 			}
 			return instance.Locate("/sync/path")
 		}
 		if o.Kind != "Kustomization" {
-			w.operator.source = o
+			b.operator.source = &o
 		}
 		switch o.Kind {
 		case "Kustomization":
-			w.self = &step{key: stepKey{home.name, keyOf(o)}, object: o}
+			b.self = &o
 		case "GitRepository", "Bucket":
-			w.operator.batch.objects = append(w.operator.batch.objects, o)
+			b.operator.batch.objects = append(b.operator.batch.objects, &o)
 		}
 	}
 	return true
@@ -76,24 +74,26 @@ func (w *walk) followOperator(home *scope) bool {
 
 // appliedInstance finds the instance that syncs the entry point among the
 // cluster's objects, where overlays and variables have had their effect on it.
-func (w *walk) appliedInstance(home *scope) layout.Instance {
-	for _, o := range home.installers {
+func (b *start) appliedInstance(home *scope) layout.Instance {
+	for _, o := range home.All() {
 		field := "/spec/values/instance"
-		if o.Kind == "FluxInstance" {
+		if o.Is(flux.KindFluxInstance) {
 			field = "/spec"
+		} else if !mayInstallFlux(o) {
+			continue
 		}
-		spec := valueAt(o.WithValues(), field)
-		if path := spec.Get("sync.path"); w.seed.folder && path.Exists() && filepath.Join(w.seed.root, layout.CleanPath(path.Str)) == w.seed.near {
-			return layout.Instance{Spec: spec, Locate: build.Locator(o.Locate).Below(field)}
+		spec := valueAt(o.Whole(), field)
+		if path := spec.Get("sync.path"); b.seed.folder && path.Exists() && filepath.Join(b.seed.root, layout.CleanPath(path.Str)) == b.seed.near {
+			return layout.Instance{Spec: spec, Locate: inventory.Locator(o.Locate).Below(field)}
 		}
 	}
 	return layout.Instance{}
 }
 
-func (w *walk) buildSync(instance layout.Instance) build.Result {
-	source := w.seed.source
+func (b *start) buildSync(instance layout.Instance) build.Result {
+	source := b.seed.source
 	source.Kind = cmp.Or(source.Kind, instance.Spec.Get("sync.kind").Str, "GitRepository")
-	path, _ := filepath.Rel(w.seed.root, w.seed.near) // The root is an ancestor.
+	path, _ := filepath.Rel(b.seed.root, b.seed.near) // The root is an ancestor.
 	ref := map[string]string{"name": instance.Spec.Get("sync.ref").Str, "tag": ""}
 	if source.Kind == "OCIRepository" {
 		ref["name"], ref["tag"] = "", ref["name"]
@@ -103,24 +103,23 @@ func (w *walk) buildSync(instance layout.Instance) build.Result {
 			"interval": "1m", "url": instance.Spec.Get("sync.url").Str, "ref": ref,
 			"secretRef": map[string]string{"name": ""}, "provider": "generic",
 		}),
-		syncObject(kustomizationVersion, "Kustomization", source, map[string]any{
+		syncObject(flux.APIVersion(graph.KindKustomization), "Kustomization", source, map[string]any{
 			"interval": "10m", "prune": true, "path": filepath.ToSlash(path), "sourceRef": map[string]string{"kind": source.Kind, "name": source.Name},
 		}),
 	}, []byte("\n---\n"))
-	var overlay build.Overlay
-	_ = json.Unmarshal([]byte(instance.Spec.Get("kustomize").Raw), &struct{ Patches *[]types.Patch }{&overlay.Patches}) // Most have none.
+	overlay := flux.Overlay{Patches: flux.DecodePatches([]byte(instance.Spec.Get("kustomize").Raw))}
 	for i, patch := range overlay.Patches {
 		// The controllers are not built here, and only a patch with a target may match nothing.
 		if docs, _ := manifest.Read("", []byte(patch.Patch), manifest.Options{}); patch.Target == nil && len(docs) > 0 {
-			overlay.Patches[i].Target = &types.Selector{ResId: resid.ResId{Gvk: resid.Gvk{Kind: docs[0].Kind}, Name: regexp.QuoteMeta(docs[0].Name)}}
+			overlay.Patches[i].Target = &kustomize.Selector{Kind: docs[0].Kind, Name: regexp.QuoteMeta(docs[0].Name)}
 		}
 	}
 	dir := artifact.InMemory(syncFile, append([]byte("---\n"), text...))
-	return build.Folder(dir, build.Options{Overlay: overlay, Spec: build.Locator(instance.Locate).Below("/kustomize")})
+	return build.Folder(dir, build.Options{Overlay: overlay, Spec: inventory.Locator(instance.Locate).Below("/kustomize")})
 }
 
 // syncObject returns the JSON of an object that is named after the entry point's source.
-func syncObject(apiVersion, kind string, source layout.Source, spec any) []byte {
+func syncObject(apiVersion, kind string, source flux.SourceRef, spec any) []byte {
 	text, _ := json.Marshal(map[string]any{ // Strings always encode.
 		"apiVersion": apiVersion, "kind": kind, "metadata": map[string]string{"name": source.Name, "namespace": source.Namespace}, "spec": spec,
 	})

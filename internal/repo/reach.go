@@ -3,6 +3,7 @@ package repo
 import (
 	"maps"
 
+	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
 )
 
@@ -11,12 +12,13 @@ type Reach struct {
 	// Files has the paths on disk of the files that went into objects, patches included, and of the folders built.
 	Files map[string]bool
 	// Sources has those that are defined or referred to, each with the paths that Kustomizations ask of it.
-	Sources map[layout.Source][]string
+	Sources map[flux.SourceRef][]string
 }
 
-func (w *walk) reached() Reach {
-	r := Reach{Files: map[string]bool{}, Sources: maps.Clone(w.asked)}
-	for _, a := range w.state.applied {
+// reachOf takes the sources that were looked for.
+func reachOf(st *state, asked map[flux.SourceRef][]string) Reach {
+	r := Reach{Files: map[string]bool{}, Sources: maps.Clone(asked)}
+	for _, a := range st.applied {
 		if a.batch.dir != nil {
 			r.Files[a.batch.dir.Disk()] = true
 		}
@@ -24,15 +26,15 @@ func (w *walk) reached() Reach {
 			r.Files[file] = true
 		}
 		for _, o := range a.batch.objects {
-			if source, ok := layout.ParseSource(o.Kind + "/" + o.id().String()); ok {
+			if source, ok := layout.ParseSource(o.Kind + "/" + o.ID().String()); ok && o.JSON != nil {
 				r.Sources[source] = nil
 			}
 		}
 	}
-	if w.seed.folder {
-		r.Files[w.seed.near] = true
+	if st.start.seed.folder {
+		r.Files[st.start.seed.near] = true
 	}
-	for _, s := range w.state.steps {
+	for _, s := range st.steps {
 		if s.object.Kind == "Kustomization" {
 			r.Sources[s.spec.SourceRef] = append(r.Sources[s.spec.SourceRef], layout.CleanPath(s.spec.Path))
 		}

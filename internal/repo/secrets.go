@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/repo/postbuild"
 )
@@ -16,7 +17,7 @@ func carries(text string, secrets []string) bool {
 }
 
 // secretsOf returns the values of Secrets that may be in an object, given what substitution put there.
-func (f finishing) secretsOf(placed []postbuild.Placed) (values []string, set *secret.Set) {
+func (f postBuild) secretsOf(placed []postbuild.Placed) (values []string, set *secret.Set) {
 	if len(f.secrets)+len(placed) == 0 {
 		return nil, nil
 	}
@@ -36,7 +37,7 @@ func (f finishing) secretsOf(placed []postbuild.Placed) (values []string, set *s
 }
 
 // noteSecrets tells the output which values of Secrets are in the fields of an object that it may show.
-func (f finishing) noteSecrets(o Object, set *secret.Set) {
+func (f postBuild) noteSecrets(o *inventory.Object, set *secret.Set) {
 	if set == nil {
 		return
 	}

@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
 	"github.com/helmlatch/helmlatch/policy"
@@ -28,7 +31,7 @@ type seed struct {
 
 	root string
 	// source is the one whose files are this repository.
-	source layout.Source
+	source flux.SourceRef
 	// instance is that of a layout.Entry.
 	instance layout.Instance
 	// detached is set for a file or stream that seems to have no repository around it.
@@ -36,7 +39,7 @@ type seed struct {
 }
 
 func (s *seed) isEntry() bool {
-	return s.named || slices.ContainsFunc(s.built.Resources, func(r build.Resource) bool { return layout.IsKustomization(r.APIVersion, r.Kind) })
+	return s.named || slices.ContainsFunc(s.built.Resources, func(r inventory.Object) bool { return r.Is(graph.KindKustomization) })
 }
 
 // isEmpty reports whether a stream held no document, as when its writer failed.
@@ -58,17 +61,17 @@ func join(seeds []*seed) *seed {
 
 // pathUse is a path that the seed's objects expect of a source.
 type pathUse struct {
-	source layout.Source
+	source flux.SourceRef
 	path   string
 }
 
 func (s *seed) pathUses(namespace string) (uses []pathUse) {
 	for _, r := range s.built.Resources {
 		namespace := cmp.Or(r.Namespace, namespace)
-		if layout.IsKustomization(r.APIVersion, r.Kind) {
-			spec, _ := decodeSpec(r.JSON, namespace) // A wrong spec is reported when it is followed.
+		if r.Is(graph.KindKustomization) {
+			spec := flux.DecodeBuildSpec(r.JSON, namespace) // A wrong spec is reported when it is followed.
 			uses = append(uses, pathUse{spec.SourceRef, spec.Path})
-		} else if r.Kind == "ArtifactGenerator" {
+		} else if r.Is(flux.KindArtifactGenerator) {
 			uses = append(uses, generatorUses(r.JSON, namespace)...)
 		}
 	}
@@ -80,7 +83,7 @@ func (l *loader) place(s *seed) {
 	uses := s.pathUses(l.Namespace)
 	stated := s.source.Name != ""
 	if !stated {
-		s.source = layout.Source{Namespace: layout.Bootstrap, Name: layout.Bootstrap}
+		s.source = flux.SourceRef{Namespace: layout.Bootstrap, Name: layout.Bootstrap}
 	}
 	var own, all []string
 	for _, use := range uses {

@@ -2,12 +2,13 @@ package repo
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
@@ -16,6 +17,14 @@ import (
 
 // maxSourceDepth ends a loop of sources that copy or include each other.
 const maxSourceDepth = 4
+
+// sources finds the files of the sources of one entry point.
+type sources struct {
+	*start
+	// asked has those that were looked for.
+	asked     map[flux.SourceRef][]string
+	artifacts map[string]source
+}
 
 // source is the files of a Flux source, as far as they are at hand.
 type source struct {
@@ -28,11 +37,11 @@ type source struct {
 // gap is a folder of an artifact that a source which is not at hand would fill.
 type gap struct {
 	path   string
-	source layout.Source
+	source flux.SourceRef
 }
 
 // lacking turns a finding into the want of a source's files.
-func lacking(s layout.Source, p policy.Finding) policy.Finding {
+func lacking(s flux.SourceRef, p policy.Finding) policy.Finding {
 	p.Rule, p.Lacks = policy.IncompleteInput, []string{s.String()}
 	p.Fix = fmt.Sprintf("get its files at the revision that it names, and pass --source %s=DIR or, for a folder of this repository, add to .helmlatch.yaml `sources: {%[1]s: DIR}`", s)
 	return p
@@ -47,8 +56,8 @@ func (s source) gapAt(dir string) (gap, bool) {
 	return gap{}, false
 }
 
-// excuse marks the build of an artifact with gaps as incomplete, not failed.
-func (s source) excuse(built build.Result, dir *artifact.Node, o Object) build.Result {
+// markIncomplete marks the build of an artifact with gaps as incomplete, not failed.
+func (s source) markIncomplete(built build.Result, dir *artifact.Node, o *inventory.Object) build.Result {
 	if len(s.gaps) == 0 {
 		return built
 	}
@@ -61,27 +70,27 @@ func (s source) excuse(built build.Result, dir *artifact.Node, o Object) build.R
 	if g, ok := s.gapAt(dir.Path()); ok && len(built.Problems) == 0 {
 		built.Problems = append(built.Problems, lacking(g.source, policy.Finding{
 			Rule: policy.BuildFailed, Position: o.Locate("/spec/sourceRef/name"),
-			Message: fmt.Sprintf("Kustomization %s was rendered without the files of %s, which is not this repository", o.id(), g.source),
+			Message: fmt.Sprintf("Kustomization %s was rendered without the files of %s, which is not this repository", o.ID(), g.source),
 		}))
 	}
 	return built
 }
 
-// source finds the files of a source in the cluster where it is defined.
-func (w *walk) source(home *scope, ref layout.Source, depth int) source {
-	w.asked[ref] = nil
-	dir, found := w.sources[ref]
-	if !found && w.isOwn(home, ref) {
-		dir, found = w.seed.root, true
+// find finds the files of a source in the cluster where it is defined.
+func (s *sources) find(home *scope, ref flux.SourceRef, depth int) source {
+	s.asked[ref] = nil
+	dir, found := s.given[ref]
+	if !found && s.isOwn(home, ref) {
+		dir, found = s.seed.root, true
 	}
 	switch {
 	case depth > maxSourceDepth:
 	case found:
-		return w.checkedOut(home, ref, dir, depth)
+		return s.checkedOut(home, ref, dir, depth)
 	case ref.Kind == "ExternalArtifact":
 		for _, o := range home.generators {
-			if recipe, ok := w.recipe(home, o, ref, depth); ok {
-				return w.assemble(o, recipe, artifact.Filter{NoIgnoreFiles: true})
+			if recipe, ok := s.recipe(home, o, ref, depth); ok {
+				return s.assemble(o, recipe, artifact.Filter{NoIgnoreFiles: true})
 			}
 		}
 	}
@@ -89,35 +98,24 @@ func (w *walk) source(home *scope, ref layout.Source, depth int) source {
 }
 
 // checkedOut applies what a source's spec leaves out and includes to its folder.
-func (w *walk) checkedOut(home *scope, ref layout.Source, dir string, depth int) source {
-	var definition struct {
-		Spec struct {
-			Ignore         string
-			SparseCheckout []string
-			LayerSelector  struct{ Operation string }
-			Include        []struct {
-				Repository       struct{ Name string }
-				FromPath, ToPath string
-			}
-		}
-	}
-	o, known := home.get(objectKey{ref.Kind, ref.Namespace, ref.Name})
-	_ = json.Unmarshal(o.JSON, &definition) // The source need not be among the manifests.
+func (s *sources) checkedOut(home *scope, ref flux.SourceRef, dir string, depth int) source {
+	o := home.Get(ref.Ref())
+	spec, _ := flux.DecodeSpec[flux.FilesSpec](home.json(ref.Ref())) // The source need not be among the manifests.
 	filter := artifact.Filter{
-		Ignore: definition.Spec.Ignore, Sparse: strings.Join(definition.Spec.SparseCheckout, "\n"),
-		Bucket: ref.Kind == "Bucket", NoDefaults: ref.Kind == "Bucket", Assumed: !known,
+		Ignore: spec.Ignore, Sparse: strings.Join(spec.SparseCheckout, "\n"),
+		Bucket: ref.Kind == "Bucket", NoDefaults: ref.Kind == "Bucket", Assumed: o == nil,
 	}
 	// source-controller does not unpack such a layer, so it cannot filter it.
-	if definition.Spec.LayerSelector.Operation == "copy" {
+	if spec.LayerSelector.Operation == "copy" {
 		filter = artifact.Filter{NoIgnoreFiles: true, NoDefaults: true}
 	}
-	own := source{root: w.open(dir, filter)}
+	own := source{root: s.open(dir, filter)}
 	recipe := []copyStep{{source: own, from: "**"}}
-	for i, include := range definition.Spec.Include {
-		other := w.source(home, layout.Source{Kind: "GitRepository", Namespace: ref.Namespace, Name: include.Repository.Name}, depth+1)
+	for i, include := range spec.Include {
+		other := s.find(home, flux.SourceRef{Kind: "GitRepository", Namespace: ref.Namespace, Name: include.Repository.Name}, depth+1)
 		to := layout.CleanPath(cmp.Or(include.ToPath, include.Repository.Name))
 		if other.root == nil {
-			own.gaps = append(own.gaps, gap{to, layout.Source{Kind: "GitRepository", Namespace: ref.Namespace, Name: include.Repository.Name}})
+			own.gaps = append(own.gaps, gap{to, flux.SourceRef{Kind: "GitRepository", Namespace: ref.Namespace, Name: include.Repository.Name}})
 			continue
 		}
 		recipe = append(recipe, copyStep{
@@ -128,7 +126,7 @@ func (w *walk) checkedOut(home *scope, ref layout.Source, dir string, depth int)
 		return own
 	}
 	recipe[0].source = own
-	return w.assemble(o, recipe, artifact.Filter{Ignore: filter.Ignore, NoDefaults: true})
+	return s.assemble(o, recipe, artifact.Filter{Ignore: filter.Ignore, NoDefaults: true})
 }
 
 // copyStep puts files of one source into an artifact.
@@ -141,9 +139,9 @@ type copyStep struct {
 }
 
 // assemble makes each artifact once, so that builds from it are not repeated.
-func (w *walk) assemble(o Object, recipe []copyStep, filter artifact.Filter) source {
-	key := fmt.Sprint(o.id(), recipe)
-	made, known := w.artifacts[key]
+func (s *sources) assemble(o *inventory.Object, recipe []copyStep, filter artifact.Filter) source {
+	key := fmt.Sprint(o.ID(), recipe)
+	made, known := s.artifacts[key]
 	if known {
 		return made
 	}
@@ -157,15 +155,15 @@ func (w *walk) assemble(o Object, recipe []copyStep, filter artifact.Filter) sou
 		if made.failure = cmp.Or(made.failure, step.source.failure); step.source.root == nil {
 			continue
 		}
-		made.root = cmp.Or(made.root, artifact.Open("", w.name, filter))
+		made.root = cmp.Or(made.root, artifact.Open("", s.name, filter))
 		if err := made.root.Copy(step.source.root, step.from, step.to, step.exclude); err != nil && made.failure == nil {
-			p := o.problem(step.field, policy.BuildFailed, fmt.Sprintf("%s %s cannot copy: %v", o.Kind, o.id(), err), build.PathFix(err))
+			p := findingAt(o, step.field, policy.BuildFailed, fmt.Sprintf("%s %s cannot copy: %v", o.Kind, o.ID(), err), build.PathFix(err))
 			if len(step.source.gaps) > 0 {
 				p.Rule = policy.IncompleteInput
 			}
 			made.failure = &p
 		}
 	}
-	w.artifacts[key] = made
+	s.artifacts[key] = made
 	return made
 }

@@ -2,42 +2,47 @@ package repo
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
 )
 
 type stepKey struct {
 	scope string
-	objectKey
+	graph.Ref
 }
 
-// step is a Kustomization or ResourceSet that has been reached.
+// step is a Kustomization, ResourceSet or release that has been reached.
 type step struct {
-	key     stepKey
-	object  Object
-	spec    spec
-	specErr error
+	key    stepKey
+	object *inventory.Object
+	// spec is nil for a release.
+	spec *flux.BuildSpec
 	// home is the cluster that the object is in, target the one that it applies to.
 	home, target *scope
 	parent       *step
 	depth        int
-	// batch is what it gave when last rendered: nothing before the first time.
+	// batch is what it gave when last built: nothing before the first time.
 	batch *batch
 }
 
-// state is what the batches rendered so far add up to.
+// state applies the batches built so far to their clusters. It reads no file.
 type state struct {
-	scopes []*scope
-	steps  []*step
-	// releases are steps too, if charts are rendered.
-	releases []*step
-	reached  map[stepKey]bool
-	applied  []applied
+	start   *start
+	results map[stepKey]result
+	// charted is set if releases are steps too.
+	charted bool
+
+	scopes          []*scope
+	steps, releases []*step
+	reached         map[stepKey]bool
+	applied         []applied
 }
 
 type applied struct {
@@ -47,38 +52,17 @@ type applied struct {
 	by *step
 }
 
-func (st *state) scope(name string) *scope {
-	i := slices.IndexFunc(st.scopes, func(s *scope) bool { return s.name == name })
-	if i < 0 {
-		i = len(st.scopes)
-		st.scopes = append(st.scopes, &scope{name: name, index: map[objectKey]int{}, settings: map[objectKey]setting{}})
-	}
-	return st.scopes[i]
-}
-
-// collect adds up the batches, and finds what applies the entry point.
-func (w *walk) collect() *state {
-	st := w.gather()
-	if w.self == nil {
-		w.self = w.findSelf(st.steps)
-	}
-	if (w.self == nil || w.operator.inputs != "") && w.followOperator(st.scopes[0]) {
-		return w.gather()
-	}
-	return st
-}
-
-// gather follows the batches from the seed, breadth first, so that of two
+// gather follows the batches from the start, breadth first, so that of two
 // definitions the one nearer to the entry point wins.
-func (w *walk) gather() *state {
-	st := &state{reached: map[stepKey]bool{}}
-	home := st.scope("")
-	if w.self != nil {
-		w.reach(st, w.self.object, home, nil)
+func gather(from *start, results map[stepKey]result, charted bool) *state {
+	st := &state{start: from, results: results, charted: charted, reached: map[stepKey]bool{}}
+	home := st.addScope(&scope{}, from.seed.instance)
+	if from.self != nil {
+		st.reach(from.self, home, nil)
 	}
-	// The entry point as its own Kustomization renders it replaces the first reading.
-	if w.self == nil || len(st.steps[0].batch.objects) == 0 {
-		w.apply(st, w.bootstrap, home, nil)
+	// The entry point as its own Kustomization builds it replaces the first reading.
+	if from.self == nil || !slices.ContainsFunc(st.steps[0].batch.objects, func(o *inventory.Object) bool { return o.JSON != nil && !o.Unmanaged }) {
+		st.apply(from.batch, home, nil)
 	}
 	// What a chart renders comes after the manifests.
 	for i, j := 0, 0; i < len(st.steps) || j < len(st.releases); {
@@ -88,84 +72,61 @@ func (w *walk) gather() *state {
 		} else {
 			s, j = st.releases[j], j+1
 		}
-		w.apply(st, s.batch, s.target, s)
+		st.apply(s.batch, s.target, s)
 	}
-	w.apply(st, &w.operator.batch, home, nil)
+	st.apply(&from.operator.batch, home, nil)
 	return st
 }
 
-func (w *walk) apply(st *state, b *batch, target *scope, by *step) {
-	st.applied = append(st.applied, applied{b, target, by})
-	appliers := by.appliers()
-	target.objects = slices.Grow(target.objects, len(b.objects))
-	for _, o := range b.objects {
-		if target.add(o, appliers) && (layout.IsKustomization(o.APIVersion, o.Kind) || o.Kind == "ResourceSet") {
-			w.reach(st, o, target, by)
-		}
-	}
-	w.reachReleases(st, b, target, by)
-	for _, s := range b.settings {
-		if key := (objectKey{s.Kind, s.Namespace, s.Name}); target.settings[key].Whole == nil {
-			target.settings[key] = s
-		}
-	}
-	target.installers = append(target.installers, b.controllers...)
+// addScope takes the FluxInstance that is applied to the cluster by hand, if there is one.
+func (st *state) addScope(sc *scope, instance layout.Instance) *scope {
+	sc.Cluster = &inventory.Cluster{}
+	sc.installed = sync.OnceValue(func() inventory.Flux { return installedFlux(sc.Cluster, instance.Spec) })
+	st.scopes = append(st.scopes, sc)
+	return sc
 }
 
-func (w *walk) reach(st *state, o Object, home *scope, parent *step) {
-	s := &step{key: stepKey{home.name, keyOf(o)}, object: o, home: home, target: home, parent: parent, depth: 1}
+// scopeBehind returns the cluster that a kubeConfig leads to.
+func (st *state) scopeBehind(home *scope, kubeConfig flux.KubeConfig) *scope {
+	key := home.behind(kubeConfig.String())
+	if i := slices.IndexFunc(st.scopes, func(s *scope) bool { return s.key == key }); i >= 0 {
+		return st.scopes[i]
+	}
+	return st.addScope(&scope{home: home, kubeConfig: kubeConfig, key: key}, layout.Instance{})
+}
+
+func (st *state) apply(b *batch, target *scope, by *step) {
+	st.applied = append(st.applied, applied{b, target, by})
+	for _, o := range b.objects {
+		if target.add(o) && (o.Is(graph.KindKustomization) || o.Is(graph.KindResourceSet) || st.charted && o.Is(graph.KindRelease) && o.Name != "") {
+			st.reach(o, target, by)
+		}
+	}
+}
+
+func (st *state) reach(o *inventory.Object, home *scope, parent *step) {
+	s := &step{key: stepKey{home.key, o.Ref()}, object: o, home: home, target: home, parent: parent, depth: 1}
 	if st.reached[s.key] {
 		return
 	}
 	if parent != nil {
 		s.depth = parent.depth + 1
 	}
-	// Of a Kustomization's spec, a ResourceSet has commonMetadata.
-	s.spec, s.specErr = decodeSpec(o.JSON, o.Namespace)
-	if k := s.spec.KubeConfig; k != nil {
-		s.target = st.scope(home.name + "@" + o.Namespace + "/" + cmp.Or(k.SecretRef.Name, k.ConfigMapRef.Name))
+	s.batch, st.reached[s.key] = cmp.Or(st.results[s.key].batch, &batch{}), true
+	if o.Is(graph.KindRelease) {
+		st.releases = append(st.releases, s)
+		return
 	}
-	s.batch = cmp.Or(w.results[s.key].batch, &batch{})
-	st.steps, st.reached[s.key] = append(st.steps, s), true
-}
-
-// appliers returns the Kustomizations that wait for the step's objects if they wait at all.
-func (s *step) appliers() []graph.ID {
-	switch {
-	case s == nil:
-		return nil
-	case s.object.Kind == "Kustomization":
-		return []graph.ID{s.object.id()}
-	case valueAt(s.object.JSON, "/spec/wait").Bool():
-		return s.parent.appliers()
-	}
-	return nil
-}
-
-// findSelf returns the Kustomization whose path is the entry point, flux-system before any other.
-func (w *walk) findSelf(steps []*step) (self *step) {
-	for _, s := range steps {
-		bootstrap := s.object.Name == layout.Bootstrap
-		if w.seed.folder && s.target.name == "" && (bootstrap || s.parent == nil && self == nil) &&
-			sameSource(w.seed.source, s.spec.SourceRef) && filepath.Join(w.seed.root, layout.CleanPath(s.spec.Path)) == w.seed.near {
-			self = s
-		}
-	}
-	return self
-}
-
-// isWholeCluster reports whether the walk starts where Flux does. Otherwise a
-// Kustomization that was not read may patch those that were.
-func (w *walk) isWholeCluster() bool {
-	return w.seed.named || w.self != nil ||
-		w.seed.folder && filepath.Base(filepath.Dir(w.seed.near)) == "clusters" && filepath.Base(w.seed.near) != "base"
+	s.spec = new(flux.DecodeBuildSpec(o.JSON, o.Namespace))
+	s.target = st.scopeBehind(home, s.spec.KubeConfig)
+	st.steps = append(st.steps, s)
 }
 
 // chain names the steps from an ancestor down to s.
 func (s *step) chain(from *step) string {
 	var names []string
 	for ; s != from.parent; s = s.parent {
-		names = append(names, s.object.id().String())
+		names = append(names, s.object.ID().String())
 	}
 	slices.Reverse(names)
 	return strings.Join(names, " -> ")

@@ -15,11 +15,11 @@ import (
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
 
-// A search for strays reads up to mostStrays files, and the first strayBytes of each.
-const mostStrays, strayBytes = 2000, 1 << 20
+// A search for strays reads up to maxStrays files, and the first strayBytes of each.
+const maxStrays, strayBytes = 2000, 1 << 20
 
-// Stray is an object in a file that an entry point does not apply.
-type Stray struct {
+// stray is an object in a file that an entry point does not apply.
+type stray struct {
 	// Ref has no namespace if the file gives none.
 	graph.Ref
 	// File is named as in reports, and Disk is the same file as Reach has it.
@@ -29,9 +29,7 @@ type Stray struct {
 // strays returns the objects with one of some names that a kustomization.yaml seems to have
 // left out: those beside a file that was built, or one folder below. Further off lie the files
 // that people apply by hand.
-func (w *walk) strays(names map[string]bool) (found []Stray) {
-	used := w.files()
-	maps.Copy(used, w.reached().Files)
+func (l *loader) strays(used, names map[string]bool) (found []stray) {
 	dirs := map[string]bool{}
 	for name := range used {
 		if manifest.IsYAML(name) {
@@ -45,7 +43,7 @@ func (w *walk) strays(names map[string]bool) (found []Stray) {
 		entries, _ := os.ReadDir(dir) // A folder that cannot be listed shows no slip.
 		for _, entry := range entries {
 			switch name := filepath.Join(dir, entry.Name()); {
-			case used[name] || dirs[name] || entry.Name()[0] == '.' || w.excludedBelow(dir, name):
+			case used[name] || dirs[name] || entry.Name()[0] == '.' || l.excludedBelow(dir, name):
 			case entry.IsDir() && !below && !strings.Contains(entry.Name(), "bootstrap"):
 				list(name, true)
 			case entry.Type().IsRegular() && manifest.IsYAML(name):
@@ -56,14 +54,14 @@ func (w *walk) strays(names map[string]bool) (found []Stray) {
 	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
 		list(dir, false)
 	}
-	for _, file := range files[:min(len(files), mostStrays)] {
+	for _, file := range files[:min(len(files), maxStrays)] {
 		text := readStart(file)
 		docs, _ := manifest.Read(file, text, manifest.Options{})
 		for _, d := range docs {
 			// A Secret in the clear is a model for one that a person creates.
 			if names[d.Name] && (d.Kind != "Secret" || bytes.Contains(text, []byte("ENC["))) {
 				ref := graph.Ref{Kind: flux.QualifiedKind(d.APIVersion, d.Kind), ID: graph.ID{Namespace: d.Namespace, Name: d.Name}}
-				found = append(found, Stray{ref, w.name(file), file})
+				found = append(found, stray{ref, l.name(file), file})
 			}
 		}
 	}

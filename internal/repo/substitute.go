@@ -9,37 +9,38 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
-	"github.com/helmlatch/helmlatch/internal/repo/build"
 	"github.com/helmlatch/helmlatch/internal/repo/postbuild"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
 const escapeFix = "write $${...} for text that is no Flux variable, or annotate the object with " + fluxPrefix + "substitute: disabled"
 
-func optsOut(r build.Resource) bool {
+func optsOut(r *inventory.Object) bool {
 	return marked(jsonOf(r), "substitute", "disabled", func(a, b string) bool { return a == b }) != ""
 }
 
 // substitute replaces the variables of a resource. It reports whether the result is what Flux would get.
-func (f finishing) substitute(r *build.Resource) (decided bool, placed []postbuild.Placed, problems []policy.Finding) {
+func (f postBuild) substitute(r *inventory.Object) (decided bool, placed []postbuild.Placed, problems []policy.Finding) {
 	v := f.variables
-	if v == nil || !r.Templated || optsOut(*r) {
+	if v == nil || !r.Templated || optsOut(r) {
 		return true, nil, nil
 	}
 	whole := r.Whole()
 	if !bytes.Contains(whole, []byte("${")) && !bytes.Contains(whole, []byte("$$")) {
 		return true, nil, nil
 	}
-	subject := refOf(Object{APIVersion: r.APIVersion, Kind: r.Kind, Namespace: cmp.Or(r.Namespace, f.namespace), Name: r.Name})
-	problem := policy.Finding{Rule: policy.BuildFailed, Object: cmp.Or(subject, refOf(f.applier)), Fix: escapeFix}
+	subject := *r
+	subject.Namespace = cmp.Or(r.Namespace, f.namespace)
+	problem := policy.Finding{Rule: policy.BuildFailed, Object: cmp.Or(refOf(&subject), refOf(f.applier)), Fix: escapeFix}
 	result, made, err := f.substituted(&v.Substitution, whole)
 	if err == nil && len(made) != 1 {
 		err = errors.New("the result is not one Kubernetes object")
 	}
 	if err != nil {
 		// Nothing says that Flux substitutes in a seed, so a script in a ConfigMap is no fault there.
-		if f.applier.Kind == "" && r.JSON == nil {
+		if f.applier == nil && r.JSON == nil {
 			return false, nil, nil
 		}
 		problem.Position = r.Locate(f.firstField(whole, func(_ postbuild.Result, err error) bool { return err != nil }))
@@ -54,11 +55,11 @@ func (f finishing) substitute(r *build.Resource) (decided bool, placed []postbui
 		}
 		return false, nil, []policy.Finding{problem}
 	}
-	if len(result.Unset) > 0 && v.complete && v.strict != lenient {
+	if len(result.Unset) > 0 && v.complete && v.strict != inventory.No {
 		problem.Position = r.Locate(f.firstField(whole, func(r postbuild.Result, _ error) bool { return len(r.Unset) > 0 }))
-		problem.Message = fmt.Sprintf("%s %s uses ${%s}, which Kustomization %s does not set: ", r.Kind, r.Name, strings.Join(result.Unset, "}, ${"), f.applier.id())
+		problem.Message = fmt.Sprintf("%s %s uses ${%s}, which Kustomization %s does not set: ", r.Kind, r.Name, strings.Join(result.Unset, "}, ${"), f.applier.ID())
 		problem.Fix = "set it in postBuild, or give it a default as in ${NAME:=text}; " + escapeFix
-		if v.strict == unknownStrictness {
+		if v.strict == inventory.Maybe {
 			problem.Message += "that fails the build from Flux 2.9 on, and the repository does not show its version"
 			problem.Rule, problem.Lacks = policy.IncompleteInput, result.Unset
 			problem.Fix += "; for an older Flux, add to .helmlatch.yaml `strictSubstitution: false`"
@@ -67,14 +68,14 @@ func (f finishing) substitute(r *build.Resource) (decided bool, placed []postbui
 		}
 		problems = append(problems, problem)
 	}
-	made[0].Locate = r.Locate
+	made[0].Locator = r.Locator
 	*r = made[0]
 	return !result.Undecided, result.Secrets(), problems
 }
 
 var errNotYAML = errors.New("the result is")
 
-func (f finishing) substituted(s *postbuild.Substitution, object []byte) (postbuild.Result, []build.Resource, error) {
+func (f postBuild) substituted(s *postbuild.Substitution, object []byte) (postbuild.Result, []inventory.Object, error) {
 	text, err := f.cache.YAML(object)
 	if err != nil {
 		return postbuild.Result{}, nil, err
@@ -95,7 +96,7 @@ func (f finishing) substituted(s *postbuild.Substitution, object []byte) (postbu
 }
 
 // firstField substitutes each string on its own, to find the one that causes a fault.
-func (f finishing) firstField(object []byte, faulty func(postbuild.Result, error) bool) (first string) {
+func (f postBuild) firstField(object []byte, faulty func(postbuild.Result, error) bool) (first string) {
 	trial := f.variables.Substitution
 	eachScalar(gjson.ParseBytes(object), "", func(field string, value gjson.Result) {
 		if first == "" && strings.Contains(value.Str, "${") {

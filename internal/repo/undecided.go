@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
 	"github.com/helmlatch/helmlatch/policy"
 )
@@ -48,7 +49,7 @@ func decisiveFields() []string {
 
 // undecided returns a finding for the first unresolved variable in each field
 // that bears on the object's name, dependencies or version.
-func undecided(o Object) (problems []policy.Finding) {
+func undecided(o *inventory.Object) (problems []policy.Finding) {
 	if !bytes.Contains(o.JSON, []byte("${")) || refOf(o) == (graph.Ref{}) {
 		return nil
 	}
@@ -68,17 +69,17 @@ func fieldName(field string) string {
 	return jsonpointer.Unescape(strings.ReplaceAll(field[1:], "/", "."))
 }
 
-func variableProblem(o Object, field, variable string) policy.Finding {
+func variableProblem(o *inventory.Object, field, variable string) policy.Finding {
 	name := fieldName(field)
 	if variable == encrypted {
-		return o.problem(field, policy.IncompleteInput, fmt.Sprintf("%s of %s %s is encrypted", name, o.Kind, o.id()), build.EncryptedFix)
+		return findingAt(o, field, policy.IncompleteInput, fmt.Sprintf("%s of %s %s is encrypted", name, o.Kind, o.ID()), build.EncryptedFix)
 	}
 	inputs := graph.Variables(variable)
-	fix := cmp.Or(o.variableFix, fmt.Sprintf("pass --var %s=VALUE or add to .helmlatch.yaml `vars: {%[1]s: VALUE}`", append(inputs, "NAME")[0]))
-	if o.final {
-		return o.problem(field, policy.BuildFailed, fmt.Sprintf("%s of %s %s keeps the text %s, which Flux does not substitute", name, o.Kind, o.id(), variable), fix)
+	fix := cmp.Or(o.VariableFix, fmt.Sprintf("pass --var %s=VALUE or add to .helmlatch.yaml `vars: {%[1]s: VALUE}`", append(inputs, "NAME")[0]))
+	if o.Final {
+		return findingAt(o, field, policy.BuildFailed, fmt.Sprintf("%s of %s %s keeps the text %s, which Flux does not substitute", name, o.Kind, o.ID(), variable), fix)
 	}
-	p := o.problem(field, policy.IncompleteInput, fmt.Sprintf("%s of %s %s depends on %s, whose value is not known here", name, o.Kind, o.id(), variable), fix)
+	p := findingAt(o, field, policy.IncompleteInput, fmt.Sprintf("%s of %s %s depends on %s, whose value is not known here", name, o.Kind, o.ID(), variable), fix)
 	p.Lacks = inputs
 	return p
 }
@@ -106,7 +107,7 @@ func eachVariable(value gjson.Result, field string, found func(field, variable s
 }
 
 // differs returns the first decisive field in which two copies of an object differ.
-func differs(a, b Object) (field string, found bool) {
+func differs(a, b *inventory.Object) (field string, found bool) {
 	if bytes.Equal(a.JSON, b.JSON) || refOf(a) == (graph.Ref{}) {
 		return "", false
 	}

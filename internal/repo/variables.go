@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-openapi/jsonpointer"
 
-	"github.com/helmlatch/helmlatch/internal/repo/build"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/repo/postbuild"
 	"github.com/helmlatch/helmlatch/policy"
 )
@@ -19,45 +19,53 @@ type variables struct {
 	postbuild.Substitution
 	// complete is set if Flux loads these variables and no others.
 	complete bool
-	strict   strictness
+	// strict says whether a variable that is not set fails the build.
+	strict inventory.Answer
 	// invalid has a finding for each name that Flux refuses.
 	invalid []policy.Finding
 }
 
-// finishing gathers a Kustomization's variables from the objects known so far.
-func (w *walk) finishing(s *step) finishing {
-	o, p := s.object, s.spec.PostBuild
-	f := finishing{cache: w.Cache, applier: o, namespace: w.Namespace, metadata: s.spec.CommonMetadata, certain: w.isWholeCluster()}
-	f.hidden = w.Secrets
-	// The applier's patches, prefixes and namespace go into its objects. Its variables are followed one by one.
-	if len(o.secrets) > 0 {
-		spec := strings.Replace(valueAt(o.JSON, "/spec").Raw, valueAt(o.JSON, "/spec/postBuild").Raw, "", 1)
-		f.secrets = slices.DeleteFunc(slices.Clone(o.secrets), func(value string) bool { return !carries(spec, []string{value}) })
+// plain returns the postBuild of a step that substitutes nothing.
+func (b builder) plain(s *step) postBuild {
+	return postBuild{
+		cache: b.Cache, hidden: b.Secrets, namespace: b.Namespace, certain: b.sources.isWholeCluster(),
+		applier: s.object, remote: s.target != s.home, metadata: s.spec.CommonMetadata,
 	}
-	f.final = f.certain && (o.final || !bytes.Contains(o.JSON, []byte("${")))
+}
+
+// postBuild gathers a Kustomization's variables from the objects known so far.
+func (b builder) postBuild(s *step) postBuild {
+	o, p := s.object, s.spec.PostBuild
+	f := b.plain(s)
+	// The applier's patches, prefixes and namespace go into its objects. Its variables are followed one by one.
+	if len(o.Secrets) > 0 {
+		spec := strings.Replace(valueAt(o.JSON, "/spec").Raw, valueAt(o.JSON, "/spec/postBuild").Raw, "", 1)
+		f.secrets = slices.DeleteFunc(slices.Clone(o.Secrets), func(value string) bool { return !carries(spec, []string{value}) })
+	}
+	f.final = f.certain && (o.Final || !bytes.Contains(o.JSON, []byte("${")))
 	if p == nil {
-		f.variableFix = fmt.Sprintf("Kustomization %s has no spec.postBuild, so Flux substitutes nothing: add one", o.id())
+		f.variableFix = fmt.Sprintf("Kustomization %s has no spec.postBuild, so Flux substitutes nothing: add one", o.ID())
 		return f
 	}
 	v := &variables{complete: f.final}
 	v.Secret = map[string]bool{}
 	for _, from := range p.SubstituteFrom {
-		complete := s.home.entries(objectKey{from.Kind, o.Namespace, from.Name}, 0, func(e entry) {
+		complete := s.home.entries(named(from.Kind, o.Namespace, from.Name), 0, func(e entry) {
 			v.define(o, e.name, e.text, e.from.Locate, "/"+e.field+"/")
-			v.Secret[e.name] = from.Kind == "Secret" || carries(e.text, e.from.secrets)
+			v.Secret[e.name] = from.Kind == "Secret" || carries(e.text, e.from.Secrets)
 		})
 		v.complete = v.complete && complete
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Substitute)) {
 		v.define(o, name, p.Substitute[name], o.Locate, "/spec/postBuild/substitute/")
-		v.Secret[name] = carries(p.Substitute[name], o.secrets)
+		v.Secret[name] = carries(p.Substitute[name], o.Secrets)
 	}
 	loaded := len(v.Values) > 0 || p.SubstituteStrategy == "Always"
-	if !loaded && (len(p.SubstituteFrom) == 0 || v.complete && len(w.Vars) == 0) {
-		f.variableFix = fmt.Sprintf("the spec.postBuild of Kustomization %s loads no variable, so Flux substitutes nothing, defaults included: add a variable", o.id())
+	if !loaded && (len(p.SubstituteFrom) == 0 || v.complete && len(b.Vars) == 0) {
+		f.variableFix = fmt.Sprintf("the spec.postBuild of Kustomization %s loads no variable, so Flux substitutes nothing, defaults included: add a variable", o.ID())
 		return f
 	}
-	for name, value := range w.Vars {
+	for name, value := range b.Vars {
 		if own, set := v.Values[name]; !set || postbuild.IsEncrypted(own) || own == encrypted {
 			v.set(name, value)
 		}
@@ -66,21 +74,24 @@ func (w *walk) finishing(s *step) finishing {
 		f.final = f.final && !strings.Contains(value, "${")
 	}
 	if f.variables = v; v.complete {
-		v.strict = w.strictness(s.home)
-		v.UnsetIsEmpty = v.strict == lenient
+		v.strict = s.home.installed().Gate("StrictPostBuildSubstitutions", "2.9")
+		if b.StrictSubstitution != nil {
+			v.strict = inventory.AnswerOf(*b.StrictSubstitution)
+		}
+		v.UnsetIsEmpty = v.strict == inventory.No
 	}
 	return f
 }
 
-// inputs returns text that changes whenever the result of finishing may.
-func (f finishing) inputs() string {
+// inputs returns text that changes whenever the result of postBuild may.
+func (f postBuild) inputs() string {
 	if v := f.variables; v != nil {
 		return fmt.Sprintf("%v %v %v %v %q", f.certain, f.final, v.complete, v.strict, v.Values)
 	}
 	return fmt.Sprint(f.certain, f.final)
 }
 
-func (v *variables) define(user Object, name, value string, locate build.Locator, parent string) {
+func (v *variables) define(user *inventory.Object, name, value string, locate inventory.Locator, parent string) {
 	v.set(name, value)
 	switch {
 	case name == "" || strings.Contains(name, "${") || postbuild.IsEncrypted(value) && postbuild.IsName(name):

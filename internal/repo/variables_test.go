@@ -11,7 +11,7 @@ import (
 )
 
 // load renders the cluster clusters/prod of an archive.
-func load(t *testing.T, files string, o repo.Options) repo.Cluster {
+func load(t *testing.T, files string, o repo.Options) *repo.Cluster {
 	t.Helper()
 	t.Chdir(extract(t, txtar.Parse([]byte(files)), ""))
 	clusters, err := repo.Load(t.Context(), []string{"clusters/prod"}, o)

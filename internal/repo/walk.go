@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/lib/parallel"
-	"github.com/helmlatch/helmlatch/internal/repo/layout"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -24,20 +24,13 @@ const (
 // whenever its inputs have changed, until nothing does.
 type walk struct {
 	*loader
-	seed      *seed
-	bootstrap *batch
-	// self is the Kustomization that applies the entry point, once found.
-	self *step
-	// operator is what the Flux Operator creates to apply it, if it does.
-	operator operatorSync
-
-	results   map[stepKey]result
-	artifacts map[string]source
-	state     *state
+	seed    *seed
+	start   *start
+	sources *sources
+	results map[stepKey]result
+	state   *state
 	// charted is set once the walk takes in the charts.
 	charted bool
-	// asked has the sources that were looked for.
-	asked map[layout.Source][]string
 }
 
 // job is the work of one step. It gives the same batch for the same inputs.
@@ -54,22 +47,20 @@ type result struct {
 // follow renders all that a seed leads to.
 func (l *loader) follow(ctx context.Context, s *seed) (*walk, error) {
 	l.place(s)
-	finish := finishing{cache: l.Cache, namespace: l.Namespace, hidden: l.Secrets}
+	finish := postBuild{cache: l.Cache, namespace: l.Namespace, hidden: l.Secrets}
 	if len(l.Vars) > 0 {
 		finish.variables = &variables{}
 		for name, value := range l.Vars {
 			finish.variables.set(name, value)
 		}
 	}
-	w := &walk{
-		loader: l, seed: s, bootstrap: finish.batch(s.built), asked: map[layout.Source][]string{},
-		results: map[stepKey]result{}, artifacts: map[string]source{},
-	}
+	w := &walk{loader: l, seed: s, start: &start{workspace: l.workspace, seed: s, batch: finish.batch(s.built)}, results: map[stepKey]result{}}
+	w.sources = &sources{start: w.start, asked: map[flux.SourceRef][]string{}, artifacts: map[string]source{}}
 	return w, w.run(ctx)
 }
 
 // finish appends the walk's clusters. Only now does it render charts, since a walk that is dropped must fetch none.
-func (w *walk) finish(ctx context.Context, clusters []Cluster) ([]Cluster, error) {
+func (w *walk) finish(ctx context.Context, clusters []*Cluster) ([]*Cluster, error) {
 	// A walk that was abandoned has steps left to render.
 	if w.Charts != nil && len(w.state.steps) <= maxSteps {
 		if stale, _ := w.stale(); len(stale) == 0 {
@@ -100,7 +91,7 @@ func (w *walk) run(ctx context.Context) error {
 				continue
 			}
 			changed.batch.report(chartProblem(changed.object, "/metadata/name",
-				fmt.Sprintf("the chart of %s never settles: what it renders keeps changing its own values or APIs", changed.object.id()), ""))
+				fmt.Sprintf("the chart of %s never settles: what it renders keeps changing its own values or APIs", changed.object.ID()), ""))
 			return nil
 		}
 		if round >= maxRounds {
@@ -117,35 +108,37 @@ func (w *walk) run(ctx context.Context) error {
 	}
 }
 
+// collect applies the batches, and finds what applies the entry point.
+func (w *walk) collect() *state {
+	st := gather(w.start, w.results, w.charted)
+	if w.start.self == nil {
+		w.start.findSelf(st.steps)
+	}
+	if (w.start.self == nil || w.start.operator.inputs != "") && w.start.followOperator(st.scopes[0]) {
+		return gather(w.start, w.results, w.charted)
+	}
+	return st
+}
+
 // abandon says at which step the walk gave up, and why.
 func (s *step) abandon(field, reason, fix string) {
-	s.batch.report(s.object.problem(field, policy.BuildFailed, fmt.Sprintf("%s %s %s", s.object.Kind, s.object.id(), reason), fix))
+	s.batch.report(findingAt(s.object, field, policy.BuildFailed, fmt.Sprintf("%s %s %s", s.object.Kind, s.object.ID(), reason), fix))
 }
 
 // stale returns the steps whose inputs have changed since they were rendered.
 func (w *walk) stale() (steps []*step, jobs []job) {
 	for _, s := range w.state.steps {
-		j := w.job(s)
+		j := builder{&w.Options, w.sources}.job(s)
 		if w.results[s.key].inputs == j.inputs {
 			continue
 		}
 		// It may patch all the others, so building them first would be wasted.
-		if w.self != nil && s.key == w.self.key && w.results[s.key].batch == nil {
+		if w.start.isSelf(s) && w.results[s.key].batch == nil {
 			return []*step{s}, []job{j}
 		}
 		steps, jobs = append(steps, s), append(jobs, j)
 	}
 	return steps, jobs
-}
-
-func (w *walk) job(s *step) job {
-	switch o := s.object; {
-	case s.depth > maxDepth:
-		return refusal(o, "", policy.BuildFailed, fmt.Sprintf("%s %s is nested deeper than the limit of %d levels", o.Kind, o.id(), maxDepth), "")
-	case o.Kind == "ResourceSet":
-		return w.resourceSetJob(s)
-	}
-	return w.kustomizationJob(s)
 }
 
 func (w *walk) runAll(ctx context.Context, jobs []job) ([]*batch, error) {
@@ -165,8 +158,8 @@ func (w *walk) runAll(ctx context.Context, jobs []job) ([]*batch, error) {
 	return batches, nil
 }
 
-// files returns the files and folders on disk that the walk has built.
-func (w *walk) files() map[string]bool { return filesOf(w.state.applied) }
+// files returns the files and folders on disk that were built.
+func (st *state) files() map[string]bool { return filesOf(st.applied) }
 
 func filesOf(batches []applied) map[string]bool {
 	files := map[string]bool{}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/lib/confine"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
@@ -20,9 +21,10 @@ type workspace struct {
 	absolute bool
 	bounds   layout.Bounds
 	root     string
-	sources  map[layout.Source]string
-	edited   map[string][]byte
-	opened   map[artifactKey]*artifact.Node
+	// given has the folders that the user gave for sources.
+	given  map[flux.SourceRef]string
+	edited map[string][]byte
+	opened map[artifactKey]*artifact.Node
 }
 
 func newWorkspace(args []string, o Options) (*workspace, error) {
@@ -32,7 +34,7 @@ func newWorkspace(args []string, o Options) (*workspace, error) {
 	}
 	w := &workspace{
 		cwd: withoutLinks(cwd), absolute: slices.ContainsFunc(args, filepath.IsAbs), edited: o.Edited,
-		sources: map[layout.Source]string{}, opened: map[artifactKey]*artifact.Node{},
+		given: map[flux.SourceRef]string{}, opened: map[artifactKey]*artifact.Node{},
 	}
 	if o.Checkout != "" && o.Export != "" {
 		w.checkout, w.bounds.Export = w.real(o.Checkout), w.real(o.Export)
@@ -56,7 +58,7 @@ func newWorkspace(args []string, o Options) (*workspace, error) {
 		if entries, _ := os.ReadDir(disk); len(entries) == 0 {
 			disk = w.real(dir)
 		}
-		w.sources[source] = disk
+		w.given[source] = disk
 	}
 	return w, nil
 }

@@ -11,7 +11,6 @@ import (
 	"log"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -89,10 +88,10 @@ func (b *bench) scratchCheckout(ctx context.Context) (string, error) {
 }
 
 // changeOneLine adds a comment to the file of a release, so that each build which reads it must run again.
-func changeOneLine(clusters []repo.Cluster) error {
+func changeOneLine(clusters []*repo.Cluster) error {
 	for _, c := range clusters {
-		if i := slices.IndexFunc(c.Objects, func(o repo.Object) bool { return o.Kind == "HelmRelease" }); i >= 0 {
-			file := c.Objects[i].Locate("/kind").File
+		if releases := c.Graph.Releases(); len(releases) > 0 {
+			file := c.Inventory.Get(releases[0].Ref()).Locate("/kind").File
 			text, err := os.ReadFile(file)
 			return errors.Join(err, os.WriteFile(file, append(text, "\n# changed\n"...), 0o600))
 		}
@@ -103,9 +102,9 @@ func changeOneLine(clusters []repo.Cluster) error {
 // kustomizationFolders returns the folder of each Kustomization of each cluster. To
 // the baseline's gain, it leaves out those that kustomize cannot build alone: with
 // no kustomization.yaml, or with a part that lies outside the repository.
-func kustomizationFolders(clusters []repo.Cluster, entry string) (folders []string) {
+func kustomizationFolders(clusters []*repo.Cluster, entry string) (folders []string) {
 	for _, c := range clusters {
-		for _, o := range c.Objects {
+		for o := range c.Inventory.Manifests() {
 			var k struct{ Spec struct{ Path string } }
 			if o.Kind != "Kustomization" || json.Unmarshal(o.JSON, &k) != nil {
 				continue

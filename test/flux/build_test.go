@@ -82,10 +82,10 @@ func builtReleases(t *testing.T, dir string, o files.Options) (releases []helmv2
 	t.Helper()
 	clusters, err := files.Load(t.Context(), []string{dir}, o)
 	testenv.Must(t, err)
-	for _, object := range clusters[0].Objects {
+	for object := range clusters[0].Inventory.Manifests() {
 		if object.Kind == helmv2.HelmReleaseKind {
 			var release helmv2.HelmRelease
-			testenv.Must(t, json.Unmarshal(object.WithValues(), &release))
+			testenv.Must(t, json.Unmarshal(object.Whole(), &release))
 			releases = append(releases, release)
 		}
 	}

@@ -5,13 +5,13 @@ import (
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/repo/config"
-	"github.com/helmlatch/helmlatch/internal/repo/load"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
 // accept drops the incomplete-input findings that the owner has accepted, and tells how to accept each of the others.
-func accept(file *config.File, c *load.Cluster, found []policy.Finding) (kept []policy.Finding) {
+func accept(file *config.File, c *repo.Cluster, found []policy.Finding) (kept []policy.Finding) {
 	if file == nil {
 		return found
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/command/check/report"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
-	"github.com/helmlatch/helmlatch/internal/repo/load"
+	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -17,19 +17,19 @@ import (
 const mostRelated = 10
 
 // change is the step from a cluster's base to the cluster.
-type change struct{ base, now *load.Cluster }
+type change struct{ base, now *repo.Cluster }
 
 // point moves a finding to the place that the change touched, and lists its
 // other places as related. One with no such place stays where it is.
 func (c change) point(reported *report.Finding, f policy.Finding) {
-	if c.now.Manifests[f.Object] == nil || f.Position.File != "" {
+	if c.now.Inventory.Get(f.Object) == nil || f.Position.File != "" {
 		return
 	}
 	places := slices.Concat([]policy.Place{{Object: f.Object, Field: f.Field}}, f.Causes, c.renamed(f.Related))
 	var locations []report.Location
 	primary, shown := -1, map[graph.Ref]bool{}
 	for _, place := range places {
-		m := c.now.Manifests[place.Object]
+		m := c.now.Inventory.Get(place.Object)
 		if m == nil || place.Field == "" && len(locations) > 0 {
 			continue
 		}
@@ -60,7 +60,7 @@ func (c change) point(reported *report.Finding, f policy.Finding) {
 // touched reports whether the change touched a place. It narrows the place's
 // pointer down to the first field that differs.
 func (c change) touched(place policy.Place) (pointer string, touched bool) {
-	before := c.base.Manifests[place.Object]
+	before := c.base.Inventory.Get(place.Object)
 	// An entry can move within its list, and may stand in the YAML of an annotation.
 	if d, ok := entryAt(c.now, place); ok {
 		return place.Field, !slices.ContainsFunc(c.base.Graph.Dependencies(place.Object), func(old graph.Edge) bool {
@@ -68,7 +68,7 @@ func (c change) touched(place policy.Place) (pointer string, touched bool) {
 			return old.ID == d.ID && (sameRange || !strings.HasSuffix(place.Field, "/version"))
 		})
 	}
-	now := field.At(c.now.Manifests[place.Object].JSON, place.Field)
+	now := field.At(c.now.Inventory.Get(place.Object).JSON, place.Field)
 	if before == nil {
 		return place.Field, now.Exists()
 	}
@@ -77,10 +77,10 @@ func (c change) touched(place policy.Place) (pointer string, touched bool) {
 
 func (c change) has(place policy.Place) bool {
 	_, isEntry := entryAt(c.now, place)
-	return isEntry || field.At(c.now.Manifests[place.Object].JSON, place.Field).Exists()
+	return isEntry || field.At(c.now.Inventory.Get(place.Object).JSON, place.Field).Exists()
 }
 
-func entryAt(c *load.Cluster, place policy.Place) (graph.Edge, bool) {
+func entryAt(c *repo.Cluster, place policy.Place) (graph.Edge, bool) {
 	for _, d := range c.Graph.Dependencies(place.Object) {
 		if strings.HasPrefix(place.Field+"/", d.Field+"/") {
 			return d, true
@@ -117,7 +117,7 @@ func (c change) renamed(ids []graph.ID) (places []policy.Place) {
 	for _, id := range ids {
 		for _, kind := range []graph.Kind{graph.KindRelease, graph.KindKustomization} {
 			gone := graph.Ref{Kind: kind, ID: id}
-			if c.base.Manifests[gone] != nil && c.now.Manifests[gone] == nil {
+			if c.base.Inventory.Get(gone) != nil && c.now.Inventory.Get(gone) == nil {
 				places = append(places, c.successors(gone)...)
 			}
 		}
@@ -126,15 +126,15 @@ func (c change) renamed(ids []graph.ID) (places []policy.Place) {
 }
 
 func (c change) successors(gone graph.Ref) (places []policy.Place) {
-	spec := field.At(c.base.Manifests[gone].JSON, "/spec")
-	for _, o := range c.now.Objects {
-		if o.Ref.Kind != gone.Kind || c.base.Manifests[o.Ref] != nil {
+	spec := field.At(c.base.Inventory.Get(gone).JSON, "/spec")
+	for _, o := range c.now.Graph.Objects() {
+		if o.Ref().Kind != gone.Kind || c.base.Inventory.Get(o.Ref()) != nil {
 			continue
 		}
-		if o.Ref.Name == gone.Name {
-			places = append(places, policy.Place{Object: o.Ref, Field: "/metadata/namespace"})
-		} else if _, differs := firstDifference(spec, field.At(c.now.Manifests[o.Ref].JSON, "/spec"), ""); !differs {
-			places = append(places, policy.Place{Object: o.Ref, Field: "/metadata/name"})
+		if o.Ref().Name == gone.Name {
+			places = append(places, policy.Place{Object: o.Ref(), Field: "/metadata/namespace"})
+		} else if _, differs := firstDifference(spec, field.At(c.now.Inventory.Get(o.Ref()).JSON, "/spec"), ""); !differs {
+			places = append(places, policy.Place{Object: o.Ref(), Field: "/metadata/name"})
 		}
 	}
 	return places

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/helmlatch/helmlatch/internal/command/check/report"
+	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/repo/config"
 	"github.com/helmlatch/helmlatch/internal/repo/coverage"
-	"github.com/helmlatch/helmlatch/internal/repo/load"
 )
 
 // Coverage is which HelmRelease files of the input some cluster reached. Its paths are absolute.
@@ -26,7 +26,7 @@ type Coverage struct {
 }
 
 // Cover searches the folders among paths. With coverage.ErrTooMany, the result is partial.
-func Cover(ctx context.Context, file *config.File, paths []string, clusters []*load.Cluster) (*Coverage, error) {
+func Cover(ctx context.Context, file *config.File, paths []string, clusters []*repo.Cluster) (*Coverage, error) {
 	c := &Coverage{config: file, reached: map[string]bool{}}
 	var dirs []string
 	for _, path := range paths {

@@ -11,17 +11,17 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/command/check/report"
 	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/repo/config"
-	"github.com/helmlatch/helmlatch/internal/repo/load"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
 // Options holds what a cluster is judged with, beside its own objects.
 type Options struct {
 	// Base is the cluster before a change. With it, only new findings are reported.
-	Base *load.Cluster
+	Base *repo.Cluster
 	// Live is a running cluster on top of which the manifests are judged.
-	Live     *load.Cluster
+	Live     *repo.Cluster
 	Policies []*policy.Policy
 	Now      time.Time
 	// Config, if set, has the incomplete input that is accepted.
@@ -29,7 +29,7 @@ type Options struct {
 }
 
 // Judge runs the rules, and returns the findings in the order of their files.
-func Judge(c *load.Cluster, o Options) (report.Cluster, []report.Finding) {
+func Judge(c *repo.Cluster, o Options) (report.Cluster, []report.Finding) {
 	in := policy.Input{
 		Graph: c.Graph, Policies: slices.Concat(c.Policies, o.Policies), NamespaceLabels: c.NamespaceLabels,
 		Now: o.Now, Stored: c.Stored, Incomplete: !c.Complete(), OnlyNamespace: c.OnlyNamespace,
@@ -64,13 +64,13 @@ func Judge(c *load.Cluster, o Options) (report.Cluster, []report.Finding) {
 		if position.File == "" && o.Base != nil && f.Object.Kind == flux.KindPolicy { // It was deleted.
 			position = locate(o.Base, f)
 		}
-		if m := c.Manifests[f.Object]; m != nil && f.Rule == "invalid-field" {
-			if message, fix := m.Retyped(f.Field); message != "" {
+		if m := c.Inventory.Get(f.Object); m != nil && f.Rule == "invalid-field" {
+			if message, fix := repo.Retyped(m, f.Field); message != "" {
 				f.Message, f.Fix = message, fix
 			}
 		}
-		if m := c.Manifests[f.Object]; m != nil && m.RenderedBy.Name != "" {
-			f.Message = fmt.Sprintf("in the chart of %s: %s", m.RenderedBy, f.Message)
+		if m := c.Inventory.Get(f.Object); m != nil && m.Owner.Kind == graph.KindRelease {
+			f.Message = fmt.Sprintf("in the chart of %s: %s", m.Owner.ID, f.Message)
 		}
 		findings[i] = report.Finding{
 			Rule: f.Rule, Severity: string(f.Severity), Cluster: c.Path, Kind: string(f.Object.Kind), Object: f.Object.ID.String(),
@@ -105,7 +105,7 @@ func locationOf(p graph.Position) report.Location {
 
 // withoutEchoes drops the warnings of rules about a variable of a release for
 // which rendering, which knows why it is unresolved, has reported one.
-func withoutEchoes(c *load.Cluster, found []policy.Finding) []policy.Finding {
+func withoutEchoes(c *repo.Cluster, found []policy.Finding) []policy.Finding {
 	reported := map[graph.Ref]bool{}
 	for _, f := range found {
 		if f.Position.File != "" {
@@ -145,12 +145,18 @@ func newProblems(problems, base []policy.Finding) []policy.Finding {
 
 // locate points at the finding's field or, if its object is a live one, at the
 // manifest that has a part in the fault.
-func locate(c *load.Cluster, f policy.Finding) graph.Position {
-	if m := c.Manifests[f.Object]; m != nil {
+func locate(c *repo.Cluster, f policy.Finding) graph.Position {
+	if m := c.Inventory.Get(f.Object); m != nil {
 		return m.Locate(cmp.Or(f.Field, "/metadata/name"))
 	}
+	// A finding names a custom resource without its API group.
+	for _, m := range c.Inventory.Namesakes(f.Object) {
+		if !m.Unmanaged {
+			return m.Locate(cmp.Or(f.Field, "/metadata/name"))
+		}
+	}
 	for i, id := range f.Related {
-		m := c.Manifests[graph.Ref{Kind: graph.KindRelease, ID: id}]
+		m := c.Inventory.Get(graph.Ref{Kind: graph.KindRelease, ID: id})
 		if m == nil {
 			continue
 		}

@@ -14,18 +14,18 @@ import (
 	"github.com/helmlatch/helmlatch/internal/cluster"
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
-	"github.com/helmlatch/helmlatch/internal/repo/load"
+	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
 // LoadLive reads a running cluster, which reports call name. It only reads. Where
 // that is forbidden and namespace is set, it reads that namespace alone.
-func LoadLive(ctx context.Context, config *rest.Config, name, namespace string) (*load.Cluster, error) {
+func LoadLive(ctx context.Context, config *rest.Config, name, namespace string) (*repo.Cluster, error) {
 	client, err := cluster.NewClient(config)
 	if err != nil {
 		return nil, err
 	}
-	c := &load.Cluster{Path: name, Stored: true}
+	c := &repo.Cluster{Path: name, Stored: true}
 	state, err := cluster.Load(ctx, client, "")
 	if apierrors.IsForbidden(err) && namespace == "" {
 		return nil, fmt.Errorf("%w; -n reads one namespace", err)
@@ -52,16 +52,16 @@ func policyProblems(state *cluster.State) (problems []policy.Finding) {
 				add(" has a part that takes no effect: %s", part)
 			}
 		case o.InForce == nil:
-			add(" is not valid, so it was not applied: %v", load.FaultsOf(o.Err)[0])
+			add(" is not valid, so it was not applied: %v", repo.FaultsOf(o.Err)[0])
 		default:
-			add(" is not valid, so its last valid version was applied: %v", load.FaultsOf(o.Err)[0])
+			add(" is not valid, so its last valid version was applied: %v", repo.FaultsOf(o.Err)[0])
 		}
 	}
 	return problems
 }
 
 // unseen says what of a cluster could not be read.
-func unseen(c *load.Cluster, unlisted []graph.Kind) (problems []policy.Finding) {
+func unseen(c *repo.Cluster, unlisted []graph.Kind) (problems []policy.Finding) {
 	const shown = 10
 	where := "in all namespaces"
 	if c.OnlyNamespace != "" {
@@ -87,7 +87,7 @@ func unseen(c *load.Cluster, unlisted []graph.Kind) (problems []policy.Finding) 
 }
 
 // foreignTargets returns what the objects of the one namespace refer to in others, sorted.
-func foreignTargets(c *load.Cluster) []string {
+func foreignTargets(c *repo.Cluster) []string {
 	targets := map[string]bool{}
 	for o := range c.Graph.All() {
 		for e := range o.Common().Edges() {

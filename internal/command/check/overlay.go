@@ -5,13 +5,13 @@ import (
 	"slices"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/repo/load"
+	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
 // checkOver judges the manifests as they would stand in a live cluster. It
 // leaves out the faults that the cluster has already among its other objects.
-func checkOver(c, live, base *load.Cluster, in policy.Input) []policy.Finding {
+func checkOver(c, live, base *repo.Cluster, in policy.Input) []policy.Finding {
 	in.Graph, in.OnlyNamespace = overlay(live.Graph, c.Graph), live.OnlyNamespace
 	if base != nil {
 		in.Base = overlay(live.Graph, base.Graph)
@@ -34,17 +34,17 @@ func checkOver(c, live, base *load.Cluster, in policy.Input) []policy.Finding {
 	}
 	return slices.DeleteFunc(policy.Check(in), func(f policy.Finding) bool {
 		ours := func(id graph.ID) bool { return c.Graph.Release(id) != nil }
-		return existing[f.Key()] && c.Manifests[f.Object] == nil && !slices.ContainsFunc(f.Related, ours)
+		return existing[f.Key()] && c.Inventory.Get(f.Object) == nil && !slices.ContainsFunc(f.Related, ours)
 	})
 }
 
-func unreplacedPolicies(c, live *load.Cluster) []*policy.Policy {
+func unreplacedPolicies(c, live *repo.Cluster) []*policy.Policy {
 	return slices.DeleteFunc(slices.Clone(live.Policies), func(p *policy.Policy) bool { return policyNamed(c, p.Name()) != nil })
 }
 
 // unrepaired returns the problems of the live objects that no manifest replaces.
-func unrepaired(c, live *load.Cluster) []policy.Finding {
-	return slices.DeleteFunc(slices.Clone(live.Problems), func(p policy.Finding) bool { return c.Manifests[p.Object] != nil })
+func unrepaired(c, live *repo.Cluster) []policy.Finding {
+	return slices.DeleteFunc(slices.Clone(live.Problems), func(p policy.Finding) bool { return c.Inventory.Get(p.Object) != nil })
 }
 
 // merged returns what is known of a live cluster and of its manifests, which may be nil, together.

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/repo"
-	"github.com/helmlatch/helmlatch/internal/repo/load"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -14,11 +14,11 @@ import (
 // of the remote objects end in @namespace/secret, which keeps them apart.
 type joined struct {
 	graph     *graph.Graph
-	manifests map[graph.Ref]*repo.Object
+	manifests map[graph.Ref]*inventory.Object
 }
 
-func join(c *load.Cluster) joined {
-	j := joined{graph.New(), map[graph.Ref]*repo.Object{}}
+func join(c *repo.Cluster) joined {
+	j := joined{graph.New(), map[graph.Ref]*inventory.Object{}}
 	j.add(c, c.Path)
 	if s := c.Graph.Surroundings(); s != nil {
 		j.graph.SetSurroundings(&graph.Surroundings{ByHand: s.ByHand})
@@ -26,10 +26,10 @@ func join(c *load.Cluster) joined {
 	return j
 }
 
-func (j joined) add(c *load.Cluster, entry string) {
+func (j joined) add(c *repo.Cluster, entry string) {
 	in := suffix(strings.TrimPrefix(c.Path, entry))
-	for ref, m := range c.Manifests {
-		j.manifests[in.ref(ref)] = m
+	for m := range c.Inventory.Manifests() {
+		j.manifests[in.ref(m.Ref())] = m
 	}
 	for _, r := range c.Graph.Releases() {
 		moved := &graph.Release{Node: in.node(r.Node)}
@@ -104,7 +104,7 @@ func (s suffix) node(n graph.Node) graph.Node {
 
 // crossingDeadlocks returns the wait loops that pass through a kubeConfig, which
 // no one cluster's graph shows, and the manifests under the names that they use.
-func crossingDeadlocks(c, base *load.Cluster, in policy.Input) ([]policy.Finding, map[graph.Ref]*repo.Object) {
+func crossingDeadlocks(c, base *repo.Cluster, in policy.Input) ([]policy.Finding, map[graph.Ref]*inventory.Object) {
 	if c.Home != nil || len(c.Remotes) == 0 {
 		return nil, nil
 	}

@@ -8,13 +8,13 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
-	"github.com/helmlatch/helmlatch/internal/repo/load"
+	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
 // undecidedSelectors returns a Problem for each policy that selects by the
 // labels of a Namespace that is not known.
-func undecidedSelectors(c *load.Cluster, o Options) (problems []policy.Finding) {
+func undecidedSelectors(c *repo.Cluster, o Options) (problems []policy.Finding) {
 	const shown = 3
 	if c.Stored {
 		return nil
@@ -46,7 +46,7 @@ func undecidedSelectors(c *load.Cluster, o Options) (problems []policy.Finding) 
 		if o.Live != nil {
 			problem.Fix = "add the Namespaces to the manifests: the cluster lacks them too"
 		}
-		if m := c.Manifests[problem.Object]; m != nil && slices.Contains(c.Policies, p) {
+		if m := c.Inventory.Get(problem.Object); m != nil && slices.Contains(c.Policies, p) {
 			problem.Position = m.Locate("/spec/match/namespaceSelector")
 		}
 		problems = append(problems, problem)
@@ -54,7 +54,7 @@ func undecidedSelectors(c *load.Cluster, o Options) (problems []policy.Finding) 
 	return problems
 }
 
-func unknownNamespaces(c *load.Cluster, p *policy.Policy, live *load.Cluster) map[string]bool {
+func unknownNamespaces(c *repo.Cluster, p *policy.Policy, live *repo.Cluster) map[string]bool {
 	if p == nil {
 		return nil
 	}
@@ -67,12 +67,12 @@ func unknownNamespaces(c *load.Cluster, p *policy.Policy, live *load.Cluster) ma
 	return unknown
 }
 
-func hasNamespace(c *load.Cluster, name string) bool {
+func hasNamespace(c *repo.Cluster, name string) bool {
 	_, has := c.NamespaceLabels[name]
 	return has
 }
 
-func policyNamed(c *load.Cluster, name string) *policy.Policy {
+func policyNamed(c *repo.Cluster, name string) *policy.Policy {
 	if i := slices.IndexFunc(c.Policies, func(p *policy.Policy) bool { return p.Name() == name }); i >= 0 {
 		return c.Policies[i]
 	}

@@ -54,10 +54,10 @@ func verdicts(t *testing.T, cache *build.Cache) (lines []string) {
 	o := repo.Options{Cache: cache}
 	rendered, err := repo.Load(t.Context(), nil, o)
 	testenv.Must(t, err)
-	now := load.Decode(rendered)
+	now := rendered
 	before, err := load.Base(t.Context(), "HEAD~1", nil, o, nil)
 	testenv.Must(t, err)
-	judge := func(c, base *load.Cluster) {
+	judge := func(c, base *repo.Cluster) {
 		summary, findings := check.Judge(c, check.Options{Base: base})
 		lines = append(lines, fmt.Sprintf("%#v", summary))
 		for _, f := range findings {
@@ -66,12 +66,12 @@ func verdicts(t *testing.T, cache *build.Cache) (lines []string) {
 	}
 	for _, c := range slices.Concat(now, before) {
 		judge(c, nil)
-		for _, object := range c.Objects {
-			lines = append(lines, fmt.Sprintf("%s %#v", c.WholeSpec(object.Ref), c.Locate(object.Ref, "/spec/dependsOn/0/name")))
+		for object := range c.Inventory.Manifests() {
+			lines = append(lines, fmt.Sprintf("%s %#v", object.Whole(), object.Locate("/spec/dependsOn/0/name")))
 		}
 	}
 	for _, c := range now {
-		base, _ := c.BaseOf(now, before)
+		base, _ := load.BaseOf(c, now, before)
 		judge(c, base)
 	}
 	return lines

@@ -6,15 +6,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/repo/coverage"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
-	"github.com/helmlatch/helmlatch/internal/repo/load"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
 // SuggestSources names, in the fix for a source that is not at hand, the folder of the
 // repository that it seems to be made from. It first tries that with render, which takes further sources.
-func (c *Coverage) SuggestSources(clusters []*load.Cluster, o Options, render func(sources map[string]string) ([]*load.Cluster, error)) {
+func (c *Coverage) SuggestSources(clusters []*repo.Cluster, o Options, render func(sources map[string]string) ([]*repo.Cluster, error)) {
 	guesses := map[string]string{}
 	for source, paths := range absentSources(clusters) {
 		// Whoever has accepted a source is not asked about it again, and need not wait for the trial.
@@ -52,10 +53,10 @@ func (c *Coverage) SuggestSources(clusters []*load.Cluster, o Options, render fu
 }
 
 // absentSources returns the sources whose files are lacking, with the paths that are asked of them.
-func absentSources(clusters []*load.Cluster) map[layout.Source][]string {
-	absent := map[layout.Source][]string{}
+func absentSources(clusters []*repo.Cluster) map[flux.SourceRef][]string {
+	absent := map[flux.SourceRef][]string{}
 	for _, c := range clusters {
-		own := map[layout.Source]bool{}
+		own := map[flux.SourceRef]bool{}
 		for _, p := range c.Problems {
 			if source, ok := layout.ParseSource(strings.Join(p.Lacks, " ")); ok && !own[source] {
 				own[source], absent[source] = true, append(absent[source], c.Reach.Sources[source]...)
@@ -67,7 +68,7 @@ func absentSources(clusters []*load.Cluster) map[layout.Source][]string {
 
 type totals struct{ releases, failures, errors int }
 
-func tally(clusters []*load.Cluster, o Options) (t totals) {
+func tally(clusters []*repo.Cluster, o Options) (t totals) {
 	for _, c := range clusters {
 		summary, findings := Judge(c, Options{Policies: o.Policies, Now: o.Now})
 		t.releases, t.errors = t.releases+summary.Releases, t.errors+errorsIn(findings)

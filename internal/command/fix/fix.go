@@ -10,7 +10,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/command/check/report"
-	"github.com/helmlatch/helmlatch/internal/repo/load"
+	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 	"github.com/helmlatch/helmlatch/policy"
 )
@@ -19,11 +19,11 @@ import (
 type Options struct {
 	Rule string
 	// Clusters are those whose findings to mend. Others may share their files, and must come to no harm.
-	Clusters, Others []*load.Cluster
+	Clusters, Others []*repo.Cluster
 	// Render loads both again, in that order, with other content for some files.
-	Render func(edited map[string][]byte) ([]*load.Cluster, error)
+	Render func(edited map[string][]byte) ([]*repo.Cluster, error)
 	// Judge runs the rules on a cluster, under one more policy.
-	Judge func(*load.Cluster, *policy.Policy) []report.Finding
+	Judge func(*repo.Cluster, *policy.Policy) []report.Finding
 	// Foreign reports whether a file belongs to another repository.
 	Foreign func(path string) bool
 	// GenericCharts asks for ranges on releases of a generic chart too.

@@ -8,7 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/repo/load"
+	"github.com/helmlatch/helmlatch/internal/repo"
 )
 
 // genericFrom is how many releases with unrelated names make their chart a generic one.
@@ -27,7 +27,7 @@ func (n need) genericChart() string {
 }
 
 // unrelatedUsers counts, for each chart, the names of its releases that do not echo its own.
-func unrelatedUsers(c *load.Cluster) map[string]int {
+func unrelatedUsers(c *repo.Cluster) map[string]int {
 	users, seen := map[string]int{}, map[[2]string]bool{}
 	for _, r := range c.Graph.Releases() {
 		if chart := chartOf(c, r); !namedAfter(r.Name, chart) && !seen[[2]string{chart, r.Name}] {
@@ -48,10 +48,10 @@ func namedAfter(release, chart string) bool {
 	return strings.Contains(release, chart)
 }
 
-func chartOf(c *load.Cluster, r *graph.Release) string {
-	name := gjson.GetBytes(c.Manifests[r.Ref()].JSON, "spec.chart.spec.chart").Str
-	if r.ChartRef != nil && c.Manifests[*r.ChartRef] != nil {
-		spec := gjson.GetBytes(c.Manifests[*r.ChartRef].JSON, "spec")
+func chartOf(c *repo.Cluster, r *graph.Release) string {
+	name := gjson.GetBytes(c.Inventory.Get(r.Ref()).JSON, "spec.chart.spec.chart").Str
+	if r.ChartRef != nil && c.Inventory.Get(*r.ChartRef) != nil {
+		spec := gjson.GetBytes(c.Inventory.Get(*r.ChartRef).JSON, "spec")
 		name = cmp.Or(spec.Get("chart").Str, spec.Get("url").Str)
 	}
 	_, name = path.Split(strings.TrimSuffix(name, "/"))

@@ -4,13 +4,13 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/command/check/report"
 	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/repo"
-	"github.com/helmlatch/helmlatch/internal/repo/load"
 )
 
 // state is the repository with some edits made, rendered and judged.
 type state struct {
-	clusters []*load.Cluster
+	clusters []*repo.Cluster
 	// edited has the new content of files, by their real paths.
 	edited map[string][]byte
 	// errors has those of each cluster.
@@ -20,7 +20,7 @@ type state struct {
 	locations map[edge]report.Location
 
 	files  map[string]*file
-	charts map[*load.Cluster]map[string]int
+	charts map[*repo.Cluster]map[string]int
 }
 
 // edge is a release's dependency in one cluster, which has the same index in every state.
@@ -33,15 +33,15 @@ type edge struct {
 type need struct {
 	edge
 	*state
-	in *load.Cluster
+	in *repo.Cluster
 	// object is the release's manifest.
-	object *repo.Object
+	object *inventory.Object
 }
 
-func (f *fixer) judged(clusters []*load.Cluster, edited map[string][]byte) *state {
+func (f *fixer) judged(clusters []*repo.Cluster, edited map[string][]byte) *state {
 	s := &state{
 		clusters: clusters, edited: edited, errors: make([][]report.Finding, len(clusters)),
-		locations: map[edge]report.Location{}, files: map[string]*file{}, charts: map[*load.Cluster]map[string]int{},
+		locations: map[edge]report.Location{}, files: map[string]*file{}, charts: map[*repo.Cluster]map[string]int{},
 	}
 	for i, c := range clusters {
 		for _, found := range f.Judge(c, f.enabling) {
@@ -52,7 +52,7 @@ func (f *fixer) judged(clusters []*load.Cluster, edited map[string][]byte) *stat
 				continue
 			}
 			e := edge{i, flux.ParseID(found.Object), flux.ParseID(found.Related[0])}
-			if _, known := s.locations[e]; !known && c.Manifests[releaseRef(e.release)] != nil {
+			if _, known := s.locations[e]; !known && c.Inventory.Get(releaseRef(e.release)) != nil {
 				s.open, s.locations[e] = append(s.open, e), found.Location
 			}
 		}
@@ -62,7 +62,7 @@ func (f *fixer) judged(clusters []*load.Cluster, edited map[string][]byte) *stat
 
 func (s *state) need(e edge) need {
 	c := s.clusters[e.cluster]
-	return need{e, s, c, c.Manifests[releaseRef(e.release)]}
+	return need{e, s, c, c.Inventory.Get(releaseRef(e.release))}
 }
 
 // entries returns all that the release has, for any dependency.

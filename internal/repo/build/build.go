@@ -7,9 +7,8 @@ import (
 	"slices"
 	"sync"
 
-	"sigs.k8s.io/kustomize/api/types"
-
-	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 	"github.com/helmlatch/helmlatch/policy"
@@ -18,29 +17,11 @@ import (
 // EncryptedFix is the advice for a file of which SOPS encrypted too much to check.
 const EncryptedFix = "encrypt only the values, with encrypted_regex in .sops.yaml"
 
-// Locator returns where the field at an RFC 6901 pointer was written.
-type Locator func(field string) graph.Position
-
-// Below returns the Locator of the value at pointer.
-func (l Locator) Below(pointer string) Locator {
-	return func(field string) graph.Position { return l(pointer + field) }
-}
-
-// Overlay is the part of a Flux Kustomization's spec that kustomize carries out.
-type Overlay struct {
-	TargetNamespace         string        `json:"targetNamespace"`
-	NamePrefix              string        `json:"namePrefix"`
-	NameSuffix              string        `json:"nameSuffix"`
-	Patches                 []types.Patch `json:"patches"`
-	Components              []string      `json:"components"`
-	IgnoreMissingComponents bool          `json:"ignoreMissingComponents"`
-}
-
 // Options says how to build a folder.
 type Options struct {
-	Overlay Overlay
+	Overlay flux.Overlay
 	// Spec locates the fields of Overlay.
-	Spec Locator
+	Spec inventory.Locator
 	// Plain is for a folder that no Flux path names. Each file and subfolder is
 	// read on its own, and what is not a Kubernetes object is skipped.
 	Plain bool
@@ -56,21 +37,9 @@ type Options struct {
 	partial bool
 }
 
-// Resource is one Kubernetes object.
-type Resource struct {
-	APIVersion, Kind, Namespace, Name string
-	// JSON is that of a manifest.Document: lean, and only for what helmlatch reads.
-	JSON []byte
-	// Templated is set if the resource may hold a variable.
-	Templated bool
-	// Whole returns the complete JSON, if Templated is set or keepsWhole says so.
-	Whole  func() []byte
-	Locate Locator
-}
-
 // Result is what a build gave.
 type Result struct {
-	Resources []Resource
+	Resources []inventory.Object
 	Problems  []policy.Finding
 	// Skipped counts the files that hold no Kubernetes object.
 	Skipped int
@@ -118,7 +87,7 @@ func Folder(dir *artifact.Node, o Options) Result {
 			}
 			result := readPlain(entry)
 			// Talos and other tools have files with a kind and no name.
-			if o.Entry && slices.ContainsFunc(result.Resources, func(r Resource) bool { return r.Name != "" }) {
+			if o.Entry && slices.ContainsFunc(result.Resources, func(r inventory.Object) bool { return r.Name != "" }) {
 				return kustomize(dir, []*artifact.Node{entry}, o)
 			}
 			return result
@@ -130,7 +99,7 @@ func Folder(dir *artifact.Node, o Options) Result {
 	if whole.failed() && !whole.tooLarge && len(whole.Resources) == 0 && len(l.entries) > 1 && len(o.Overlay.Components) == 0 {
 		o.partial = true
 		parts, names := l.each(func(entry *artifact.Node) Result { return kustomize(dir, []*artifact.Node{entry}, o) }), objectNames{}
-		parts.Resources = slices.DeleteFunc(parts.Resources, func(r Resource) bool {
+		parts.Resources = slices.DeleteFunc(parts.Resources, func(r inventory.Object) bool {
 			problem, ok := names.add(r)
 			if !ok {
 				parts.fail(problem)
@@ -156,37 +125,36 @@ func File(name string, data []byte) Result {
 	return result
 }
 
-func resources(name string, data []byte, docs []*manifest.Document) []Resource {
-	variables := bytes.Contains(data, []byte("${")) || bytes.Contains(data, []byte("$$"))
-	whole := sync.OnceValue(func() map[[3]string][]byte {
+func resources(name string, data []byte, docs []*manifest.Document) (list []inventory.Object) {
+	// A file may define an object twice, so the copies are counted too.
+	type key struct{ apiVersion, kind, namespace, name string }
+	keyOf := func(d *manifest.Document) key { return key{d.APIVersion, d.Kind, d.Namespace, d.Name} }
+	whole := sync.OnceValue(func() map[key][][]byte {
 		docs, _ := manifest.Read(name, data, manifest.Options{Whole: true})
-		byName := map[[3]string][]byte{}
-		for _, d := range slices.Backward(docs) {
-			byName[[3]string{d.Kind, d.Namespace, d.Name}] = d.JSON
+		copies := map[key][][]byte{}
+		for _, d := range docs {
+			copies[keyOf(d)] = append(copies[keyOf(d)], d.JSON)
 		}
-		return byName
+		return copies
 	})
-	var list []Resource
+	templated, seen := bytes.Contains(data, []byte("${")) || bytes.Contains(data, []byte("$$")), map[key]int{}
 	for _, d := range docs {
 		if !d.IsObject() {
 			continue
 		}
-		r := resourceOf(d)
-		if r.Templated = variables; r.Templated || r.keepsWhole() {
-			r.Whole = func() []byte { return whole()[[3]string{d.Kind, d.Namespace, d.Name}] }
+		r, n := resourceOf(d), seen[keyOf(d)]
+		seen[keyOf(d)]++
+		r.Templated, r.ReadWhole = templated, func() []byte {
+			if copies := whole()[keyOf(d)]; n < len(copies) {
+				return copies[n]
+			}
+			return nil
 		}
 		list = append(list, r)
 	}
 	return list
 }
 
-func resourceOf(d *manifest.Document) Resource {
-	return Resource{APIVersion: d.APIVersion, Kind: d.Kind, Namespace: d.Namespace, Name: d.Name, JSON: d.JSON, Locate: d.Locate}
-}
-
-// keepsWhole is true of releases, for their values, of what may define
-// variables or APIs, and of kustomize-controller, for its version.
-func (r Resource) keepsWhole() bool {
-	return r.Kind == "HelmRelease" || r.APIVersion == "v1" && (r.Kind == "ConfigMap" || r.Kind == "Secret") ||
-		r.Kind == "CustomResourceDefinition" || r.Kind == "APIService" || r.Kind == "Deployment" && r.Name == "kustomize-controller"
+func resourceOf(d *manifest.Document) inventory.Object {
+	return inventory.Object{APIVersion: d.APIVersion, Kind: d.Kind, Namespace: d.Namespace, Name: d.Name, JSON: d.JSON, Locator: d.Locate}
 }

@@ -12,12 +12,13 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
 
-func convertAll(built []*resource.Resource) (_ []Resource, err error) {
+func convertAll(built []*resource.Resource) (_ []inventory.Object, err error) {
 	defer catchPanic(&err)
-	list := make([]Resource, len(built))
+	list := make([]inventory.Object, len(built))
 	for i, b := range built {
 		if list[i], err = convert(b); err != nil {
 			return nil, fmt.Errorf("%s %s: %w", b.GetKind(), b.GetName(), err)
@@ -27,8 +28,8 @@ func convertAll(built []*resource.Resource) (_ []Resource, err error) {
 }
 
 // convert takes from kustomize's resource what a Resource keeps.
-func convert(b *resource.Resource) (r Resource, err error) {
-	r = Resource{APIVersion: b.GetApiVersion(), Kind: b.GetKind(), Namespace: b.GetNamespace(), Name: b.GetName()}
+func convert(b *resource.Resource) (r inventory.Object, err error) {
+	r = inventory.Object{APIVersion: b.GetApiVersion(), Kind: b.GetKind(), Namespace: b.GetNamespace(), Name: b.GetName()}
 	if r.APIVersion == "" {
 		return r, errors.New("it has no apiVersion")
 	}
@@ -41,16 +42,15 @@ func convert(b *resource.Resource) (r Resource, err error) {
 		return r, errors.New("it is Flux's, but has the apiVersion " + r.APIVersion)
 	}
 	whole, err := json.Marshal(object)
-	if r.Templated = mentionsVariable(b.YNode()); r.Templated || r.keepsWhole() {
-		r.Whole = func() []byte { return whole }
-	}
+	r.Templated, r.ReadWhole = mentionsVariable(b.YNode()), func() []byte { return whole }
 	if err != nil || !manifest.Wanted(r.APIVersion, r.Kind) {
 		return r, err
 	}
-	if r.Kind == "HelmRelease" {
+	if r.JSON = whole; r.Kind == "HelmRelease" {
 		dropValues(object)
+		r.JSON, err = json.Marshal(object)
 	}
-	if r.JSON, err = json.Marshal(object); noBreakKey.Match(r.JSON) {
+	if noBreakKey.Match(r.JSON) {
 		return r, errors.New("a key is indented with a no-break space")
 	}
 	return r, err

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
@@ -69,15 +70,15 @@ func checkObject(l *layer, d *manifest.Document) (policy.Finding, bool) {
 }
 
 // objectNames finds where two objects are the same one for kustomize.
-type objectNames map[resid.ResId]Locator
+type objectNames map[resid.ResId]inventory.Locator
 
-func (names objectNames) add(r Resource) (policy.Finding, bool) {
+func (names objectNames) add(r inventory.Object) (policy.Finding, bool) {
 	defer lockSchema(false)()
 	group, version := resid.ParseGroupVersion(r.APIVersion)
 	id := resid.NewResIdWithNamespace(resid.NewGvk(group, version, r.Kind), r.Name, r.Namespace)
 	id.Namespace = id.EffectiveNamespace()
 	if names[id] == nil {
-		names[id] = r.Locate
+		names[id] = r.Locator
 		return policy.Finding{}, true
 	}
 	return policy.Finding{

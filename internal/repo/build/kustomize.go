@@ -58,7 +58,7 @@ func (p *plan) build(top *layer, leftOut bool) error {
 	tracer := newTracer(p.cache, p.layers, top)
 	p.Resources = slices.Clone(built.resources)
 	for i, r := range p.Resources {
-		p.Resources[i].Locate = tracer.locator(r.Kind, r.Namespace, r.Name)
+		p.Resources[i].Locator = tracer.locator(r.Kind, r.Namespace, r.Name)
 	}
 	p.Secrets = p.copiedSecrets()
 	return built.err

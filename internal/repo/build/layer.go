@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
@@ -21,7 +22,7 @@ import (
 type layer struct {
 	types.Kustomization
 	dir    *artifact.Node
-	locate Locator
+	locate inventory.Locator
 	// text is what kustomize gets to read.
 	text []byte
 	// folders and objects count a base each time that it is included.

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/utils"
 
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 	"github.com/helmlatch/helmlatch/policy"
 )
@@ -32,7 +33,7 @@ func init() { jsonpatch.AccumulatedCopySizeLimit = 3 << 20 } //nolint:gochecknoi
 // fieldCopy is a replacement, or a copy or move in a JSON patch.
 type fieldCopy struct {
 	from, to fieldRef
-	at       Locator
+	at       inventory.Locator
 	// count is this copy and the earlier ones that it carries along.
 	count int
 }
@@ -71,7 +72,7 @@ func (p patch) copies() (copies []fieldCopy) {
 	return copies
 }
 
-func replacementCopies(r types.Replacement, at Locator) (copies []fieldCopy) {
+func replacementCopies(r types.Replacement, at inventory.Locator) (copies []fieldCopy) {
 	for _, target := range r.Targets {
 		if r.Source == nil || target == nil || target.Select == nil {
 			continue

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/parallel"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
@@ -45,7 +46,7 @@ func readPart(entry *artifact.Node, o Options) Part {
 	} else {
 		part.Result = readPlain(entry)
 	}
-	part.Flux = slices.ContainsFunc(part.Resources, func(r Resource) bool { return r.JSON != nil && r.Kind != "Namespace" })
+	part.Flux = slices.ContainsFunc(part.Resources, func(r inventory.Object) bool { return r.JSON != nil && r.Kind != "Namespace" })
 	if part.Flux && entry.IsDir() || len(part.Problems) == 0 {
 		return part
 	}

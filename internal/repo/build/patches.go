@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"sigs.k8s.io/kustomize/kyaml/resid"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 	"github.com/helmlatch/helmlatch/policy"
 )
@@ -19,7 +21,7 @@ type patch struct {
 	text   []byte
 	file   string
 	// inline locates the fields of a patch that is a string in another document.
-	inline Locator
+	inline inventory.Locator
 }
 
 // followPatches moves the deprecated forms, of which kustomize warns on
@@ -41,7 +43,12 @@ func (p *plan) followPatches(l *layer, o Options) (transformers []string) {
 		p.addPatch(l, entry, l.locate.Below(fmt.Sprintf("/patches/%d", i)))
 	}
 	for i, added := range o.Overlay.Patches {
-		p.addPatch(l, types.Patch{Patch: added.Patch, Target: added.Target}, o.Spec.Below(fmt.Sprintf("/patches/%d", i)))
+		entry := types.Patch{Patch: added.Patch}
+		if t := added.Target; t != nil {
+			id := resid.ResId{Gvk: resid.Gvk{Group: t.Group, Version: t.Version, Kind: t.Kind}, Namespace: t.Namespace, Name: t.Name}
+			entry.Target = &types.Selector{ResId: id, LabelSelector: t.LabelSelector, AnnotationSelector: t.AnnotationSelector}
+		}
+		p.addPatch(l, entry, o.Spec.Below(fmt.Sprintf("/patches/%d", i)))
 	}
 	for i, entry := range late {
 		at := l.locate.Below(fmt.Sprintf("/patchesJson6902/%d", i))
@@ -82,13 +89,13 @@ func jsonPatchTransformer(i int, entry types.Patch) string {
 	return string(config)
 }
 
-func (p *plan) addPatch(l *layer, entry types.Patch, at Locator) {
+func (p *plan) addPatch(l *layer, entry types.Patch, at inventory.Locator) {
 	if found, ok := p.loadPatch(l, entry, at.Below("/path"), at.Below("/patch")); ok {
 		l.Patches, l.early, l.copies = append(l.Patches, entry), append(l.early, found), append(l.copies, found.copies()...)
 	}
 }
 
-func (p *plan) loadPatch(l *layer, entry types.Patch, path, inline Locator) (patch, bool) {
+func (p *plan) loadPatch(l *layer, entry types.Patch, path, inline inventory.Locator) (patch, bool) {
 	if entry.Path == "" {
 		_, problems := p.cache.measure("", []byte(entry.Patch))
 		for _, problem := range problems {
@@ -133,7 +140,7 @@ func (p patch) causes(message string) (graph.Position, bool) {
 	return graph.Position{}, false
 }
 
-func (p patch) locator(d *manifest.Document) Locator {
+func (p patch) locator(d *manifest.Document) inventory.Locator {
 	if p.inline != nil {
 		return p.inline
 	}

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 	"github.com/helmlatch/helmlatch/policy"
@@ -66,7 +67,7 @@ func (p *plan) top(dir *artifact.Node, generated []*artifact.Node, o Options) *l
 }
 
 // include plans a folder that l refers to.
-func (p *plan) include(l *layer, dir *artifact.Node, at Locator) bool {
+func (p *plan) include(l *layer, dir *artifact.Node, at inventory.Locator) bool {
 	if i := slices.Index(p.stack, dir); i >= 0 {
 		var names []string
 		for _, visited := range p.stack[i:] {
@@ -100,7 +101,7 @@ func (p *plan) include(l *layer, dir *artifact.Node, at Locator) bool {
 func (p *plan) follow(l *layer, o Options) {
 	written := l.Kustomization
 	l.Resources, l.Bases, l.Components = nil, nil, nil //nolint:staticcheck // Repositories still use bases.
-	item := func(list string, i int) Locator { return l.locate.Below(fmt.Sprintf("/%s/%d", list, i)) }
+	item := func(list string, i int) inventory.Locator { return l.locate.Below(fmt.Sprintf("/%s/%d", list, i)) }
 	for i, entry := range written.Resources {
 		p.addResource(l, entry, item("resources", i))
 	}
@@ -120,7 +121,7 @@ func (p *plan) follow(l *layer, o Options) {
 }
 
 // find returns the node that an entry of l names, or reports why there is none.
-func (p *plan) find(l *layer, entry string, at Locator) *artifact.Node {
+func (p *plan) find(l *layer, entry string, at inventory.Locator) *artifact.Node {
 	found, err := p.cache.lookup(l.dir, entry)
 	switch {
 	case err == nil && !isURL(entry):
@@ -153,7 +154,7 @@ func PathFix(err error) string {
 	return "put a readable file or folder there, within the repository"
 }
 
-func (p *plan) addResource(l *layer, entry string, at Locator) {
+func (p *plan) addResource(l *layer, entry string, at inventory.Locator) {
 	found := p.find(l, entry, at)
 	if found == nil || found.IsDir() && !p.include(l, found, at) {
 		return
@@ -176,7 +177,7 @@ func (p *plan) addResource(l *layer, entry string, at Locator) {
 	l.resources = append(l.resources, found)
 }
 
-func (p *plan) addComponent(l *layer, entry string, at Locator) {
+func (p *plan) addComponent(l *layer, entry string, at inventory.Locator) {
 	if found := p.find(l, entry, at); found != nil && p.include(l, found, at) {
 		l.Components = append(l.Components, "./"+entry)
 		l.components = append(l.components, found)

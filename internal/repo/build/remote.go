@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/yaml"
 
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 	"github.com/helmlatch/helmlatch/policy"
@@ -40,7 +41,7 @@ type remotes struct {
 	problem, more int
 }
 
-func (p *plan) remote(entry string, at Locator) {
+func (p *plan) remote(entry string, at inventory.Locator) {
 	position := at("")
 	// Lists of CRDs run to dozens of addresses: one finding stands for a file's.
 	first, known := p.remotes[position.File]
@@ -127,7 +128,7 @@ func (p *plan) followFiles(l *layer) {
 }
 
 // loadReplacement notes the copies that an entry of replacements makes. It returns false if its file is not at hand.
-func (p *plan) loadReplacement(l *layer, entry types.ReplacementField, at Locator) bool {
+func (p *plan) loadReplacement(l *layer, entry types.ReplacementField, at inventory.Locator) bool {
 	list := []types.Replacement{entry.Replacement}
 	if entry.Path != "" {
 		file := p.find(l, entry.Path, at)
@@ -181,7 +182,7 @@ func (p *plan) inlinePlugins(l *layer, list string, entries []string) []string {
 	return inlined
 }
 
-func (p *plan) pluginConfigs(l *layer, entry string, at Locator) (_ []*resource.Resource, err error) {
+func (p *plan) pluginConfigs(l *layer, entry string, at inventory.Locator) (_ []*resource.Resource, err error) {
 	defer catchPanic(&err)
 	text := []byte(entry)
 	if pathOrPatch(entry).Path != "" {
@@ -209,7 +210,7 @@ func (p *plan) pluginConfigs(l *layer, entry string, at Locator) (_ []*resource.
 
 // loadPlugin checks the files and patches that a built-in plugin would read with
 // this configuration. It returns false if the plugin must not run.
-func (p *plan) loadPlugin(l *layer, config []byte, at Locator) bool {
+func (p *plan) loadPlugin(l *layer, config []byte, at inventory.Locator) bool {
 	var c struct {
 		Path, Patch, Patches, JSONOp, Env, TargetFilePath string
 		Paths, Files, Envs                                []string

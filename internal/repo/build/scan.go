@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/parallel"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
@@ -42,7 +43,7 @@ type listing struct {
 func (l *listing) each(build func(*artifact.Node) Result) Result {
 	parts := make([]Result, len(l.entries))
 	parallel.Each(len(parts), func(i int) { parts[i] = build(l.entries[i]) })
-	all := Result{Resources: make([]Resource, 0, len(parts))}
+	all := Result{Resources: make([]inventory.Object, 0, len(parts))}
 	for _, part := range parts {
 		all.Add(part)
 	}
@@ -115,7 +116,7 @@ func readPlain(file *artifact.Node) Result {
 	result := Result{Resources: resources(name, data, docs)}
 	// Thousands of small files are cheaper to read again for a finding than to keep.
 	if len(result.Resources) == 1 && len(docs) == 1 {
-		result.Resources[0].readAgain(file)
+		readAgain(&result.Resources[0], file)
 	}
 	if len(result.Resources) > 0 {
 		result.Files = []string{file.Disk()}
@@ -137,14 +138,14 @@ func readPlain(file *artifact.Node) Result {
 }
 
 // readAgain makes the only resource of a file let go of the file's text.
-func (r *Resource) readAgain(file *artifact.Node) {
+func readAgain(r *inventory.Object, file *artifact.Node) {
 	read := sync.OnceValue(func() *manifest.Document {
 		data, _ := file.Read() // A file that has gone can still be named.
 		docs, _ := manifest.Read(file.Name(), data, manifest.Options{Whole: true})
 		return append(docs, &manifest.Document{})[0]
 	})
-	r.Whole = func() []byte { return read().JSON }
-	r.Locate = func(field string) graph.Position {
+	r.ReadWhole = func() []byte { return read().JSON }
+	r.Locator = func(field string) graph.Position {
 		position := read().Locate(field)
 		position.File = file.Name()
 		return position

@@ -9,12 +9,13 @@ import (
 	"github.com/go-openapi/jsonpointer"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 )
 
 // shadow has the shape of a JSON value, and knows where each part was written.
 type shadow struct {
-	at      Locator
+	at      inventory.Locator
 	pointer string
 
 	fields map[string]*shadow
@@ -23,13 +24,13 @@ type shadow struct {
 	null   bool
 }
 
-func newShadow(text []byte, at Locator, pointer string) *shadow {
+func newShadow(text []byte, at inventory.Locator, pointer string) *shadow {
 	var value any
 	_ = json.Unmarshal(text, &value) // An object with no JSON still has a position.
 	return shadowOf(value, at, pointer)
 }
 
-func shadowOf(value any, at Locator, pointer string) *shadow {
+func shadowOf(value any, at inventory.Locator, pointer string) *shadow {
 	s := &shadow{at: at, pointer: pointer, null: value == nil}
 	switch value := value.(type) {
 	case string:

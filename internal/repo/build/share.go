@@ -8,11 +8,13 @@ import (
 	"sync"
 
 	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"github.com/helmlatch/helmlatch/internal/inventory"
 )
 
 // output is what one run of kustomize gave. Its resources have no Locate.
 type output struct {
-	resources []Resource
+	resources []inventory.Object
 	// err is kustomize's, and invalid is for a resource that Flux would refuse.
 	err, invalid error
 }
@@ -109,9 +111,7 @@ func (p *plan) output(top *layer) output {
 	const callSize = 128
 	size := callSize * len(watched.calls)
 	for _, r := range made.resources {
-		if size += len(r.JSON); r.Whole != nil {
-			size += len(r.Whole())
-		}
+		size += len(r.JSON) + len(r.Whole())
 	}
 	if p.cache.room.Take(size) {
 		earlier.list = append(earlier.list, recording{made, watched.calls})

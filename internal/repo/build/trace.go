@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
@@ -47,7 +48,7 @@ func newTracer(cache *Cache, layers map[*artifact.Node]*layer, top *layer) *trac
 	return t
 }
 
-func (t *tracer) locator(kind, namespace, name string) Locator {
+func (t *tracer) locator(kind, namespace, name string) inventory.Locator {
 	return func(field string) graph.Position {
 		candidates := t.byKind()[kind]
 		// The looser matches are for names that replacements or plugins changed.
@@ -116,7 +117,7 @@ func (t *tracer) traceFile(name string, data []byte) []*traced {
 	return list
 }
 
-func (r *traced) stamp(field string, pairs map[string]string, at Locator, pointer string) {
+func (r *traced) stamp(field string, pairs map[string]string, at inventory.Locator, pointer string) {
 	if metadata := r.fields["metadata"]; metadata != nil && len(pairs) > 0 {
 		text, _ := json.Marshal(pairs) // Strings always encode.
 		metadata.merge(&shadow{fields: map[string]*shadow{field: newShadow(text, at, pointer)}})
@@ -147,7 +148,7 @@ func (t *tracer) replayPatch(p patch, list []*traced) []*traced {
 	return list
 }
 
-func (r *traced) applyOperations(ops []operation, at Locator) {
+func (r *traced) applyOperations(ops []operation, at inventory.Locator) {
 	for i, op := range ops {
 		r.apply(op, newShadow(op.Value, at, fmt.Sprintf("/%d/value", i)))
 		if written, rest := r.descend(op.Path); rest == "" && op.Path == "/metadata/name" {

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
 )
 
@@ -29,7 +30,7 @@ func Places(top string, files []string, reached map[string]bool) []string {
 
 // SourceFolder guesses which folder of top a source is made from: the only one that has
 // every path which is asked of the source, with unreached files under them. It returns "" for none.
-func SourceFolder(top string, source layout.Source, paths, unreached []string) (folder string) {
+func SourceFolder(top string, source flux.SourceRef, paths, unreached []string) (folder string) {
 	// Every folder has the path ".".
 	if !slices.ContainsFunc(paths, func(path string) bool { return path != "." }) {
 		return ""

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -20,18 +21,12 @@ const Bootstrap = "flux-system"
 // syncFile is where flux bootstrap writes that source and Kustomization.
 const syncFile = "gotk-sync.yaml"
 
-// Source names a Flux source. An empty Kind stands for any.
-type Source struct{ Kind, Namespace, Name string }
-
-// String returns Kind/namespace/name, as --source takes it.
-func (s Source) String() string { return s.Kind + "/" + s.Namespace + "/" + s.Name }
-
 // Entry is the folder from which Flux starts on one cluster.
 type Entry struct {
 	Dir string
 	// Root and Source are empty where nothing states them.
 	Root   string
-	Source Source
+	Source flux.SourceRef
 	// Reason says what made it an entry point.
 	Reason string
 	// Damaged is the file that should have named Dir, if it fails to.
@@ -56,7 +51,7 @@ type Instance struct {
 // hint is a statement that Flux applies a path.
 type hint struct {
 	file, path, reason string
-	source             Source
+	source             flux.SourceRef
 	bootstrap          bool
 	// sync is where the path stands, if it is the Flux Operator's.
 	sync     graph.Position
@@ -122,12 +117,12 @@ func (s *survey) unnamed(selfApplied []Entry) []Entry {
 }
 
 // MostUsed returns the one of the sources that most Kustomizations below dir name.
-func MostUsed(dir string, search Search, sources []Source) Source {
+func MostUsed(dir string, search Search, sources []flux.SourceRef) flux.SourceRef {
 	if len(sources) == 1 {
 		return sources[0]
 	}
 	uses := collect(dir, search).uses
-	return slices.MaxFunc(sources, func(a, b Source) int { return uses[a] - uses[b] })
+	return slices.MaxFunc(sources, func(a, b flux.SourceRef) int { return uses[a] - uses[b] })
 }
 
 func count(files []string, dir string) (n int) {

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/lib/confine"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
@@ -22,7 +23,7 @@ type survey struct {
 	bounds Bounds
 	hints  []hint
 	// uses counts the Kustomizations of each source.
-	uses map[Source]int
+	uses map[flux.SourceRef]int
 	// references has those of each folder that was asked for.
 	references map[string][]string
 	// holders has a file's path once for each Flux Kustomization in it.
@@ -35,7 +36,7 @@ type survey struct {
 // collect reads the YAML below dir. .sourceignore does not count: the values
 // that install Flux are often outside what Flux applies.
 func collect(dir string, search Search) *survey {
-	s := &survey{dir: dir, bounds: search.Bounds, uses: map[Source]int{}, references: map[string][]string{}}
+	s := &survey{dir: dir, bounds: search.Bounds, uses: map[flux.SourceRef]int{}, references: map[string][]string{}}
 	var buffer bytes.Buffer
 	// What cannot be read here is reported if a cluster turns out to need it.
 	_ = filepath.WalkDir(dir, func(file string, entry fs.DirEntry, err error) error {
@@ -105,7 +106,7 @@ func hintsIn(file string, d *manifest.Document) (hints []hint) {
 		Spec struct {
 			syncSpec
 			Path      *string
-			SourceRef Source
+			SourceRef flux.SourceRef
 			PostBuild struct{ Substitute map[string]string }
 			Values    struct{ Instance syncSpec }
 		}
@@ -116,7 +117,7 @@ func hintsIn(file string, d *manifest.Document) (hints []hint) {
 		if s.Sync.Path != nil {
 			hints = append(hints, hint{
 				file: file, path: *s.Sync.Path, reason: reason, bootstrap: true, sync: d.Locate(field + "/sync/path"),
-				source: Source{s.Sync.Kind, namespace, cmp.Or(s.Sync.Name, namespace)},
+				source: flux.SourceRef{Kind: s.Sync.Kind, Namespace: namespace, Name: cmp.Or(s.Sync.Name, namespace)},
 				instance: Instance{
 					Spec:   gjson.GetBytes(d.JSON, strings.ReplaceAll(field[1:], "/", ".")),
 					Locate: func(below string) graph.Position { return d.Locate(field + below) },

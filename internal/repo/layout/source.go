@@ -1,17 +1,21 @@
 package layout
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/helmlatch/helmlatch/internal/flux"
+)
 
 // SourceKinds lists the kinds that ParseSource takes.
 const SourceKinds = "GitRepository, OCIRepository, Bucket, ExternalArtifact, HelmChart"
 
 // ParseSource reads Kind/namespace/name, with the kind in any case.
-func ParseSource(name string) (_ Source, ok bool) {
+func ParseSource(name string) (_ flux.SourceRef, ok bool) {
 	parts := strings.Split(name, "/")
 	for kind := range strings.SplitSeq(SourceKinds, ", ") {
 		if len(parts) == 3 && strings.EqualFold(kind, parts[0]) && parts[1] != "" && parts[2] != "" {
-			return Source{Kind: kind, Namespace: parts[1], Name: parts[2]}, true
+			return flux.SourceRef{Kind: kind, Namespace: parts[1], Name: parts[2]}, true
 		}
 	}
-	return Source{}, false
+	return flux.SourceRef{}, false
 }

@@ -1,3 +1,4 @@
+// Package load reads the clusters of a Git commit, and pairs them with those of the work tree.
 package load
 
 import (
@@ -15,10 +16,10 @@ import (
 )
 
 // BaseReader reads more of a commit while its files are there. exported maps a path of the work tree to the commit's copy.
-type BaseReader func(clusters []*Cluster, exported func(path string) string)
+type BaseReader func(clusters []*repo.Cluster, exported func(path string) string)
 
 // Base renders the same arguments as they stood at a Git commit. read may be nil.
-func Base(ctx context.Context, ref string, args []string, o repo.Options, read BaseReader) ([]*Cluster, error) {
+func Base(ctx context.Context, ref string, args []string, o repo.Options, read BaseReader) ([]*repo.Cluster, error) {
 	checkout, err := checkoutOf(ctx, args)
 	if err != nil {
 		return nil, err
@@ -37,12 +38,12 @@ func Base(ctx context.Context, ref string, args []string, o repo.Options, read B
 		return nil, err
 	}
 	// An argument that the commit lacks renders as an empty cluster.
-	clusters := slices.DeleteFunc(Decode(rendered), func(c *Cluster) bool { return len(c.Manifests)+len(c.Problems)+c.Skipped == 0 && c.Home == nil })
+	clusters := slices.DeleteFunc(rendered, func(c *repo.Cluster) bool { return c.IsEmpty() && c.Home == nil })
 	if slices.ContainsFunc(orWorkingDirectory(args), func(arg string) bool { return isNewFolder(arg, checkout, export) }) {
-		var gone []*Cluster
+		var gone []*repo.Cluster
 		gone, err = goneClusters(ctx, args, o)
-		clusters = append(clusters, slices.DeleteFunc(gone, func(c *Cluster) bool {
-			return slices.ContainsFunc(clusters, func(other *Cluster) bool { return other.StablePath == c.StablePath })
+		clusters = append(clusters, slices.DeleteFunc(gone, func(c *repo.Cluster) bool {
+			return slices.ContainsFunc(clusters, func(other *repo.Cluster) bool { return other.StablePath == c.StablePath })
 		})...)
 	}
 	for _, c := range clusters {
@@ -83,14 +84,14 @@ func isNewFolder(arg, checkout, export string) bool {
 
 // goneClusters returns the clusters of the exported commit whose entry point the
 // work tree lacks: a new folder may be one of them, renamed.
-func goneClusters(ctx context.Context, args []string, o repo.Options) ([]*Cluster, error) {
+func goneClusters(ctx context.Context, args []string, o repo.Options) ([]*repo.Cluster, error) {
 	// Files are named as the arguments are, and must be named alike in both states.
 	top := o.Checkout
 	if relative, err := filepath.Rel(realPath("."), top); err == nil && !slices.ContainsFunc(args, filepath.IsAbs) {
 		top = relative
 	}
 	rendered, err := repo.Load(ctx, []string{cmp.Or(o.Root, top)}, o)
-	return slices.DeleteFunc(Decode(rendered), func(c *Cluster) bool {
+	return slices.DeleteFunc(rendered, func(c *repo.Cluster) bool {
 		_, missing := os.Stat(filepath.Join(o.Checkout, c.StablePath))
 		return missing == nil || c.Home != nil
 	}), err

@@ -1,4 +1,4 @@
-package load
+package repo
 
 import (
 	"fmt"
@@ -6,16 +6,16 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/suggest"
-	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
 // reportMistypedKind keeps an object with a slip in its type from passing unread.
-func (c *Cluster) reportMistypedKind(m *repo.Object) {
+func (c *Cluster) reportMistypedKind(m *inventory.Object) {
 	if field, fix := mistyped(m.APIVersion, m.Kind); field != "" {
 		c.Problems = append(c.Problems, policy.Finding{
-			Rule: policy.BuildFailed, Position: m.Locate(field), Object: refOf(m), Message: fmt.Sprintf("%s has no kind %q", m.APIVersion, m.Kind), Fix: fix,
+			Rule: policy.BuildFailed, Position: m.Locate(field), Object: named(m.Kind, m.Namespace, m.Name), Message: fmt.Sprintf("%s has no kind %q", m.APIVersion, m.Kind), Fix: fix,
 		})
 	}
 }

@@ -6,11 +6,9 @@ package repo
 import (
 	"io"
 
-	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/chart"
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
-	"github.com/helmlatch/helmlatch/policy"
 )
 
 // Options holds what the manifests cannot say.
@@ -54,57 +52,4 @@ type Options struct {
 	// file names and cluster paths. An argument that the commit lacks is empty.
 	// Locate reads from Export, so remove it afterwards.
 	Checkout, Export string
-}
-
-// Cluster is a set of objects that share one graph.
-type Cluster struct {
-	// Path is the entry point, or "." for several plain arguments. The cluster
-	// behind a kubeConfig is ENTRY@namespace/secret.
-	Path string
-	// Discovered says why an entry point was chosen, if no argument named it.
-	Discovered string
-	// NoEntryPoint is set if none was found, and the cluster is put together from
-	// whatever holds Flux objects.
-	NoEntryPoint bool
-	// Bootstrap is what is there before Flux applies anything.
-	Bootstrap Bootstrap
-	// Whole is true for an entry point, which leads to all that Flux applies to the cluster.
-	Whole bool
-	// Appliers says what applies the objects of every kind, and Implied what else the cluster has.
-	Appliers []Applier
-	Implied  []graph.Ref
-	// Strays looks for objects with some names in the files that the entry point leaves out.
-	Strays func(names map[string]bool) []Stray
-	// Objects has each Flux object, policy and Namespace once.
-	Objects  []Object
-	Problems []policy.Finding
-	// Skipped counts the files that hold no Kubernetes object.
-	Skipped int
-	// Unchecked, of the first cluster, lists the folders that look like clusters
-	// but are neither an entry point nor reached by one.
-	Unchecked []string
-	// Reach is shared by an entry point and the clusters behind its kubeConfigs.
-	Reach Reach
-
-	// These are empty unless charts are rendered. APIs has those of what each Kustomization and
-	// ResourceSet applies, and under the zero Ref those of other manifests. APIUsers has the objects of their Uses.
-	Installations map[graph.ID]*Installation
-	APIs          map[graph.Ref]*graph.APIs
-	APIUsers      []Object
-
-	// Home is the Path of the cluster whose kubeConfig leads here, if one does,
-	// and Senders are the Kustomizations there that use it.
-	Home    string
-	Senders []Sender
-
-	// StablePath is Path from the top of the repository, so the same from any
-	// working directory. StableName gives that form of the name of a file.
-	StablePath string
-	StableName func(file string) string
-}
-
-// Sender is a Kustomization with what it applies and waits for in another cluster.
-type Sender struct {
-	graph.ID
-	Applies, HealthChecks []graph.Ref
 }

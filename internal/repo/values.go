@@ -1,4 +1,4 @@
-package load
+package repo
 
 import (
 	"crypto/sha256"
@@ -17,7 +17,7 @@ import (
 // releases at either end of a dependency. It may read their files again.
 func (c *Cluster) DigestValues() {
 	releases := slices.DeleteFunc(c.Graph.Releases(), func(r *graph.Release) bool {
-		return c.Manifests[r.Ref()] == nil || len(r.Dependencies) == 0 && len(c.Graph.Dependents(r.ID)) == 0
+		return c.Inventory.Get(r.Ref()) == nil || len(r.Dependencies) == 0 && len(c.Graph.Dependents(r.ID)) == 0
 	})
 	parallel.Each(len(releases), func(i int) {
 		digested := *releases[i]
@@ -28,8 +28,8 @@ func (c *Cluster) DigestValues() {
 	for _, r := range releases {
 		c.Graph.Put(r)
 		for _, from := range r.References {
-			if whole := c.settings[from.Ref]; whole != nil && digests[from.Ref] == "" {
-				digests[from.Ref] = digestOf(whole(), "data", "stringData", "binaryData")
+			if o := c.Inventory.Get(from.Ref); o != nil && isSetting(from.Kind) && digests[from.Ref] == "" {
+				digests[from.Ref] = digestOf(o.Whole(), "data", "stringData", "binaryData")
 			}
 		}
 	}
@@ -42,8 +42,8 @@ func (c *Cluster) DigestValues() {
 func (c *Cluster) KeepValues() {
 	objects := c.Graph.Objects()
 	parallel.Each(len(objects), func(i int) {
-		if m := c.Manifests[objects[i].Ref()]; m != nil {
-			m.KeepValues()
+		if m := c.Inventory.Get(objects[i].Ref()); m != nil {
+			m.KeepWhole()
 		}
 	})
 }
@@ -51,10 +51,10 @@ func (c *Cluster) KeepValues() {
 // Encrypted reports whether a ConfigMap or a Secret has data that SOPS encrypted.
 func (c *Cluster) Encrypted(ref graph.Ref) bool {
 	const mark = "ENC[AES256_GCM,"
-	if c.settings[ref] == nil {
+	if c.Inventory.Get(ref) == nil {
 		return false
 	}
-	for _, value := range gjson.GetBytes(c.settings[ref](), "data").ForEach {
+	for _, value := range gjson.GetBytes(c.WholeSpec(ref), "data").ForEach {
 		decoded, _ := base64.StdEncoding.DecodeString(value.Str) // A ConfigMap's is plain text.
 		if strings.Contains(value.Str+string(decoded), mark) {
 			return true
