@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/celrule"
 )
 
 // Work is counted, never timed, so that a verdict is the same on every machine.
@@ -19,10 +20,10 @@ type budget struct {
 var (
 	// The cost of custom rules, in CEL's units. Rules that read dependents have
 	// a budget apart, since other tenants decide how many those are.
-	customCost     = budget{"custom", 2 * costLimit, 5 * costLimit}
-	dependentsCost = budget{"dependents", costLimit, 5 * costLimit}
+	customCost     = budget{"custom", 2 * celrule.MaxCost, 5 * celrule.MaxCost}
+	dependentsCost = budget{"dependents", celrule.MaxCost, 5 * celrule.MaxCost}
 	// neighbourCost is for all custom rules on all releases but the one written.
-	neighbourCost = budget{name: "neighbours", perWrite: costLimit}
+	neighbourCost = budget{name: "neighbours", perWrite: celrule.MaxCost}
 	// readyExprWeight is the weight of the distinct readyExprs that are compiled.
 	readyExprWeight = budget{"readyExpr", math.MaxInt, 20 * readyExprWeightPerRelease}
 	// namesCompared is the names that "did you mean" looks at.

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/helmlatch/helmlatch/internal/celrule"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 )
@@ -98,6 +99,9 @@ func (c *compiler) compileRules() {
 	}
 }
 
+// maxPolicyWeight bounds the work of compiling one policy's expressions.
+const maxPolicyWeight = 4_000_000
+
 func (c *compiler) compileCustom() {
 	weight := 0
 	for i, custom := range c.spec.Custom {
@@ -110,17 +114,16 @@ func (c *compiler) compileCustom() {
 		c.known = append(c.known, custom.Name)
 		c.action(pointer+"/action", custom.Action, true)
 		c.action(pointer+"/inBatch", custom.InBatch, false)
-		if weight > weightPerPolicy {
+		if weight > maxPolicyWeight {
 			c.fail(pointer+"/expression", "is more than one policy may compile: move it to another")
 			continue
 		}
-		compiled := expressions().Get(custom.Expression)
-		if weight += compiled.weight; compiled.err != nil {
-			c.fail(pointer+"/expression", "%v", compiled.err)
+		compiled := celrule.Compile(custom.Expression)
+		if weight += compiled.Weight; compiled.Err != nil {
+			c.fail(pointer+"/expression", "%v", compiled.Err)
 		}
-		for _, part := range compiled.dead {
-			part.Field = pointer + "/expression"
-			c.dead = append(c.dead, part)
+		for _, part := range compiled.Dead {
+			c.dead = append(c.dead, DeadPart{pointer + "/expression", part.Cause, part.Certain})
 		}
 		c.custom = append(c.custom, customRule(c.Policy, custom, compiled))
 		c.rules[custom.Name] = RuleConfig{Action: custom.Action, InBatch: custom.InBatch}

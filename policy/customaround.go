@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/celrule"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 )
 
@@ -20,12 +21,12 @@ type surroundings struct {
 	cost    int
 }
 
-func (in input) surroundingsFor(c compiledExpression) surroundings {
+func (in input) surroundingsFor(c *celrule.Expression) surroundings {
 	s := surroundings{variables: map[string]map[string]any{}}
-	if c.uses["namespaceObject"] {
+	if c.Uses["namespaceObject"] {
 		s.addNamespace(in)
 	}
-	if c.uses["source"] {
+	if c.Uses["source"] {
 		s.addSource(in)
 	}
 	return s

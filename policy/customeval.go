@@ -13,6 +13,7 @@ import (
 	"github.com/google/cel-go/interpreter"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/celrule"
 )
 
 // evaluation is what came of running an expression once.
@@ -29,22 +30,22 @@ func (o evaluation) overLimit() bool {
 }
 
 // evaluate judges the release by a custom rule.
-func (in input) evaluate(policyName string, source CustomRule, c compiledExpression) []Finding {
+func (in input) evaluate(policyName string, source CustomRule, c *celrule.Expression) []Finding {
 	release := in.release
 	neighbour := in.write != nil && in.write.New.Ref() != release.Ref()
 	b, namespace := customCost, release.Namespace
 	if neighbour {
 		b, namespace = neighbourCost, ""
-	} else if c.uses["dependents"] {
+	} else if c.Uses["dependents"] {
 		b = dependentsCost
 	}
 	// Past the budget a release still gets a small allowance, so one costly rule cannot hide it from the others.
-	program, limit, exhausted := c.program, costLimit, in.exhausted(b, namespace)
+	program, limit, exhausted := c.Program, celrule.MaxCost, in.exhausted(b, namespace)
 	if exhausted && neighbour {
 		in.skip(release)
 		return nil
 	} else if exhausted {
-		program, limit = c.frugal, costAllowance
+		program, limit = c.Frugal, celrule.MaxFrugalCost
 	}
 
 	lists, grounds := in.neighboursFor(c)
@@ -100,13 +101,13 @@ func (in input) evaluate(policyName string, source CustomRule, c compiledExpress
 
 // neighboursFor returns the lists that an expression uses, by their variable, and the releases that they rest on.
 // A forbidden edge is seen from neither end, or a denial would tell a tenant about its target.
-func (in input) neighboursFor(c compiledExpression) (lists map[string][]*graph.Release, grounds []graph.ID) {
+func (in input) neighboursFor(c *celrule.Expression) (lists map[string][]*graph.Release, grounds []graph.ID) {
 	lists = map[string][]*graph.Release{}
-	if c.uses["dependencies"] {
+	if c.Uses["dependencies"] {
 		grounds = slices.DeleteFunc(in.release.Needs(), in.hiddenFrom(in.release)) // The absent ones too.
 		lists["dependencies"] = in.existing(grounds)
 	}
-	if c.uses["dependents"] {
+	if c.Uses["dependents"] {
 		lists["dependents"] = slices.DeleteFunc(in.Graph.Dependents(in.release.ID), func(r *graph.Release) bool {
 			return in.hiddenFrom(r)(in.release.ID)
 		})
@@ -139,7 +140,7 @@ func (in input) eval(program cel.Program, limit int, lists map[string][]*graph.R
 	value, details, err := program.Eval(variables)
 	cost := limit
 	if actual := details.ActualCost(); actual != nil {
-		cost = int(min(*actual, costLimit)) //nolint:gosec // It is at most costLimit.
+		cost = int(min(*actual, celrule.MaxCost)) //nolint:gosec // It is at most celrule.MaxCost.
 	}
 	return evaluation{value, err, reader.omittedFrom}, costOfEvaluation + costOfObject + around.cost + cost + reader.cost
 }

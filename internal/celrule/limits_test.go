@@ -1,6 +1,7 @@
-package policy
+package celrule
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -30,17 +31,60 @@ func TestExpressionsThatWouldTakeLongAreTooHeavy(t *testing.T) {
 		"one behind a conversion":   "'a'.matches(string(b'(" + strings.Repeat("ab", 900) + "){1000}'))",
 		"ranges of any case":        "'a'.matches(r'(?i)" + strings.Repeat(`[B-\x{1e942}]`, 100) + "')",
 	} {
-		if fault := judgeReadyExpr(expression); !strings.Contains(fault.beyond, "too complex") {
+		if fault := compileReadyExpr(expression); !fault.TooComplex {
 			t.Errorf("%s, as a readyExpr: %+v", name, fault)
 		}
-		if err := new(compiledExpression).compile(expression); err == nil || !strings.Contains(err.Error(), "too complex") {
+		if err := Compile(expression).Err; !errors.Is(err, ErrTooComplex) {
 			t.Errorf("%s, as a custom rule: %v", name, err)
 		}
 	}
 }
 
+func TestACustomRuleDoublesNoType(t *testing.T) {
+	for _, expression := range []string{
+		"[1]" + strings.Repeat(".map(x,{{{x:x}:{x:x}}:{x:x}})", maxLoops) + ".size()>0",
+		"optional.of(1)" + strings.Repeat(".optMap(x,{{{{x:x}:{x:x}}:{{x:x}:{x:x}}}:x})", 7) + ".hasValue()",
+		chained(maxLoops, "A=={{B:B}:{B:B}}"),
+	} {
+		if err := Compile(expression).Err; err != nil { // With types, it would not end.
+			t.Errorf("%s: %v", expression, err)
+		}
+	}
+	for _, expression := range []string{"['a'].all(x, x > 1)", "dependencies.all(d, d > 1)"} {
+		if err := Compile(expression).Err; !strings.Contains(fmt.Sprint(err), "no matching overload") {
+			t.Errorf("%s: got %v", expression, err)
+		}
+	}
+}
+
+// BenchmarkSlowShapes times what is written to be slow, at the largest size that is still compiled.
+func BenchmarkSlowShapes(b *testing.B) {
+	for name, shape := range map[string]func(n int) string{
+		"a deep type, often used": func(n int) string {
+			return "[1]" + strings.Repeat(".map(x,[[[[[[[[x]]]]]]]])", n) + ".all(x,[" + strings.Repeat("x<x,", 4*n) + "]==[])"
+		},
+		"a wide type, often used": func(n int) string {
+			return "[[[[[1]]]]]" + strings.Repeat(".map(x,{x:x})", n) + ".all(x,x<x)"
+		},
+		"nested lists": func(n int) string {
+			return strings.Repeat(strings.Repeat("[", 28)+strings.Repeat("]", 28)+"<1&&", n) + "true"
+		},
+		"type variables": func(n int) string { return strings.Repeat("[]+[]==[]&&", n) + "true" },
+	} {
+		n := 1
+		for len(shape(n+1)) <= 2<<10 && !compileReadyExpr(shape(n+1)).TooComplex {
+			n += 1 + n/8
+		}
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				compileReadyExpr(shape(n))
+			}
+		})
+	}
+}
+
 func TestASyntaxErrorIsFoundWithoutExpandingMacros(t *testing.T) {
-	if fault := judgeReadyExpr("optional.of(1)" + strings.Repeat(".optMap(x,x)", 28) + " +"); !strings.Contains(fault.cause, "Syntax error") {
+	if fault := compileReadyExpr("optional.of(1)" + strings.Repeat(".optMap(x,x)", 28) + " +"); !strings.Contains(fault.Fault, "Syntax error") {
 		t.Errorf("got %+v", fault)
 	}
 }
@@ -53,7 +97,7 @@ func TestOrdinaryExpressionsAreFarInsideTheLimits(t *testing.T) {
 		`(has(dep.status.history) ? dep.status.history : []).exists(h, h.chartVersion.matches('^1[.][0-9]{1,3}[.]') && h.status in ['deployed'])`,
 		`['a', 'b'].all(k, dep.metadata.?labels.orValue({})[?k] == self.metadata.?labels.orValue({})[?k])`,
 	} {
-		if fault := judgeReadyExpr(expression); fault.cause != "" || fault.weight > heaviestReadyExpr/8 {
+		if fault := compileReadyExpr(expression); fault.Fault != "" || fault.Weight > maxReadyExprWeight/3 {
 			t.Errorf("%s: %+v", expression, fault)
 		}
 	}
@@ -65,9 +109,8 @@ func TestOrdinaryExpressionsAreFarInsideTheLimits(t *testing.T) {
 		`object.spec.?chart.spec.version.optMap(v, v.split('.')[0]).orValue('1') != '0'`,
 		`object.metadata.name != 'a'`,
 	} {
-		longest := clause + strings.Repeat(" && "+clause, longestExpression/(len(clause)+4)-1)
-		var c compiledExpression
-		if err := c.compile(longest); err != nil {
+		longest := clause + strings.Repeat(" && "+clause, maxLength/(len(clause)+4)-1)
+		if err := Compile(longest).Err; err != nil {
 			t.Errorf("%d times %s: %v", strings.Count(longest, clause), clause, err)
 		}
 	}
@@ -97,23 +140,23 @@ func BenchmarkHeaviestReadyExpr(b *testing.B) {
 		}
 		for n := len(candidates) - 1; n > 0; n = n * 4 / 5 {
 			expression := strings.Replace(frame, "E", candidates[n], 1)
-			timed := func() (time.Duration, readyExprFault) {
+			timed := func() (time.Duration, ReadyExpr) {
 				start := time.Now()
-				fault := judgeReadyExpr(expression)
+				fault := compileReadyExpr(expression)
 				return time.Since(start), fault
 			}
 			took, fault := timed()
-			for i := 0; i < 3 && (took > slowest || took/time.Duration(fault.weight) > densest); i++ { // Rule out a pause.
+			for i := 0; i < 3 && (took > slowest || took/time.Duration(fault.Weight) > densest); i++ { // Rule out a pause.
 				again, _ := timed()
 				took = min(took, again)
 			}
 			if took > slowest {
 				slowest, slowestText = took, expression
 			}
-			if each := took / time.Duration(fault.weight); each > densest {
+			if each := took / time.Duration(fault.Weight); each > densest {
 				densest, densestText = each, expression
 			}
-			if fault.beyond == "" {
+			if !fault.TooComplex {
 				break
 			}
 		}

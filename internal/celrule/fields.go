@@ -1,4 +1,4 @@
-package policy
+package celrule
 
 import (
 	"fmt"
@@ -13,49 +13,56 @@ import (
 	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 )
 
-// reading is what an expression gives, as far as that is a part of an object. The zero value may be anything.
-type reading struct {
+// DeadField is a read of a field that a custom rule never sees.
+type DeadField struct {
+	Cause string
+	// Certain is false for a field that a newer Flux may have.
+	Certain bool
+}
+
+// objectPart is what an expression gives, as far as that is a part of an object. The zero value may be anything.
+type objectPart struct {
 	path  string
 	field *visible.Field
 	// gathered is true for a list that the expression makes, of what path names.
 	gathered bool
 }
 
-func (r reading) item() reading {
+func (r objectPart) item() objectPart {
 	if r.field == nil || r.field.Items == nil {
-		return reading{}
+		return objectPart{}
 	}
 	if r.gathered {
-		return reading{path: r.path, field: r.field.Items}
+		return objectPart{path: r.path, field: r.field.Items}
 	}
-	return reading{path: r.path + "[]", field: r.field.Items}
+	return objectPart{path: r.path + "[]", field: r.field.Items}
 }
 
 // fieldReader follows the fields that an expression reads through the schemas of its variables.
 type fieldReader struct {
 	// uses has the declared variables that it reads.
 	uses map[string]bool
-	dead []DeadPart
+	dead []DeadField
 }
 
 // scope has the variables of the macros around an expression.
-type scope map[string]reading
+type scope map[string]objectPart
 
-func (s scope) with(name string, r reading) scope {
+func (s scope) with(name string, r objectPart) scope {
 	inner := scope{}
 	maps.Copy(inner, s)
 	inner[name] = r
 	return inner
 }
 
-func (w *fieldReader) read(e ast.Expr, in scope) reading {
+func (w *fieldReader) read(e ast.Expr, in scope) objectPart {
 	switch e.Kind() {
 	case ast.IdentKind:
 		if r, local := in[e.AsIdent()]; local {
 			return r
 		}
 		w.uses[e.AsIdent()] = true
-		return reading{path: e.AsIdent(), field: schemaOf(e.AsIdent())}
+		return objectPart{path: e.AsIdent(), field: schemaOf(e.AsIdent())}
 	case ast.SelectKind:
 		return w.member(w.read(e.AsSelect().Operand(), in), e.AsSelect().FieldName())
 	case ast.CallKind:
@@ -71,12 +78,12 @@ func (w *fieldReader) read(e ast.Expr, in scope) reading {
 		}
 		return w.read(c.Result(), in)
 	case ast.ListKind:
-		var last reading
+		var last objectPart
 		for _, item := range e.AsList().Elements() {
 			last = w.read(item, in)
 		}
 		if e.AsList().Size() == 1 && last.field != nil {
-			return reading{last.path, &visible.Field{Items: last.field}, true}
+			return objectPart{last.path, &visible.Field{Items: last.field}, true}
 		}
 	case ast.MapKind:
 		for _, entry := range e.AsMap().Entries() {
@@ -88,7 +95,7 @@ func (w *fieldReader) read(e ast.Expr, in scope) reading {
 			w.read(field.AsStructField().Value(), in)
 		}
 	}
-	return reading{}
+	return objectPart{}
 }
 
 func schemaOf(variable string) *visible.Field {
@@ -105,17 +112,17 @@ func schemaOf(variable string) *visible.Field {
 	return nil
 }
 
-func (w *fieldReader) call(c ast.CallExpr, in scope) reading {
+func (w *fieldReader) call(c ast.CallExpr, in scope) objectPart {
 	args := c.Args()
 	if c.IsMemberFunction() {
 		args = append([]ast.Expr{c.Target()}, args...)
 	}
-	read := make([]reading, len(args))
+	read := make([]objectPart, len(args))
 	for i, arg := range args {
 		read[i] = w.read(arg, in)
 	}
 	// either is for two expressions of which one gives the result.
-	either := func(a, b int) reading {
+	either := func(a, b int) objectPart {
 		switch {
 		case addsNothing(args[a], in):
 			return read[b]
@@ -123,7 +130,7 @@ func (w *fieldReader) call(c ast.CallExpr, in scope) reading {
 			read[a].item().field != nil && read[a].item().field == read[b].item().field:
 			return read[a]
 		}
-		return reading{}
+		return objectPart{}
 	}
 	switch c.FunctionName() {
 	case operators.OptSelect, operators.Index, operators.OptIndex:
@@ -142,7 +149,7 @@ func (w *fieldReader) call(c ast.CallExpr, in scope) reading {
 	case operators.Conditional:
 		return either(1, 2)
 	}
-	return reading{}
+	return objectPart{}
 }
 
 // addsNothing is true of {}, [], optional.none() and the list that a macro has gathered so far.
@@ -158,9 +165,9 @@ func addsNothing(e ast.Expr, in scope) bool {
 	return e.AsCall().FunctionName() == "optional.none"
 }
 
-func (w *fieldReader) member(of reading, name string) reading {
+func (w *fieldReader) member(of objectPart, name string) objectPart {
 	if of.field == nil {
-		return reading{}
+		return objectPart{}
 	}
 	path := fmt.Sprintf("%s.%.100s", of.path, name)
 	field, known := of.field.Fields[name]
@@ -170,7 +177,7 @@ func (w *fieldReader) member(of reading, name string) reading {
 	case field != nil && field.Hidden:
 		w.note(true, "reads %s, which custom rules never see", path)
 	case known, of.field.Map:
-		return reading{path: path, field: field}
+		return objectPart{path: path, field: field}
 	case of.field.Items != nil:
 		w.note(true, "reads %s, but %s is a list; use all() or exists()", path, of.path)
 	case of.field.Fields == nil:
@@ -180,17 +187,17 @@ func (w *fieldReader) member(of reading, name string) reading {
 	default:
 		w.note(false, "reads %s, which is not a field that helmlatch knows; check that your version of Flux has it", path)
 	}
-	return reading{}
+	return objectPart{}
 }
 
-// mostDeadParts bounds what is said of one expression.
-const mostDeadParts = 8
+// maxDeadFields bounds what is said of one expression.
+const maxDeadFields = 8
 
 func (w *fieldReader) note(certain bool, format string, args ...any) {
-	part := DeadPart{Cause: fmt.Sprintf(format, args...), Certain: certain}
-	// However many are in doubt, there is room for one that is certain.
-	room := len(w.dead) < mostDeadParts || certain && !slices.ContainsFunc(w.dead, func(p DeadPart) bool { return p.Certain })
-	if room && !slices.Contains(w.dead, part) {
-		w.dead = append(w.dead, part)
+	dead := DeadField{Cause: fmt.Sprintf(format, args...), Certain: certain}
+	// Past the limit, keep one that is certain, so that warnings cannot push out an error.
+	room := len(w.dead) < maxDeadFields || certain && !slices.ContainsFunc(w.dead, func(p DeadField) bool { return p.Certain })
+	if room && !slices.Contains(w.dead, dead) {
+		w.dead = append(w.dead, dead)
 	}
 }

@@ -1,0 +1,93 @@
+package celrule
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"strings"
+	"sync"
+
+	fluxcel "github.com/fluxcd/pkg/runtime/cel"
+	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/types"
+
+	"github.com/helmlatch/helmlatch/internal/flux/limits"
+	"github.com/helmlatch/helmlatch/internal/lib/memo"
+)
+
+const maxReadyExprDepth, maxReadyExprWeight = 32, 50_000
+
+// ReadyExpr is what came of compiling a readyExpr.
+type ReadyExpr struct {
+	// Fault says why it does not compile, and is empty if it does or if it is TooComplex to try.
+	Fault                       string
+	UnknownFunction, TooComplex bool
+	// Weight stands for the work that it took.
+	Weight int
+}
+
+// Compiling takes a millisecond, and Flux sends every release again on every reconcile.
+var readyExprs = sync.OnceValue(func() *memo.Memo[ReadyExpr] { return memo.New(compileReadyExpr) })
+
+// CompileReadyExpr compiles as helm-controller does.
+func CompileReadyExpr(expression string) ReadyExpr { return readyExprs().Get(expression) }
+
+func compileReadyExpr(expression string) (r ReadyExpr) {
+	weight := float64(textWeight(expression))
+	parsed, err := parse(expression, maxReadyExprDepth)
+	if err == nil {
+		nodes := measure(parsed).nodes
+		weight += nodes*nodes/4 + checkerWeight(parsed) // The checker copies all its type variables at each call.
+	}
+	switch {
+	case errors.Is(err, ErrTooComplex), weight > maxReadyExprWeight:
+		return ReadyExpr{TooComplex: true, Weight: maxReadyExprWeight}
+	case err != nil:
+		r.Fault = err.Error()
+	default:
+		r = compileAsFlux(expression)
+	}
+	r.Fault, r.Weight = limits.Cut(r.Fault, limits.Message), r.Weight+int(weight)
+	return r
+}
+
+// checkerWeight takes each node to have a type that is made of all the others. In a loop, each
+// computed key may double that. No type passes from one side of && or || to the other.
+func checkerWeight(e ast.NavigableExpr) float64 {
+	if name := e.AsCall().FunctionName(); name == operators.LogicalAnd || name == operators.LogicalOr {
+		return checkerWeight(e.Children()[0]) + checkerWeight(e.Children()[1])
+	}
+	s := measure(e)
+	if s.loops == 0 {
+		return s.patterns + s.nodes*s.nodes
+	}
+	return s.patterns + math.Ldexp(2*s.nodes*s.nodes, s.keys)
+}
+
+// Flux returns the issues only as text.
+var fluxIssue = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`ERROR: <input>:(-?\d+):(-?\d+): ((?:undeclared reference to '(\w+)')?.*)`)
+})
+
+func compileAsFlux(expression string) ReadyExpr {
+	_, err := fluxcel.NewExpression(expression,
+		fluxcel.WithCompile(), fluxcel.WithOutputType(types.BoolType), fluxcel.WithStructVariables("self", "dep"))
+	if err == nil {
+		return ReadyExpr{}
+	}
+	text := strings.TrimPrefix(err.Error(), "failed to parse the CEL expression '"+expression+"': ")
+	r := ReadyExpr{Fault: text, Weight: len(text) * len(expression) / 2000} // CEL draws the line under each error a character at a time.
+	dense := strings.Join(strings.Fields(expression), "")
+	for i, issue := range fluxIssue().FindAllStringSubmatch(text, -1) {
+		r.UnknownFunction = issue[4] != "" && strings.Contains(dense, issue[4]+"(")
+		if i == 0 || r.UnknownFunction {
+			r.Fault = fmt.Sprintf("line %s, column %s: %s", issue[1], issue[2], strings.TrimSuffix(issue[3], " (in container '')"))
+		}
+		if r.UnknownFunction {
+			break
+		}
+	}
+	return r
+}
