@@ -3,11 +3,11 @@ package graph
 // ChartSources returns the sources through which r gets its chart: a repository, or a HelmChart and,
 // if that exists, its repository. A release whose repository is a part of its spec has none.
 func (g *Graph) ChartSources(r *Release) (way []Ref) {
-	way = r.Referenced(TakesChart)
-	if len(way) == 0 {
+	if way = r.Referenced(TakesChart); r.ChartRef != nil {
+		way = []Ref{*r.ChartRef}
+	} else if len(way) == 0 {
 		return nil
 	}
-	// A release with both a chartRef and a chart has the chartRef first.
 	if chart := g.Get(way[0]); chart != nil && way[0].Kind == KindHelmChart {
 		return append(way[:1], chart.Common().Referenced(TakesChart)...)
 	}

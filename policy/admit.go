@@ -39,16 +39,11 @@ func Admit(in Input, c Change) Verdict {
 		return Verdict{}
 	}
 	in.Base, in.Stored = nil, false
-	before := &run{Input: in, write: &c}
+	before := &state{Input: in, write: &c}
 	before.Graph, before.MayRead = with(in.Graph, written.Ref(), c.Old), nil
-	after := &run{Input: in, write: &c, before: before}
+	after := &state{Input: in, write: &c, before: before}
 	after.Graph = with(in.Graph, written.Ref(), c.New)
 
-	if k, ok := c.New.(*graph.Kustomization); ok {
-		return verdictOf(after.admitKustomization(k))
-	} else if written.Ref().Kind == graph.KindKustomization {
-		return Verdict{}
-	}
 	subjects := after.Graph.Users(written.Ref())
 	if release, ok := written.(*graph.Release); ok {
 		subjects = []*graph.Release{release}
@@ -62,14 +57,18 @@ func Admit(in Input, c Change) Verdict {
 	})
 
 	var decisions []Decision
-	for _, r := range after.rules() {
-		switch {
-		case written.Ref().Kind == graph.KindRelease, r.readsVersions:
-			decisions = append(decisions, after.concealNeighbours(r, after.admit(r, subjects))...)
+	for p := range passes(after) {
+		switch r, kind := p.rule, written.Ref().Kind; {
+		case kind == graph.KindKustomization:
+			if r.anyKind && r.checkWrite != nil && c.New != nil {
+				decisions = append(decisions, p.judge(r.checkWrite, written)...)
+			}
+		case kind == graph.KindRelease, r.readsVersions:
+			decisions = append(decisions, p.concealNeighbours(p.admit(subjects))...)
 		case r.readsSource:
-			decisions = append(decisions, after.concealNeighbours(r, after.admit(r, takers()))...)
+			decisions = append(decisions, p.concealNeighbours(p.admit(takers()))...)
 		}
-		decisions = append(decisions, after.reportSkipped(r)...)
+		decisions = append(decisions, p.reportLeftOut()...)
 	}
 	return verdictOf(decisions)
 }
@@ -96,34 +95,38 @@ func with(g *graph.Graph, ref graph.Ref, o graph.Object) *graph.Graph {
 }
 
 // admit judges the written release, or the users of the written source, and then those that they reach.
-func (x *run) admit(r rule, subjects []*graph.Release) (decisions []Decision) {
+func (p *pass) admit(subjects []*graph.Release) (decisions []Decision) {
+	r := p.rule
 	if r.checkWrite != nil {
 		for _, release := range subjects {
-			decisions = append(decisions, x.judge(r, r.checkWrite, release)...)
+			decisions = append(decisions, p.judge(r.checkWrite, release)...)
 		}
 		return decisions
 	}
 	// A deletion answers to checkWrite alone, so that no guardrail can stop a prune.
-	if r.check == nil || r.Direct == "" || x.write.New == nil {
+	if r.check == nil || r.Direct == "" || p.write.New == nil {
 		return nil
 	}
-	judged := map[graph.ID]bool{}
+	judged, work := map[graph.ID]bool{}, neighbourWork()
+	judge := func(release *graph.Release, free bool) {
+		if judged[release.ID] = true; free || work.affords(p.state, release.Namespace, workToJudge(release)) {
+			decisions = append(decisions, p.judgeAgainstBefore(release)...)
+		} else {
+			p.leaveOut(release.ID)
+		}
+	}
 	for _, release := range subjects {
 		// require-pinned-version takes no time, and a source must not slip past it behind many users.
-		if release.Ref() == x.write.New.Ref() || r.Direct == Off || x.affords(r.ID, release, workToJudge(release)) {
-			decisions = append(decisions, x.judgeAgainstBefore(r, release)...)
-		}
-		judged[release.ID] = true
+		judge(release, release.Ref() == p.write.New.Ref() || r.Direct == Off)
 	}
 	if r.reach == nil {
 		return decisions
 	}
 	for _, release := range subjects {
-		for _, other := range r.reach(x, release) {
-			if !judged[other.ID] && (r.owner != nil || x.affords(r.ID, other, workToJudge(other))) {
-				decisions = append(decisions, x.judgeAgainstBefore(r, other)...)
+		for _, other := range r.reach(p.state, release) {
+			if !judged[other.ID] {
+				judge(other, r.owner != nil) // Custom rules have a budget of their own.
 			}
-			judged[other.ID] = true
 		}
 	}
 	return decisions
@@ -131,20 +134,20 @@ func (x *run) admit(r rule, subjects []*graph.Release) (decisions []Decision) {
 
 // judgeAgainstBefore returns a release's new findings and, if it is the object
 // being written, its old ones as warnings.
-func (x *run) judgeAgainstBefore(r rule, release *graph.Release) []Decision {
-	decisions := x.judge(r, r.check, release)
-	previous := x.before.Graph.Release(release.ID)
+func (p *pass) judgeAgainstBefore(release *graph.Release) []Decision {
+	decisions := p.judge(p.rule.check, release)
+	previous := p.before.Graph.Release(release.ID)
 	if len(decisions) == 0 || previous == nil {
-		return x.excuseCreation(r, release, decisions)
+		return p.excuseCreation(release, decisions)
 	}
-	x.before.skipped = nil
-	existed := x.before.has(r, func() []Decision { return x.before.judge(r, r.check, previous) })
-	if release.Ref() != x.write.New.Ref() {
-		if x.before.skipped[release.ID] { // Whether the fault is new cannot be told.
-			x.skip(release)
+	earlier := p.earlier()
+	existed := earlier.has(func() []Decision { return earlier.judge(earlier.rule.check, previous) })
+	if release.Ref() != p.write.New.Ref() {
+		if earlier.leftOut[release.ID] { // Whether the fault is new cannot be told.
+			p.leaveOut(release.ID)
 			return nil
 		}
-		if decisions = slices.DeleteFunc(decisions, existed); x.losesNothing(r, release) {
+		if decisions = slices.DeleteFunc(decisions, existed); p.losesNothing(release) {
 			return asWarnings(decisions)
 		}
 		return decisions

@@ -10,8 +10,8 @@ type Place struct {
 	Field  string
 }
 
-// mostCauses bounds the places that a finding about a long chain lists.
-const mostCauses = 100
+// maxCauses bounds the places that a finding about a long chain lists.
+const maxCauses = 100
 
 // because adds to a finding's causes.
 func (f Finding) because(places ...Place) Finding {
@@ -31,9 +31,9 @@ func versionPlaces(r *graph.Release) []Place {
 }
 
 // edgePlaces returns the entries by which each release of a path depends on the next.
-func (x *run) edgePlaces(path []graph.ID) (places []Place) {
-	for pair := range min(len(path)-1, mostCauses) {
-		if r := x.Graph.Release(path[pair]); r.DependsOn(path[pair+1]) {
+func edgePlaces(st *state, path []graph.ID) (places []Place) {
+	for pair := range min(len(path)-1, maxCauses) {
+		if r := st.Graph.Release(path[pair]); r.DependsOn(path[pair+1]) {
 			places = append(places, Place{r.Ref(), entryField(r, path[pair+1])})
 		}
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 // chartFindings returns the faults of one kind that rendering the release's chart has shown.
-func (in input) chartFindings(kind graph.ChartFaultKind) (findings []Finding) {
+func chartFindings(in input, kind graph.ChartFaultKind) (findings []Finding) {
 	if in.release.Chart == nil {
 		return nil
 	}
@@ -37,8 +37,8 @@ func chartPlaces(r *graph.Release) []Place {
 func fetched(r *graph.Release) bool { return r != nil && r.Chart != nil && r.Chart.Version != "" }
 
 // partial reports whether an object is a release whose chart was rendered without some of its values.
-func (x *run) partial(ref graph.Ref) bool {
-	r, ok := x.Graph.Get(ref).(*graph.Release)
+func partial(st *state, ref graph.Ref) bool {
+	r, ok := st.Graph.Get(ref).(*graph.Release)
 	return ok && r.Chart != nil && r.Chart.Partial
 }
 

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/helmlatch/helmlatch/graph"
 )
@@ -9,70 +10,51 @@ import (
 // Check judges a whole cluster, and returns its findings sorted by object.
 // Of a stored cluster it lists only so many, and counts the rest: see Finding.Unlisted.
 func Check(in Input) []Finding {
-	x := &run{Input: in}
-	var base *run
+	now := &state{Input: in}
 	if in.Base != nil {
-		base = &run{Input: in}
-		base.Graph, base.Base = in.Base, nil
+		now.before = &state{Input: in}
+		now.before.Graph, now.before.Base = in.Base, nil
 	}
 
-	found := newListing(in.Stored)
-	releases := in.Graph.Releases()
-	for _, r := range x.rules() {
-		var existed func(Decision) bool
-		x.checkAll(r, releases, func(decisions []Decision) {
-			if base != nil && len(decisions) > 0 {
-				if existed == nil {
-					existed = base.has(r, func() (all []Decision) {
-						base.checkAll(r, in.Base.Releases(), func(some []Decision) { all = append(all, some...) })
-						return all
-					})
-				}
-				// What was not judged at the base either may still hide a new fault.
-				decisions = slices.DeleteFunc(decisions, func(d Decision) bool { return existed(d) && (!d.unjudged || !d.advisory) })
-			}
-			found.add(decisions)
+	found, objects := newListing(in.Stored), in.Graph.Objects()
+	for p := range passes(now) {
+		existed := sync.OnceValue(func() func(Decision) bool {
+			base := p.earlier()
+			return base.has(func() (all []Decision) {
+				base.checkAll(in.Base.Objects(), func(some []Decision) { all = append(all, some...) })
+				return all
+			})
 		})
-		found.add(x.reportSkipped(r))
+		p.checkAll(objects, func(decisions []Decision) {
+			// What was not judged at the base either may still hide a new fault.
+			found.add(slices.DeleteFunc(decisions, func(d Decision) bool { return in.Base != nil && existed()(d) && (!d.unjudged || !d.advisory) }))
+		})
+		found.add(p.reportLeftOut())
 		for _, f := range in.Reported {
-			if f.Rule == r.ID {
-				found.add(x.decideAlone(r, f))
+			if f.Rule == p.rule.ID {
+				found.add(p.decideAlone(f))
 			}
 		}
 	}
 	return found.findings()
 }
 
-func (x *run) checkAll(r rule, releases []*graph.Release, report func([]Decision)) {
-	if r.check != nil {
-		for _, release := range releases {
-			report(x.judge(r, r.check, release))
+// checkAll reports a few decisions at a time, since there may be too many to keep.
+func (p *pass) checkAll(objects []graph.Object, report func([]Decision)) {
+	r := p.rule
+	for _, o := range objects {
+		if _, isRelease := o.(*graph.Release); r.check != nil && (isRelease || r.anyKind) {
+			report(p.judge(r.check, o))
 		}
 	}
-	if r.checkGraph != nil {
-		r.checkGraph(x, func(f Finding) { report(x.decideAlone(r, f)) })
+	var findings []Finding
+	if r.checkCluster != nil {
+		findings = r.checkCluster(p.state)
 	}
-}
-
-// has returns a test of whether this state has a decision's fault already.
-func (x *run) has(r rule, own func() []Decision) func(Decision) bool {
-	if r.holds != nil {
-		return func(d Decision) bool { return r.holds(x, d.Finding) }
+	if r.checkCommit != nil && p.before != nil {
+		findings = append(findings, r.checkCommit(p.before, p.state)...)
 	}
-	keys := map[string]bool{}
-	for _, d := range own() {
-		keys[d.fault()] = true
+	for _, f := range findings {
+		report(p.decideAlone(f))
 	}
-	return func(d Decision) bool { return keys[d.fault()] }
-}
-
-// fault is Key, but keeps a doubt from passing for the certainty that follows it.
-func (d Decision) fault() string {
-	switch {
-	case d.advisory:
-		return d.Key() + "?"
-	case d.unjudged:
-		return d.Key() + "!"
-	}
-	return d.Key()
 }

@@ -125,7 +125,8 @@ func (c *compiler) compileCustom() {
 		for _, part := range compiled.Dead {
 			c.dead = append(c.dead, DeadPart{pointer + "/expression", part.Cause, part.Certain})
 		}
-		c.custom = append(c.custom, customRule(c.Policy, custom, compiled))
+		owner := c.Policy
+		c.custom = append(c.custom, func(work *customWork) rule { return customRule(owner, custom, compiled, work) })
 		c.rules[custom.Name] = RuleConfig{Action: custom.Action, InBatch: custom.InBatch}
 	}
 }

@@ -30,34 +30,33 @@ func (o evaluation) overLimit() bool {
 }
 
 // evaluate judges the release by a custom rule.
-func (in input) evaluate(policyName string, source CustomRule, c *celrule.Expression) []Finding {
+func (in input) evaluate(policyName string, source CustomRule, c *celrule.Expression, work *customWork) []Finding {
 	release := in.release
 	neighbour := in.write != nil && in.write.New.Ref() != release.Ref()
-	b, namespace := customCost, release.Namespace
+	b, namespace := &work.cost, release.Namespace
 	if neighbour {
-		b, namespace = neighbourCost, ""
+		b, namespace = &work.neighbours, ""
 	} else if c.Uses["dependents"] {
-		b = dependentsCost
+		b = &work.dependents
 	}
 	// Past the budget a release still gets a small allowance, so one costly rule cannot hide it from the others.
-	program, limit, exhausted := c.Program, celrule.MaxCost, in.exhausted(b, namespace)
+	program, limit, exhausted := c.Program, celrule.MaxCost, b.exhausted(in.state, namespace)
 	if exhausted && neighbour {
-		in.skip(release)
-		return nil
+		return []Finding{leftOut(release)}
 	} else if exhausted {
 		program, limit = c.Frugal, celrule.MaxFrugalCost
 	}
 
 	lists, grounds := in.neighboursFor(c)
 	around := in.surroundingsFor(c)
-	o, cost := in.eval(program, limit, lists, around)
+	o, cost := in.eval(program, limit, lists, around, work)
 	if o.overLimit() && len(lists) > 0 && !neighbour { // It may be false whatever the neighbours are.
-		alone, costAlone := in.eval(program, limit, nil, around)
+		alone, costAlone := in.eval(program, limit, nil, around, work)
 		if cost += costAlone; alone.value == types.False {
 			o = alone
 		}
 	}
-	in.spend(b, namespace, cost+10*len(grounds))
+	b.spend(namespace, cost+10*len(grounds))
 	if _, isBool := o.value.(types.Bool); o.err == nil && !isBool && !types.IsUnknown(o.value) {
 		o.err = fmt.Errorf("it gave a %s, not a bool", o.value.Type().TypeName())
 	}
@@ -68,8 +67,7 @@ func (in input) evaluate(policyName string, source CustomRule, c *celrule.Expres
 		f = in.finding("", fmt.Sprintf("%s was not judged by policy %s: %s", release.ID, policyName, around.lacks), around.fix)
 		f.unjudged, f.advisory = true, true
 	case o.overLimit() && neighbour:
-		in.skip(release)
-		return nil
+		return []Finding{leftOut(release)}
 	case o.overLimit():
 		f = in.finding("", fmt.Sprintf("%s was not judged by policy %s: %v", release.ID, policyName, o.err),
 			fmt.Sprintf("make the expression of %s cheaper, or what it reads smaller", source.Name))
@@ -119,14 +117,14 @@ func (in input) neighboursFor(c *celrule.Expression) (lists map[string][]*graph.
 }
 
 // eval also returns its cost, that of decoding included. A list that it is not given is unknown.
-func (in input) eval(program cel.Program, limit int, lists map[string][]*graph.Release, around surroundings) (evaluation, int) {
+func (in input) eval(program cel.Program, limit int, lists map[string][]*graph.Release, around surroundings, work *customWork) (evaluation, int) {
 	reader := &manifestReader{limit: limit, decoded: map[*graph.Release]manifest{}}
-	object, costOfObject := in.written, 0
+	object, costOfObject := work.written, 0
 	if object.release != in.release {
 		object, costOfObject = decodeManifest(in.release), costToDecode(in.release)
 	}
 	if in.write != nil && in.write.New.Ref() == in.release.Ref() {
-		in.written = object
+		work.written = object
 	}
 	unknown := types.NewUnknown(0, nil)
 	variables := map[string]any{"object": reader.value(object), "dependencies": unknown, "dependents": unknown}

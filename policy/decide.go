@@ -35,7 +35,7 @@ func (d Decision) Grounds() []graph.ID {
 // Sources returns the sources that a custom rule read for the finding, or found absent.
 func (d Decision) Sources() []graph.Ref { return slices.Clone(d.sources) }
 
-// setting is how one policy, or the defaults, treat one rule for one release.
+// setting is how one policy, or the defaults, treat one rule for one object.
 type setting struct {
 	policy   string
 	action   Action
@@ -44,24 +44,24 @@ type setting struct {
 }
 
 // settings returns a setting for each matching policy that names the rule, or
-// else the default. It leaves out those that are off or exempt the release.
-func (x *run) settings(r rule, release *graph.Release) []setting {
-	return x.fillSettings(make([]setting, 0, 1), r, release) // Inlined, so the usual single one stays on the stack.
+// else the default. It leaves out those that are off or exempt the object.
+func (st *state) settings(r rule, n *graph.Node) []setting {
+	return st.fillSettings(make([]setting, 0, 1), r, n) // Inlined, so the usual single one stays on the stack.
 }
 
-func (x *run) fillSettings(settings []setting, r rule, release *graph.Release) []setting {
+func (st *state) fillSettings(settings []setting, r rule, n *graph.Node) []setting {
 	named := false
-	fallback := setting{action: x.defaultAction(r), waivable: r.waivableByDefault()}
+	fallback := setting{action: st.defaultAction(r), waivable: r.waivableByDefault()}
 	restricted := false
-	for _, p := range x.Policies {
-		if r.owner != nil && r.owner != p || !p.Matches(release, x.NamespaceLabels) {
+	for _, p := range st.Policies {
+		if r.owner != nil && r.owner != p || !p.Matches(n, st.NamespaceLabels) {
 			continue
 		}
-		exempt := p.exempts(release.ID, r.ID, x.Now)
+		exempt := p.exempts(n.ID, r.ID, st.Now)
 		waivable := slices.Contains(p.spec.Waivable, r.ID) || p.spec.Waivable == nil && r.waivableByDefault()
 		if config, ok := p.rules[r.ID]; ok {
 			named = true
-			if action := x.configuredAction(r, config); action != Off && !exempt {
+			if action := st.configuredAction(r, config); action != Off && !exempt {
 				settings = append(settings, setting{p.name, action, waivable, config})
 			}
 			continue
@@ -81,11 +81,11 @@ func (x *run) fillSettings(settings []setting, r rule, release *graph.Release) [
 	return append(settings, fallback)
 }
 
-func (x *run) defaultAction(r rule) Action {
+func (st *state) defaultAction(r rule) Action {
 	switch {
-	case x.write != nil && x.write.Batch:
+	case st.write != nil && st.write.Batch:
 		return cmp.Or(r.Batch, Off)
-	case x.write != nil:
+	case st.write != nil:
 		return cmp.Or(r.Direct, Off)
 	case r.Severity == Error:
 		return Deny
@@ -95,59 +95,18 @@ func (x *run) defaultAction(r rule) Action {
 	return Off
 }
 
-func (x *run) configuredAction(r rule, config RuleConfig) Action {
+func (st *state) configuredAction(r rule, config RuleConfig) Action {
 	action := config.Action
 	if action == "" { // The policy gives inBatch alone.
-		action = x.defaultAction(r)
+		action = st.defaultAction(r)
 	}
-	if x.write == nil || !x.write.Batch {
+	if st.write == nil || !st.write.Batch {
 		return action
 	}
 	if config.InBatch == "" && action == Deny && r.Batch == Warn {
 		return Warn // Refusing this in a batch can wedge a commit, so a policy must ask for it.
 	}
 	return cmp.Or(config.InBatch, action)
-}
-
-// judge runs one of a rule's checks on a release under each of its settings.
-func (x *run) judge(r rule, check func(input) []Finding, release *graph.Release) []Decision {
-	var decisions []Decision
-	for _, s := range x.settings(r, release) {
-		for _, f := range check(input{x, release, s.config}) {
-			decisions = append(decisions, x.decide(r, s, release, f))
-		}
-	}
-	return decisions
-}
-
-// decideAlone decides a finding that was not made for one release's settings.
-func (x *run) decideAlone(r rule, f Finding) []Decision {
-	subject, ok := x.Graph.Get(f.Object).(*graph.Release)
-	if !ok {
-		subject = &graph.Release{Node: graph.Node{ID: f.Object.ID}} // Policies can still match its namespace.
-	}
-	return x.judge(r, func(input) []Finding { return []Finding{f} }, subject)
-}
-
-func (x *run) decide(r rule, s setting, release *graph.Release, f Finding) Decision {
-	d := Decision{Finding: f, Policy: s.policy, Waivable: s.waivable, judged: release.ID}
-	d.Rule, d.Severity = r.ID, Warning
-	if s.action == Deny && !f.advisory {
-		if d.Waived = s.waivable && x.asksForWaiver(r.ID, release); !d.Waived {
-			d.Severity = Error
-		}
-	}
-	return d
-}
-
-// asksForWaiver heeds no other party to a fault, or one tenant could waive another's finding.
-func (x *run) asksForWaiver(ruleID string, release *graph.Release) bool {
-	if x.write != nil {
-		if source, ok := x.write.New.(*graph.Source); ok && slices.Contains(source.Allow, ruleID) {
-			return true
-		}
-	}
-	return slices.Contains(release.Allow, ruleID)
 }
 
 // strictest sorts decisions, and keeps the gravest of those that several

@@ -20,11 +20,11 @@ type demand struct {
 	intervals int
 }
 
-const mostRangesShown = 4
+const maxRangesShown = 4
 
 func (d demand) String() string {
-	if more := len(d.ranges) - mostRangesShown; more > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(d.ranges[:mostRangesShown], " and "), more)
+	if more := len(d.ranges) - maxRangesShown; more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(d.ranges[:maxRangesShown], " and "), more)
 	}
 	return strings.Join(d.ranges, " and ")
 }
@@ -64,6 +64,22 @@ func demandOn(r *graph.Release, on graph.ID) (demand, bool) {
 	}
 	d := demandsOf(r.ID, entries)[0]
 	return d, !d.set.Empty()
+}
+
+// demandsOn returns what a release's dependents ask of it, and a finding for each that the budget leaves out.
+// One that has no right to depend on the release asks nothing.
+func demandsOn(st *state, id graph.ID, work *budget) (demands []demand, skipped []Finding) {
+	for _, r := range st.Graph.Dependents(id) {
+		if !work.affords(st, r.Namespace, 100+len(r.Dependencies)) {
+			skipped = append(skipped, leftOut(r))
+			continue
+		}
+		d, ok := demandOn(r, id)
+		if work.spend(r.Namespace, 200*d.intervals*(1+len(d.ranges)/16)); ok && !st.hiddenFrom(r)(id) {
+			demands = append(demands, d)
+		}
+	}
+	return demands, skipped
 }
 
 // fit is how a declared version relates to a demand.

@@ -50,6 +50,8 @@ type Finding struct {
 	advisory bool
 	// unjudged marks a custom rule's finding that it met a limit, and gave no answer.
 	unjudged bool
+	// leftOut marks what is no fault, but a release that the rule had no budget for.
+	leftOut bool
 	// parties lists the releases that share the blame, if Object is not alone.
 	parties []graph.ID
 	// grounds lists releases that the finding rests on, beyond Related.

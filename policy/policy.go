@@ -17,7 +17,7 @@ type Policy struct {
 	spec Spec
 	// rules configures the built-in and the custom rules alike.
 	rules  map[string]RuleConfig
-	custom []rule
+	custom []func(*customWork) rule
 	// The selectors are nil where the spec has none.
 	selector, namespaceSelector labels.Selector
 	// expiries holds the end of each exemption, zero for never.
@@ -28,8 +28,8 @@ type Policy struct {
 // Name returns the policy's name.
 func (p *Policy) Name() string { return p.name }
 
-// Matches reports whether the policy applies to a release.
-func (p *Policy) Matches(r *graph.Release, namespaceLabels map[string]map[string]string) bool {
+// Matches reports whether the policy applies to an object.
+func (p *Policy) Matches(r *graph.Node, namespaceLabels map[string]map[string]string) bool {
 	if !p.selects(r) {
 		return false
 	}
@@ -44,7 +44,7 @@ func (p *Policy) Matches(r *graph.Release, namespaceLabels map[string]map[string
 const nameLabel = "kubernetes.io/metadata.name"
 
 // selects is Matches without the namespaceSelector.
-func (p *Policy) selects(r *graph.Release) bool {
+func (p *Policy) selects(r *graph.Node) bool {
 	patterns := p.spec.Match.Namespaces
 	return (len(patterns) == 0 || matchesAny(patterns, r.Namespace)) && (p.selector == nil || p.selector.Matches(labels.Set(r.Labels)))
 }
@@ -52,7 +52,7 @@ func (p *Policy) selects(r *graph.Release) bool {
 // NeedsNamespaceLabels reports whether the labels of a release's namespace,
 // beyond its name, decide if the policy applies to it.
 func (p *Policy) NeedsNamespaceLabels(r *graph.Release) (needs bool) {
-	if p.namespaceSelector == nil || !p.selects(r) {
+	if p.namespaceSelector == nil || !p.selects(&r.Node) {
 		return false
 	}
 	requirements, _ := p.namespaceSelector.Requirements()
@@ -74,14 +74,6 @@ func (p *Policy) exempts(id graph.ID, ruleID string, now time.Time) bool {
 		}
 	}
 	return false
-}
-
-// external reports whether id lies outside what was read, or a policy of the
-// release says that something outside the manifests provides it.
-func (x *run) external(r *graph.Release, id graph.ID) bool {
-	return x.unread(id) || !x.final() && slices.ContainsFunc(x.Policies, func(p *Policy) bool {
-		return matchesAny(p.spec.External, id.String()) && p.Matches(r, x.NamespaceLabels)
-	})
 }
 
 func matchesAny(patterns []string, name string) bool {

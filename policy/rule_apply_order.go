@@ -19,19 +19,16 @@ func applyOrderRule() rule {
 				"Remove the old dependency in one commit, and add the new one in the next.",
 			Severity: Error,
 		},
-		checkGraph: reportEach(func(x *run) []Finding {
-			if x.Base == nil {
-				return nil
-			}
-			p := &replay{run: x, state: x.Base.Fork(), seen: map[[sha256.Size]byte]bool{}}
-			p.batches, p.done = planBatches(x)
+		checkCommit: func(base, st *state) []Finding {
+			p := &replay{state: st, current: base.Graph.Fork(), seen: map[[sha256.Size]byte]bool{}}
+			p.batches, p.done = planBatches(st)
 			// By default, admission refuses a batch write for nothing that depends on
 			// other objects but a cycle.
-			if len(x.Policies) == 0 && !slices.ContainsFunc(p.batches, (*batch).contested) {
+			if len(st.Policies) == 0 && !slices.ContainsFunc(p.batches, (*batch).contested) {
 				return nil
 			}
 			return p.explore()
-		}),
+		},
 	}
 }
 

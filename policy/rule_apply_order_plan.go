@@ -59,11 +59,11 @@ func (b *batch) link(other *batch) {
 	}
 }
 
-// planBatches returns the steps from x.Base to x.Graph, and a cleared flag for each.
-func planBatches(x *run) ([]*batch, []byte) {
-	byOwner := changesByOwner(x)
+// planBatches returns the steps from st.Base to st.Graph, and a cleared flag for each.
+func planBatches(st *state) ([]*batch, []byte) {
+	byOwner := changesByOwner(st)
 	batches := slices.SortedFunc(maps.Values(byOwner), func(a, b *batch) int { return a.owner.Compare(b.owner) })
-	numbers := componentsAcross(x.Base, x.Graph)
+	numbers := componentsAcross(st.Base, st.Graph)
 	inComponent := map[int]*batch{}
 	count := 0
 	for _, b := range batches {
@@ -81,7 +81,7 @@ func planBatches(x *run) ([]*batch, []byte) {
 			}
 		}
 	}
-	orderBatches(x, byOwner)
+	orderBatches(st, byOwner)
 	return batches, make([]byte, count)
 }
 
@@ -89,14 +89,14 @@ func groupOrder(ref graph.Ref) int {
 	return slices.Index([]graph.Kind{graph.KindRelease, graph.KindKustomization, graph.KindHelmChart, graph.KindOCIRepository}, ref.Kind)
 }
 
-func changesByOwner(x *run) map[graph.ID]*batch {
+func changesByOwner(st *state) map[graph.ID]*batch {
 	byOwner := map[graph.ID]*batch{}
 	add := func(owners []*graph.Kustomization, s step) {
 		if len(owners) == 0 {
 			owners = []*graph.Kustomization{{Prune: true}}
 		}
 		for _, k := range owners {
-			k = cmp.Or(x.Graph.Kustomization(k.ID), k)
+			k = cmp.Or(st.Graph.Kustomization(k.ID), k)
 			if k.Suspended || s.kind == prune && !k.Prune {
 				continue
 			}
@@ -106,14 +106,14 @@ func changesByOwner(x *run) map[graph.ID]*batch {
 			byOwner[k.ID].steps = append(byOwner[k.ID].steps, new(s))
 		}
 	}
-	appliers, oldAppliers := appliersIn(x.Graph), appliersIn(x.Base)
-	for _, o := range x.Graph.Objects() {
-		if !reflect.DeepEqual(o, x.Base.Get(o.Ref())) {
+	appliers, oldAppliers := appliersIn(st.Graph), appliersIn(st.Base)
+	for _, o := range st.Graph.Objects() {
+		if !reflect.DeepEqual(o, st.Base.Get(o.Ref())) {
 			add(appliers[o.Ref()], step{kind: write, ref: o.Ref(), object: o})
 		}
 	}
-	for _, o := range x.Base.Objects() {
-		if x.Graph.Get(o.Ref()) == nil {
+	for _, o := range st.Base.Objects() {
+		if st.Graph.Get(o.Ref()) == nil {
 			add(oldAppliers[o.Ref()], step{kind: prune, ref: o.Ref()})
 		}
 	}
@@ -123,11 +123,11 @@ func changesByOwner(x *run) map[graph.ID]*batch {
 // orderBatches makes a batch wait for the Kustomizations that its own depends
 // on, which Flux wants Ready at the same revision, and for the write that
 // creates its Kustomization or the deletion that removes it.
-func orderBatches(x *run, byOwner map[graph.ID]*batch) {
+func orderBatches(st *state, byOwner map[graph.ID]*batch) {
 	lifecycle := map[graph.ID]*step{}
 	for _, owner := range slices.SortedFunc(maps.Keys(byOwner), graph.ID.Compare) {
 		for _, s := range byOwner[owner].steps {
-			if s.ref.Kind == graph.KindKustomization && s.ref.ID != owner && (s.kind == prune || x.Base.Get(s.ref) == nil) {
+			if s.ref.Kind == graph.KindKustomization && s.ref.ID != owner && (s.kind == prune || st.Base.Get(s.ref) == nil) {
 				lifecycle[s.ref.ID] = s
 			}
 		}
@@ -136,8 +136,8 @@ func orderBatches(x *run, byOwner map[graph.ID]*batch) {
 		if s := lifecycle[owner]; s != nil {
 			b.after = append(b.after, s)
 		}
-		if k := x.Graph.Kustomization(owner); k != nil {
-			for _, earlier := range prerequisites(x.Graph, k) {
+		if k := st.Graph.Kustomization(owner); k != nil {
+			for _, earlier := range prerequisites(st.Graph, k) {
 				if other := byOwner[earlier.ID]; other != nil && other != b {
 					b.after = append(b.after, other.steps...)
 				}

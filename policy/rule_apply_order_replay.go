@@ -16,9 +16,10 @@ const maxReplayStates = 20_000
 // how far the others have come. So it tries every order of the steps that could
 // be part of a cycle, and takes all other steps as soon as it can.
 type replay struct {
-	*run
+	*state
 	batches []*batch
-	state   *graph.Graph
+	// current is the cluster after the steps taken so far.
+	current *graph.Graph
 	// done has a 1 for each step taken, and trail lists those steps in order.
 	done  []byte
 	trail []taken
@@ -109,7 +110,7 @@ func (p *replay) pending(b *batch) []*step {
 // take takes a step. Taking a dry run that has passed takes it back.
 func (p *replay) take(s *step) {
 	p.done[s.index] ^= 1
-	p.trail = append(p.trail, taken{s, p.state.Get(s.ref)})
+	p.trail = append(p.trail, taken{s, p.current.Get(s.ref)})
 	if s.kind != dryRun {
 		p.store(s.ref, s.object)
 	}
@@ -127,9 +128,9 @@ func (p *replay) rewind(length int) {
 
 func (p *replay) store(ref graph.Ref, o graph.Object) {
 	if o == nil {
-		p.state.Remove(ref)
+		p.current.Remove(ref)
 	} else {
-		p.state.Put(o)
+		p.current.Put(o)
 	}
 }
 
@@ -150,8 +151,8 @@ func (p *replay) refusals(s *step) (refusals []refusal) {
 		}
 		return refusals
 	}
-	in, change := p.Input, Change{Old: p.state.Get(s.ref), New: s.object, Batch: true}
-	in.Graph = p.state
+	in, change := p.Input, Change{Old: p.current.Get(s.ref), New: s.object, Batch: true}
+	in.Graph = p.current
 	denials := Admit(in, change).Denials
 	if len(denials) == 0 {
 		return nil

@@ -7,12 +7,11 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 )
 
-const breaksDependents = "breaks-dependents"
-
 func breaksDependentsRule() rule {
+	work := neighbourWork()
 	return rule{
 		Rule: Rule{
-			ID:      breaksDependents,
+			ID:      "breaks-dependents",
 			Summary: "a change to a release, or to its OCIRepository or HelmChart, that leaves a dependent's range",
 			Explanation: "The write would move a release out of the range that one of its dependents asks for. Nothing holds the " +
 				"dependency back, so the dependent would run against a version that it does not accept. Move both in one commit; " +
@@ -33,13 +32,10 @@ func breaksDependentsRule() rule {
 			if !declared.Known() || was.Known() && was.String() == declared.String() && was.Set().SubsetOf(declared.Set()) {
 				return nil
 			}
-			var findings []Finding
-			for _, dependent := range in.Graph.Dependents(in.release.ID) {
-				d, ok := in.demandOf(breaksDependents, dependent, in.release.ID)
-				if !ok || dependent.ID == in.release.ID || dependent.Terminating || d.fit(declared) != outside || d.fit(was) == outside {
-					continue
-				}
-				if in.hiddenFrom(dependent)(in.release.ID) { // It has no right to depend on this, nor to hold it back.
+			demands, findings := demandsOn(in.state, in.release.ID, &work)
+			for _, d := range demands {
+				dependent := in.Graph.Release(d.from)
+				if dependent.ID == in.release.ID || dependent.Terminating || d.fit(declared) != outside || d.fit(was) == outside {
 					continue
 				}
 				findings = append(findings, Finding{

@@ -7,47 +7,51 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 )
 
-const (
-	conflictingConstraints = "conflicting-constraints"
-	// mostPartiesShown is how many demands a conflict is narrowed down by, and names.
-	mostPartiesShown = 8
-)
+// maxPartiesShown is how many demands a conflict is narrowed down by, and names.
+const maxPartiesShown = 8
 
 func conflictingConstraintsRule() rule {
+	c := &conflicts{work: neighbourWork()}
 	return rule{
 		Rule: Rule{
-			ID:      conflictingConstraints,
+			ID:      "conflicting-constraints",
 			Summary: "ranges of different dependents that no one version meets",
 			Explanation: "The ranges that several releases ask of one dependency do not overlap, so one of them waits, whichever " +
 				"version it has. Widen a range, or give the dependents a release each.",
 			Direct: Deny, Batch: Warn, Severity: Error,
 		},
-		check: conflictsOfRelease, checkWrite: conflictsAddedByWrite, holds: conflictHolds,
+		check: c.ofRelease, checkWrite: c.addedByWrite, holds: conflictHolds,
 	}
 }
 
-// conflictsOfRelease reports one conflict for each dependency, on the last of its parties.
-func conflictsOfRelease(in input) []Finding {
-	if in.conflicts == nil {
-		in.conflicts = map[graph.ID][]demand{}
+type conflicts struct {
+	work budget
+	// on has the conflict, or nil, of each release that has several dependents with a range.
+	on map[graph.ID][]demand
+}
+
+// ofRelease reports one conflict for each dependency, on the last of its parties.
+func (c *conflicts) ofRelease(in input) (findings []Finding) {
+	if c.on == nil {
+		c.on = map[graph.ID][]demand{}
 	}
-	var findings []Finding
 	for _, d := range demandsOf(in.release.ID, in.dependencies()) {
-		conflict, known := in.conflicts[d.on]
+		conflict, known := c.on[d.on]
 		if !known {
-			if demands := in.demandsOn(d.on); len(demands) > 1 {
+			demands, skipped := demandsOn(in.state, d.on, &c.work)
+			if findings = append(findings, skipped...); len(demands) > 1 || len(skipped) > 0 {
 				conflict = smallestConflict(nil, demands)
-				in.conflicts[d.on] = conflict
+				c.on[d.on] = conflict
 			}
 		}
 		if len(conflict) > 0 && conflict[len(conflict)-1].from == in.release.ID {
-			findings = append(findings, in.conflictFinding(conflict))
+			findings = append(findings, conflictFinding(in, conflict))
 		}
 	}
 	return findings
 }
 
-func conflictsAddedByWrite(in input) []Finding {
+func (c *conflicts) addedByWrite(in input) []Finding {
 	if in.write.New == nil {
 		return nil
 	}
@@ -57,16 +61,18 @@ func conflictsAddedByWrite(in input) []Finding {
 		if d.set.Empty() || had && old.set.SubsetOf(d.set) {
 			continue
 		}
+		others, skipped := demandsOn(in.state, d.on, &c.work)
+		findings = append(findings, skipped...)
 		// Leave out those that it was at odds with already, lest they mask a new one.
-		others := slices.DeleteFunc(in.demandsOn(d.on), func(other demand) bool {
+		others = slices.DeleteFunc(others, func(other demand) bool {
 			return other.from == d.from || had && old.set.Intersect(other.set).Empty()
 		})
-		conflict, refuses := in.ownConflict(d, others), true
+		conflict, refuses := ownConflict(in, d, others), true
 		if conflict == nil {
 			conflict, refuses = smallestConflict([]demand{d}, others), false
 		}
 		if conflict != nil {
-			if f := in.conflictFinding(conflict); !conflictHolds(in.before, f) {
+			if f := conflictFinding(in, conflict); !conflictHolds(in.before, f) {
 				f.advisory = !refuses
 				findings = append(findings, f)
 			}
@@ -77,7 +83,7 @@ func conflictsAddedByWrite(in input) []Finding {
 
 // ownConflict returns a conflict that the written demand is to blame for, or nil. The other parties are
 // of its own namespace, and without it they would suit each other and the dependency's version.
-func (in input) ownConflict(d demand, others []demand) []demand {
+func ownConflict(in input, d demand, others []demand) []demand {
 	var declared graph.Declared
 	if target := in.Graph.Release(d.on); target != nil {
 		declared = in.Graph.Version(target)
@@ -91,26 +97,16 @@ func (in input) ownConflict(d demand, others []demand) []demand {
 	return conflict
 }
 
-func (x *run) demandsOn(id graph.ID) []demand {
-	var demands []demand
-	for _, r := range x.Graph.Dependents(id) {
-		if d, ok := x.demandOf(conflictingConstraints, r, id); ok && !x.hiddenFrom(r)(id) {
-			demands = append(demands, d)
-		}
-	}
-	return demands
-}
-
 // smallestConflict returns, sorted, demands that no version meets, or nil. It
 // starts from the chosen ones, and each round adds the first of the others at
-// which the intersection runs empty. Unless it takes more than mostPartiesShown
+// which the intersection runs empty. Unless it takes more than maxPartiesShown
 // rounds, none of them can be spared.
 func smallestConflict(chosen, others []demand) []demand {
 	if all := slices.Concat(chosen, others); len(all) < 2 || !jointly(all).Empty() {
 		return nil
 	}
 	for len(chosen) < 2 || !jointly(chosen).Empty() {
-		if len(chosen) == mostPartiesShown {
+		if len(chosen) == maxPartiesShown {
 			chosen = append(chosen, others...)
 			break
 		}
@@ -145,7 +141,7 @@ func jointly(demands []demand) graph.VersionSet {
 	return jointly(demands[:len(demands)/2]).Intersect(jointly(demands[len(demands)/2:]))
 }
 
-func (in input) conflictFinding(conflict []demand) Finding {
+func conflictFinding(in input, conflict []demand) Finding {
 	last := conflict[len(conflict)-1]
 	f := Finding{
 		Object:  graph.Ref{Kind: graph.KindRelease, ID: last.from},
@@ -165,15 +161,15 @@ func (in input) conflictFinding(conflict []demand) Finding {
 		f.parties = append(f.parties, d.from)
 		f.Causes = append(f.Causes, Place{graph.Ref{Kind: graph.KindRelease, ID: d.from}, d.field})
 	}
-	if more := len(needs) - mostPartiesShown; more > 0 {
-		needs = append(needs[:mostPartiesShown], fmt.Sprintf("%d more have ranges", more))
+	if more := len(needs) - maxPartiesShown; more > 0 {
+		needs = append(needs[:maxPartiesShown], fmt.Sprintf("%d more have ranges", more))
 	}
 	f.Related = append(f.Related, f.parties[:len(f.parties)-1]...)
 	f.Message = fmt.Sprintf("no version of %s suits all its dependents: %s", last.on, list(needs, "and"))
 	return f
 }
 
-func conflictHolds(other *run, f Finding) bool {
+func conflictHolds(other *state, f Finding) bool {
 	var demands []demand
 	for _, id := range f.parties {
 		d, ok := demandOn(other.Graph.Release(id), f.Related[0])

@@ -23,7 +23,7 @@ func crossNamespaceRule() rule {
 			var findings []Finding
 			for _, d := range in.release.Dependencies {
 				seen := slices.ContainsFunc(findings, func(f Finding) bool { return f.Related[0] == d.ID })
-				if seen || !forbids(in.config, in.release, d.ID) {
+				if seen || !forbids(in.config, in.release.Namespace, d.ID) {
 					continue
 				}
 				f := in.finding(d.Field+"/namespace",
@@ -39,7 +39,7 @@ func crossNamespaceRule() rule {
 
 func forbiddenSources(in input) (findings []Finding) {
 	for _, r := range in.release.References {
-		if in.config.IncludeSources && r.Reason == graph.TakesChart && forbids(in.config, in.release, r.ID) {
+		if in.config.IncludeSources && r.Reason == graph.TakesChart && forbids(in.config, in.release.Namespace, r.ID) {
 			f := in.finding(r.Field+"/namespace",
 				fmt.Sprintf("%s may not take its chart from %s, which is in another namespace", in.release.ID, r.Ref),
 				"use only sources in "+list(append([]string{in.release.Namespace}, in.config.Allow...), "or"))
@@ -50,31 +50,16 @@ func forbiddenSources(in input) (findings []Finding) {
 	return findings
 }
 
-func forbids(config RuleConfig, r *graph.Release, target graph.ID) bool {
-	return target.Namespace != r.Namespace && !matchesAny(config.Allow, target.Namespace)
+func forbids(config RuleConfig, namespace string, target graph.ID) bool {
+	return target.Namespace != namespace && !matchesAny(config.Allow, target.Namespace)
 }
 
-// hiddenFrom returns a test for the releases that r may not depend on, and so
-// may not learn about. It is the same for a batch write as for a direct one.
-func (x *run) hiddenFrom(r *graph.Release) func(graph.ID) bool {
-	if len(x.Policies) == 0 {
-		return func(graph.ID) bool { return false }
-	}
-	standing := run{Input: x.Input}
-	return forbiddenBy(standing.settings(crossNamespaceRule(), r), r)
-}
-
-// refusedAcrossNamespaces reports whether cross-namespace would refuse this
-// very write a new dependency on id.
-func (in input) refusedAcrossNamespaces(id graph.ID) bool {
-	return len(in.Policies) > 0 && forbiddenBy(in.settings(crossNamespaceRule(), in.release), in.release)(id)
-}
-
-func forbiddenBy(settings []setting, r *graph.Release) func(graph.ID) bool {
+// forbiddenTo returns a test of whether cross-namespace refuses an object a new dependency.
+func forbiddenTo(st *state, o graph.Object) func(graph.ID) bool {
+	settings := st.settings(crossNamespaceRule(), o.Common())
 	return func(id graph.ID) bool {
 		return slices.ContainsFunc(settings, func(s setting) bool {
-			waived := s.waivable && slices.Contains(r.Allow, crossNamespace)
-			return s.action == Deny && !waived && forbids(s.config, r, id)
+			return s.action == Deny && (!s.waivable || !waives(o, crossNamespace)) && forbids(s.config, o.Common().Namespace, id)
 		})
 	}
 }

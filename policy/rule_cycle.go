@@ -10,11 +10,11 @@ import (
 // Cycle is the ID of the rule against dependency cycles.
 const Cycle = "cycle"
 
-// longestCycleShown keeps a message within what an Event or a denial can carry.
-const longestCycleShown = 100
+// maxCycleShown keeps a message within what an Event or a denial can carry.
+const maxCycleShown = 100
 
 // Each cycle that a write closes takes a walk, and one is enough to refuse it.
-const mostCyclesOfAWrite, largeWalk = 20, 200
+const maxCyclesOfAWrite, largeWalk = 20, 200
 
 func cycleRule() rule {
 	return rule{
@@ -26,26 +26,20 @@ func cycleRule() rule {
 				"reverse one, remove it in one commit and add the opposite in the next.",
 			Direct: Deny, Batch: Deny, Severity: Error,
 		},
-		check: cyclesFromRelease, checkWrite: cyclesClosedByWrite, holds: cycleHolds,
+		checkCluster: cycles, checkWrite: cyclesClosedByWrite, holds: cycleHolds,
 	}
 }
 
-func cyclesFromRelease(in input) []Finding {
-	if in.cycles == nil {
-		in.cycles = map[graph.ID][]graph.Cycle{}
-		cycles := in.Graph.Cycles()
-		if slices.ContainsFunc(cycles, func(c graph.Cycle) bool { return !blocks(in.Graph, c.Path) }) {
-			// The cycles of a tangle are a sample, in which those that block must not be crowded out.
-			cycles = slices.DeleteFunc(cycles, func(c graph.Cycle) bool { return blocks(in.Graph, c.Path) })
-			cycles = append(cycles, withoutLaxEntries(in.Graph, in.Graph.Releases()).Cycles()...)
-		}
-		for _, c := range cycles {
-			in.cycles[c.Path[0]] = append(in.cycles[c.Path[0]], c)
-		}
+// cycles reports each cycle on its first release.
+func cycles(st *state) (findings []Finding) {
+	all := st.Graph.Cycles()
+	if slices.ContainsFunc(all, func(c graph.Cycle) bool { return !blocks(st.Graph, c.Path) }) {
+		// The cycles of a tangle are a sample, in which those that block must not be crowded out.
+		all = slices.DeleteFunc(all, func(c graph.Cycle) bool { return blocks(st.Graph, c.Path) })
+		all = append(all, withoutLaxEntries(st.Graph, st.Graph.Releases()).Cycles()...)
 	}
-	var findings []Finding
-	for _, c := range in.cycles[in.release.ID] {
-		findings = append(findings, in.cycleFinding(c))
+	for _, c := range all {
+		findings = append(findings, cycleFinding(inputFor(st, st.Graph.Release(c.Path[0]), RuleConfig{}), c))
 	}
 	return findings
 }
@@ -88,12 +82,12 @@ func withoutLaxEntries(g *graph.Graph, releases []*graph.Release) *graph.Graph {
 
 // cyclesClosedByWrite looks only at edges that are new or newly wait for Ready, for no other write can close a cycle.
 func cyclesClosedByWrite(in input) []Finding {
-	previous := in.previous()
+	previous, forbidden := in.previous(), forbiddenTo(in.state, in.release)
 	// cross-namespace refuses such an edge anyway, and a cycle would show that its target exists.
 	added := slices.DeleteFunc(in.release.Needs(), func(id graph.ID) bool {
-		return previous.WaitsFor(id) || previous.DependsOn(id) && !in.release.WaitsFor(id) || in.refusedAcrossNamespaces(id)
+		return previous.WaitsFor(id) || previous.DependsOn(id) && !in.release.WaitsFor(id) || forbidden(id)
 	})
-	findings := in.cyclesThrough(in.Graph, added)
+	findings := cyclesThrough(in, in.Graph, added)
 	if len(findings) == 0 || slices.ContainsFunc(findings, func(f Finding) bool { return !f.advisory }) {
 		return findings
 	}
@@ -104,12 +98,12 @@ func cyclesClosedByWrite(in input) []Finding {
 	}
 	strict := withoutLaxEntries(in.Graph, upstream)
 	added = slices.DeleteFunc(added, func(id graph.ID) bool { return !strict.Release(in.release.ID).DependsOn(id) })
-	return append(findings, in.cyclesThrough(strict, added)...)
+	return append(findings, cyclesThrough(in, strict, added)...)
 }
 
 // cyclesThrough reports a shortest cycle of g for some of the release's edges.
-func (in input) cyclesThrough(g *graph.Graph, added []graph.ID) []Finding {
-	mostShown := mostCyclesOfAWrite
+func cyclesThrough(in input, g *graph.Graph, added []graph.ID) []Finding {
+	maxShown := maxCyclesOfAWrite
 	if len(added) > 1 { // One walk tells which of them are worth a walk of their own.
 		upstream := g.Upstream(added...)
 		if !slices.Contains(added, in.release.ID) && !slices.Contains(upstream, in.release.ID) {
@@ -121,28 +115,28 @@ func (in input) cyclesThrough(g *graph.Graph, added []graph.ID) []Finding {
 			return !closes
 		})
 		if len(upstream) > largeWalk {
-			mostShown = 1
+			maxShown = 1
 		}
 	}
 	var findings []Finding
-	for _, id := range added[:min(len(added), mostShown)] {
+	for _, id := range added[:min(len(added), maxShown)] {
 		if c, found := g.CycleThrough(in.release.ID, id); found {
-			findings = append(findings, in.cycleFinding(c))
+			findings = append(findings, cycleFinding(in, c))
 		}
 	}
 	return findings
 }
 
-func (in input) cycleFinding(c graph.Cycle) Finding {
+func cycleFinding(in input, c graph.Cycle) Finding {
 	first := in.Graph.Release(c.Path[0])
 	next := c.Path[1%len(c.Path)]
 	f := Finding{
 		Object:  first.Ref(),
 		Related: c.Path[1:],
 		Field:   entryField(first, next),
-		Message: "dependency cycle: " + in.path(in.release, append(slices.Clone(c.Path), first.ID), longestCycleShown),
+		Message: "dependency cycle: " + in.path(in.release, append(slices.Clone(c.Path), first.ID), maxCycleShown),
 		Fix:     "remove one of these dependencies",
-		Causes:  in.edgePlaces(append(slices.Clone(c.Path), first.ID)),
+		Causes:  edgePlaces(in.state, append(slices.Clone(c.Path), first.ID)),
 		parties: c.Path,
 	}
 	if len(c.Path) == 1 {
@@ -164,7 +158,7 @@ func entryField(r *graph.Release, on graph.ID) string {
 	return entry.Field
 }
 
-func cycleHolds(other *run, f Finding) bool {
+func cycleHolds(other *state, f Finding) bool {
 	for i, id := range f.parties {
 		if !other.Graph.Release(id).DependsOn(f.parties[(i+1)%len(f.parties)]) {
 			return false

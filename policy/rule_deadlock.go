@@ -18,37 +18,25 @@ func deadlockRule() rule {
 				"one of the waits, or move a release into a Kustomization that is applied earlier.",
 			Direct: Deny, Batch: Deny, Severity: Error,
 		},
-		checkGraph: reportEach(deadlocks),
+		checkCluster: deadlocks, checkWrite: cycleOfWrittenKustomization, anyKind: true,
 	}
 }
 
-// waits returns the graph's waits, worked out once for all rules.
-func (x *run) waits() *graph.Waits {
-	if x.waitsOfGraph == nil {
-		if x.Stored {
-			x.waitsOfGraph = x.Graph.WaitsAmongPresent()
-		} else {
-			x.waitsOfGraph = x.Graph.Waits()
-		}
-	}
-	return x.waitsOfGraph
-}
-
-func deadlocks(x *run) []Finding {
+func deadlocks(st *state) []Finding {
 	var findings []Finding
-	for _, loop := range x.waits().Loops() {
-		f := x.deadlockFinding(loop)
+	for _, loop := range st.waits().Loops() {
+		f := deadlockFinding(st, loop)
 		// The part that could not be rendered may bring the CRD earlier.
-		f.advisory = f.advisory || x.Incomplete && slices.ContainsFunc(loop.Waits, usesAPI)
+		f.advisory = f.advisory || st.incomplete() && slices.ContainsFunc(loop.Waits, usesAPI)
 		findings = append(findings, f)
 	}
 	return findings
 }
 
-func (x *run) deadlockFinding(loop graph.Loop) Finding {
+func deadlockFinding(st *state, loop graph.Loop) Finding {
 	f := Finding{Object: loop.Waits[0].From.Ref, Fix: "remove one of these waits", advisory: loop.Doubtful}
 	var steps []string
-	about, concealed := x.Graph.Get(f.Object), false
+	about, concealed := st.Graph.Get(f.Object), false
 	for _, w := range loop.Waits {
 		if w.To.Ref != f.Object {
 			f.Related = append(f.Related, w.To.ID)
@@ -56,18 +44,18 @@ func (x *run) deadlockFinding(loop graph.Loop) Finding {
 		if f.Field == "" && w.From.Ref == f.Object {
 			f.Field = w.Field
 		}
-		if w.Field != "" && len(f.Causes) < mostCauses {
+		if w.Field != "" && len(f.Causes) < maxCauses {
 			f.Causes = append(f.Causes, Place{w.From.Ref, w.Field})
 		}
 		for _, ref := range []*graph.Ref{&w.From.Ref, &w.To.Ref} {
-			if ref.Namespace != "" && x.unreadable(about, *ref) {
+			if ref.Namespace != "" && st.unreadable(about, *ref) {
 				ref.ID, concealed = graph.ID{Name: "in another namespace"}, true
 			}
 		}
 		steps = append(steps, w.String())
 	}
-	if len(steps) > longestCycleShown {
-		steps = append(steps[:longestCycleShown:longestCycleShown], fmt.Sprintf("and %d more steps", len(steps)-longestCycleShown))
+	if len(steps) > maxCycleShown {
+		steps = append(steps[:maxCycleShown:maxCycleShown], fmt.Sprintf("and %d more steps", len(steps)-maxCycleShown))
 	}
 	verdict := "can never become Ready, because it waits for itself"
 	if loop.Doubtful {

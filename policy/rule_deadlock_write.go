@@ -11,23 +11,26 @@ import (
 // Deadlock is to writes of Kustomizations what Cycle is to those of releases.
 const Deadlock = "deadlock"
 
-// admitKustomization judges the dependsOn of a written Kustomization, and nothing else of it.
-func (x *run) admitKustomization(k *graph.Kustomization) (decisions []Decision) {
+// cycleOfWrittenKustomization judges its dependsOn, and nothing else of it.
+func cycleOfWrittenKustomization(in input) (findings []Finding) {
+	k, ok := in.object.(*graph.Kustomization)
+	if !ok {
+		return nil
+	}
 	entries := k.Dependencies[:min(len(k.Dependencies), limits.Dependencies)]
 	cut := len(entries) < len(k.Dependencies)
 	cycleThrough := func(first []graph.ID, follow func(graph.Edge) bool) []graph.ID {
-		return x.Graph.KustomizationCycle(k.ID, first, func(from *graph.Kustomization, d graph.Edge) bool {
+		return in.Graph.KustomizationCycle(k.ID, first, func(from *graph.Kustomization, d graph.Edge) bool {
 			cut = cut || slices.Contains(from.Omitted, "dependencies")
 			return follow(d)
 		})
 	}
 
-	var findings []Finding
-	added := graph.AddedWaits(x.before.Graph.Dependencies(k.Ref()), entries)
+	added := graph.AddedWaits(in.before.Graph.Dependencies(k.Ref()), entries)
 	if path := cycleThrough(added, readyWaits{}.waitsForReady); path != nil {
-		findings = append(findings, x.kustomizationCycle(path))
+		findings = append(findings, kustomizationCycle(in.state, path))
 	} else if path := cycleThrough(idsOf(entries), func(graph.Edge) bool { return true }); path != nil {
-		f := x.kustomizationCycle(path)
+		f := kustomizationCycle(in.state, path)
 		f.Message, f.advisory = f.Message+" (it is stored already, or a readyExpr in it does not wait for Ready)", true
 		findings = append(findings, f)
 	} else if cut {
@@ -36,13 +39,7 @@ func (x *run) admitKustomization(k *graph.Kustomization) (decisions []Decision) 
 			Message: fmt.Sprintf("%s, or one that it depends on, has over %d dependencies, and a cycle through the rest was not looked for", k.Ref(), limits.Dependencies),
 		})
 	}
-	for _, f := range findings {
-		for _, d := range x.decideAlone(deadlockRule(), f) {
-			d.Waivable = false // A Kustomization carries no waivers.
-			decisions = append(decisions, d)
-		}
-	}
-	return decisions
+	return findings
 }
 
 func idsOf(entries []graph.Edge) (ids []graph.ID) {
@@ -53,12 +50,12 @@ func idsOf(entries []graph.Edge) (ids []graph.ID) {
 }
 
 // kustomizationCycle reports a path that starts at the written Kustomization.
-func (x *run) kustomizationCycle(path []graph.ID) Finding {
-	k := x.Graph.Kustomization(path[0])
+func kustomizationCycle(st *state, path []graph.ID) Finding {
+	k := st.Graph.Kustomization(path[0])
 	entry, _ := entryFor(k.Dependencies, path[1%len(path)])
 	f := Finding{
 		Object: k.Ref(), Related: path[1:], Field: entry.Field, parties: path, Fix: "remove one of these dependencies",
-		Message: "dependency cycle among Kustomizations: " + x.path(k, append(slices.Clone(path), k.ID), longestCycleShown),
+		Message: "dependency cycle among Kustomizations: " + st.path(k, append(slices.Clone(path), k.ID), maxCycleShown),
 	}
 	if len(path) == 1 {
 		f.Message += " (it depends on itself)"

@@ -30,22 +30,22 @@ func dependencySkipsWaitRule() rule {
 			})
 			return findings
 		},
-		reach: directDependents, checkGraph: reportEach(kustomizationsThatSkipWait),
+		reach: directDependents, checkCluster: kustomizationsThatSkipWait,
 	}
 }
 
 // kustomizationsThatSkipWait reports, once each, the Kustomizations that others depend on for nothing.
-func kustomizationsThatSkipWait(x *run) (findings []Finding) {
-	all := x.Graph.Kustomizations()
+func kustomizationsThatSkipWait(st *state) (findings []Finding) {
+	all := st.Graph.Kustomizations()
 	dependents := map[graph.ID][]*graph.Kustomization{}
 	entries := map[graph.ID][]Place{}
 	for _, k := range all {
 		for _, d := range k.Dependencies {
 			known := dependents[d.ID]
-			if x.Graph.Kustomization(d.ID) == nil || !d.WaitsForReady() || len(known) > 0 && known[len(known)-1] == k {
+			if st.Graph.Kustomization(d.ID) == nil || !d.WaitsForReady() || len(known) > 0 && known[len(known)-1] == k {
 				continue
 			}
-			if dependents[d.ID] = append(known, k); len(known) < mostCauses {
+			if dependents[d.ID] = append(known, k); len(known) < maxCauses {
 				entries[d.ID] = append(entries[d.ID], Place{k.Ref(), d.Field})
 			}
 		}
@@ -54,16 +54,16 @@ func kustomizationsThatSkipWait(x *run) (findings []Finding) {
 		if len(dependents[k.ID]) == 0 {
 			continue
 		}
-		u := unawaited{g: x.Graph, seen: map[graph.Ref]bool{}}
+		u := unawaited{g: st.Graph, seen: map[graph.Ref]bool{}}
 		u.visit(k, true)
 		// Where waiting would be a deadlock, not to wait is the only way.
-		if len(u.releases) == 0 || x.waits().Holds(k.Ref(), u.releases...) {
+		if len(u.releases) == 0 || st.waits().Holds(k.Ref(), u.releases...) {
 			continue
 		}
 		names := func(refs []graph.Ref) string {
 			var words []string
 			for _, ref := range refs {
-				if x.unreadable(k, ref) {
+				if st.unreadable(k, ref) {
 					ref.ID = graph.ID{Name: "(one in another namespace)"}
 				}
 				words = append(words, ref.ID.String())
@@ -82,15 +82,6 @@ func kustomizationsThatSkipWait(x *run) (findings []Finding) {
 		})
 	}
 	return findings
-}
-
-// few lists the first words, and counts the others.
-func few(words []string) string {
-	const shown = 3
-	if len(words) > shown+1 {
-		return listSome(words, shown)
-	}
-	return list(words, "and")
 }
 
 // unawaited finds the releases below a Kustomization that it is Ready without.

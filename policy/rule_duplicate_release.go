@@ -17,8 +17,8 @@ func duplicateReleaseRule() rule {
 				"admission only warns, so that no tenant can take a name from another.",
 			Direct: Deny, Batch: Warn, Severity: Error,
 		},
-		checkGraph: reportEach(duplicateReleases), checkWrite: duplicateByWrite,
-		holds: func(other *run, f Finding) bool {
+		checkCluster: duplicateReleases, checkWrite: duplicateByWrite,
+		holds: func(other *state, f Finding) bool {
 			one, another := other.Graph.Release(f.parties[0]), other.Graph.Release(f.parties[1])
 			return one != nil && another != nil && one.Storage() == another.Storage()
 		},
@@ -26,21 +26,21 @@ func duplicateReleaseRule() rule {
 }
 
 // duplicateReleases reports each manager of a Helm release but the first.
-func duplicateReleases(x *run) (findings []Finding) {
+func duplicateReleases(st *state) (findings []Finding) {
 	seen := map[graph.Storage]bool{}
-	for o := range x.Graph.All() {
+	for o := range st.Graph.All() {
 		r, ok := o.(*graph.Release)
 		// Of two releases with one storage, at least one is not stored under its own ID.
 		if !ok || r.StoredAs == nil || seen[r.Storage()] {
 			continue
 		}
 		s := r.Storage()
-		if seen[s] = true; x.undecided(s.String() + s.Cluster) {
+		if seen[s] = true; st.undecided(s.String() + s.Cluster) {
 			continue
 		}
-		managers := slices.DeleteFunc(x.Graph.Managers(s), func(m *graph.Release) bool { return m.Terminating })
+		managers := slices.DeleteFunc(st.Graph.Managers(s), func(m *graph.Release) bool { return m.Terminating })
 		for i := 1; i < len(managers); i++ {
-			findings = append(findings, input{run: x, release: managers[i]}.duplicateOf(managers[0]))
+			findings = append(findings, duplicateOf(inputFor(st, managers[i], RuleConfig{}), managers[0]))
 		}
 	}
 	return findings
@@ -57,12 +57,12 @@ func duplicateByWrite(in input) []Finding {
 		return nil
 	}
 	refusing := slices.IndexFunc(others, func(m *graph.Release) bool { return m.Namespace == in.release.Namespace && !m.Terminating })
-	f, previous := in.duplicateOf(others[max(refusing, 0)]), in.previous()
+	f, previous := duplicateOf(in, others[max(refusing, 0)]), in.previous()
 	f.advisory = refusing < 0 || previous != nil && previous.Storage() == s
 	return []Finding{f}
 }
 
-func (in input) duplicateOf(other *graph.Release) Finding {
+func duplicateOf(in input, other *graph.Release) Finding {
 	s, pair := in.release.Storage(), []graph.ID{other.ID, in.release.ID}
 	slices.SortFunc(pair, graph.ID.Compare)
 	message := fmt.Sprintf("%s and %s both manage the Helm release %s", in.name(pair[0]), in.name(pair[1]), s.ID)

@@ -1,61 +1,39 @@
 package policy
 
-import (
-	"fmt"
-	"regexp"
-	"slices"
-	"strings"
-	"sync"
-
-	"github.com/helmlatch/helmlatch/graph"
-)
+import "fmt"
 
 func incompleteInputRule() rule {
+	names := newNameIndex()
 	return rule{Rule: Rule{
 		ID:      IncompleteInput,
 		Summary: "a part that cannot be rendered here: another repository, a remote base, a variable from outside",
 		Explanation: "A part of the input cannot be rendered here, so what it contains was not checked. Give check the other " +
 			"checkout with --source, or the variable with --var, or accept the warning in .helmlatch.yaml.",
 		Severity: Warning,
-	}, checkGraph: reportEach(func(x *run) []Finding { return append(undecidedDependencies(x), omittedParts(x)...) })}
+	}, anyKind: true, check: func(in input) []Finding { return append(undecidedDependencies(in, names), omittedParts(in)...) }}
 }
 
-// undecidedDependencies reports the dependencies that a variable keeps from
-// being either found or missing.
-func undecidedDependencies(x *run) []Finding {
-	if x.final() {
+// undecidedDependencies reports the dependencies of a release that a variable keeps from being either found or missing.
+func undecidedDependencies(in input, names *nameIndex) (findings []Finding) {
+	if in.release == nil || in.final() {
 		return nil
 	}
-	var findings []Finding
-	for _, r := range x.Graph.Releases() {
-		in := input{run: x, release: r}
-		in.eachDependency(func(d graph.Edge, target *graph.Release) {
-			if target == nil && !x.external(r, d.ID) && x.undecidedTarget(d.ID) {
-				findings = append(findings, in.finding(d.Field+"/name",
-					fmt.Sprintf("%s depends on %s, and an unresolved variable leaves open whether that exists", r.ID, d.ID),
-					"give the variable's value with --var", d.ID))
-			}
-		})
+	for _, e := range edgesTo(undecided, in.state, in.object, names, visibleDependencies(in)) {
+		findings = append(findings, in.finding(e.Field+"/name",
+			fmt.Sprintf("%s depends on %s, and an unresolved variable leaves open whether that exists", in.release.ID, e.ID),
+			"give the variable's value with --var", e.ID))
 	}
 	return findings
 }
 
-// undecidedTarget reports whether an absent release could be there once the variables are known.
-func (x *run) undecidedTarget(id graph.ID) bool {
-	if x.final() {
-		return false
+// omittedParts reports a stored object that is too large to be kept whole.
+func omittedParts(in input) []Finding {
+	omitted := in.object.Common().Omitted
+	if len(omitted) == 0 {
+		return nil
 	}
-	return x.undecided(id.Namespace) || x.undecided(id.Name) ||
-		slices.ContainsFunc(x.nameIndex().templates, func(t *regexp.Regexp) bool { return t.MatchString(id.String()) })
-}
-
-var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{[^}]*\}+|ENC\[[^\]]*\]`) })
-
-// template returns a pattern for every ID that one with variables could become.
-func template(id graph.ID) *regexp.Regexp {
-	literals := placeholder().Split(strings.ToValidUTF8(id.String(), "?"), -1)
-	for i, literal := range literals {
-		literals[i] = regexp.QuoteMeta(literal)
-	}
-	return regexp.MustCompile("^" + strings.Join(literals, "[^/]*") + "$")
+	f := in.finding("/metadata/name", fmt.Sprintf("%s was not judged in full: it has more %s than helmlatch keeps", in.object.Ref(), list(omitted, "and")),
+		"make it smaller; see Limits in helmlatch's docs/rules.md")
+	f.advisory = true
+	return []Finding{f}
 }

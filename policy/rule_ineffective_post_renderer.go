@@ -12,6 +12,6 @@ func ineffectivePostRendererRule() rule {
 				"on the release's name, and an object that a newer chart has renamed.",
 			Severity: Warning,
 		},
-		check: func(in input) []Finding { return in.chartFindings(graph.PostRendererIdle) },
+		check: func(in input) []Finding { return chartFindings(in, graph.PostRendererIdle) },
 	}
 }

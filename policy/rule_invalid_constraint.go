@@ -20,7 +20,7 @@ func invalidConstraintRule() rule {
 			var findings []Finding
 			for _, d := range in.release.Defects {
 				if d.Kind == graph.BadConstraint || d.Kind == graph.UnresolvedConstraint && in.final() {
-					findings = append(findings, in.defectFinding(d))
+					findings = append(findings, defectFinding(in, d))
 				}
 			}
 			return findings
@@ -28,6 +28,6 @@ func invalidConstraintRule() rule {
 	}
 }
 
-func (in input) defectFinding(d graph.Defect) Finding {
+func defectFinding(in input, d graph.Defect) Finding {
 	return in.finding(d.Field, fmt.Sprintf("%s: %s %s", in.release.ID, field.Path(d.Field), d.Cause), d.Fix, d.Names...)
 }

@@ -29,7 +29,7 @@ func invalidFieldRule() rule {
 				// Where the chart is known to contain releases, the annotation is meant for them.
 				lost := d.Kind == graph.InCommonMetadata && !slices.ContainsFunc(in.release.Applies, isRelease)
 				if d.Kind == graph.BadField || lost || d.Kind == graph.PostRenderersInValues || inValues && slices.ContainsFunc(d.Names, forgotten) {
-					f := in.defectFinding(d)
+					f := defectFinding(in, d)
 					f.advisory = d.Kind != graph.BadField && !lost
 					findings = append(findings, f)
 				}

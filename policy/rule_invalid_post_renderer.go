@@ -24,18 +24,18 @@ func invalidPostRendererRule() rule {
 			var findings []Finding
 			for _, p := range patchtext.Judge(in.release.Patches) {
 				if p.Verdict.Unjudged || !in.undecided(p.Text) {
-					findings = append(findings, in.patchFinding(p))
+					findings = append(findings, patchFinding(in, p))
 				}
 			}
 			if slices.ContainsFunc(findings, func(f Finding) bool { return !f.advisory }) {
 				return findings // Rendering would only repeat it.
 			}
-			return append(findings, in.chartFindings(graph.PostRendererFails)...)
+			return append(findings, chartFindings(in, graph.PostRendererFails)...)
 		},
 	}
 }
 
-func (in input) patchFinding(p graph.Patch) Finding {
+func patchFinding(in input, p graph.Patch) Finding {
 	says, advisory := "is not a patch", false
 	fix := "write a list of JSON patch operations with a target, or a partial object with kind and metadata.name"
 	switch v := p.Verdict; {

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
@@ -13,6 +14,7 @@ import (
 const readyExprWeightPerRelease = 150_000
 
 func invalidReadyExprRule() rule {
+	work := &readyExprWork{weight: budget{perWrite: math.MaxInt, inCheck: 20 * readyExprWeightPerRelease}}
 	return rule{
 		Rule: Rule{
 			ID:      "invalid-ready-expr",
@@ -22,11 +24,11 @@ func invalidReadyExprRule() rule {
 				"warns, since Flux may be newer than helmlatch.",
 			Direct: Deny, Batch: Deny, Severity: Error,
 		},
-		check: invalidReadyExprs,
+		check: func(in input) []Finding { return invalidReadyExprs(in, work) },
 	}
 }
 
-func invalidReadyExprs(in input) []Finding {
+func invalidReadyExprs(in input, work *readyExprWork) []Finding {
 	var findings []Finding
 	bytes, weight, faults := 0, 0, map[string]readyExprFault{}
 	for _, d := range in.release.Dependencies {
@@ -41,7 +43,7 @@ func invalidReadyExprs(in input) []Finding {
 		case bytes+len(d.ReadyExpr) > limits.ReadyExprs || weight >= readyExprWeightPerRelease:
 			fault.beyond = "was not judged: those before it take all the work that one release may"
 		default:
-			fault = in.readyExprFault(d.ReadyExpr)
+			fault = work.compile(in, d.ReadyExpr)
 			bytes, weight, faults[d.ReadyExpr] = bytes+len(d.ReadyExpr), weight+fault.Weight, fault
 		}
 		if fault.beyond != "" {
@@ -62,24 +64,30 @@ func invalidReadyExprs(in input) []Finding {
 	return findings
 }
 
-// readyExprFault charges the release's namespace once for each distinct expression.
-func (in input) readyExprFault(expression string) readyExprFault {
+// readyExprWork is the weight of the readyExprs that are compiled, and those that each namespace has been charged for.
+type readyExprWork struct {
+	weight   budget
+	compiled map[[2]string]readyExprFault
+}
+
+// compile charges the release's namespace once for each distinct expression.
+func (w *readyExprWork) compile(in input, expression string) readyExprFault {
 	namespace := in.release.Namespace
-	fault, known := in.compiled[[2]string{namespace, expression}]
+	fault, known := w.compiled[[2]string{namespace, expression}]
 	if known {
 		return fault
 	}
-	if in.exhausted(readyExprWeight, namespace) {
+	if w.weight.exhausted(in.state, namespace) {
 		return readyExprFault{beyond: "was not judged: its namespace has used up its share of the work"}
 	}
-	if in.compiled == nil {
-		in.compiled = map[[2]string]readyExprFault{}
+	if w.compiled == nil {
+		w.compiled = map[[2]string]readyExprFault{}
 	}
 	if fault.ReadyExpr = celrule.CompileReadyExpr(expression); fault.TooComplex {
 		fault.beyond = "was not judged: it is too complex to compile"
 	}
-	in.compiled[[2]string{namespace, expression}] = fault
-	in.spend(readyExprWeight, namespace, fault.Weight)
+	w.compiled[[2]string{namespace, expression}] = fault
+	w.weight.spend(namespace, fault.Weight)
 	return fault
 }
 

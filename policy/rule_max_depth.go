@@ -8,11 +8,12 @@ import (
 )
 
 const (
-	maxDepth          = "max-depth"
-	longestChainShown = 16
+	maxDepth      = "max-depth"
+	maxChainShown = 16
 )
 
 func maxDepthRule() rule {
+	known := chains{}
 	return rule{
 		Rule: Rule{
 			ID:      maxDepth,
@@ -21,23 +22,23 @@ func maxDepthRule() rule {
 				"wait to every bootstrap and upgrade. A release with no dependencies has depth 1.",
 			Direct: Off, Batch: Off,
 		},
-		check: tooDeep,
-		reach: func(x *run, r *graph.Release) []*graph.Release {
-			previous := x.before.Graph.Release(r.ID)
-			inUse := slices.ContainsFunc(x.Policies, func(p *Policy) bool { return p.rules[maxDepth].Max > 0 })
+		check: func(in input) []Finding { return tooDeep(in, known) },
+		reach: func(st *state, r *graph.Release) []*graph.Release {
+			previous := st.before.Graph.Release(r.ID)
+			inUse := slices.ContainsFunc(st.Policies, func(p *Policy) bool { return p.rules[maxDepth].Max > 0 })
 			if !inUse || previous != nil && slices.Equal(previous.Needs(), r.Needs()) {
 				return nil
 			}
-			return x.existing(x.Graph.Downstream(r.ID))
+			return st.existing(st.Graph.Downstream(r.ID))
 		},
 	}
 }
 
-func tooDeep(in input) []Finding {
+func tooDeep(in input, known chains) []Finding {
 	var deepest graph.Edge
 	depth := 1
 	for _, d := range in.dependencies() {
-		if through := 1 + in.chainFrom(d.ID).depth; through > depth && d.ID != in.release.ID {
+		if through := 1 + known.from(in.Graph, d.ID).depth; through > depth && d.ID != in.release.ID {
 			deepest, depth = d, through
 		}
 	}
@@ -45,17 +46,17 @@ func tooDeep(in input) []Finding {
 		return nil
 	}
 	path := []graph.ID{in.release.ID, deepest.ID}
-	for len(path) < min(depth, max(longestChainShown, in.config.Max+1)) {
-		path = append(path, in.chains[path[len(path)-1]].next)
+	for len(path) < min(depth, max(maxChainShown, in.config.Max+1)) {
+		path = append(path, known[path[len(path)-1]].next)
 	}
-	shown := in.path(in.release, path[:min(len(path), longestChainShown)], longestChainShown)
-	if depth > longestChainShown {
+	shown := in.path(in.release, path[:min(len(path), maxChainShown)], maxChainShown)
+	if depth > maxChainShown {
 		shown += " -> ..."
 	}
 	f := in.finding(deepest.Field+"/name",
 		fmt.Sprintf("%s heads a chain of %d releases, and the most allowed is %d: %s", in.release.ID, depth, in.config.Max, shown),
 		"remove a dependency from this chain")
-	f.grounds, f.Causes = path, in.edgePlaces(path)
+	f.grounds, f.Causes = path, edgePlaces(in.state, path)
 	return []Finding{f}
 }
 
@@ -65,24 +66,24 @@ type chain struct {
 	next  graph.ID
 }
 
-func (x *run) chainFrom(id graph.ID) chain {
-	if c, known := x.chains[id]; known {
+// chains has the chain from each release seen so far.
+type chains map[graph.ID]chain
+
+func (known chains) from(g *graph.Graph, id graph.ID) chain {
+	if c, ok := known[id]; ok {
 		return c
 	}
-	r := x.Graph.Release(id)
+	r := g.Release(id)
 	if r == nil {
 		return chain{}
 	}
-	if x.chains == nil {
-		x.chains = map[graph.ID]chain{}
-	}
-	x.chains[id] = chain{} // The edge that closes a cycle adds nothing.
+	known[id] = chain{} // The edge that closes a cycle adds nothing.
 	longest := chain{depth: 1}
 	for _, next := range r.Needs() {
-		if depth := 1 + x.chainFrom(next).depth; depth > longest.depth {
+		if depth := 1 + known.from(g, next).depth; depth > longest.depth {
 			longest = chain{depth, next}
 		}
 	}
-	x.chains[id] = longest
+	known[id] = longest
 	return longest
 }

@@ -12,6 +12,6 @@ func missingChartRule() rule {
 				"incomplete-input.",
 			Severity: Error,
 		},
-		check: func(in input) []Finding { return in.chartFindings(graph.ChartMissing) },
+		check: func(in input) []Finding { return chartFindings(in, graph.ChartMissing) },
 	}
 }

@@ -2,15 +2,13 @@ package policy
 
 import (
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 )
 
 func missingDependencyRule() rule {
+	names := newNameIndex()
 	return rule{
 		Rule: Rule{
 			ID:      "missing-dependency",
@@ -20,99 +18,49 @@ func missingDependencyRule() rule {
 				"release comes from outside the manifests, list it under external in a HelmReleasePolicy.",
 			Direct: Deny, Batch: Warn, Severity: Error,
 		},
-		check: func(in input) []Finding {
-			var findings []Finding
-			in.eachDependency(func(d graph.Edge, target *graph.Release) {
-				// Flux's finalizer keeps a deleted release until it is uninstalled.
-				deleted := target != nil && target.Terminating && in.write != nil
-				if target != nil && !deleted || in.external(in.release, d.ID) || in.undecidedTarget(d.ID) {
-					return
-				}
-				if deleted {
-					findings = append(findings, in.finding(d.Field+"/name", fmt.Sprintf("%s depends on %s, which is being deleted", in.release.ID, d.ID),
-						"create it again once it is gone, or remove the entry", d.ID))
-					return
-				}
-				message := fmt.Sprintf("%s depends on %s, which does not exist", in.release.ID, d.ID)
-				if strings.Contains(d.Name, "/") {
-					message = fmt.Sprintf("%s depends on %q, but a name cannot hold a namespace", in.release.ID, d.Name)
-				}
-				findings = append(findings, in.finding(d.Field+"/name", message, in.fixForMissing(d.ID), d.ID))
-			})
-			return findings
-		},
-		checkGraph: func(x *run, report func(Finding)) {
-			missingKustomizations(x, report)
-			missingOfResourceSets(x, report)
+		anyKind: true,
+		check: func(in input) (findings []Finding) {
+			for _, e := range edgesTo(absent, in.state, in.object, names, visibleDependencies(in)) {
+				findings = append(findings, missingDependency(in, e, names))
+			}
+			return append(findings, dependenciesBeingDeleted(in)...)
 		},
 	}
 }
 
-func (in input) fixForMissing(id graph.ID) string {
-	if namespace, name, ok := strings.Cut(id.Name, "/"); ok {
-		return fmt.Sprintf("write them apart, as name: %s and namespace: %s", name, namespace)
+func missingDependency(in input, e graph.Edge, names *nameIndex) Finding {
+	from, to := in.object.Ref().String(), e.Ref.String()
+	if in.release != nil {
+		from, to = in.release.ID.String(), e.ID.String()
 	}
-	if in.write != nil && in.write.Batch { // Most likely it comes later in the same batch.
-		return "make sure that it is applied too"
+	f := in.finding(e.Field+"/name", fmt.Sprintf("%s depends on %s, which does not exist", from, to), "", e.ID)
+	certain := true
+	switch namespace, name, joined := strings.Cut(e.Name, "/"); {
+	case joined:
+		f.Message = fmt.Sprintf("%s depends on %q, but a name cannot hold a namespace", from, e.Name)
+		f.Fix = fmt.Sprintf("write them apart, as name: %s and namespace: %s", name, namespace)
+	case in.write != nil && in.write.Batch: // Most likely it comes later in the same batch.
+		f.Fix = "make sure that it is applied too"
+	default:
+		f.Fix, certain = explainAbsence(in, e, names)
 	}
-	fix := in.suggestion(id)
-	guessed := fix != ""
-	if !guessed {
-		fix = "create it, or remove the entry."
+	// ResourceSets mostly lead to other repositories, which may have it.
+	if set, ok := in.object.(*graph.ResourceSet); ok {
+		f.advisory = !certain && in.incomplete() || set.Suspended
 	}
-	if !in.final() && (in.Incomplete || !guessed) {
-		fix += " If it comes from outside these manifests, a HelmReleasePolicy can list it as external."
-	}
-	return strings.TrimSuffix(fix, ".")
+	return f
 }
 
-func (in input) suggestion(id graph.ID) string {
-	if in.exhausted(namesCompared, in.release.Namespace) {
-		return ""
+// dependenciesBeingDeleted is for admission: Flux's finalizer keeps a deleted release until it is uninstalled.
+func dependenciesBeingDeleted(in input) (findings []Finding) {
+	if in.write == nil {
+		return nil
 	}
-	index := in.nameIndex()
-	in.spend(namesCompared, in.release.Namespace, len(index.namespacesOf[id.Name])+len(index.namesIn[id.Namespace]))
-	unfit := func(other graph.ID) bool { return other == in.release.ID || in.conceals(in.release, releaseRef(other)) }
-
-	namespaces := slices.DeleteFunc(slices.Clone(index.namespacesOf[id.Name]), func(namespace string) bool {
-		return unfit(graph.ID{Namespace: namespace, Name: id.Name})
+	in.eachDependency(func(d graph.Edge, target *graph.Release) {
+		if target != nil && target.Terminating {
+			findings = append(findings, in.finding(d.Field+"/name", fmt.Sprintf("%s depends on %s, which is being deleted", in.release.ID, d.ID),
+				"create it again once it is gone, or remove the entry", d.ID))
+		}
 	})
-	for _, k := range index.kustomizations[id.Name] {
-		if len(namespaces) == 0 && !in.conceals(in.release, graph.Ref{Kind: graph.KindKustomization, ID: k}) {
-			return fmt.Sprintf("%s is a Kustomization, and a HelmRelease can depend only on HelmReleases: name one that it applies.", k)
-		}
-	}
-	var names []string
-	if near := suggest.Nearest(id.Name, index.namesIn[id.Namespace]); near != "" && !unfit(graph.ID{Namespace: id.Namespace, Name: near}) {
-		names = []string{near}
-	}
-	return string(suggest.Object(id.Namespace, id.Name, namespaces, names))
-}
-
-// nameIndex finds releases by a part of their ID. It is built for the first one that is missing.
-type nameIndex struct {
-	namespacesOf, namesIn map[string][]string
-	kustomizations        map[string][]graph.ID
-	// templates match the IDs that releases with a variable in theirs could get.
-	templates []*regexp.Regexp
-}
-
-func (x *run) nameIndex() *nameIndex {
-	if x.names != nil {
-		return x.names
-	}
-	x.names = &nameIndex{namespacesOf: map[string][]string{}, namesIn: map[string][]string{}, kustomizations: map[string][]graph.ID{}}
-	for _, o := range x.Graph.Objects() {
-		switch ref := o.Ref(); {
-		case ref.Kind == graph.KindKustomization:
-			x.names.kustomizations[ref.Name] = append(x.names.kustomizations[ref.Name], ref.ID)
-		case ref.Kind != graph.KindRelease:
-		case x.undecided(ref.Namespace) || x.undecided(ref.Name):
-			x.names.templates = append(x.names.templates, template(ref.ID))
-		default:
-			x.names.namespacesOf[ref.Name] = append(x.names.namespacesOf[ref.Name], ref.Namespace)
-			x.names.namesIn[ref.Namespace] = append(x.names.namesIn[ref.Namespace], ref.Name)
-		}
-	}
-	return x.names
+	return findings
 }

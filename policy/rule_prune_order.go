@@ -8,9 +8,9 @@ import (
 )
 
 const (
-	// A deleted release is compared with up to mostAfter releases that it is after, and all of them with afterInAll.
-	mostAfter, afterInAll = 1000, 200_000
-	mostDependentsNamed   = 5
+	// A deleted release is compared with up to maxAfter releases that it is after, and all of them with maxAfterInAll.
+	maxAfter, maxAfterInAll = 1000, 200_000
+	maxDependentsNamed      = 5
 )
 
 func pruneOrderRule() rule {
@@ -24,33 +24,34 @@ func pruneOrderRule() rule {
 				"its old Kustomization prunes it before the new one has applied it.",
 			Severity: Warning,
 		},
-		checkGraph: reportEach(func(x *run) []Finding {
+		checkCommit: func(base, st *state) []Finding {
 			// What failed to build only looks deleted.
-			if x.Base == nil || slices.ContainsFunc(x.Reported, func(f Finding) bool { return f.Rule == BuildFailed }) {
+			if st.buildFailed() {
 				return nil
 			}
-			p := pruning{run: x, before: appliersIn(x.Base), now: appliersIn(x.Graph), deleted: map[graph.Ref]bool{}}
+			p := pruning{state: st, had: appliersIn(base.Graph), has: appliersIn(st.Graph), deleted: map[graph.Ref]bool{}}
 			var deleted []*graph.Release
 			var findings []Finding
-			for _, r := range x.Base.Releases() {
+			for _, r := range base.Graph.Releases() {
 				switch {
 				case r.Suspended || r.NeverPruned: // Its workloads stay.
-				case x.Graph.Release(r.ID) != nil:
+				case st.Graph.Release(r.ID) != nil:
 					findings = append(findings, p.moved(r)...)
 				case p.deletes(r.Ref()):
 					deleted = append(deleted, r)
 				}
 			}
 			return append(findings, p.deletedTogether(deleted)...)
-		}),
+		},
 	}
 }
 
 // pruning is what Flux deletes on the way from the base to the graph.
 type pruning struct {
-	*run
-	before, now map[graph.Ref][]*graph.Kustomization
-	deleted     map[graph.Ref]bool
+	*state
+	// had and has give the appliers of each object.
+	had, has map[graph.Ref][]*graph.Kustomization
+	deleted  map[graph.Ref]bool
 }
 
 // deletes reports whether Flux deletes an object that the commit removes. If
@@ -58,7 +59,7 @@ type pruning struct {
 func (p pruning) deletes(ref graph.Ref) bool {
 	if _, known := p.deleted[ref]; !known {
 		p.deleted[ref] = false // A Kustomization may apply itself.
-		p.deleted[ref] = len(p.before[ref]) == 0 || slices.ContainsFunc(p.before[ref], p.prunes)
+		p.deleted[ref] = len(p.had[ref]) == 0 || slices.ContainsFunc(p.had[ref], p.prunes)
 	}
 	return p.deleted[ref]
 }
@@ -66,7 +67,7 @@ func (p pruning) deletes(ref graph.Ref) bool {
 // prunes reports whether a Kustomization of the base deletes what it loses in the commit.
 func (p pruning) prunes(k *graph.Kustomization) bool {
 	if now := p.Graph.Kustomization(k.ID); now != nil {
-		unrendered := p.Incomplete && len(now.Applies) == 0
+		unrendered := p.incomplete() && len(now.Applies) == 0
 		return now.Prune && !now.Suspended && !unrendered
 	}
 	return k.PrunesWhenDeleted && !k.Suspended && !k.NeverPruned && p.deletes(k.Ref())
@@ -78,7 +79,7 @@ func (p pruning) moved(r *graph.Release) []Finding {
 			return slices.ContainsFunc(all, func(other *graph.Kustomization) bool { return other.ID == k.ID })
 		}
 	}
-	before, now := p.before[r.Ref()], p.now[r.Ref()]
+	before, now := p.had[r.Ref()], p.has[r.Ref()]
 	gained := slices.DeleteFunc(slices.Clone(now), among(before))
 	for _, from := range slices.DeleteFunc(slices.Clone(before), among(now)) {
 		if len(gained) == 0 || !p.prunes(from) || slices.ContainsFunc(gained, func(to *graph.Kustomization) bool { return p.waitsForCommit(from.ID, to) }) {
@@ -108,17 +109,17 @@ func (p pruning) deletedTogether(deleted []*graph.Release) (findings []Finding) 
 	if len(deleted) < 2 {
 		return nil
 	}
-	waits, dependents := p.Base.Waits(), map[graph.ID][]graph.ID{}
+	waits, dependents := p.before.waits(), map[graph.ID][]graph.ID{}
 	for _, r := range deleted {
 		needs := slices.DeleteFunc(r.Needs(), p.keptForDependents)
-		after, more := waits.After(r.ID, min(mostAfter, 1+afterInAll/len(deleted)))
+		after, more := waits.After(r.ID, min(maxAfter, 1+maxAfterInAll/len(deleted)))
 		for _, a := range after {
 			if !r.DependsOn(a.ID) {
 				needs = append(needs, a.ID)
 			}
 		}
 		if more {
-			p.skip(r)
+			findings = append(findings, leftOut(r))
 		}
 		for _, id := range needs {
 			if id != r.ID {
@@ -141,7 +142,7 @@ func (p pruning) deletedTogether(deleted []*graph.Release) (findings []Finding) 
 		}
 		findings = append(findings, Finding{
 			Object: r.Ref(), Related: ids, Fix: fix,
-			Message: fmt.Sprintf("%s is deleted in the same commit as what needs it (%s), and Flux may uninstall it first", r.ID, listSome(names, mostDependentsNamed)),
+			Message: fmt.Sprintf("%s is deleted in the same commit as what needs it (%s), and Flux may uninstall it first", r.ID, listSome(names, maxDependentsNamed)),
 		})
 	}
 	return findings
@@ -150,8 +151,8 @@ func (p pruning) deletedTogether(deleted []*graph.Release) (findings []Finding) 
 // keptForDependents reports whether a policy has admission refuse Flux to delete a release that others depend on.
 func (p pruning) keptForDependents(id graph.ID) bool {
 	r, guard := p.Base.Release(id), hasDependentsRule()
-	batch := run{Input: p.Input, write: &Change{Old: r, Batch: true}}
-	return r != nil && slices.ContainsFunc(batch.settings(guard, r), func(s setting) bool {
-		return s.action == Deny && (!s.waivable || !slices.Contains(r.Allow, guard.ID))
+	batch := state{Input: p.Input, write: &Change{Old: r, Batch: true}}
+	return r != nil && slices.ContainsFunc(batch.settings(guard, &r.Node), func(s setting) bool {
+		return s.action == Deny && (!s.waivable || !waives(r, guard.ID))
 	})
 }

@@ -12,6 +12,6 @@ func renderFailedRule() rule {
 				"incomplete-input.",
 			Severity: Error,
 		},
-		check: func(in input) []Finding { return in.chartFindings(graph.ChartRefuses) },
+		check: func(in input) []Finding { return chartFindings(in, graph.ChartRefuses) },
 	}
 }

@@ -21,16 +21,16 @@ func rolloutOrderRule() rule {
 			Severity: Warning,
 		},
 		check: func(in input) []Finding {
-			if in.Base == nil || !in.moves(in.release) && !in.changesValues(in.release) {
+			if in.Base == nil || !moves(in.state, in.release) && !changesValues(in.state, in.release) {
 				return nil
 			}
 			var findings []Finding
 			in.eachDependency(func(d graph.Edge, target *graph.Release) {
 				switch {
 				case target == nil || target == in.release:
-				case in.moves(in.release) && in.moves(target):
-					findings = append(findings, in.rolloutFindings(d, target)...)
-				case in.changesValues(in.release) && in.changesValues(target) && !in.ordersValues(target):
+				case moves(in.state, in.release) && moves(in.state, target):
+					findings = append(findings, rolloutFindings(in, d, target)...)
+				case changesValues(in.state, in.release) && changesValues(in.state, target) && !ordersValues(in, target):
 					findings = append(findings, in.finding(d.Field+"/name",
 						fmt.Sprintf("the values of %s and of its dependency %s both change, and nothing orders the two upgrades", in.release.ID, target.ID),
 						fmt.Sprintf("if %s must go first, change them in separate commits", target.ID), target.ID).because(valuesPlaces(in.release, target)...))
@@ -42,16 +42,16 @@ func rolloutOrderRule() rule {
 }
 
 // moves reports whether a release of the base changes from one known version to another.
-func (x *run) moves(r *graph.Release) bool {
-	old := x.Base.Release(r.ID)
+func moves(st *state, r *graph.Release) bool {
+	old := st.Base.Release(r.ID)
 	if old == nil || r.Suspended {
 		return false
 	}
-	from, to := x.Base.Version(old), x.Graph.Version(r)
+	from, to := st.Base.Version(old), st.Graph.Version(r)
 	return from.Known() && to.Known() && (!from.Set().SubsetOf(to.Set()) || !to.Set().SubsetOf(from.Set()))
 }
 
-func (in input) rolloutFindings(d graph.Edge, target *graph.Release) []Finding {
+func rolloutFindings(in input, d graph.Edge, target *graph.Release) []Finding {
 	r, old := in.release, in.Base.Release(in.release.ID)
 	from, to := in.Base.Version(in.Base.Release(target.ID)), in.Graph.Version(target)
 	needs, ranged := demandOn(r, target.ID)
@@ -68,7 +68,7 @@ func (in input) rolloutFindings(d graph.Edge, target *graph.Release) []Finding {
 				r.ID, in.Base.Version(old), target.ID, needed, from, to),
 			fmt.Sprintf("first roll out a version of %s that accepts both, or accept that gap", r.ID), target.ID).because(versionPlaces(target)...)}
 	}
-	if in.heldFor(target) || in.appliedAfter(r, target) {
+	if heldFor(in, target) || appliedAfter(in.state, r, target) {
 		return nil
 	}
 	fix := fmt.Sprintf("if %s must go first, give %s a range on it that excludes %s, or change them in separate commits", target.ID, r.ID, from)
@@ -81,10 +81,10 @@ func (in input) rolloutFindings(d graph.Edge, target *graph.Release) []Finding {
 }
 
 // heldFor reports whether a gate or the release's own readyExpr tells target's new state from its old one.
-func (in input) heldFor(target *graph.Release) bool {
+func heldFor(in input, target *graph.Release) bool {
 	r, old := in.release, in.Base.Release(in.release.ID)
 	needs, ranged := demandOn(r, target.ID)
-	if ranged && !r.GatesOff && in.moves(target) && needs.fit(in.Base.Version(in.Base.Release(target.ID))) == outside {
+	if ranged && !r.GatesOff && moves(in.state, target) && needs.fit(in.Base.Version(in.Base.Release(target.ID))) == outside {
 		return true
 	}
 	return slices.ContainsFunc(r.Dependencies, func(d graph.Edge) bool {
@@ -96,19 +96,18 @@ func (in input) heldFor(target *graph.Release) bool {
 }
 
 // changesValues reports whether a release of the base gets other values.
-func (x *run) changesValues(r *graph.Release) bool {
-	old := x.Base.Release(r.ID)
+func changesValues(st *state, r *graph.Release) bool {
+	old := st.Base.Release(r.ID)
 	if old == nil || r.Suspended || old.ValuesDigest == "" || r.ValuesDigest == "" {
 		return false
 	}
-	return old.ValuesDigest != r.ValuesDigest || len(x.changedSettings(r)) > 0
+	return old.ValuesDigest != r.ValuesDigest || len(changedSettings(st, r)) > 0
 }
 
 // changedSettings returns the ConfigMaps and Secrets of a release's valuesFrom that keep their names and get other data.
-func (x *run) changedSettings(r *graph.Release) (changed []graph.Ref) {
-	before, now := x.Base.Surroundings(), x.Graph.Surroundings()
+func changedSettings(st *state, r *graph.Release) (changed []graph.Ref) {
 	for _, from := range r.References {
-		if before != nil && now != nil && before.Digests[from.Ref] != "" && now.Digests[from.Ref] != "" && before.Digests[from.Ref] != now.Digests[from.Ref] {
+		if before, now := st.before.dataDigest(from.Ref), st.dataDigest(from.Ref); before != "" && now != "" && before != now {
 			changed = append(changed, from.Ref)
 		}
 	}
@@ -116,15 +115,15 @@ func (x *run) changedSettings(r *graph.Release) (changed []graph.Ref) {
 }
 
 // ordersValues reports whether the release's new values are held back until target is Ready with its own.
-func (in input) ordersValues(target *graph.Release) bool {
-	if in.heldFor(target) {
+func ordersValues(in input, target *graph.Release) bool {
+	if heldFor(in, target) {
 		return true
 	}
 	// New data in a ConfigMap leaves the release's generation as it is, so it looks Ready all along.
 	if in.Base.Release(target.ID).ValuesDigest == target.ValuesDigest {
 		return false
 	}
-	changed := append(in.changedSettings(in.release), in.release.Ref())
+	changed := append(changedSettings(in.state, in.release), in.release.Ref())
 	return !slices.ContainsFunc(changed, func(ref graph.Ref) bool { return !in.waits().ChangesAfter(ref, target.ID) })
 }
 
@@ -137,7 +136,7 @@ func valuesPlaces(releases ...*graph.Release) (places []Place) {
 
 // appliedAfter reports whether Kustomizations hold r's new version back until
 // target's is Ready.
-func (x *run) appliedAfter(r, target *graph.Release) bool {
+func appliedAfter(st *state, r, target *graph.Release) bool {
 	// A new tag leaves the release's generation as it is, so it looks Ready all along.
 	if target.ChartRef != nil {
 		return false
@@ -146,5 +145,5 @@ func (x *run) appliedAfter(r, target *graph.Release) bool {
 	if r.ChartRef != nil {
 		versioned = *r.ChartRef
 	}
-	return x.waits().ChangesAfter(versioned, target.ID)
+	return st.waits().ChangesAfter(versioned, target.ID)
 }

@@ -18,7 +18,7 @@ func undeclaredDependencyRule() rule {
 				"under charts.providedAPIs if it is installed before Flux.",
 			Severity: Warning,
 		},
-		checkGraph: reportEach(undeclaredDependencies),
+		checkCluster: undeclaredDependencies,
 	}
 }
 
@@ -28,14 +28,14 @@ type need struct {
 	uses     []graph.UsedAPI
 }
 
-func undeclaredDependencies(x *run) (findings []Finding) {
-	providers := x.Graph.Providers()
+func undeclaredDependencies(st *state) (findings []Finding) {
+	providers := st.Graph.Providers()
 	// advised has the entries advised so far, since two can close a cycle that neither closes alone.
 	var advised *graph.Waits
-	for _, r := range x.Graph.Releases() {
-		for _, n := range x.unordered(r, providers) {
+	for _, r := range st.Graph.Releases() {
+		for _, n := range unordered(st, r, providers) {
 			if advised == nil {
-				advised = x.Graph.Waits()
+				advised = st.Graph.Waits()
 			}
 			f := Finding{Object: r.Ref(), Related: []graph.ID{n.provider.ID}, Field: "/spec/dependsOn", Message: n.describe(r), Fix: n.advise(r, advised)}
 			findings = append(findings, f.because(chartPlaces(r)...))
@@ -44,7 +44,7 @@ func undeclaredDependencies(x *run) (findings []Finding) {
 	return findings
 }
 
-func (x *run) unordered(r *graph.Release, providers graph.Providers) (needs []need) {
+func unordered(st *state, r *graph.Release, providers graph.Providers) (needs []need) {
 	if r.APIs == nil || r.APIs.Live {
 		return nil
 	}
@@ -55,7 +55,7 @@ func (x *run) unordered(r *graph.Release, providers graph.Providers) (needs []ne
 			continue
 		}
 		if follows == nil {
-			follows = x.waits().Follows(r.Ref())
+			follows = st.waits().Follows(r.Ref())
 		}
 		if slices.ContainsFunc(awaited, follows) {
 			continue
@@ -65,7 +65,7 @@ func (x *run) unordered(r *graph.Release, providers graph.Providers) (needs []ne
 			switch {
 			case ref.Kind != graph.KindRelease:
 				return 1
-			case x.Graph.Release(ref.ID).DependsOn(r.ID):
+			case st.Graph.Release(ref.ID).DependsOn(r.ID):
 				return 2
 			}
 			return 0

@@ -21,15 +21,15 @@ func unknownVersionRule() rule {
 	}
 }
 
-func (x *run) sourceUnread(r *graph.Release) bool {
-	return r.ChartRef != nil && x.unread(r.ChartRef.ID) && x.Graph.Get(*r.ChartRef) == nil
+func sourceUnread(st *state, r *graph.Release) bool {
+	return r.ChartRef != nil && st.unread(r.ChartRef.ID) && st.Graph.Get(*r.ChartRef) == nil
 }
 
 func unknownVersions(in input) []Finding {
 	var findings []Finding
 	for _, d := range demandsOf(in.release.ID, in.dependencies()) {
 		var reason string
-		if target := in.Graph.Release(d.on); target == nil && in.unread(d.on) || target != nil && in.sourceUnread(target) {
+		if target := in.Graph.Release(d.on); target == nil && in.unread(d.on) || target != nil && sourceUnread(in.state, target) {
 			reason = "it is declared in a namespace that was not read"
 		} else if target != nil && !in.Graph.Version(target).Known() && !fetched(target) {
 			reason = in.Graph.Version(target).Reason()
@@ -48,7 +48,7 @@ func unknownVersions(in input) []Finding {
 	}
 	for _, defect := range in.release.Defects {
 		if defect.Kind == graph.UnresolvedConstraint && !in.final() {
-			f := in.defectFinding(defect)
+			f := defectFinding(in, defect)
 			f.Fix = "give the variable's value with --var"
 			findings = append(findings, f)
 		}

@@ -19,14 +19,14 @@ func unservedAPIRule() rule {
 				"brings the CRD afterwards.",
 			Severity: Error,
 		},
-		checkGraph: reportEach(unservedAPIs),
+		checkCluster: unservedAPIs,
 	}
 }
 
-func unservedAPIs(x *run) (findings []Finding) {
-	u := apiJudge{run: x, now: x.Graph.Providers()}
-	if x.Base != nil {
-		u.was = x.Base.Providers()
+func unservedAPIs(st *state) (findings []Finding) {
+	u := apiJudge{state: st, now: st.Graph.Providers()}
+	if st.Base != nil {
+		u.was = st.Base.Providers()
 	}
 	judge := func(user graph.Ref, apis *graph.APIs) {
 		if apis == nil || apis.Live {
@@ -38,8 +38,8 @@ func unservedAPIs(x *run) (findings []Finding) {
 			}
 		}
 	}
-	judge(graph.Ref{}, x.Graph.LooseAPIs())
-	for o := range x.Graph.All() {
+	judge(graph.Ref{}, st.Graph.LooseAPIs())
+	for o := range st.Graph.All() {
 		judge(o.Ref(), o.Common().APIs)
 	}
 	return findings
@@ -47,7 +47,7 @@ func unservedAPIs(x *run) (findings []Finding) {
 
 // apiJudge has the providers after a change and, if there is a base, before it.
 type apiJudge struct {
-	*run
+	*state
 	now, was graph.Providers
 }
 
@@ -67,7 +67,7 @@ func (u apiJudge) judge(user graph.Ref, cluster string, use graph.UsedAPI) (f Fi
 	}
 	by := providers[0].By
 	provider, _ := u.Graph.Get(by).(*graph.Release)
-	f = Finding{Object: use.Object, Field: "/apiVersion", subject: use.GroupVersion() + "/" + use.Kind, advisory: frozen || u.partial(user) || u.partial(by)}
+	f = Finding{Object: use.Object, Field: "/apiVersion", subject: use.GroupVersion() + "/" + use.Kind, advisory: frozen || partial(u.state, user) || partial(u.state, by)}
 	f.Message = fmt.Sprintf("%s is written in %s", use.Object, use.GroupVersion())
 	if release, ok := u.Graph.Get(user).(*graph.Release); ok {
 		f.Object, f.Field = user, "/metadata/name"

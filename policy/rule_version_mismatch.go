@@ -34,7 +34,7 @@ func versionMismatchRule() rule {
 				switch fit := d.fit(declared); {
 				case fit == outside:
 					findings = append(findings, in.finding(d.field,
-						needs("it is declared at %s", declared), in.fixForMismatch(d, declared), d.on).because(versionPlaces(target)...))
+						needs("it is declared at %s", declared), fixForMismatch(in, d, declared), d.on).because(versionPlaces(target)...))
 				case fetchedOutside(d, target):
 					findings = append(findings, in.finding(d.field,
 						needs("its chart is at %s", target.Chart.Version), fmt.Sprintf("pin %s to a version in the range, or widen the range", d.on), d.on).because(versionPlaces(target)...))
@@ -66,7 +66,7 @@ func deployedOutside(d demand, target *graph.Release) bool {
 	return err == nil && !d.set.Contains(v)
 }
 
-func (in input) fixForMismatch(d demand, declared graph.Declared) string {
+func fixForMismatch(in input, d demand, declared graph.Declared) string {
 	if hint := prereleaseHint(d, declared.Exact()); hint != "" {
 		return hint
 	}

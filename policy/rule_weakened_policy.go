@@ -13,8 +13,8 @@ import (
 
 const (
 	kindPolicy graph.Kind = "HelmReleasePolicy"
-	// mostRefusalsShown is how many of an old policy's findings are listed.
-	mostRefusalsShown = 20
+	// maxRefusalsShown is how many of an old policy's findings are listed.
+	maxRefusalsShown = 20
 )
 
 func weakenedPolicyRule() rule {
@@ -27,33 +27,30 @@ func weakenedPolicyRule() rule {
 				"policy would have refused.",
 			Severity: Warning,
 		},
-		checkGraph: reportEach(weakenedPolicies),
+		checkCommit: weakenedPolicies,
 	}
 }
 
-func weakenedPolicies(x *run) (findings []Finding) {
-	if x.Base == nil {
-		return nil
-	}
+func weakenedPolicies(_, st *state) (findings []Finding) {
 	var refusedNow map[string]bool
-	for _, old := range x.BasePolicies {
-		if slices.ContainsFunc(x.Policies, func(p *Policy) bool { return reflect.DeepEqual(p.spec, old.spec) }) {
+	for _, old := range st.BasePolicies {
+		if slices.ContainsFunc(st.Policies, func(p *Policy) bool { return reflect.DeepEqual(p.spec, old.spec) }) {
 			continue
 		}
 		if refusedNow == nil {
 			refusedNow = map[string]bool{}
-			for _, f := range x.errorsUnder(x.Policies) {
+			for _, f := range errorsUnder(st, st.Policies) {
 				refusedNow[f.Key()] = true
 			}
 		}
 		isNew := func(p *Policy) bool { return p.name == old.name }
-		admitted := slices.DeleteFunc(x.errorsUnder(append(slices.DeleteFunc(slices.Clone(x.Policies), isNew), old)), func(f Finding) bool {
+		admitted := slices.DeleteFunc(errorsUnder(st, append(slices.DeleteFunc(slices.Clone(st.Policies), isNew), old)), func(f Finding) bool {
 			return refusedNow[f.Key()]
 		})
 		f := Finding{Object: graph.Ref{Kind: kindPolicy, ID: graph.ID{Name: old.name}}, Fix: "have the policy's owners review the change"}
 		how := "is deleted"
-		if i := slices.IndexFunc(x.Policies, isNew); i >= 0 {
-			if f.Field, how = weakening(old, x.Policies[i]); how == "" && len(admitted) == 0 {
+		if i := slices.IndexFunc(st.Policies, isNew); i >= 0 {
+			if f.Field, how = weakening(old, st.Policies[i]); how == "" && len(admitted) == 0 {
 				continue
 			}
 			how = strings.TrimSuffix("is weakened: "+how, ": ")
@@ -65,8 +62,8 @@ func weakenedPolicies(x *run) (findings []Finding) {
 }
 
 // errorsUnder returns the errors that the graph has under other policies.
-func (x *run) errorsUnder(policies []*Policy) []Finding {
-	in := x.Input
+func errorsUnder(st *state, policies []*Policy) []Finding {
+	in := st.Input
 	in.Base, in.BasePolicies, in.Policies = nil, nil, policies
 	return slices.DeleteFunc(Check(in), func(f Finding) bool { return f.Severity != Error })
 }
@@ -76,10 +73,10 @@ func listRefusals(findings []Finding) string {
 		return "it would have refused nothing here"
 	}
 	text := "it would have refused:"
-	for _, f := range findings[:min(len(findings), mostRefusalsShown)] {
+	for _, f := range findings[:min(len(findings), maxRefusalsShown)] {
 		text += fmt.Sprintf("\n%s (%s)", f.Message, f.Rule)
 	}
-	if more := len(findings) - mostRefusalsShown; more > 0 {
+	if more := len(findings) - maxRefusalsShown; more > 0 {
 		text += fmt.Sprintf("\nand %d more", more)
 	}
 	return text
@@ -137,12 +134,12 @@ func covers(patterns, others []string) bool {
 
 // strength ranks what a policy does about a rule, in check or in a batch.
 func strength(p *Policy, id string, batch bool) int {
-	x, r := &run{}, rule{}
+	st, r := &state{}, rule{}
 	if batch {
-		x.write = &Change{Batch: true}
+		st.write = &Change{Batch: true}
 	}
 	if i := slices.IndexFunc(builtins(), func(r rule) bool { return r.ID == id }); i >= 0 {
 		r = builtins()[i]
 	}
-	return slices.Index([]Action{Off, Warn, Deny}, x.configuredAction(r, p.rules[id]))
+	return slices.Index([]Action{Off, Warn, Deny}, st.configuredAction(r, p.rules[id]))
 }

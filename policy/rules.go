@@ -1,11 +1,6 @@
 package policy
 
-import (
-	"slices"
-	"sync"
-
-	"github.com/helmlatch/helmlatch/graph"
-)
+import "github.com/helmlatch/helmlatch/graph"
 
 // Rule describes a built-in rule and its defaults.
 type Rule struct {
@@ -37,19 +32,18 @@ func Rules() []Rule {
 	return described
 }
 
-// registry is filled on first use, since one rule reads it and so cannot be a part of its initializer.
-var registry struct {
-	once  sync.Once
-	rules []rule
+// newRules returns the built-in rules and every policy's own, for judging one state.
+func newRules(policies []*Policy) []rule {
+	rules, work := builtins(), newCustomWork()
+	for _, p := range policies {
+		for _, newRule := range p.custom {
+			rules = append(rules, newRule(work))
+		}
+	}
+	return rules
 }
 
-// builtins returns a list that all callers share. They may append to it.
 func builtins() []rule {
-	registry.once.Do(func() { registry.rules = slices.Clip(newBuiltins()) })
-	return registry.rules
-}
-
-func newBuiltins() []rule {
 	return []rule{
 		cycleRule(),
 		invalidConstraintRule(),
@@ -89,24 +83,30 @@ func newBuiltins() []rule {
 	}
 }
 
-// rule is a Rule with its code. It has one or more of the three checks. None
-// of them sets a finding's Rule or Severity.
+// rule is a Rule with its code, which is one or more of the four checks. A check reads a state and
+// returns findings. It sets neither their Rule nor their Severity: see pass.
+//
+// A rule is made anew for each state. What it remembers from one object to the next,
+// such as an index or a budget, is a variable of the function that makes it.
 type rule struct {
 	Rule
 	// check judges one release as it stands.
 	check func(in input) []Finding
-	// checkWrite judges a write to one release, or to its source, by comparing
-	// the graph with in.before. It returns only what the write brings about.
+	// checkWrite judges a write to one release, or to its source, by comparing the graph with
+	// in.before. It returns only what the write brings about, and admission calls it in place of check.
 	checkWrite func(in input) []Finding
-	// checkGraph judges what belongs to no one release. Only Check calls it.
-	// It reports one finding at a time, since there may be too many to keep.
-	checkGraph func(x *run, report func(Finding))
+	// checkCluster judges what belongs to no one object. Admission does not call it.
+	checkCluster func(st *state) []Finding
+	// checkCommit judges the step from the base to the manifests. It is called only if there is a base.
+	checkCommit func(base, now *state) []Finding
 
+	// anyKind gives check the objects of every kind, and checkWrite the writes of Kustomizations too.
+	anyKind bool
 	// reach lists the other releases whose findings a write to r can change.
-	reach func(x *run, r *graph.Release) []*graph.Release
+	reach func(st *state, r *graph.Release) []*graph.Release
 	// holds reports whether a finding is true of another state too. It is for
 	// rules that report a sample of their faults, where keys cannot be compared.
-	holds func(other *run, f Finding) bool
+	holds func(other *state, f Finding) bool
 	// readsVersions is true of the rules whose findings a write to a source can change.
 	readsVersions bool
 	// readsSource is true of a custom rule that looks at the repository of a release's chart.
@@ -115,28 +115,7 @@ type rule struct {
 	owner *Policy
 }
 
-// reportEach makes a checkGraph of a check that has few findings for each object.
-func reportEach(check func(*run) []Finding) func(*run, func(Finding)) {
-	return func(x *run, report func(Finding)) {
-		for _, f := range check(x) {
-			report(f)
-		}
-	}
-}
-
 // waivableByDefault is true of the rules that another write could put right.
 func (r rule) waivableByDefault() bool { return r.Direct == Deny && r.Batch == Warn }
 
-// input is what a rule sees: one release, its graph, and the rule's parameters.
-type input struct {
-	*run
-	release *graph.Release
-	config  RuleConfig
-}
-
-// finding starts a finding about the release.
-func (in input) finding(field, message, fix string, related ...graph.ID) Finding {
-	return Finding{Object: in.release.Ref(), Related: related, Field: field, Message: message, Fix: fix}
-}
-
-func directDependents(x *run, r *graph.Release) []*graph.Release { return x.Graph.Dependents(r.ID) }
+func directDependents(st *state, r *graph.Release) []*graph.Release { return st.Graph.Dependents(r.ID) }

@@ -65,7 +65,7 @@ func statusOf(o cluster.StoredPolicy, state *cluster.State, findings []policy.Fi
 	}
 	matched := map[graph.Ref]bool{}
 	for ref, other := range state.Objects() {
-		if r := other.Release(); r != nil && o.InForce.Matches(r, state.NamespaceLabels) {
+		if r := other.Release(); r != nil && o.InForce.Matches(&r.Node, state.NamespaceLabels) {
 			matched[ref] = true
 		}
 	}

@@ -2,11 +2,9 @@ package policy
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
 // Input is the state of one cluster, and all else that a judgement depends on.
@@ -39,51 +37,49 @@ type Input struct {
 	Reported []Finding
 }
 
-// run is one judgement of one graph. It remembers what several releases would
-// otherwise each work out again.
-type run struct {
+// state is one cluster at one moment, as the rules read it. No rule changes it.
+type state struct {
 	Input
-	// write and before are set in admission, where Graph is the state after the write.
-	write  *Change
-	before *run
+	// write is set in admission.
+	write *Change
+	// before is the state that the write or the commit starts from, or nil.
+	before *state
 
-	cycles    map[graph.ID][]graph.Cycle
-	conflicts map[graph.ID][]demand
-	chains    map[graph.ID]chain
-	names     *nameIndex
-	catalogs  map[graph.Kind]catalog
-	// waitsOfGraph is what waits returns.
-	waitsOfGraph *graph.Waits
-	// written is the written release as custom rules see it, which is decoded once however large it is.
-	written manifest
-	// named holds what namer names.
-	namer graph.Object
-	named map[graph.Ref]bool
-
-	spent map[account]int
-	// skipped holds the releases that the current rule has left out, for want of budget.
-	skipped map[graph.ID]bool
-	// compiled holds the readyExprs that each namespace has been charged for.
-	compiled map[[2]string]readyExprFault
+	// These are worked out on first use, and change no answer.
+	knownWaits *graph.Waits
+	namer      graph.Object
+	named      map[graph.Ref]bool
 }
 
-// final reports whether objects are as the cluster has or will have them.
-func (x *run) final() bool { return x.Stored || x.write != nil }
-
-func (x *run) unread(id graph.ID) bool {
-	return x.OnlyNamespace != "" && id.Namespace != x.OnlyNamespace
-}
-
-// undecided reports whether text may yet become something else.
-func (x *run) undecided(text string) bool { return !x.final() && graph.Unresolved(text) }
-
-// rules returns the built-in rules and every policy's own.
-func (x *run) rules() []rule {
-	rules := builtins()
-	for _, p := range x.Policies {
-		rules = append(rules, p.custom...)
+// waits returns the graph's waits, worked out once for all rules.
+func (st *state) waits() *graph.Waits {
+	switch {
+	case st.knownWaits != nil:
+	case st.Stored:
+		st.knownWaits = st.Graph.WaitsAmongPresent()
+	default:
+		st.knownWaits = st.Graph.Waits()
 	}
-	return rules
+	return st.knownWaits
+}
+
+// input is what a rule reads to judge one object.
+type input struct {
+	*state
+	object graph.Object
+	// release is the object, or nil if that is of another kind. See rule.anyKind.
+	release *graph.Release
+	config  RuleConfig
+}
+
+func inputFor(st *state, o graph.Object, config RuleConfig) input {
+	release, _ := o.(*graph.Release)
+	return input{st, o, release, config}
+}
+
+// finding starts a finding about the object.
+func (in input) finding(field, message, fix string, related ...graph.ID) Finding {
+	return Finding{Object: in.object.Ref(), Related: related, Field: field, Message: message, Fix: fix}
 }
 
 // dependencies returns the release's entries, less those that it is not allowed
@@ -107,35 +103,5 @@ func (in input) eachDependency(judge func(d graph.Edge, target *graph.Release)) 
 	}
 }
 
-// path writes a chain of objects of about's kind, leaving out its middle beyond limit.
-func (x *run) path(about graph.Object, ids []graph.ID, limit int) string {
-	var names []string
-	for i, id := range ids {
-		switch {
-		case i < limit-1 || i == len(ids)-1:
-			names = append(names, x.nameFor(about, graph.Ref{Kind: about.Ref().Kind, ID: id}))
-		case i == limit-1:
-			names = append(names, "...")
-		}
-	}
-	return strings.Join(names, " -> ")
-}
-
 // previous returns the release as it was before the write, or nil.
 func (in input) previous() *graph.Release { return in.before.Graph.Release(in.release.ID) }
-
-// list joins words as a sentence does.
-func list(words []string, conjunction string) string {
-	if len(words) < 2 {
-		return strings.Join(words, "")
-	}
-	return strings.Join(words[:len(words)-1], ", ") + " " + conjunction + " " + words[len(words)-1]
-}
-
-// listSome is list for up to so many words, and counts the others.
-func listSome(words []string, shown int) string {
-	if len(words) > shown {
-		return termtext.Some(words, shown)
-	}
-	return list(words, "and")
-}

@@ -1,0 +1,94 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/helmlatch/helmlatch/graph"
+)
+
+// An edge that leads nowhere is one fault, which missing-dependency reports
+// for an entry of dependsOn and missing-reference for any other.
+
+// isDependency is true of the edges that missing-dependency judges. A ResourceSet's dependsOn may name any kind.
+func isDependency(e graph.Edge) bool {
+	return (e.Reason == graph.DependsOn || e.Reason == graph.NeedsStored) &&
+		(e.Kind == graph.KindRelease || e.Kind == graph.KindKustomization || e.Kind == graph.KindResourceSet || isTemplate(e))
+}
+
+func isTemplate(e graph.Edge) bool {
+	return strings.Contains(e.Namespace, "<<") || strings.Contains(e.Name, "<<")
+}
+
+// edgesTo returns an object's first edge to each target that is absent, or that is undecided.
+func edgesTo(wanted presence, st *state, o graph.Object, names *nameIndex, judged func(graph.Edge) bool) (edges []graph.Edge) {
+	seen := map[graph.Ref]bool{}
+	for e := range o.Common().Edges() {
+		if judged(e) && !seen[e.Ref] && st.lookFor(o, e.Ref, names) == wanted {
+			seen[e.Ref], edges = true, append(edges, e)
+		}
+	}
+	return edges
+}
+
+// visibleDependencies is a test for edgesTo. cross-namespace reports the dependencies that a release may know nothing about.
+func visibleDependencies(in input) func(graph.Edge) bool {
+	hidden := in.hiddenFrom(in.object)
+	return func(e graph.Edge) bool { return isDependency(e) && (in.release == nil || !hidden(e.ID)) }
+}
+
+// explainAbsence returns the fix for an edge to an absent object, and whether the cluster shows what went wrong.
+func explainAbsence(in input, e graph.Edge, names *nameIndex) (fix string, certain bool) {
+	own, near := in.object.Ref(), names.lookalikes(in, e.Ref)
+	// Releases and Kustomizations depend on their own kind, by default in their own namespace.
+	onOwnKind := isDependency(e) && own.Kind != graph.KindResourceSet
+	if onOwnKind && len(near.namespaces) == 0 {
+		if fix := otherKindFix(in, e, names); fix != "" {
+			return fix, true
+		}
+	}
+	switch file := in.unappliedFile(e.Ref); {
+	case own.Kind == graph.KindResourceSet && isTemplate(e):
+		return "write the name out: the Flux Operator does not fill in templates in dependsOn", true
+	case e.Namespace == "" && !onOwnKind:
+		return "add its namespace, which Flux does not default here" + near.hint.In(": %s"), true
+	case near.hashed != "":
+		return fmt.Sprintf("kustomize named it %s: give its generator disableNameSuffixHash: true, or add a nameReference for this field under configurations", near.hashed), true
+	case file != "":
+		return fmt.Sprintf("%s defines it, and nothing applies that file: list it in a kustomization.yaml", file), !in.mayBeCreated(e.Ref)
+	case in.mayBeCreated(e.Ref):
+	case len(near.namespaces) > 0 && (e.Reason == graph.TakesValues || e.Reason == graph.TakesVariables || own.Kind == graph.KindHelmChart):
+		return fmt.Sprintf("it is in the namespace %s, and Flux looks only in %s: create it there", few(near.namespaces), own.Namespace), true
+	case near.elsewhere && !onOwnKind:
+		return cmp.Or(string(near.hint), "correct its namespace, or create it"), true
+	}
+
+	const ifExternal = "If it comes from outside these manifests, a HelmReleasePolicy can list it as external"
+	switch {
+	case near.hint != "" && in.release != nil && onOwnKind && in.incomplete():
+		return string(near.hint) + " " + ifExternal, false
+	case near.hint != "":
+		return string(near.hint), false
+	case onOwnKind:
+		fix = "create it, or remove the entry"
+	default:
+		fix = "create it, or correct the reference"
+	}
+	if !in.final() {
+		fix += ". " + ifExternal
+	}
+	return fix, false
+}
+
+// otherKindFix is for a release that names a Kustomization, or the reverse.
+func otherKindFix(in input, e graph.Edge, names *nameIndex) string {
+	kind, fix := graph.KindKustomization, "%s is a Kustomization, and a HelmRelease can depend only on HelmReleases: name one that it applies"
+	if e.Kind == graph.KindKustomization {
+		kind, fix = graph.KindRelease, "%s is a HelmRelease, and a Kustomization can depend only on Kustomizations: name the one that applies it"
+	}
+	if id, ok := names.namesake(in, e.ID, kind); ok {
+		return fmt.Sprintf(fix, id)
+	}
+	return ""
+}

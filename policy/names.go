@@ -1,0 +1,112 @@
+package policy
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/lib/namehash"
+	"github.com/helmlatch/helmlatch/internal/lib/suggest"
+)
+
+// nameIndex finds objects by a part of their ID. It is filled when the first one is missing.
+type nameIndex struct {
+	kinds map[graph.Kind]*kindNames
+	// compared counts the names that "did you mean" looks at.
+	compared budget
+}
+
+func newNameIndex() *nameIndex {
+	return &nameIndex{compared: budget{perWrite: 100_000, inCheck: 5_000_000}}
+}
+
+// kindNames is the part of a nameIndex for one kind.
+type kindNames struct {
+	namespacesOf, namesIn map[string][]string
+	// hashed gives the names that end in kustomize's hash, by the ID without it.
+	hashed map[graph.ID]string
+	// templates match the IDs that objects with a variable in theirs could get.
+	templates []*regexp.Regexp
+}
+
+func (n *nameIndex) of(st *state, kind graph.Kind) *kindNames {
+	if n.kinds == nil {
+		n.kinds = map[graph.Kind]*kindNames{}
+		for _, ref := range st.present() {
+			n.add(st, ref)
+		}
+	}
+	return cmp.Or(n.kinds[kind], &kindNames{})
+}
+
+func (n *nameIndex) add(st *state, ref graph.Ref) {
+	c := n.kinds[ref.Kind]
+	if c == nil {
+		c = &kindNames{namespacesOf: map[string][]string{}, namesIn: map[string][]string{}, hashed: map[graph.ID]string{}}
+		n.kinds[ref.Kind] = c
+	}
+	if st.undecided(ref.Namespace) || st.undecided(ref.Name) {
+		c.templates = append(c.templates, template(ref.ID))
+	} else {
+		c.namespacesOf[ref.Name] = append(c.namespacesOf[ref.Name], ref.Namespace)
+		c.namesIn[ref.Namespace] = append(c.namesIn[ref.Namespace], ref.Name)
+	}
+	if name, ok := namehash.Cut(ref.Name); ok {
+		c.hashed[graph.ID{Namespace: ref.Namespace, Name: name}] = ref.Name
+	}
+}
+
+// lookalikes is what the cluster has in place of an absent object, as far as the reader may be told.
+type lookalikes struct {
+	// namespaces have an object of that name, and hint asks whether one of those, or a similar name, is meant.
+	namespaces []string
+	hint       suggest.Hint
+	// elsewhere is true if another namespace has the name, even one that the reader may not be told of.
+	elsewhere bool
+	// hashed is the name with kustomize's hash, if that exists.
+	hashed string
+}
+
+func (n *nameIndex) lookalikes(in input, target graph.Ref) (found lookalikes) {
+	known, own := n.of(in.state, target.Kind), in.object.Ref()
+	inNamespace := func(namespace string) graph.Ref {
+		return graph.Ref{Kind: target.Kind, ID: graph.ID{Namespace: namespace, Name: target.Name}}
+	}
+	namespaces, names := known.namespacesOf[target.Name], known.namesIn[target.Namespace]
+	if !n.compared.affords(in.state, own.Namespace, len(namespaces)+len(names)) {
+		namespaces, names = nil, nil
+	}
+	for _, namespace := range namespaces {
+		if other := inNamespace(namespace); other != own && !in.hides(in.object, other) {
+			if found.elsewhere = true; !in.unreadable(in.object, other) {
+				found.namespaces = append(found.namespaces, namespace)
+			}
+		}
+	}
+	found.hashed = known.hashed[target.ID]
+	if in.conceals(in.object, graph.Ref{Kind: target.Kind, ID: graph.ID{Namespace: target.Namespace}}) {
+		if names = nil; found.hashed != "" {
+			found.hashed = target.Name + "-HASH"
+		}
+	} else if own.Kind == target.Kind && own.Namespace == target.Namespace {
+		names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == own.Name })
+	}
+	found.hint = suggest.Object(target.Namespace, target.Name, found.namespaces, names)
+	return found
+}
+
+// namesake returns an object of another kind with the name of an absent one, from its namespace if possible.
+func (n *nameIndex) namesake(in input, id graph.ID, kind graph.Kind) (found graph.ID, ok bool) {
+	namespaces := n.of(in.state, kind).namespacesOf[id.Name]
+	if !n.compared.affords(in.state, in.object.Common().Namespace, len(namespaces)) {
+		return found, false
+	}
+	for _, namespace := range namespaces {
+		other := graph.Ref{Kind: kind, ID: graph.ID{Namespace: namespace, Name: id.Name}}
+		if (!ok || other.ID == id) && !in.conceals(in.object, other) {
+			found, ok = other.ID, true
+		}
+	}
+	return found, ok
+}

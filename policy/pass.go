@@ -1,0 +1,140 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"slices"
+	"sync"
+
+	"github.com/helmlatch/helmlatch/graph"
+)
+
+// pass runs one rule on one state, and lets the policies decide what each finding leads to.
+type pass struct {
+	*state
+	rule rule
+	// earlier starts the same rule's pass on the state before.
+	earlier func() *pass
+	// leftOut holds the releases that were not judged, for want of budget.
+	leftOut map[graph.ID]bool
+}
+
+// passes yields a pass for each rule.
+func passes(st *state) iter.Seq[*pass] {
+	return func(yield func(*pass) bool) {
+		earlierRules := sync.OnceValue(func() []rule { return newRules(st.Policies) })
+		for i, r := range newRules(st.Policies) {
+			if !yield(&pass{state: st, rule: r, earlier: func() *pass { return &pass{state: st.before, rule: earlierRules()[i]} }}) {
+				return
+			}
+		}
+	}
+}
+
+// judge runs one of the rule's checks on an object under each of its settings.
+func (p *pass) judge(check func(input) []Finding, o graph.Object) (decisions []Decision) {
+	for _, s := range p.settings(p.rule, o.Common()) {
+		decisions = append(decisions, p.decide(s, o.Ref(), check(inputFor(p.state, o, s.config)))...)
+	}
+	return decisions
+}
+
+// decideAlone decides a finding that was not made under one object's settings.
+func (p *pass) decideAlone(f Finding) (decisions []Decision) {
+	n := &graph.Node{ID: f.Object.ID} // Policies can still match the namespace of what the graph lacks.
+	if o := p.Graph.Get(f.Object); o != nil {
+		n = o.Common()
+	}
+	for _, s := range p.settings(p.rule, n) {
+		decisions = append(decisions, p.decide(s, f.Object, []Finding{f})...)
+	}
+	return decisions
+}
+
+func (p *pass) decide(s setting, judged graph.Ref, findings []Finding) (decisions []Decision) {
+	for _, f := range findings {
+		if f.leftOut {
+			p.leaveOut(f.Object.ID)
+			continue
+		}
+		// A Kustomization carries no waivers.
+		d := Decision{Finding: f, Policy: s.policy, Waivable: s.waivable && judged.Kind != graph.KindKustomization, judged: judged.ID}
+		d.Rule, d.Severity = p.rule.ID, Warning
+		if s.action == Deny && !f.advisory {
+			if d.Waived = d.Waivable && p.asksForWaiver(judged); !d.Waived {
+				d.Severity = Error
+			}
+		}
+		decisions = append(decisions, d)
+	}
+	return decisions
+}
+
+func (p *pass) leaveOut(id graph.ID) {
+	if p.leftOut == nil {
+		p.leftOut = map[graph.ID]bool{}
+	}
+	p.leftOut[id] = true
+}
+
+// asksForWaiver heeds no other party to a fault, or one tenant could waive another's finding.
+func (p *pass) asksForWaiver(judged graph.Ref) bool {
+	if p.write == nil {
+		return waives(p.Graph.Get(judged), p.rule.ID)
+	}
+	if source, ok := p.write.New.(*graph.Source); ok && slices.Contains(source.Allow, p.rule.ID) {
+		return true
+	}
+	// A release that is being deleted is only in the state before.
+	return waives(cmp.Or(p.Graph.Get(judged), p.write.Old), p.rule.ID)
+}
+
+// waives reports whether an object is a release that asks to have a rule waived.
+func waives(o graph.Object, ruleID string) bool {
+	r, ok := o.(*graph.Release)
+	return ok && slices.Contains(r.Allow, ruleID)
+}
+
+// has returns a test of whether the pass's state has a decision's fault already.
+func (p *pass) has(own func() []Decision) func(Decision) bool {
+	if p.rule.holds != nil {
+		return func(d Decision) bool { return p.rule.holds(p.state, d.Finding) }
+	}
+	keys := map[string]bool{}
+	for _, d := range own() {
+		keys[d.fault()] = true
+	}
+	return func(d Decision) bool { return keys[d.fault()] }
+}
+
+// fault is Key, but keeps a doubt from passing for the certainty that follows it.
+func (d Decision) fault() string {
+	switch {
+	case d.advisory:
+		return d.Key() + "?"
+	case d.unjudged:
+		return d.Key() + "!"
+	}
+	return d.Key()
+}
+
+// reportLeftOut says which releases the rule has left out: for a write in one
+// warning that names none, and otherwise in one for each.
+func (p *pass) reportLeftOut() (decisions []Decision) {
+	warn := func(object graph.Ref, message string) {
+		decisions = append(decisions, Decision{Finding: Finding{
+			Rule: p.rule.ID, Severity: Warning, Object: object, Field: "/metadata", Message: message, advisory: true,
+			Fix: "see Limits in helmlatch's docs/rules.md",
+		}})
+	}
+	if p.write != nil && len(p.leftOut) > 0 {
+		warn(p.write.New.Ref(), fmt.Sprintf("the effect of this write on %d other releases was not judged: "+
+			"that is more work than one write may take", len(p.leftOut)))
+	} else {
+		for id := range p.leftOut {
+			warn(graph.Ref{Kind: graph.KindRelease, ID: id}, fmt.Sprintf("%s was not judged in full: its namespace has used up its share of the work", id))
+		}
+	}
+	return decisions
+}
