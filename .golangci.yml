@@ -17,6 +17,11 @@ linters:
     # The directions of docs/architecture.md. A layer may import those below it.
     depguard:
       rules:
+        libraries:
+          list-mode: lax
+          deny:
+            - {pkg: github.com/evanphx/json-patch, desc: "use gopkg.in/evanphx/json-patch.v4, as kustomize does"}
+            - {pkg: github.com/go-openapi/jsonpointer, desc: use jsontext.Pointer}
         lib:
           list-mode: lax
           files: ["**/internal/lib/**", "!$test"]

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -34,7 +33,7 @@ func Decode(manifest []byte) (*Policy, error) {
 	}
 	known := strings.Fields(`match rules custom waivable external exemptions namespaces namespaceSelector selector
 		matchLabels matchExpressions key operator values action inBatch allow includeSources max name expression message release reason expires`)
-	if key := path.Base(fault.Field); flux.DecodeField("/spec", parts.Spec, new(Spec)) == nil && !slices.Contains(known, key) {
+	if key := jsontext.Pointer(fault.Field).LastToken(); flux.DecodeField("/spec", parts.Spec, new(Spec)) == nil && !slices.Contains(known, key) {
 		fault.Cause += suggest.Word(key, known).In("; %s") // Only an unknown field is at fault.
 	}
 	return nil, fault

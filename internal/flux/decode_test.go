@@ -151,10 +151,23 @@ func TestSlipsOutsideTheSpecOfARelease(t *testing.T) {
 func TestSlipsInAKustomization(t *testing.T) {
 	for spec, want := range map[string]string{
 		`"dependson":[]`:                               "spec.dependson: is not a known field; did you mean dependsOn?",
+		`"Path":"apps"`:                                "spec.Path: is not a known field; did you mean path?",
 		`"postBuild":{"dependsOn":[]}`:                 "spec.postBuild.dependsOn: is under the wrong key, so it orders nothing; indent dependsOn directly under spec",
 		`"postBuild":{"substitute":{"dependsOn":"a"}}`: "<nil>",
 	} {
 		if _, err := flux.DecodeKind(graph.KindKustomization, []byte(`{"metadata":{"name":"a"},"spec":{`+spec+`}}`), "apps"); fmt.Sprint(err) != want {
+			t.Errorf("{%s}: got %v, want %s", spec, err, want)
+		}
+	}
+}
+
+func TestAResourceSetsFieldInAnotherCaseIsRefused(t *testing.T) {
+	for spec, want := range map[string]string{
+		`"Steps":[{}]`:                  "spec.Steps: is not a known field; did you mean steps?",
+		`"steps":[{},{"Resources":[]}]`: "spec.steps[1].Resources: is not a known field; did you mean resources?",
+		`"steps":[{"newer":1}]`:         "<nil>",
+	} {
+		if _, err := flux.DecodeKind(flux.KindResourceSet, []byte(`{"metadata":{"name":"a"},"spec":{`+spec+`}}`), "apps"); fmt.Sprint(err) != want {
 			t.Errorf("{%s}: got %v, want %s", spec, err, want)
 		}
 	}

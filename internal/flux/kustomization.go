@@ -30,6 +30,8 @@ func decodeKustomization(o *Object, doc *document) error {
 	}
 	err := orNil(DecodeField("/spec", doc.spec, &spec))
 	all, _ := members(doc.spec)
+	err = errors.Join(err, miscased("/spec", all, "path", "sourceRef", "targetNamespace", "namePrefix", "nameSuffix", "patches", "components",
+		"commonMetadata", "postBuild", "kubeConfig", "healthChecks", "wait", "prune"))
 	for _, s := range append(slipsOfDependsOn(doc, all), annotationsOnKustomization(doc)...) {
 		err = errors.Join(err, &FieldError{Field: s.pointer, Cause: s.cause + "; " + s.fix})
 	}

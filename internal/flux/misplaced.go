@@ -2,6 +2,9 @@ package flux
 
 import (
 	"bytes"
+	"errors"
+	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -100,4 +103,27 @@ func (d releaseDecoder) misplacedInValues(raw jsontext.Value) {
 	if names != nil {
 		d.defect(graph.DependsOnInValues, "/spec/values/dependsOn", misplacedCause, misplacedFix+", unless it is a value of the chart", names...)
 	}
+}
+
+// miscased refuses the members that are one of the names but for their case, as an API server does.
+// They would otherwise pass for fields of a newer version, and what they say would not be checked.
+func miscased(pointer string, all []member, names ...string) (err error) {
+	for _, name := range names {
+		if i := slices.IndexFunc(all, func(m member) bool { return m.name != name && strings.EqualFold(m.name, name) }); i >= 0 {
+			err = errors.Join(err, &FieldError{Field: field.Join(pointer, all[i].name), Cause: unknownField + "; " + string(suggest.Ask(name))})
+		}
+	}
+	return err
+}
+
+// miscasedInSet is miscased for the spec of a ResourceSet and for its steps.
+func miscasedInSet(raw jsontext.Value) error {
+	spec, _ := members(raw) // What is not a map has none.
+	err := miscased("/spec", spec, "dependsOn", "wait", "commonMetadata", "inputs", "inputsFrom", "inputStrategy", "steps", "resources", "resourcesTemplate")
+	steps, _ := firstItems(scalars(spec).get("steps"), maxDependencies)
+	for i, step := range steps {
+		all, _ := members(step)
+		err = errors.Join(err, miscased(field.Join("/spec/steps", i), all, "resources", "resourcesTemplate"))
+	}
+	return err
 }

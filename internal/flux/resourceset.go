@@ -1,6 +1,7 @@
 package flux
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
@@ -16,7 +17,7 @@ func decodeResourceSet(o *Object, doc *document) error {
 		} `json:"dependsOn"`
 		Wait flag `json:"wait"`
 	}
-	err := orNil(DecodeField("/spec", doc.spec, &spec))
+	err := errors.Join(orNil(DecodeField("/spec", doc.spec, &spec)), miscasedInSet(doc.spec))
 	s := &graph.ResourceSet{
 		Node: graph.Node{ID: o.Ref.ID, Suspended: strings.EqualFold(scalar(doc.metadata.Annotations.get(OperatorGroup+"/reconcile")), "disabled")}, Wait: bool(spec.Wait),
 	}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-openapi/jsonpointer"
+	"github.com/go-json-experiment/json/jsontext"
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 
 	"github.com/helmlatch/helmlatch/graph"
@@ -157,8 +157,8 @@ func marked(object []byte, key, value string, equal func(a, b string) bool) (fie
 	if !bytes.Contains(object, []byte(fluxPrefix+key)) {
 		return ""
 	}
-	for _, parent := range []string{"/metadata/annotations/", "/metadata/labels/"} {
-		if field := parent + jsonpointer.Escape(fluxPrefix+key); equal(valueAt(object, field).Str, value) {
+	for _, parent := range []string{"/metadata/annotations", "/metadata/labels"} {
+		if field := string(jsontext.Pointer(parent).AppendToken(fluxPrefix + key)); equal(valueAt(object, field).Str, value) {
 			return field
 		}
 	}

@@ -2,16 +2,19 @@ package repo
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"path"
 	"strings"
+
+	"github.com/fluxcd/pkg/apis/meta"
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/chart"
 	"github.com/helmlatch/helmlatch/internal/chart/fetch"
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/inventory"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
 	"github.com/helmlatch/helmlatch/policy"
@@ -34,20 +37,25 @@ type chartSource struct {
 
 // chartSpec has the fields of a HelmChart, an OCIRepository and a HelmRepository that decide a chart.
 type chartSpec struct {
-	Chart, Version           string
-	SourceRef                flux.SourceRef
-	ValuesFiles              []string
-	IgnoreMissingValuesFiles bool
+	Chart                    string         `json:"chart"`
+	Version                  string         `json:"version"`
+	SourceRef                flux.SourceRef `json:"sourceRef"`
+	ValuesFiles              []string       `json:"valuesFiles"`
+	IgnoreMissingValuesFiles bool           `json:"ignoreMissingValuesFiles"`
 
-	URL, Type, Provider, ServiceAccountName string
-	Ref                                     struct{ Digest, SemVer, SemverFilter, Tag string }
-	LayerSelector                           struct{ MediaType string }
-	SecretRef, CertSecretRef                struct{ Name string }
-	Insecure                                bool
+	URL                string                    `json:"url"`
+	Type               string                    `json:"type"`
+	Provider           string                    `json:"provider"`
+	ServiceAccountName string                    `json:"serviceAccountName"`
+	Ref                sourcev1.OCIRepositoryRef `json:"ref"`
+	LayerSelector      sourcev1.OCILayerSelector `json:"layerSelector"`
+	SecretRef          meta.LocalObjectReference `json:"secretRef"`
+	CertSecretRef      meta.LocalObjectReference `json:"certSecretRef"`
+	Insecure           bool                      `json:"insecure"`
 }
 
-func chartSpecAt(o *inventory.Object, field string) (spec chartSpec) {
-	_ = json.Unmarshal([]byte(valueAt(o.JSON, field).Raw), &spec) // A field of the wrong type is left empty, or reported by the decoder.
+func chartSpecAt(o *inventory.Object, pointer string) (spec chartSpec) {
+	field.Fill([]byte(valueAt(o.JSON, pointer).Raw), &spec) // The decoder reports a field of the wrong type.
 	return spec
 }
 
@@ -60,7 +68,7 @@ func (s chartSpec) remote() fetch.Ref {
 func (w *walk) chartOf(s *step) (chartSource, job) {
 	o := s.object
 	var ref flux.SourceRef
-	_ = json.Unmarshal([]byte(valueAt(o.JSON, "/spec/chartRef").Raw), &ref)
+	field.Fill([]byte(valueAt(o.JSON, "/spec/chartRef").Raw), &ref)
 	ref.Namespace = cmp.Or(ref.Namespace, o.Namespace)
 	holder := s.home.Get(ref.Ref())
 	_, given := w.given[ref]

@@ -4,12 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/helmlatch/helmlatch/internal/chart/render"
+	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/repo/postbuild"
 )
 
@@ -26,11 +27,8 @@ type chartValues struct {
 func valuesOf(s *step) (chartValues, error) {
 	o := s.object
 	v := chartValues{Release: render.Release{ID: o.ID(), Data: map[string]map[string]string{}, Hidden: slices.Clip(o.Secrets)}, unknown: o.UnknownValues}
-	err := json.Unmarshal([]byte(valueAt(o.Whole(), "/spec").Raw), &v.Spec)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return v, fmt.Errorf("its spec.%s cannot hold a %s", wrong.Field, wrong.Value)
-	} else if err != nil {
-		return v, errors.New("its spec cannot be read")
+	if fault := flux.DecodeField("/spec", []byte(valueAt(o.Whole(), "/spec").Raw), &v.Spec); fault != nil {
+		return v, fmt.Errorf("its %s %s", field.Path(fault.Field), fault.Cause)
 	}
 	spec, _ := json.Marshal([]any{v.ID, v.Spec}) // It was decoded from JSON.
 	if bytes.Contains(spec, []byte(`"ENC[`)) {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/go-openapi/jsonpointer"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
 	"github.com/helmlatch/helmlatch/graph"
@@ -66,7 +66,7 @@ func undecided(o *inventory.Object) (problems []policy.Finding) {
 }
 
 func fieldName(field string) string {
-	return jsonpointer.Unescape(strings.ReplaceAll(field[1:], "/", "."))
+	return strings.Join(slices.Collect(jsontext.Pointer(field).Tokens()), ".")
 }
 
 func variableProblem(o *inventory.Object, field, variable string) policy.Finding {
@@ -91,7 +91,7 @@ func eachScalar(value gjson.Result, field string, visit func(field string, value
 		return
 	}
 	value.ForEach(func(key, item gjson.Result) bool {
-		eachScalar(item, field+"/"+jsonpointer.Escape(key.String()), visit)
+		eachScalar(item, string(jsontext.Pointer(field).AppendToken(key.String())), visit)
 		return true
 	})
 }

@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-openapi/jsonpointer"
-
 	"github.com/helmlatch/helmlatch/internal/inventory"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/repo/postbuild"
 	"github.com/helmlatch/helmlatch/policy"
 )
@@ -51,13 +50,13 @@ func (b builder) postBuild(s *step) postBuild {
 	v.Secret = map[string]bool{}
 	for _, from := range p.SubstituteFrom {
 		complete := s.home.entries(named(from.Kind, o.Namespace, from.Name), 0, func(e entry) {
-			v.define(o, e.name, e.text, e.from.Locate, "/"+e.field+"/")
+			v.define(o, e.name, e.text, e.from.Locate, "/"+e.field)
 			v.Secret[e.name] = from.Kind == "Secret" || carries(e.text, e.from.Secrets)
 		})
 		v.complete = v.complete && complete
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Substitute)) {
-		v.define(o, name, p.Substitute[name], o.Locate, "/spec/postBuild/substitute/")
+		v.define(o, name, p.Substitute[name], o.Locate, "/spec/postBuild/substitute")
 		v.Secret[name] = carries(p.Substitute[name], o.Secrets)
 	}
 	loaded := len(v.Values) > 0 || p.SubstituteStrategy == "Always"
@@ -98,7 +97,7 @@ func (v *variables) define(user *inventory.Object, name, value string, locate in
 		v.complete = false
 	case !postbuild.IsName(name):
 		v.invalid = append(v.invalid, policy.Finding{
-			Rule: policy.BuildFailed, Position: locate(parent + jsonpointer.Escape(name)), Object: refOf(user),
+			Rule: policy.BuildFailed, Position: locate(field.Join(parent, name)), Object: refOf(user),
 			Message: fmt.Sprintf("%.80q is not a valid name for a variable, so Flux refuses every substitution that loads it", name),
 			Fix:     "use only letters, digits and _, with no digit first; or move the key to an object that substituteFrom does not name",
 		})

@@ -8,7 +8,7 @@ import (
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/fluxcd/pkg/apis/kustomize"
-	"github.com/go-openapi/jsonpointer"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
 	"github.com/helmlatch/helmlatch/graph"
@@ -104,7 +104,7 @@ func (e *entry) moves(t kustomize.Selector) bool {
 	return slices.ContainsFunc(e.writes, func(pointer string) bool {
 		for parent, selector := range map[string]string{"/metadata/labels": t.LabelSelector, "/metadata/annotations": t.AnnotationSelector} {
 			if key, ok := strings.CutPrefix(pointer, parent); ok {
-				return selector != "" && strings.Contains(selector, jsonpointer.Unescape(strings.TrimPrefix(key, "/")))
+				return selector != "" && strings.Contains(selector, jsontext.Pointer(key).LastToken())
 			}
 		}
 		return map[string]string{

@@ -7,13 +7,14 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-openapi/jsonpointer"
 	"github.com/tidwall/gjson"
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+
+	"github.com/helmlatch/helmlatch/internal/lib/field"
 )
 
-// mostSteps bounds the depth of an operation's path.
-const mostSteps = 100
+// maxSteps bounds the depth of an operation's path.
+const maxSteps = 100
 
 // operation is one of a JSON patch.
 type operation struct {
@@ -23,7 +24,7 @@ type operation struct {
 
 func operationOf(raw jsonpatch.Operation) operation {
 	// kustomize drops whatever stands before the first slash.
-	rooted := func(pointer string, _ error) string { return pointer[max(0, strings.Index(pointer, "/")):] }
+	rooted := func(pointer string, _ error) string { return pointer[strings.Index(pointer+"/", "/"):] }
 	op := operation{kind: raw.Kind(), path: rooted(raw.Path()), from: rooted(raw.From()), value: gjson.Parse("null")}
 	if value := raw["value"]; value != nil {
 		op.value = gjson.ParseBytes(*value)
@@ -105,13 +106,13 @@ func (l location) inList() bool { return l.parent.IsArray() && len(l.rest) == 0 
 func (l location) list() path { return l.path[:len(l.path)-1] }
 
 func (x *edit) locate(pointer string) location {
-	l := location{value: gjson.ParseBytes(x.text), rest: strings.Split(pointer, "/")[1:]}
-	if len(l.rest) == 0 || len(l.rest) > mostSteps {
+	l := location{value: gjson.ParseBytes(x.text), rest: field.Steps(pointer)}
+	if len(l.rest) == 0 || len(l.rest) > maxSteps {
 		x.err = fmt.Errorf("a path of %d steps", len(l.rest))
 		return location{path: path{}.key(pointer)}
 	}
 	for len(l.rest) > 0 && (l.value.IsObject() || l.value.IsArray()) {
-		key := jsonpointer.Unescape(l.rest[0])
+		key := l.rest[0]
 		if l.parent, l.rest = l.value, l.rest[1:]; l.parent.IsObject() {
 			l.path, l.value = l.path.key(key), member(l.parent, key)
 			continue
@@ -154,7 +155,7 @@ func (x *edit) put(l location, value gjson.Result, inserts bool) {
 		if _, err := strconv.Atoi(step); err == nil || step == "-" {
 			text = "[" + text + "]"
 		} else {
-			text = fmt.Sprintf("{%s:%s}", quote(jsonpointer.Unescape(step)), text)
+			text = fmt.Sprintf("{%s:%s}", quote(step), text)
 		}
 	}
 	if l.parent.IsArray() && l.value.Exists() {
@@ -195,7 +196,7 @@ func (x *edit) remove(l location) {
 	}
 	p := l.path
 	for _, step := range l.rest {
-		p = p.key(jsonpointer.Unescape(step))
+		p = p.key(step)
 	}
 	if x.mark(x.object, x.entry, p); len(l.rest) == 0 && l.value.Exists() {
 		x.apply("remove", p, "null")

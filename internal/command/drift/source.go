@@ -25,15 +25,7 @@ type Source struct {
 type renderers string
 
 func renderersOf(release []byte) (renderers, error) {
-	var object struct {
-		Spec struct {
-			PostRenderers any `json:"postRenderers"`
-		} `json:"spec"`
-	}
-	if err := json.Unmarshal(release, &object); err != nil {
-		return "", err
-	}
-	value := field.WithoutEmpty(object.Spec.PostRenderers, "")
+	value := field.WithoutEmpty(field.At(release, "/spec/postRenderers").Value(), "")
 	if value == nil {
 		return "", nil
 	}

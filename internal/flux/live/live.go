@@ -4,9 +4,9 @@ package live
 
 import (
 	"cmp"
-	"encoding/json"
 
 	"github.com/fluxcd/pkg/apis/meta"
+	"github.com/go-json-experiment/json"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 

@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/go-json-experiment/json"
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"

@@ -3,10 +3,14 @@
 package field
 
 import (
+	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/go-openapi/jsonpointer"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	"github.com/tidwall/gjson"
 )
 
@@ -42,18 +46,16 @@ func Errors(err error) []*Error {
 
 // Join returns the pointer to a key or an index under another pointer.
 func Join[T string | int](pointer string, step T) string {
-	if index, ok := any(step).(int); ok {
-		return pointer + "/" + strconv.Itoa(index)
-	}
-	key, _ := any(step).(string)
-	return pointer + "/" + jsonpointer.Escape(key)
+	return string(jsontext.Pointer(pointer).AppendToken(fmt.Sprint(step)))
 }
+
+// Steps returns the keys and indexes of a pointer.
+func Steps(pointer string) []string { return slices.Collect(jsontext.Pointer(pointer).Tokens()) }
 
 // Path returns a pointer as Kubernetes' own messages would write it.
 func Path(pointer string) string {
 	var path strings.Builder
-	for step := range strings.SplitSeq(strings.TrimPrefix(pointer, "/"), "/") {
-		step = jsonpointer.Unescape(step)
+	for _, step := range Steps(pointer) {
 		if _, err := strconv.Atoi(step); err == nil || strings.ContainsAny(step, "./") {
 			path.WriteString("[" + step + "]")
 		} else {
@@ -66,8 +68,13 @@ func Path(pointer string) string {
 // At returns the value at a pointer in a JSON document.
 func At(document []byte, pointer string) gjson.Result {
 	path := "@this"
-	for _, step := range strings.Split(pointer, "/")[1:] {
-		path += "." + gjson.Escape(jsonpointer.Unescape(step))
+	for step := range jsontext.Pointer(pointer).Tokens() {
+		path += "." + gjson.Escape(step)
 	}
 	return gjson.GetBytes(document, strings.TrimPrefix(path, "@this."))
+}
+
+// Fill decodes the parts of a JSON document that fit into a value, and skips the others. As for an API server, case counts.
+func Fill(document []byte, into any) {
+	_ = json.Unmarshal(document, into, jsonv1.ReportErrorsWithLegacySemantics(true), jsontext.AllowDuplicateNames(true))
 }

@@ -60,6 +60,7 @@ func (p *plan) read(dir *artifact.Node) *layer {
 		return l
 	}
 	l.locate = docs[0].Locate
+	// This is how kustomize reads it: unlike an API server, it ignores the case of keys.
 	decoder := json.NewDecoder(bytes.NewReader(docs[0].JSON))
 	// Flux writes the top file out again, which drops unknown fields and quotes a number that stands for a string.
 	if len(p.stack) > 0 {

@@ -4,13 +4,15 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"sigs.k8s.io/kustomize/kyaml/resid"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/inventory"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 	"github.com/helmlatch/helmlatch/policy"
 )
@@ -149,13 +151,15 @@ func (p patch) locator(d *manifest.Document) inventory.Locator {
 
 // operation is one step of a JSON patch.
 type operation struct {
-	Op, Path, From string
-	Value          json.RawMessage
+	Op    string         `json:"op"`
+	Path  string         `json:"path"`
+	From  string         `json:"from"`
+	Value jsontext.Value `json:"value"`
 }
 
 // operations returns nothing for a strategic merge patch.
 func operations(d *manifest.Document) []operation {
 	var list []operation
-	_ = json.Unmarshal(d.JSON, &list)
+	field.Fill(d.JSON, &list)
 	return list
 }

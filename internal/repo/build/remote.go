@@ -217,7 +217,7 @@ func (p *plan) loadPlugin(l *layer, config []byte, at inventory.Locator) bool {
 		Target                                            *types.Selector
 		Replacements                                      []types.ReplacementField
 	}
-	_ = json.Unmarshal(config, &c) // The plugin refuses a field of the wrong type.
+	_ = json.Unmarshal(config, &c) // As the plugin does, this ignores case. It refuses a field of the wrong type.
 	paths := slices.Concat(c.Paths, c.Envs, []string{c.Env, c.TargetFilePath})
 	for _, entry := range c.Files {
 		paths = append(paths, fileSource(entry))

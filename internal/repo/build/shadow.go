@@ -1,12 +1,11 @@
 package build
 
 import (
-	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/go-openapi/jsonpointer"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/inventory"
@@ -26,7 +25,7 @@ type shadow struct {
 
 func newShadow(text []byte, at inventory.Locator, pointer string) *shadow {
 	var value any
-	_ = json.Unmarshal(text, &value) // An object with no JSON still has a position.
+	field.Fill(text, &value) // An object with no JSON still has a position.
 	return shadowOf(value, at, pointer)
 }
 
@@ -55,18 +54,21 @@ func (s *shadow) locate(pointer string) graph.Position {
 
 // descend follows a pointer as far as it leads, and returns what is left of it.
 func (s *shadow) descend(pointer string) (nearest *shadow, rest string) {
-	for pointer != "" {
-		token, _, _ := strings.Cut(pointer[1:], "/")
-		next := s.fields[jsonpointer.Unescape(token)]
-		if i, ok := index(token, len(s.items)); ok {
+	steps := field.Steps(pointer)
+	for len(steps) > 0 {
+		next := s.fields[steps[0]]
+		if i, ok := index(steps[0], len(s.items)); ok {
 			next = s.items[i]
 		}
 		if next == nil {
 			break
 		}
-		s, pointer = next, pointer[1+len(token):]
+		s, steps = next, steps[1:]
 	}
-	return s, pointer
+	for _, step := range steps {
+		rest = field.Join(rest, step)
+	}
+	return s, rest
 }
 
 func index(token string, length int) (int, bool) {
@@ -134,16 +136,16 @@ func (s *shadow) clone() *shadow {
 
 // container returns what holds the field at pointer, or nil, and the field's key.
 func (s *shadow) container(pointer string) (*shadow, string) {
-	i := strings.LastIndexByte(pointer, '/')
-	if i < 0 {
+	if !strings.Contains(pointer, "/") {
 		return nil, ""
 	}
+	above := string(jsontext.Pointer(pointer).Parent())
 	// kustomize gives every resource annotations while it builds.
-	if metadata := s.fields["metadata"]; pointer[:i] == "/metadata/annotations" && metadata != nil {
+	if metadata := s.fields["metadata"]; above == "/metadata/annotations" && metadata != nil {
 		metadata.merge(&shadow{fields: map[string]*shadow{"annotations": shadowOf(map[string]any{}, metadata.at, metadata.pointer)}})
 	}
-	if parent, rest := s.descend(pointer[:i]); rest == "" {
-		return parent, jsonpointer.Unescape(pointer[i+1:])
+	if parent, rest := s.descend(above); rest == "" {
+		return parent, jsontext.Pointer(pointer).LastToken()
 	}
 	return nil, ""
 }

@@ -3,8 +3,8 @@ package manifest_test
 import (
 	"testing"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/google/go-cmp/cmp"
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -52,7 +52,7 @@ func storedStatus(o cluster.StoredPolicy) []byte { return []byte(field.At(o.Poli
 
 func statusOf(o cluster.StoredPolicy, state *cluster.State, findings []policy.Finding) policy.Status {
 	var stored policy.Status
-	_ = json.Unmarshal(storedStatus(o), &stored) // It has only the time of the last transition to give.
+	field.Fill(storedStatus(o), &stored) // It has only the time of the last transition to give.
 	status := policy.Status{ObservedGeneration: o.Generation, Conditions: stored.Conditions}
 	meta.SetStatusCondition(&status.Conditions, readiness(o))
 	if o.InForce == nil {
