@@ -42,3 +42,10 @@ func JSON(raw []byte, namespace string) (graph.Object, error) {
 	}
 	return o.Node, nil
 }
+
+// PostRenderersDigest returns the digest of a release's spec.postRenderers, or "" if it has no such field.
+// The webhook writes it to the annotation helmlatch.io/post-renderers-digest, and helm-controller
+// to status.observedPostRenderersDigest.
+func PostRenderersDigest(release *helmv2.HelmRelease) string {
+	return flux.PostRenderersDigest(release.Spec.PostRenderers)
+}

@@ -105,7 +105,7 @@ func sampleCycles(component []ID, edges map[ID][]ID) []Cycle {
 			if shown[[2]ID{from, to}] {
 				continue
 			}
-			path := shortestPath(to, from, func(id ID) []ID { return edges[id] })
+			path := digraph.ShortestPath(to, from, func(id ID) []ID { return edges[id] })
 			for i, id := range path {
 				shown[[2]ID{id, path[(i+1)%len(path)]}] = true
 			}

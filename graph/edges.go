@@ -1,6 +1,10 @@
 package graph
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/helmlatch/helmlatch/internal/lib/digraph"
+)
 
 // AddedWaits returns, sorted, what the entries of now wait for to be Ready, and those of before do not.
 // Only such an edge can close a cycle that blocks.
@@ -25,7 +29,7 @@ func AddedWaits(before, now []Edge) (added []ID) {
 // through entries that follow accepts. It begins with start, and is nil if there is none.
 func (g *Graph) KustomizationCycle(start ID, first []ID, follow func(*Kustomization, Edge) bool) []ID {
 	outset := ID{} // It stands for start, where the search ends.
-	path := shortestPath(outset, start, func(id ID) (next []ID) {
+	path := digraph.ShortestPath(outset, start, func(id ID) (next []ID) {
 		if id == outset {
 			return first
 		}

@@ -164,17 +164,17 @@ func (w *Waits) Appliers(ref Ref) (appliers []Ref) {
 	return slices.Compact(appliers)
 }
 
-// reading says which node an edge of a node leads to, or nowhere.
-type reading func(from int32, e edge) int32
+// edgeFilter returns the node that an edge leads to, or nowhere to leave it out.
+type edgeFilter func(from int32, e edge) int32
 
 const nowhere = -1
 
-// everyEdge is the reading that leaves none out.
+// everyEdge is the edgeFilter that leaves none out.
 func (w *Waits) everyEdge(_ int32, e edge) int32 { return w.target(e) }
 
 // levels returns the round in which each node is reached, or nowhere for one that
 // never is. Those that wait for a slow node see it in the round after its own.
-func (w *Waits) levels(read reading, slow func(n int32) bool) []int32 {
+func (w *Waits) levels(read edgeFilter, slow func(n int32) bool) []int32 {
 	levels, lacking := make([]int32, len(w.nodes)), make([]int32, len(w.nodes))
 	waiters := make([][]int32, len(w.nodes))
 	var queue, later []int32

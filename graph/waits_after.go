@@ -56,7 +56,7 @@ func (w *Waits) after(id ID, limit int, direct bool) (after []After, more bool) 
 }
 
 // holding reads the edges that must all be met, and ends at a release that is waited for.
-func (w *Waits) holding(direct bool) reading {
+func (w *Waits) holding(direct bool) edgeFilter {
 	return func(from int32, e edge) int32 {
 		switch o := w.owner(from); {
 		case from == o.stored && len(w.nodes[from].edges) > 1:
@@ -128,11 +128,11 @@ type search struct {
 }
 
 // walk visits the nodes that start leads to, nearest first, until visit returns false. It reports whether it got to the end.
-func (w *Waits) walk(start int32, read reading, visit func(n int32) bool) bool {
+func (w *Waits) walk(start int32, read edgeFilter, visit func(n int32) bool) bool {
 	return w.walkFrom([]int32{start}, read, visit)
 }
 
-func (w *Waits) walkFrom(starts []int32, read reading, visit func(n int32) bool) bool {
+func (w *Waits) walkFrom(starts []int32, read edgeFilter, visit func(n int32) bool) bool {
 	s := &w.search
 	if s.rounds++; s.from == nil {
 		s.from, s.round = make([]int32, len(w.nodes)), make([]int32, len(w.nodes))

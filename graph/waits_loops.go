@@ -77,7 +77,7 @@ func (w *Waits) loops(shown map[int32]bool, target func(edge) int32) (loops []Lo
 }
 
 // stuck returns the strongly connected components of the nodes that are never reached, each after those that it waits for.
-func (w *Waits) stuck(levels []int32, read reading) [][]int32 {
+func (w *Waits) stuck(levels []int32, read edgeFilter) [][]int32 {
 	var nodes []int32
 	for n, level := range levels {
 		if level == nowhere {
@@ -93,7 +93,7 @@ func (w *Waits) stuck(levels []int32, read reading) [][]int32 {
 }
 
 // shortestLoop returns the waits that lead from a node of a component back to it, and marks their nodes as shown.
-func (w *Waits) shortestLoop(start int32, inside, shown map[int32]bool, read reading) (waits []Wait) {
+func (w *Waits) shortestLoop(start int32, inside, shown map[int32]bool, read edgeFilter) (waits []Wait) {
 	type arrival struct {
 		from int32
 		edge edge

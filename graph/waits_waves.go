@@ -39,7 +39,7 @@ func (w *Waits) Waves(only ...ID) [][]ID {
 }
 
 // placeStuck gives a component the first level after all that it waits for outside itself.
-func (w *Waits) placeStuck(component, levels []int32, read reading, installs func(int32) bool) {
+func (w *Waits) placeStuck(component, levels []int32, read edgeFilter, installs func(int32) bool) {
 	level := int32(0)
 	for _, n := range component {
 		for _, e := range w.nodes[n].edges {

@@ -1,6 +1,10 @@
 package graph
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/helmlatch/helmlatch/internal/lib/digraph"
+)
 
 // Upstream returns the releases that any of ids needs, directly or not,
 // sorted. It includes those that are named but absent, and one of ids only if
@@ -21,7 +25,7 @@ func (g *Graph) Downstream(ids ...ID) []ID {
 
 // Path returns a shortest chain of dependencies from one release to another,
 // both included, or nil. Of several, it is the first by ID.
-func (g *Graph) Path(from, to ID) []ID { return shortestPath(from, to, g.needs) }
+func (g *Graph) Path(from, to ID) []ID { return digraph.ShortestPath(from, to, g.needs) }
 
 func (g *Graph) needs(id ID) []ID {
 	if r := g.Release(id); r != nil {
@@ -44,27 +48,4 @@ func closure(start []ID, next func(ID) []ID) []ID {
 	}
 	slices.SortFunc(reached, ID.Compare)
 	return reached
-}
-
-// shortestPath is a breadth-first search of its own, because gonum's wants the
-// whole graph built first, and admission looks at a corner of it.
-func shortestPath(from, to ID, next func(ID) []ID) []ID {
-	via := map[ID]ID{from: from}
-	for queue := []ID{from}; len(queue) > 0; queue = queue[1:] {
-		if queue[0] == to {
-			path := []ID{to}
-			for at := to; at != from; at = via[at] {
-				path = append(path, via[at])
-			}
-			slices.Reverse(path)
-			return path
-		}
-		for _, id := range next(queue[0]) {
-			if _, seen := via[id]; !seen {
-				via[id] = queue[0]
-				queue = append(queue, id)
-			}
-		}
-	}
-	return nil
 }

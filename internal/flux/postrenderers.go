@@ -24,6 +24,17 @@ type PostRendering struct {
 	Stamped, After string
 }
 
+// PostRenderersDigest returns what helm-controller writes to status.observedPostRenderersDigest, or "" for nil.
+func PostRenderersDigest(renderers []helmv2.PostRenderer) string {
+	// helm-controller hashes its own types as encoding/json writes them: their
+	// order of fields, HTML escaping and the final newline all count.
+	hash := sha256.New()
+	if renderers == nil || stdjson.NewEncoder(hash).Encode(renderers) != nil {
+		return ""
+	}
+	return fmt.Sprintf("sha256:%x", hash.Sum(nil))
+}
+
 func (d releaseDecoder) postRenderers(raw jsontext.Value) {
 	const pointer = "/spec/postRenderers"
 	var renderers []helmv2.PostRenderer
@@ -36,12 +47,7 @@ func (d releaseDecoder) postRenderers(raw jsontext.Value) {
 			return
 		}
 	}
-	// helm-controller hashes its own types as encoding/json writes them: their
-	// order of fields, HTML escaping and the final newline all count.
-	hash := sha256.New()
-	if stdjson.NewEncoder(hash).Encode(renderers) == nil {
-		d.object.PostRendering.Digest = fmt.Sprintf("sha256:%x", hash.Sum(nil))
-	}
+	d.object.PostRendering.Digest = PostRenderersDigest(renderers)
 	for i, renderer := range renderers {
 		if renderer.Kustomize == nil {
 			continue
