@@ -34,6 +34,14 @@ linters:
           allow: [github.com/helmlatch/helmlatch/internal/lib]
           deny:
             - {pkg: github.com/helmlatch/helmlatch, desc: graph is the lowest layer}
+        waits:
+          list-mode: lax
+          files: ["**/internal/waits/**", "!$test"]
+          allow:
+            - github.com/helmlatch/helmlatch/graph
+            - github.com/helmlatch/helmlatch/internal/lib
+          deny:
+            - {pkg: github.com/helmlatch/helmlatch, desc: waits are worked out from a graph alone}
         policy:
           list-mode: lax
           files: ["${base-path}/policy/**", "!$test"]
@@ -41,6 +49,7 @@ linters:
             - github.com/helmlatch/helmlatch/graph
             - github.com/helmlatch/helmlatch/internal/lib
             - github.com/helmlatch/helmlatch/internal/flux
+            - github.com/helmlatch/helmlatch/internal/waits
           deny:
             - {pkg: github.com/helmlatch/helmlatch, desc: the rules see only a graph}
         flux:
@@ -94,6 +103,7 @@ linters:
             - github.com/helmlatch/helmlatch/policy
             - github.com/helmlatch/helmlatch/internal/lib
             - github.com/helmlatch/helmlatch/internal/flux
+            - github.com/helmlatch/helmlatch/internal/waits
             - github.com/helmlatch/helmlatch/internal/cluster
             - github.com/helmlatch/helmlatch/internal/server
           deny:
@@ -106,6 +116,7 @@ linters:
             - github.com/helmlatch/helmlatch/graph
             - github.com/helmlatch/helmlatch/internal/lib
             - github.com/helmlatch/helmlatch/internal/flux
+            - github.com/helmlatch/helmlatch/internal/waits
             - github.com/helmlatch/helmlatch/internal/chart/effects
             - github.com/helmlatch/helmlatch/internal/cluster
             - github.com/helmlatch/helmlatch/internal/rollout

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
 // chartFindings returns the faults of one kind that rendering the release's chart has shown.
@@ -65,10 +66,10 @@ func preinstalledFix(group string) string {
 	return fmt.Sprintf("if the CRDs are installed before Flux, add to .helmlatch.yaml `charts: {providedAPIs: [%s]}`", group)
 }
 
-func usesAPI(w graph.Wait) bool { return w.Reason == graph.UsesAPI }
+func usesAPI(w waits.Wait) bool { return w.Reason == graph.UsesAPI }
 
 // apiLoopFix is for a loop in which a Kustomization waits for a CRD.
-func apiLoopFix(loop graph.Loop) string {
+func apiLoopFix(loop waits.Loop) string {
 	i := slices.IndexFunc(loop.Waits, usesAPI)
 	kind, group, _ := strings.Cut(loop.Waits[i].To.Name, ".")
 	return fmt.Sprintf("move each %s out of %s, into a Kustomization that is applied after %s; %s",

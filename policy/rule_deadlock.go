@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
 func deadlockRule() rule {
@@ -33,7 +34,7 @@ func deadlocks(st *state) []Finding {
 	return findings
 }
 
-func deadlockFinding(st *state, loop graph.Loop) Finding {
+func deadlockFinding(st *state, loop waits.Loop) Finding {
 	f := Finding{Object: loop.Waits[0].From.Ref, Fix: "remove one of these waits", advisory: loop.Doubtful}
 	var steps []string
 	about, concealed := st.Graph.Get(f.Object), false
@@ -62,7 +63,7 @@ func deadlockFinding(st *state, loop graph.Loop) Finding {
 		verdict = "depends on itself, and goes on only if a readyExpr that reads no status lets it"
 	}
 	f.Message = fmt.Sprintf("%s %s:\n%s", f.Object, verdict, strings.Join(steps, "\n"))
-	created := slices.IndexFunc(loop.Waits, func(w graph.Wait) bool {
+	created := slices.IndexFunc(loop.Waits, func(w waits.Wait) bool {
 		return w.Reason == graph.AppliedBy && w.From.Kind != graph.KindKustomization
 	})
 	switch {

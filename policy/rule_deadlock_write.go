@@ -6,6 +6,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux/limits"
+	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
 // Deadlock is to writes of Kustomizations what Cycle is to those of releases.
@@ -20,13 +21,13 @@ func cycleOfWrittenKustomization(in input) (findings []Finding) {
 	entries := k.Dependencies[:min(len(k.Dependencies), limits.Dependencies)]
 	cut := len(entries) < len(k.Dependencies)
 	cycleThrough := func(first []graph.ID, follow func(graph.Edge) bool) []graph.ID {
-		return in.Graph.KustomizationCycle(k.ID, first, func(from *graph.Kustomization, d graph.Edge) bool {
+		return waits.KustomizationCycle(in.Graph, k.ID, first, func(from *graph.Kustomization, d graph.Edge) bool {
 			cut = cut || slices.Contains(from.Omitted, "dependencies")
 			return follow(d)
 		})
 	}
 
-	added := graph.AddedWaits(in.before.Graph.Dependencies(k.Ref()), entries)
+	added := waits.Added(in.before.Graph.Dependencies(k.Ref()), entries)
 	if path := cycleThrough(added, readyWaits{}.waitsForReady); path != nil {
 		findings = append(findings, kustomizationCycle(in.state, path))
 	} else if path := cycleThrough(idsOf(entries), func(graph.Edge) bool { return true }); path != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
 func hasDependentsRule() rule {
@@ -50,7 +51,7 @@ func usersOfCRDs(in input) []Finding {
 	}
 	var names, groups []string
 	for o := range in.Graph.All() {
-		group := graph.GroupFrom(in.release.APIs, o.Common().APIs)
+		group := waits.GroupFrom(in.release.APIs, o.Common().APIs)
 		if r, ok := o.(*graph.Release); group == "" || ok && (r.Terminating || r.DependsOn(in.release.ID)) {
 			continue
 		}

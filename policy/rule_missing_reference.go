@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
 func missingReferenceRule() rule {
@@ -55,7 +56,7 @@ func (m *missingReferences) check(in input) (findings []Finding) {
 		if !certain && !worthAWarning(in, e) {
 			continue
 		}
-		wait := graph.Wait{From: graph.Milestone{Ref: in.object.Ref()}, To: graph.Milestone{Ref: e.Ref}, Reason: e.Reason}
+		wait := waits.Wait{From: waits.Milestone{Ref: in.object.Ref()}, To: waits.Milestone{Ref: e.Ref}, Reason: e.Reason}
 		f := in.finding(e.Field+"/name", wait.String()+", which does not exist", fix, e.ID)
 		if f.advisory = !certain || in.object.Common().Suspended; !certain {
 			if delete(m.users, e.Ref); users > 1 {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
 func undeclaredDependencyRule() rule {
@@ -29,13 +30,13 @@ type need struct {
 }
 
 func undeclaredDependencies(st *state) (findings []Finding) {
-	providers := st.Graph.Providers()
+	providers := waits.ProvidersOf(st.Graph)
 	// advised has the entries advised so far, since two can close a cycle that neither closes alone.
-	var advised *graph.Waits
+	var advised *waits.Waits
 	for _, r := range st.Graph.Releases() {
 		for _, n := range unordered(st, r, providers) {
 			if advised == nil {
-				advised = st.Graph.Waits()
+				advised = waits.New(st.Graph)
 			}
 			f := Finding{Object: r.Ref(), Related: []graph.ID{n.provider.ID}, Field: "/spec/dependsOn", Message: n.describe(r), Fix: n.advise(r, advised)}
 			findings = append(findings, f.because(chartPlaces(r)...))
@@ -44,7 +45,7 @@ func undeclaredDependencies(st *state) (findings []Finding) {
 	return findings
 }
 
-func unordered(st *state, r *graph.Release, providers graph.Providers) (needs []need) {
+func unordered(st *state, r *graph.Release, providers waits.Providers) (needs []need) {
 	if r.APIs == nil || r.APIs.Live {
 		return nil
 	}
@@ -97,7 +98,7 @@ func (n need) describe(r *graph.Release) string {
 		r.ID, list(kinds, "and"), n.uses[0].Group, installer(n.provider), outcome)
 }
 
-func (n need) advise(r *graph.Release, advised *graph.Waits) string {
+func (n need) advise(r *graph.Release, advised *waits.Waits) string {
 	otherwise := "; " + preinstalledFix(n.uses[0].Group)
 	later := r.Ref()
 	if n.provider.Kind != graph.KindRelease {

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/version"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
 func unservedAPIRule() rule {
@@ -24,9 +25,9 @@ func unservedAPIRule() rule {
 }
 
 func unservedAPIs(st *state) (findings []Finding) {
-	u := apiJudge{state: st, now: st.Graph.Providers()}
+	u := apiJudge{state: st, now: waits.ProvidersOf(st.Graph)}
 	if st.Base != nil {
-		u.was = st.Base.Providers()
+		u.was = waits.ProvidersOf(st.Base)
 	}
 	judge := func(user graph.Ref, apis *graph.APIs) {
 		if apis == nil || apis.Live {
@@ -48,20 +49,20 @@ func unservedAPIs(st *state) (findings []Finding) {
 // apiJudge has the providers after a change and, if there is a base, before it.
 type apiJudge struct {
 	*state
-	now, was graph.Providers
+	now, was waits.Providers
 }
 
 // providersOf leaves out the CRDs that Helm skips because the cluster has them already.
-func providersOf(all graph.Providers, cluster string, use graph.UsedAPI) (providers []graph.Provider, served bool) {
-	providers = slices.DeleteFunc(all.OfKind(cluster, use.API), func(p graph.Provider) bool { return use.Preinstalled && p.InstallOnly })
-	return providers, slices.ContainsFunc(providers, func(p graph.Provider) bool { return p.Serves(use.API) })
+func providersOf(all waits.Providers, cluster string, use graph.UsedAPI) (providers []waits.Provider, served bool) {
+	providers = slices.DeleteFunc(all.OfKind(cluster, use.API), func(p waits.Provider) bool { return use.Preinstalled && p.InstallOnly })
+	return providers, slices.ContainsFunc(providers, func(p waits.Provider) bool { return p.Serves(use.API) })
 }
 
 func (u apiJudge) judge(user graph.Ref, cluster string, use graph.UsedAPI) (f Finding, found bool) {
 	providers, served := providersOf(u.now, cluster, use)
 	earlier, wasServed := providersOf(u.was, cluster, use)
 	// A CRD that upgrades leave alone stays as it was in a running cluster.
-	frozen := !slices.ContainsFunc(providers, func(p graph.Provider) bool { return !p.InstallOnly })
+	frozen := !slices.ContainsFunc(providers, func(p waits.Provider) bool { return !p.InstallOnly })
 	if len(providers) == 0 || served && (!frozen || len(earlier) == 0 || wasServed) {
 		return f, false
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
 // Input is the state of one cluster, and all else that a judgement depends on.
@@ -46,19 +47,19 @@ type state struct {
 	before *state
 
 	// These are worked out on first use, and change no answer.
-	knownWaits *graph.Waits
+	knownWaits *waits.Waits
 	namer      graph.Object
 	named      map[graph.Ref]bool
 }
 
 // waits returns the graph's waits, worked out once for all rules.
-func (st *state) waits() *graph.Waits {
+func (st *state) waits() *waits.Waits {
 	switch {
 	case st.knownWaits != nil:
 	case st.Stored:
-		st.knownWaits = st.Graph.WaitsAmongPresent()
+		st.knownWaits = waits.AmongPresent(st.Graph)
 	default:
-		st.knownWaits = st.Graph.Waits()
+		st.knownWaits = waits.New(st.Graph)
 	}
 	return st.knownWaits
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux/live"
+	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
 const cycleFix = "remove one dependency of the cycle"
@@ -31,7 +32,7 @@ func cycleThrough(c *Snapshot, k *live.Kustomization, follow func(*graph.Kustomi
 			first = append(first, d.ID)
 		}
 	}
-	return kustomizationGraph(c).KustomizationCycle(k.ID, first, follow)
+	return waits.KustomizationCycle(kustomizationGraph(c), k.ID, first, follow)
 }
 
 func describeCycle(members []graph.ID) string {

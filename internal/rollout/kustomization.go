@@ -8,6 +8,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux/live"
+	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
 func judgeKustomization(c *Snapshot, s *Status, k *live.Kustomization) *Status {
@@ -73,7 +74,7 @@ func moreToCome(c *Snapshot, held graph.Ref) bool {
 		slices.ContainsFunc(all, func(k *live.Kustomization) bool {
 			canApply := !k.Suspended && !k.Remote && k.Ref() != held && (!k.Refused() || !triedCommit(c, k))
 			// A path from k to held shows as a cycle through an edge from held to k.
-			return canApply && behind(c, k) && kustomizationGraph(c).KustomizationCycle(held.ID, []graph.ID{k.ID}, waitsForReady) == nil
+			return canApply && behind(c, k) && waits.KustomizationCycle(kustomizationGraph(c), held.ID, []graph.ID{k.ID}, waitsForReady) == nil
 		}) ||
 		// A chart can contain them.
 		slices.ContainsFunc(releases(c), func(r *live.Release) bool {

@@ -10,6 +10,7 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
+	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
 // Plan lists steps. The releases of one step are deleted together, and are gone before the next begins.
@@ -65,9 +66,9 @@ func NewPlan(g *graph.Graph, named []graph.ID, withDependents bool) (Plan, error
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	waits := g.Waits()
-	waits.OrderByInventories(g)
-	steps := waits.Waves(ids...)
+	allWaits := waits.New(g)
+	allWaits.OrderByInventories(g)
+	steps := allWaits.Waves(ids...)
 	slices.Reverse(steps)
 	return steps, nil
 }
@@ -81,14 +82,14 @@ func (p Plan) Overtaken(g *graph.Graph) (warnings []string) {
 	for _, id := range p.Releases() {
 		doomed[id] = true
 	}
-	warn := func(what string, after func(graph.ID) []graph.After) {
+	warn := func(what string, after func(graph.ID) []waits.After) {
 		var stay, needed []graph.ID
 		for _, r := range g.Releases() {
 			if doomed[r.ID] || r.Terminating {
 				continue
 			}
 			earlier := after(r.ID)
-			if i := slices.IndexFunc(earlier, func(a graph.After) bool { return doomed[a.ID] }); i >= 0 {
+			if i := slices.IndexFunc(earlier, func(a waits.After) bool { return doomed[a.ID] }); i >= 0 {
 				stay, needed = append(stay, r.ID), append(needed, earlier[i].ID)
 			}
 		}
@@ -97,13 +98,13 @@ func (p Plan) Overtaken(g *graph.Graph) (warnings []string) {
 				what, join(slices.Compact(needed)), join(stay)))
 		}
 	}
-	waits := g.Waits()
-	warn("Kustomizations put after", func(id graph.ID) []graph.After {
-		after, _ := waits.After(id, maxAfter)
+	allWaits := waits.New(g)
+	warn("Kustomizations put after", func(id graph.ID) []waits.After {
+		after, _ := allWaits.After(id, maxAfter)
 		return after
 	})
-	users := waits.OrderByInventories(g)
-	warn("uses the CRDs of", func(id graph.ID) []graph.After { return users[id] })
+	users := allWaits.OrderByInventories(g)
+	warn("uses the CRDs of", func(id graph.ID) []waits.After { return users[id] })
 	return warnings
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
 // A release may be after thousands. Of each, the nearest fewestAfter count, or its share of afterInAll if that is more.
@@ -31,7 +32,7 @@ func (n Need) Way() string {
 func wayOf(via []graph.Ref) []string {
 	names := make([]string, len(via))
 	for i, ref := range via {
-		if names[i] = ref.ID.String(); ref.Kind == graph.KindAPI {
+		if names[i] = ref.ID.String(); ref.Kind == waits.KindAPI {
 			names[i] = "CustomResourceDefinition/" + names[i]
 		} else if ref.Kind != graph.KindKustomization {
 			names[i] = string(ref.Kind) + "/" + names[i]
@@ -75,7 +76,7 @@ func (c Cluster) bundled() Cluster {
 		waves[r.ID] = r.Wave
 		r.Needs = slices.DeleteFunc(slices.Clone(r.Needs), func(n Need) bool { return n.After() && n.Implied })
 		for _, needs := range byHolder(r.Needs) {
-			if len(needs) < 2 || needs[0].holder().Kind == graph.KindAPI || slices.ContainsFunc(needs, func(n Need) bool { return n.Faulty }) {
+			if len(needs) < 2 || needs[0].holder().Kind == waits.KindAPI || slices.ContainsFunc(needs, func(n Need) bool { return n.Faulty }) {
 				continue
 			}
 			var key strings.Builder

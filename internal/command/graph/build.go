@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/waits"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -22,13 +23,13 @@ type Input struct {
 
 // New works out what a picture shows.
 func New(in Input) Cluster {
-	g, waits := in.Graph, in.Graph.Waits()
+	g, allWaits := in.Graph, waits.New(in.Graph)
 	releases := g.Releases()
-	after, cut := make(map[graph.ID][]graph.After, len(releases)), map[graph.ID]bool{}
+	after, cut := make(map[graph.ID][]waits.After, len(releases)), map[graph.ID]bool{}
 	for _, r := range releases {
-		after[r.ID], cut[r.ID] = waits.DirectlyAfter(r.ID, afterLimit(len(releases)))
+		after[r.ID], cut[r.ID] = allWaits.DirectlyAfter(r.ID, afterLimit(len(releases)))
 	}
-	users := waits.OrderByInventories(g)
+	users := allWaits.OrderByInventories(g)
 	for id, providers := range users {
 		after[id] = withProviders(after[id], providers)
 	}
@@ -48,7 +49,7 @@ func New(in Input) Cluster {
 
 	var present []Release
 	var absent []graph.ID
-	for wave, ids := range waits.Waves() {
+	for wave, ids := range allWaits.Waves() {
 		for _, id := range slices.DeleteFunc(ids, hidden) {
 			release := g.Release(id)
 			r := Release{ID: id, Version: g.Version(release).String(), Wave: wave + 1, Faults: faults(findings[id]), Live: in.Live[id], AfterCut: cut[id]}
@@ -66,7 +67,7 @@ func New(in Input) Cluster {
 			present = append(present, r)
 		}
 	}
-	c := Cluster{Path: in.Path, graph: g, waits: waits, users: users, focused: len(in.Focus) > 0}
+	c := Cluster{Path: in.Path, graph: g, waits: allWaits, users: users, focused: len(in.Focus) > 0}
 	slices.SortFunc(absent, graph.ID.Compare)
 	for _, id := range slices.Compact(absent) {
 		c.Releases = append(c.Releases, Release{ID: id, Faults: faults(findings[id])})
@@ -78,9 +79,9 @@ func New(in Input) Cluster {
 }
 
 // withProviders adds the releases whose CRDs one uses to those that it is after already.
-func withProviders(after, providers []graph.After) []graph.After {
+func withProviders(after, providers []waits.After) []waits.After {
 	for _, p := range providers {
-		if !slices.ContainsFunc(after, func(a graph.After) bool { return a.ID == p.ID }) {
+		if !slices.ContainsFunc(after, func(a waits.After) bool { return a.ID == p.ID }) {
 			after = append(after, p)
 		}
 	}
@@ -88,7 +89,7 @@ func withProviders(after, providers []graph.After) []graph.After {
 }
 
 // around returns some releases with all that comes before and after them, by either kind of order.
-func around(focus []graph.ID, releases []*graph.Release, after map[graph.ID][]graph.After) map[graph.ID]bool {
+func around(focus []graph.ID, releases []*graph.Release, after map[graph.ID][]waits.After) map[graph.ID]bool {
 	if len(focus) == 0 {
 		return nil
 	}

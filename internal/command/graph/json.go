@@ -6,6 +6,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/jsonout"
+	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
 type jsonCluster struct {
@@ -74,9 +75,9 @@ func (c Cluster) json() jsonCluster {
 				release.DependsOn = append(release.DependsOn, jsonNeed{ID: n.String(), Version: n.Range})
 			}
 		}
-		var after []graph.After
+		var after []waits.After
 		after, release.AfterCut = c.waits.After(r.ID, afterLimit(len(c.Releases)))
-		for _, a := range slices.DeleteFunc(withProviders(after, c.users[r.ID]), func(a graph.After) bool { return !shown[a.ID] || len(a.Via) == 0 }) {
+		for _, a := range slices.DeleteFunc(withProviders(after, c.users[r.ID]), func(a waits.After) bool { return !shown[a.ID] || len(a.Via) == 0 }) {
 			if ways[&a.Via[0]] == nil {
 				ways[&a.Via[0]] = wayOf(a.Via)
 				for _, ref := range a.Via {

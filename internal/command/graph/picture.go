@@ -11,6 +11,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
+	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
 // Cluster is all that a picture shows of one cluster.
@@ -22,9 +23,9 @@ type Cluster struct {
 	Junctions []Release
 
 	graph *graph.Graph
-	waits *graph.Waits
+	waits *waits.Waits
 	// users has, for each release, those whose CRDs it uses.
-	users   map[graph.ID][]graph.After
+	users   map[graph.ID][]waits.After
 	focused bool
 }
 
@@ -46,7 +47,7 @@ type Release struct {
 type Need struct {
 	graph.ID
 	Range string
-	// Via is set for an order that Kustomizations impose, as in a graph.After.
+	// Via is set for an order that Kustomizations impose, as in a waits.After.
 	Via []graph.Ref
 	// Implied says that a longer path gives the same order, and the arrow has nothing else to tell.
 	Implied bool
@@ -182,7 +183,7 @@ func (c Cluster) summary() string {
 	edges, held := 0, 0
 	for _, r := range c.Releases {
 		own := r.own()
-		if edges += len(own); slices.ContainsFunc(r.Needs, func(n Need) bool { return n.After() && n.holder().Kind != graph.KindAPI }) {
+		if edges += len(own); slices.ContainsFunc(r.Needs, func(n Need) bool { return n.After() && n.holder().Kind != waits.KindAPI }) {
 			held++
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/cluster"
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/flux/limits"
+	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
 const (
@@ -63,7 +64,7 @@ func Of(written, old *flux.Object, batch bool) Claim {
 	}
 	now := written.Node.Common().Dependencies
 	now = now[:min(len(now), limits.Dependencies)]
-	for _, id := range graph.AddedWaits(before, now) {
+	for _, id := range waits.Added(before, now) {
 		if cluster.Addressable(c.sibling(id)) {
 			c.Edges = append(c.Edges, id)
 		}

@@ -1,30 +1,36 @@
-package graph
+package waits
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/helmlatch/helmlatch/graph"
+)
 
 // After is a release that must be Ready before another can be applied.
 type After struct {
-	ID
+	graph.ID
 	// Via lists the Kustomizations, ResourceSets and parent releases on a shortest way:
 	// from the one that applies the later release to the one that waits for this one.
 	// Several Afters may share it.
-	Via []Ref
+	Via []graph.Ref
 }
 
 // After returns, sorted, the releases that must be Ready before id can be
 // applied, whatever its own dependsOn says. In a chain of Kustomizations their
 // number grows with the cluster, so it returns the nearest limit of them, and
 // whether there are more. Its time grows with the waits that it passes.
-func (w *Waits) After(id ID, limit int) (after []After, more bool) { return w.after(id, limit, false) }
+func (w *Waits) After(id graph.ID, limit int) (after []After, more bool) {
+	return w.after(id, limit, false)
+}
 
 // DirectlyAfter is After without the releases that lie behind a Kustomization
 // that waits for a release of its own: that release is after them in turn. It is for drawing.
-func (w *Waits) DirectlyAfter(id ID, limit int) (after []After, more bool) {
+func (w *Waits) DirectlyAfter(id graph.ID, limit int) (after []After, more bool) {
 	return w.after(id, limit, true)
 }
 
-func (w *Waits) after(id ID, limit int, direct bool) (after []After, more bool) {
-	i, known := w.numbers[Ref{KindRelease, id}]
+func (w *Waits) after(id graph.ID, limit int, direct bool) (after []After, more bool) {
+	i, known := w.numbers[graph.Ref{Kind: graph.KindRelease, ID: id}]
 	if !known || len(w.nodes[w.objects[i].stored].edges) == 0 {
 		return nil, false
 	}
@@ -37,9 +43,9 @@ func (w *Waits) after(id ID, limit int, direct bool) (after []After, more bool) 
 			return true
 		})
 	}
-	ways := map[int32][]Ref{}
+	ways := map[int32][]graph.Ref{}
 	w.walk(appliers[0].to, w.holding(direct && len(appliers) == 1), func(n int32) bool {
-		if o := w.owner(n); n == o.ready && o.ref.Kind == KindRelease && o.exists && o.ref.ID != id && held[n] == len(appliers)-1 {
+		if o := w.owner(n); n == o.ready && o.ref.Kind == graph.KindRelease && o.exists && o.ref.ID != id && held[n] == len(appliers)-1 {
 			if more = len(after) >= limit; more {
 				return false
 			}
@@ -61,7 +67,7 @@ func (w *Waits) holding(direct bool) edgeFilter {
 		switch o := w.owner(from); {
 		case from == o.stored && len(w.nodes[from].edges) > 1:
 			return nowhere
-		case e.reason == 0 && (from == o.ready && o.ref.Kind == KindRelease || direct && w.waitsForOwnRelease(from)):
+		case e.reason == 0 && (from == o.ready && o.ref.Kind == graph.KindRelease || direct && w.waitsForOwnRelease(from)):
 			return nowhere
 		}
 		return w.ordering(from, e, w.target(e))
@@ -70,7 +76,7 @@ func (w *Waits) holding(direct bool) edgeFilter {
 
 // ordering leaves out a release's references: they hold up its install, which is no order among releases.
 func (w *Waits) ordering(from int32, e edge, to int32) int32 {
-	if e.reason > EarlierStep && w.owner(from).ref.Kind == KindRelease {
+	if e.reason > graph.EarlierStep && w.owner(from).ref.Kind == graph.KindRelease {
 		return nowhere
 	}
 	return to
@@ -81,16 +87,16 @@ func (w *Waits) waitsForOwnRelease(n int32) bool {
 	return slices.ContainsFunc(w.nodes[n].edges, func(e edge) bool {
 		o := w.owner(e.to)
 		appliers := w.nodes[o.stored].edges
-		return o.ref.Kind == KindRelease && o.exists && e.to == o.ready && !e.lax && len(appliers) == 1 && appliers[0].to == n-1
+		return o.ref.Kind == graph.KindRelease && o.exists && e.to == o.ready && !e.lax && len(appliers) == 1 && appliers[0].to == n-1
 	})
 }
 
 // ChangesAfter reports whether, in a cluster that is running, one commit's
 // change to an object is held back until its change to a release is Ready. That
 // takes a chain of dependsOn within one source and with no readyExpr, or the steps of a ResourceSet.
-func (w *Waits) ChangesAfter(object Ref, release ID) bool {
+func (w *Waits) ChangesAfter(object graph.Ref, release graph.ID) bool {
 	later, known := w.numbers[object]
-	earlier, alsoKnown := w.numbers[Ref{KindRelease, release}]
+	earlier, alsoKnown := w.numbers[graph.Ref{Kind: graph.KindRelease, ID: release}]
 	if !known || !alsoKnown {
 		return false
 	}
@@ -109,7 +115,7 @@ func (w *Waits) ChangesAfter(object Ref, release ID) bool {
 }
 
 // Holds reports whether any of some objects may be unable to become Ready before another is.
-func (w *Waits) Holds(earlier Ref, later ...Ref) bool {
+func (w *Waits) Holds(earlier graph.Ref, later ...graph.Ref) bool {
 	var starts []int32
 	for _, ref := range later {
 		if i, known := w.numbers[ref]; known {
@@ -156,7 +162,7 @@ func (w *Waits) walkFrom(starts []int32, read edgeFilter, visit func(n int32) bo
 }
 
 // wayTo returns the appliers that the latest walk passed on its way to a node.
-func (w *Waits) wayTo(n int32) (way []Ref) {
+func (w *Waits) wayTo(n int32) (way []graph.Ref) {
 	for ; n != nowhere; n = w.search.from[n] {
 		if o := w.owner(n); o.applies && (len(way) == 0 || way[len(way)-1] != o.ref) {
 			way = append(way, o.ref)

@@ -1,26 +1,27 @@
-package graph
+package waits
 
 import (
 	"slices"
 	"strconv"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/digraph"
 )
 
-// Waits works out what the graph's objects wait for, in time and memory that
+// New works out what the graph's objects wait for, in time and memory that
 // grow with the number of objects and references. It does not follow later changes.
-func (g *Graph) Waits() *Waits { return g.waits(false) }
+func New(g *graph.Graph) *Waits { return build(g, false) }
 
-// WaitsAmongPresent is Waits without those for objects that neither exist nor are applied
+// AmongPresent is New without those for objects that neither exist nor are applied
 // by anything. They hold nothing up, and each takes several times the memory of its reference.
-func (g *Graph) WaitsAmongPresent() *Waits { return g.waits(true) }
+func AmongPresent(g *graph.Graph) *Waits { return build(g, true) }
 
-func (g *Graph) waits(onlyPresent bool) *Waits {
+func build(g *graph.Graph, onlyPresent bool) *Waits {
 	objects := g.Objects()
-	w := &Waits{numbers: make(map[Ref]int32, len(objects)), objects: make([]waiter, 0, len(objects)), nodes: make([]node, 0, 3*len(objects))}
+	w := &Waits{numbers: make(map[graph.Ref]int32, len(objects)), objects: make([]waiter, 0, len(objects)), nodes: make([]node, 0, 3*len(objects))}
 	for _, o := range objects {
 		steps := 1
-		if set, ok := o.(*ResourceSet); ok {
+		if set, ok := o.(*graph.ResourceSet); ok {
 			steps = max(1, len(set.Steps))
 		}
 		w.number(o.Ref(), steps)
@@ -35,7 +36,7 @@ func (g *Graph) waits(onlyPresent bool) *Waits {
 	for i, o := range objects {
 		n, kind := o.Common(), o.Ref().Kind
 		w.objects[i].exists, w.objects[i].suspended = true, n.Suspended
-		w.objects[i].applies = len(n.Applies) > 0 || kind == KindKustomization || kind == KindResourceSet
+		w.objects[i].applies = len(n.Applies) > 0 || kind == graph.KindKustomization || kind == graph.KindResourceSet
 		w.addDependencies(g, o)
 		w.addSteps(o)
 		w.addReferences(o)
@@ -46,7 +47,7 @@ func (g *Graph) waits(onlyPresent bool) *Waits {
 }
 
 // number gives an object its nodes, each waiting for the one before.
-func (w *Waits) number(ref Ref, steps int) waiter {
+func (w *Waits) number(ref graph.Ref, steps int) waiter {
 	i, known := w.numbers[ref]
 	if !known {
 		i = int32(len(w.objects))
@@ -59,12 +60,12 @@ func (w *Waits) number(ref Ref, steps int) waiter {
 	return w.objects[i]
 }
 
-func (w *Waits) of(ref Ref) waiter { return w.number(ref, 1) }
+func (w *Waits) of(ref graph.Ref) waiter { return w.number(ref, 1) }
 
 func (w *Waits) add(from int32, e edge) { w.nodes[from].edges = append(w.nodes[from].edges, e) }
 
 // await adds an edge to the Stored or the Ready node of an object.
-func (w *Waits) await(from int32, ref Ref, stage Stage, e edge) {
+func (w *Waits) await(from int32, ref graph.Ref, stage Stage, e edge) {
 	if _, known := w.numbers[ref]; w.onlyPresent && !known {
 		return
 	}
@@ -74,13 +75,13 @@ func (w *Waits) await(from int32, ref Ref, stage Stage, e edge) {
 	w.add(from, e)
 }
 
-func (w *Waits) addApplied(by int32, refs []Ref) {
+func (w *Waits) addApplied(by int32, refs []graph.Ref) {
 	for _, ref := range refs {
-		w.add(w.of(ref).stored, edge{to: by, reason: AppliedBy})
+		w.add(w.of(ref).stored, edge{to: by, reason: graph.AppliedBy})
 	}
 }
 
-func (w *Waits) addChecked(from int32, refs []Ref, e edge) {
+func (w *Waits) addChecked(from int32, refs []graph.Ref, e edge) {
 	for _, ref := range refs {
 		// Flux leaves a Kustomization out of its own health check.
 		if ref != w.owner(from).ref {
@@ -89,15 +90,15 @@ func (w *Waits) addChecked(from int32, refs []Ref, e edge) {
 	}
 }
 
-func (w *Waits) addDependencies(g *Graph, o Object) {
+func (w *Waits) addDependencies(g *graph.Graph, o graph.Object) {
 	applied := w.of(o.Ref()).stored + 1
 	for _, d := range o.Common().Dependencies {
-		if d.Reason == NeedsStored {
-			w.await(applied, d.Ref, Stored, edge{field: d.Field, reason: NeedsStored})
+		if d.Reason == graph.NeedsStored {
+			w.await(applied, d.Ref, Stored, edge{field: d.Field, reason: graph.NeedsStored})
 			continue
 		}
-		e := edge{field: d.Field, reason: DependsOn, lax: !d.WaitsForReady()}
-		if k, ok := o.(*Kustomization); ok {
+		e := edge{field: d.Field, reason: graph.DependsOn, lax: !d.WaitsForReady()}
+		if k, ok := o.(*graph.Kustomization); ok {
 			// Flux compares revisions only within one source, and not under a readyExpr.
 			other := g.Kustomization(d.ID)
 			e.field, e.fresh = d.Field+"/name", d.ReadyExpr == "" && other != nil && other.Source() == k.Source()
@@ -107,15 +108,15 @@ func (w *Waits) addDependencies(g *Graph, o Object) {
 }
 
 // addSteps makes what an object applies wait for it, and it for those if it does.
-func (w *Waits) addSteps(o Object) {
-	self, steps := w.of(o.Ref()), [][]Ref{o.Common().Applies}
-	waitsForLast, last := false, edge{field: "/spec/wait", reason: WaitsForApplied}
+func (w *Waits) addSteps(o graph.Object) {
+	self, steps := w.of(o.Ref()), [][]graph.Ref{o.Common().Applies}
+	waitsForLast, last := false, edge{field: "/spec/wait", reason: graph.WaitsForApplied}
 	switch o := o.(type) {
-	case *Release:
+	case *graph.Release:
 		waitsForLast, last.field = !slices.Contains(o.SkipsWait, "install"), ""
-	case *Kustomization:
+	case *graph.Kustomization:
 		waitsForLast = o.Wait
-	case *ResourceSet:
+	case *graph.ResourceSet:
 		if waitsForLast = o.Wait; len(o.Steps) > 0 {
 			steps = o.Steps
 		}
@@ -124,20 +125,20 @@ func (w *Waits) addSteps(o Object) {
 		step := self.stored + 1 + int32(i)
 		w.addApplied(step, refs)
 		if step+1 < self.ready {
-			w.addChecked(step+1, refs, edge{field: "/spec/steps/" + strconv.Itoa(i), reason: EarlierStep})
+			w.addChecked(step+1, refs, edge{field: "/spec/steps/" + strconv.Itoa(i), reason: graph.EarlierStep})
 		} else if waitsForLast {
 			w.addChecked(self.ready, refs, last)
 		}
 	}
 }
 
-func (w *Waits) addReferences(o Object) {
+func (w *Waits) addReferences(o graph.Object) {
 	self := w.of(o.Ref())
 	for _, r := range o.Common().References {
 		switch e := (edge{field: r.Field, reason: r.Reason}); r.Reason {
-		case HealthCheck:
-			w.addChecked(self.ready, []Ref{r.Ref}, e)
-		case TakesChart, TakesFiles:
+		case graph.HealthCheck:
+			w.addChecked(self.ready, []graph.Ref{r.Ref}, e)
+		case graph.TakesChart, graph.TakesFiles:
 			w.await(self.stored+1, r.Ref, Ready, e)
 		default:
 			w.await(self.stored+1, r.Ref, Stored, e)
@@ -148,7 +149,7 @@ func (w *Waits) addReferences(o Object) {
 // dropAppliersOfBootstrap stores at once what was first applied by hand, as
 // whatever applies itself or its own parent must have been, and with it the
 // source and the variables without which it applies nothing.
-func (w *Waits) dropAppliersOfBootstrap(s *Surroundings) {
+func (w *Waits) dropAppliersOfBootstrap(s *graph.Surroundings) {
 	var appliers, byHand []int32
 	for i, o := range w.objects {
 		if o.applies {
@@ -168,7 +169,7 @@ func (w *Waits) dropAppliersOfBootstrap(s *Surroundings) {
 	for _, n := range byHand {
 		for _, e := range w.nodes[n+1].edges {
 			// What nothing applies may be a mere part of an entry point.
-			if len(w.nodes[n].edges) > 0 && (e.reason == TakesFiles || e.reason == TakesVariables) {
+			if len(w.nodes[n].edges) > 0 && (e.reason == graph.TakesFiles || e.reason == graph.TakesVariables) {
 				byHand = append(byHand, w.owner(e.to).stored)
 			}
 		}

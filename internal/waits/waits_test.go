@@ -1,4 +1,4 @@
-package graph_test
+package waits_test
 
 import (
 	"fmt"
@@ -9,6 +9,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/testing/graphtest"
+	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
 func wavesText(waves [][]graph.ID) string {
@@ -20,7 +21,7 @@ func wavesText(waves [][]graph.ID) string {
 }
 
 // afterText writes each as release(via).
-func afterText(after []graph.After, _ bool) string {
+func afterText(after []waits.After, _ bool) string {
 	var words []string
 	for _, a := range after {
 		var via []string
@@ -49,7 +50,7 @@ func TestAfterAndWaves(t *testing.T) {
 		"a deadlock":       {"db->web web z", "Infra=db;wait Apps=web;after=Infra Last=z;after=Infra", "db(Apps Infra)", "db web | z"},
 		"absent":           {"web", "Infra=db;wait Apps=web;after=Infra,None", "", "web"},
 	} {
-		w := graphtest.Repository(t, c.releases, c.kustomizations).Waits()
+		w := waits.New(graphtest.Repository(t, c.releases, c.kustomizations))
 		if after, waves := afterText(w.After(graphtest.ID("web"), 10)), wavesText(w.Waves()); after != c.after || waves != c.waves {
 			t.Errorf("%s: got %q and %q, want %q and %q", name, after, waves, c.after, c.waves)
 		}
@@ -62,7 +63,7 @@ func TestALongChainGivesItsNearestReleases(t *testing.T) {
 		fmt.Fprintf(&releases, "r%d ", i)
 		fmt.Fprintf(&kustomizations, "K%d=r%d;wait;after=K%d ", i, i, i+1)
 	}
-	w := graphtest.Repository(t, releases.String(), kustomizations.String()).Waits()
+	w := waits.New(graphtest.Repository(t, releases.String(), kustomizations.String()))
 	if after, more := w.After(graphtest.ID("r0"), 2); afterText(after, more) != "r1(K0 K1) r2(K0 K1 K2)" || !more {
 		t.Errorf("got %v, %v", after, more)
 	}
@@ -80,7 +81,7 @@ func TestWavesOfReleasesAlone(t *testing.T) {
 		"web->absent self->self":            "self web",
 		"top->a a->b b->a b->base base":     "base | a b | top",
 	} {
-		if got := wavesText(graphtest.Graph(t, text).Waits().Waves()); got != want {
+		if got := wavesText(waits.New(graphtest.Graph(t, text)).Waves()); got != want {
 			t.Errorf("%s: got %q, want %q", text, got, want)
 		}
 	}
@@ -97,7 +98,7 @@ func TestWavesKeepEveryOrder(t *testing.T) {
 			kustomizations += fmt.Sprintf(" K%d=r%d;after=K%d%s", i, random.IntN(6), i+1+random.IntN(3), []string{"", ";wait"}[random.IntN(2)])
 		}
 		g := graphtest.Repository(t, releases, kustomizations)
-		w := g.Waits()
+		w := waits.New(g)
 		if len(w.Loops())+len(g.Cycles()) > 0 {
 			continue
 		}
@@ -122,11 +123,11 @@ func TestAReleaseAppliesObjects(t *testing.T) {
 	g := graphtest.Graph(t, "child->parent")
 	g.Put(&graph.Release{Node: graph.Node{ID: graphtest.ID("parent"), Applies: graphtest.Refs("child")}})
 	want := "[{[HelmRelease apps/parent has HelmRelease apps/child in its chart, and Helm waits for it HelmRelease apps/child depends on HelmRelease apps/parent] false}]"
-	if got := fmt.Sprint(g.Waits().Loops()); got != want {
+	if got := fmt.Sprint(waits.New(g).Loops()); got != want {
 		t.Errorf("got %s", got)
 	}
 	want = "[HelmRelease apps/child is applied by HelmRelease apps/parent HelmRelease apps/child depends on HelmRelease apps/parent]"
-	if got := fmt.Sprint(g.Waits().Of(graphtest.Refs("child")[0])); got != want {
+	if got := fmt.Sprint(waits.New(g).Of(graphtest.Refs("child")[0])); got != want {
 		t.Errorf("got %s", got)
 	}
 }

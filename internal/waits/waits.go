@@ -1,9 +1,13 @@
-package graph
+// Package waits tells what waits for what while a cluster is built: releases, Kustomizations,
+// ResourceSets, sources, ConfigMaps, Secrets and the providers of APIs. It does no I/O.
+package waits
 
 import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/helmlatch/helmlatch/graph"
 )
 
 // Stage is how far an object has come in a cluster that is being built.
@@ -20,7 +24,7 @@ const (
 
 // Milestone is an object at a stage.
 type Milestone struct {
-	Ref
+	graph.Ref
 	Stage Stage
 	// Step tells apart, from 0, the Applied milestones of a ResourceSet.
 	Step int
@@ -34,7 +38,7 @@ func (m Milestone) compare(other Milestone) int {
 // its waits, except that any one AppliedBy stores an object.
 type Wait struct {
 	From, To Milestone
-	Reason   Reason
+	Reason   graph.Reason
 	// Field is a JSON pointer to the part of From that makes it wait, or empty.
 	Field string
 }
@@ -43,29 +47,29 @@ type Wait struct {
 func (w Wait) String() string {
 	clause := "waits for %s"
 	switch w.Reason {
-	case AppliedBy:
+	case graph.AppliedBy:
 		if clause = "is applied by %s"; w.To.Step > 0 {
 			clause = fmt.Sprintf("is applied by step %d of %%s", w.To.Step+1)
 		}
-	case DependsOn, NeedsStored:
+	case graph.DependsOn, graph.NeedsStored:
 		clause = "depends on %s"
-	case WaitsForApplied:
-		if clause = "applies %s and has wait: true"; w.From.Kind == KindRelease {
+	case graph.WaitsForApplied:
+		if clause = "applies %s and has wait: true"; w.From.Kind == graph.KindRelease {
 			clause = "has %s in its chart, and Helm waits for it"
 		}
-	case HealthCheck:
+	case graph.HealthCheck:
 		clause = "has a health check on %s"
-	case EarlierStep:
+	case graph.EarlierStep:
 		clause = fmt.Sprintf("waits for %%s before step %d", w.From.Step+1)
-	case TakesChart:
+	case graph.TakesChart:
 		clause = "takes its chart from %s"
-	case TakesFiles:
+	case graph.TakesFiles:
 		clause = "takes its files from %s"
-	case TakesValues:
+	case graph.TakesValues:
 		clause = "takes values from %s"
-	case TakesVariables:
+	case graph.TakesVariables:
 		clause = "takes variables from %s"
-	case UsesAPI:
+	case graph.UsesAPI:
 		clause = "applies an object that needs %s"
 	}
 	return w.From.Ref.String() + " " + fmt.Sprintf(clause, w.To.Ref)
@@ -76,7 +80,7 @@ func (w Wait) String() string {
 // Only one goroutine at a time may use it.
 type Waits struct {
 	objects []waiter
-	numbers map[Ref]int32
+	numbers map[graph.Ref]int32
 	nodes   []node
 	search  search
 	// onlyPresent leaves out the waits for objects that have no number yet.
@@ -85,7 +89,7 @@ type Waits struct {
 
 // waiter is an object that waits or is waited for.
 type waiter struct {
-	ref Ref
+	ref graph.Ref
 	// stored is its first node. Those of its other milestones follow, up to ready.
 	stored, ready int32
 	// exists is false for an object that is only named, and applies is true for one that can create others.
@@ -101,7 +105,7 @@ type node struct {
 type edge struct {
 	field  string
 	to     int32
-	reason Reason
+	reason graph.Reason
 	// lax marks a dependency whose readyExpr reads no status. It leads to the Ready node.
 	lax bool
 	// fresh marks a wait that a new commit must meet again, at that commit.
@@ -131,13 +135,13 @@ func (w *Waits) target(e edge) int32 {
 
 func (w *Waits) wait(from int32, e edge) Wait {
 	if e.lax {
-		e.reason = NeedsStored
+		e.reason = graph.NeedsStored
 	}
 	return Wait{w.milestone(from), w.milestone(w.target(e)), e.reason, e.field}
 }
 
 // Of returns what an object itself waits for, from its first stage to its last.
-func (w *Waits) Of(ref Ref) (waits []Wait) {
+func (w *Waits) Of(ref graph.Ref) (waits []Wait) {
 	i, known := w.numbers[ref]
 	if !known {
 		return nil
@@ -154,13 +158,13 @@ func (w *Waits) Of(ref Ref) (waits []Wait) {
 
 // Appliers returns the Kustomizations, ResourceSets and releases that create an object, sorted.
 // What a bootstrap creates has none.
-func (w *Waits) Appliers(ref Ref) (appliers []Ref) {
+func (w *Waits) Appliers(ref graph.Ref) (appliers []graph.Ref) {
 	if i, known := w.numbers[ref]; known {
 		for _, e := range w.nodes[w.objects[i].stored].edges {
 			appliers = append(appliers, w.owner(e.to).ref)
 		}
 	}
-	slices.SortFunc(appliers, Ref.Compare)
+	slices.SortFunc(appliers, graph.Ref.Compare)
 	return slices.Compact(appliers)
 }
 

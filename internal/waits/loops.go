@@ -1,8 +1,9 @@
-package graph
+package waits
 
 import (
 	"slices"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/digraph"
 )
 
@@ -29,8 +30,8 @@ func (w *Waits) Loops() []Loop {
 	}
 	for _, loop := range w.loops(shown, func(e edge) int32 { return e.to }) {
 		// Any other loop through such an entry is one that the entry was written to avoid.
-		if !slices.ContainsFunc(loop.Waits, func(w Wait) bool { return w.Reason != DependsOn && w.Reason != NeedsStored }) &&
-			slices.ContainsFunc(loop.Waits, func(w Wait) bool { return w.Reason == NeedsStored }) {
+		if !slices.ContainsFunc(loop.Waits, func(w Wait) bool { return w.Reason != graph.DependsOn && w.Reason != graph.NeedsStored }) &&
+			slices.ContainsFunc(loop.Waits, func(w Wait) bool { return w.Reason == graph.NeedsStored }) {
 			loops = append(loops, Loop{loop.Waits, true})
 		}
 	}
@@ -40,7 +41,7 @@ func (w *Waits) Loops() []Loop {
 // loops returns a loop through each node that is stuck and not yet shown.
 func (w *Waits) loops(shown map[int32]bool, target func(edge) int32) (loops []Loop) {
 	read := func(from int32, e edge) int32 {
-		if o := w.owner(from); o.suspended && from != o.stored && (e.reason != 0 || o.ref.Kind != KindRelease) {
+		if o := w.owner(from); o.suspended && from != o.stored && (e.reason != 0 || o.ref.Kind != graph.KindRelease) {
 			return nowhere
 		}
 		return target(e)
@@ -66,7 +67,7 @@ func (w *Waits) loops(shown map[int32]bool, target func(edge) int32) (loops []Lo
 				tried++
 				waits := w.shortestLoop(start, inside, shown, read)
 				if slices.ContainsFunc(waits, func(w Wait) bool {
-					return w.From.Kind != KindRelease || w.Reason != DependsOn && w.Reason != NeedsStored
+					return w.From.Kind != graph.KindRelease || w.Reason != graph.DependsOn && w.Reason != graph.NeedsStored
 				}) {
 					loops = append(loops, Loop{Waits: waits})
 				}

@@ -1,11 +1,15 @@
-package graph
+package waits
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/helmlatch/helmlatch/graph"
+)
 
 // Provider is an API with the object that installs it, which for a loose manifest is the zero Ref.
 type Provider struct {
-	ProvidedAPI
-	By Ref
+	graph.ProvidedAPI
+	By graph.Ref
 	// Live is that of its APIs.
 	Live bool
 }
@@ -13,10 +17,10 @@ type Provider struct {
 // Providers finds what installs an API.
 type Providers struct{ byGroup map[[2]string][]Provider }
 
-// Providers indexes the APIs that the graph's objects provide. It does not follow later changes.
-func (g *Graph) Providers() Providers {
+// ProvidersOf indexes the APIs that the graph's objects provide. It does not follow later changes.
+func ProvidersOf(g *graph.Graph) Providers {
 	p := Providers{map[[2]string][]Provider{}}
-	add := func(by Ref, apis *APIs) {
+	add := func(by graph.Ref, apis *graph.APIs) {
 		if apis == nil {
 			return
 		}
@@ -25,7 +29,7 @@ func (g *Graph) Providers() Providers {
 			p.byGroup[key] = append(p.byGroup[key], Provider{api, by, apis.Live})
 		}
 	}
-	add(Ref{}, g.LooseAPIs())
+	add(graph.Ref{}, g.LooseAPIs())
 	for o := range g.All() {
 		add(o.Ref(), o.Common().APIs)
 	}
@@ -37,22 +41,22 @@ func (g *Graph) Providers() Providers {
 
 // OfKind returns, sorted by object, the providers of an API's kind in any version. An
 // APIService counts for each kind of its version, and an inventory for all of its group.
-func (p Providers) OfKind(cluster string, api API) []Provider {
+func (p Providers) OfKind(cluster string, api graph.API) []Provider {
 	return slices.DeleteFunc(slices.Clone(p.byGroup[[2]string{cluster, api.Group}]), func(p Provider) bool {
 		return p.Kind != api.Kind && api.Kind != "" && (p.Kind != "" || !p.Serves(api))
 	})
 }
 
 // Serves reports whether a provider of an API's kind has its version.
-func (p Provider) Serves(api API) bool { return p.Live || p.Version == api.Version }
+func (p Provider) Serves(api graph.API) bool { return p.Live || p.Version == api.Version }
 
 // Awaited returns the objects of which one must have applied its CRDs before user can use an API.
 // There are none if the API is there anyway, comes with user itself, or comes from nothing that is known.
-func (p Providers) Awaited(user Ref, cluster string, use UsedAPI) (awaited []Ref) {
+func (p Providers) Awaited(user graph.Ref, cluster string, use graph.UsedAPI) (awaited []graph.Ref) {
 	providers := p.OfKind(cluster, use.API)
 	for _, provider := range providers {
 		switch {
-		case use.Preinstalled, provider.Live, provider.By == user, provider.By == Ref{}:
+		case use.Preinstalled, provider.Live, provider.By == user, provider.By == graph.Ref{}:
 			return nil
 		case provider.Serves(use.API):
 			awaited = append(awaited, provider.By)
@@ -62,18 +66,18 @@ func (p Providers) Awaited(user Ref, cluster string, use UsedAPI) (awaited []Ref
 }
 
 // GroupFrom returns an API group that user has objects of and does not provide itself, and that provider does, or "".
-func GroupFrom(provider, user *APIs) string {
+func GroupFrom(provider, user *graph.APIs) string {
 	if provider == nil || user == nil || provider.Cluster != user.Cluster {
 		return ""
 	}
 	for _, use := range user.Uses {
-		if provider.provides(use.Group) && !user.provides(use.Group) {
+		if provides(provider, use.Group) && !provides(user, use.Group) {
 			return use.Group
 		}
 	}
 	return ""
 }
 
-func (a *APIs) provides(group string) bool {
-	return slices.ContainsFunc(a.Provides, func(p ProvidedAPI) bool { return p.Group == group })
+func provides(a *graph.APIs, group string) bool {
+	return slices.ContainsFunc(a.Provides, func(p graph.ProvidedAPI) bool { return p.Group == group })
 }

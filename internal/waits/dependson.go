@@ -1,18 +1,19 @@
-package graph
+package waits
 
 import (
 	"slices"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/digraph"
 )
 
-// AddedWaits returns, sorted, what the entries of now wait for to be Ready, and those of before do not.
+// Added returns, sorted, what the entries of now wait for to be Ready, and those of before do not.
 // Only such an edge can close a cycle that blocks.
-func AddedWaits(before, now []Edge) (added []ID) {
+func Added(before, now []graph.Edge) (added []graph.ID) {
 	if len(now) == 0 {
 		return nil
 	}
-	waited := map[ID]bool{}
+	waited := map[graph.ID]bool{}
 	for _, d := range before {
 		waited[d.ID] = waited[d.ID] || d.WaitsForReady()
 	}
@@ -21,15 +22,15 @@ func AddedWaits(before, now []Edge) (added []ID) {
 			added, waited[d.ID] = append(added, d.ID), true
 		}
 	}
-	slices.SortFunc(added, ID.Compare)
+	slices.SortFunc(added, graph.ID.Compare)
 	return added
 }
 
 // KustomizationCycle returns a shortest dependsOn cycle that leads from start to one of first, and back
 // through entries that follow accepts. It begins with start, and is nil if there is none.
-func (g *Graph) KustomizationCycle(start ID, first []ID, follow func(*Kustomization, Edge) bool) []ID {
-	outset := ID{} // It stands for start, where the search ends.
-	path := digraph.ShortestPath(outset, start, func(id ID) (next []ID) {
+func KustomizationCycle(g *graph.Graph, start graph.ID, first []graph.ID, follow func(*graph.Kustomization, graph.Edge) bool) []graph.ID {
+	outset := graph.ID{} // It stands for start, where the search ends.
+	path := digraph.ShortestPath(outset, start, func(id graph.ID) (next []graph.ID) {
 		if id == outset {
 			return first
 		}
