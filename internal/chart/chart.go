@@ -20,8 +20,8 @@ import (
 	"github.com/helmlatch/helmlatch/internal/chart/fault"
 	"github.com/helmlatch/helmlatch/internal/chart/fetch"
 	"github.com/helmlatch/helmlatch/internal/chart/render"
-	"github.com/helmlatch/helmlatch/internal/chart/worker"
 	"github.com/helmlatch/helmlatch/internal/lib/memo"
+	"github.com/helmlatch/helmlatch/internal/lib/worker"
 )
 
 const (
@@ -68,7 +68,7 @@ type renderings struct {
 }
 
 // ServeWorker must be called at the start of a program that uses a Renderer. In a worker process it does not return.
-func ServeWorker() { worker.Serve(render.Do) }
+func ServeWorker() { worker.Serve("charts", render.Do) }
 
 // New returns a Renderer, which the caller must close.
 func New(o Options) (*Renderer, error) {
@@ -84,7 +84,7 @@ func New(o Options) (*Renderer, error) {
 	return &Renderer{
 		options: o, kubeVersion: version.String(), fetcher: fetcher, done: map[[sha256.Size]byte]*renderings{},
 		bare:    apis.Set{Groups: o.ProvidedAPIs}.With(slices.Concat(apis.Builtin(int(version.Minor())), apis.Flux())...),
-		workers: worker.NewPool[render.Request, render.Response](min(runtime.GOMAXPROCS(0), maxWorkers), o.Limits),
+		workers: worker.NewPool[render.Request, render.Response]("charts", min(runtime.GOMAXPROCS(0), maxWorkers), o.Limits),
 	}, nil
 }
 

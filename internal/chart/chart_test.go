@@ -18,7 +18,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/chart/fault"
 	"github.com/helmlatch/helmlatch/internal/chart/fetch"
 	"github.com/helmlatch/helmlatch/internal/chart/render"
-	"github.com/helmlatch/helmlatch/internal/chart/worker"
+	"github.com/helmlatch/helmlatch/internal/lib/worker"
 	"github.com/helmlatch/helmlatch/internal/testing/charttest"
 )
 

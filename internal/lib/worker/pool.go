@@ -31,14 +31,15 @@ type Limits struct {
 
 // Pool starts processes as they are needed, and uses each for many calls. It is safe for concurrent use.
 type Pool[In, Out any] struct {
+	name   string
 	limits Limits
 	slots  chan struct{}
 	idle   chan *process
 }
 
-// NewPool returns a pool of at most size processes, each of which must call Serve with the same types.
-func NewPool[In, Out any](size int, limits Limits) *Pool[In, Out] {
-	return &Pool[In, Out]{limits: limits, slots: make(chan struct{}, size), idle: make(chan *process, size)}
+// NewPool returns a pool of at most size processes, each of which must call Serve with the same name and types.
+func NewPool[In, Out any](name string, size int, limits Limits) *Pool[In, Out] {
+	return &Pool[In, Out]{name: name, limits: limits, slots: make(chan struct{}, size), idle: make(chan *process, size)}
 }
 
 // Call returns what the served function gives for in.
@@ -51,7 +52,7 @@ func (p *Pool[In, Out]) Call(ctx context.Context, in *In) (*Out, error) {
 	}
 	w, err := p.take()
 	if err != nil {
-		return nil, fmt.Errorf("cannot start a process to render charts: %w", err)
+		return nil, fmt.Errorf("cannot start a process for %s: %w", p.name, err)
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, p.limits.Time, ErrTime)
 	defer cancel()
@@ -98,7 +99,7 @@ func (p *Pool[In, Out]) take() (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(self, flag, strconv.FormatInt(p.limits.Memory, 10))
+	cmd := exec.Command(self, flag, p.name, strconv.FormatInt(p.limits.Memory, 10))
 	// It gets no environment. Its standard error is dropped, since Helm logs values there.
 	cmd.Env = []string{}
 	stdin, err := cmd.StdinPipe()

@@ -13,24 +13,24 @@ import (
 
 const (
 	// A program that does not call Serve refuses the flag, where it might ignore a variable and start workers of its own.
-	flag     = "--chart-worker"
+	flag     = "--worker"
 	greeting = "ready\n"
 
 	exitMemory = 70
 )
 
-// Serve returns at once, unless a Pool started this process. Then it answers calls with do, one at a time, and exits.
-func Serve[In, Out any](do func(*In) *Out) {
-	if len(os.Args) != 3 || os.Args[1] != flag {
+// Serve returns at once, unless the Pool of this name started this process. Then it answers calls with do, one at a time, and exits.
+func Serve[In, Out any](name string, do func(*In) *Out) {
+	if len(os.Args) != 4 || os.Args[1] != flag || os.Args[2] != name {
 		return
 	}
-	memory, err := strconv.ParseInt(os.Args[2], 10, 64)
+	memory, err := strconv.ParseInt(os.Args[3], 10, 64)
 	if err != nil {
 		return
 	}
 	signal.Ignore(os.Interrupt) // The parent gets it too, and would take this process's end for a crash.
 	debug.SetGCPercent(400)
-	debug.SetMemoryLimit(memory / 2) // Garbage must not count against a chart.
+	debug.SetMemoryLimit(memory / 2) // Garbage must not count against a call.
 	go watchMemory(uint64(memory))
 
 	calls := make(chan *In)
