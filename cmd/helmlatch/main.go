@@ -13,6 +13,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/chart"
 	"github.com/helmlatch/helmlatch/internal/lib/interrupt"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
+	"github.com/helmlatch/helmlatch/internal/repo"
 )
 
 // exitCode is the error of a command that has already said what it found. Any
@@ -36,6 +37,7 @@ func collectSooner(percent int) {
 
 func main() {
 	chart.ServeWorker()
+	repo.ServeWorker()
 	os.Exit(run())
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/testing/charttest"
 )
 
@@ -30,6 +31,7 @@ spec:
 
 // TestMain puts helmlatch on PATH, as a copy of the test binary.
 func TestMain(m *testing.M) {
+	repo.ServeWorker()
 	version = "v1.2.3" // A report states it.
 	testscript.Main(m, map[string]func(){"helmlatch": main})
 }

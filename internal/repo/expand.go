@@ -2,8 +2,6 @@ package repo
 
 import (
 	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
 
 	"github.com/helmlatch/helmlatch/graph"
@@ -12,6 +10,9 @@ import (
 	"github.com/helmlatch/helmlatch/internal/repo/resourceset"
 	"github.com/helmlatch/helmlatch/policy"
 )
+
+// ServeWorker must be called at the start of a program that calls Load. In a worker process it does not return.
+func ServeWorker() { resourceset.ServeWorker() }
 
 // resourceSetJob expands a ResourceSet with the inputs that the manifests hold.
 func (b builder) resourceSetJob(s *step) job {
@@ -25,21 +26,15 @@ func (b builder) resourceSetJob(s *step) job {
 	finish.secrets = s.object.Secrets
 	return job{inputs: fmt.Sprintf("%s %s %v", s.object.JSON, providers, finish.certain), run: func() *batch {
 		o := s.object
-		var set resourceset.Set
-		err := json.Unmarshal(o.JSON, &set)
-		set.Metadata.Namespace = o.Namespace
-		var inputs resourceset.Inputs
-		if err == nil {
-			inputs, err = set.Inputs(providers)
+		expanded := resourceset.Expand(resourceset.Request{Set: o.JSON, Namespace: o.Namespace, Providers: providers})
+		if expanded.Invalid != "" {
+			return refusal(o, "/spec", policy.BuildFailed, fmt.Sprintf("ResourceSet %s is invalid: %s", o.ID(), expanded.Invalid), "").run()
 		}
-		if err != nil {
-			return refusal(o, "/spec", policy.BuildFailed, fmt.Sprintf("ResourceSet %s is invalid: %v", o.ID(), err), "").run()
-		}
-		made := finish.batch(expand(o, set.Expand(inputs)))
+		made := finish.batch(expand(o, expanded.Outputs))
 		if !bytes.Contains(o.JSON, []byte(".toolkit.fluxcd.io/")) {
 			return made
 		}
-		for _, i := range inputs.Unknown {
+		for _, i := range expanded.Unknown {
 			p := findingAt(o, fmt.Sprintf("/spec/inputsFrom/%d", i), policy.IncompleteInput,
 				fmt.Sprintf("ResourceSet %s takes inputs that only the cluster has, and what it makes of them was not checked", o.ID()), "")
 			made.whole = false
@@ -54,12 +49,12 @@ func expand(o *inventory.Object, outputs []resourceset.Output) (result build.Res
 	seen := map[graph.Ref]bool{}
 	for _, output := range outputs {
 		made := build.File("", output.YAML)
-		if output.Err == nil && len(made.Problems) > 0 {
-			output.Err = errors.New(made.Problems[0].Message)
+		if output.Failure == "" && len(made.Problems) > 0 {
+			output.Failure = made.Problems[0].Message
 		}
-		if output.Err != nil {
+		if output.Failure != "" {
 			result.Problems = append(result.Problems, policy.Finding{
-				Rule: policy.BuildFailed, Position: o.Locate(output.Field), Message: fmt.Sprintf("a template of ResourceSet %s failed: %v", o.ID(), output.Err),
+				Rule: policy.BuildFailed, Position: o.Locate(output.Field), Message: fmt.Sprintf("a template of ResourceSet %s failed: %s", o.ID(), output.Failure),
 				Fix: "correct the template, so that it gives valid objects for each of the inputs",
 			})
 		}

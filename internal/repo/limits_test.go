@@ -53,6 +53,8 @@ func TestLimitsEndWithOneMessage(t *testing.T) {
 		objects + "|one base many times": apps + "-- apps/kustomization.yaml --\nresources:\n" + many(101, "- o%d\n") +
 			many(101, "-- apps/o%d/kustomization.yaml --\nnamePrefix: o%[1]d\nresources: [../../base]\n") +
 			"-- base/kustomization.yaml --\nresources: [many.yaml]\n-- base/many.yaml --\n" + many(100, "---\n"+object+"\n"),
+		"the limit of 128 MiB of YAML": apps + many(13, "-- apps/c%d.yaml --\n{apiVersion: v1, kind: ConfigMap, metadata: {name: c%[1]d}, a: &a "+
+			strings.Repeat("a", 128<<10)+", b: ["+strings.Repeat("*a,", 80)+"]}\n"),
 		copies + "|inline patch": folder + "patches: [{target: {name: r}, patch: '[" + each(copyOp) + "]'}]\n",
 		copies + "|patch file":   folder + "patches: [{target: {name: r}, path: p.yaml}]\n-- apps/p.yaml --\n[" + each(copyOp) + "]\n",
 		copies + "|Flux patches": apps + "  patches: [" + each("{target: {name: r}, patch: '["+copyOp+"]'},") + "]\n" + release,

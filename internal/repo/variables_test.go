@@ -111,45 +111,11 @@ func TestAVariableThatMayComeFromElsewhereIsNoError(t *testing.T) {
 }
 
 func TestTextThatGrowsIsRefused(t *testing.T) {
-	const big = `<< $s := repeat 500000 "a\n" >>`
-	const tooLarge, tooLong = "beyond the limit of 4 MiB", "loops or writes beyond"
-	double := func(first, next string) string {
-		return fmt.Sprintf("<< $v := %s >><< range 64 >><< $v = %s >><< end >>", first, next)
-	}
-	for template, want := range map[string]string{
-		double(`"a"`, "cat $v $v"):                                  tooLarge,
-		double(`"a"`, "print $v $v"):                                tooLarge,
-		double(`"\\"`, "js $v"):                                     tooLarge,
-		double("list 1", "concat $v $v"):                            tooLarge,
-		double("list 1", "list $v $v"):                              tooLarge,
-		`<< indent 3000000000 "a" >>`:                               tooLarge,
-		`<< repeat 4611686018427387904 "abcd" >>`:                   tooLarge,
-		`<< untilStep 1 9223372036854775807 4611686018427387904 >>`: tooLarge,
-		`<< printf "%999999d" (until 9999) >>`:                      tooLarge,
-		`<< printf "%*d" 999999 (until 9999) >>`:                    tooLarge,
-		big + `<< printf (repeat 9999 "%[1]s") $s >>`:               tooLarge,
-		big + `<< nindent 99999 $s >>`:                              tooLarge,
-		big + `<< replace "" $s $s >>`:                              tooLarge,
-		big + `<< mustRegexReplaceAll "a" $s $s >>`:                 tooLarge,
-		big + `<< join $s (until 9999) >>`:                          tooLarge,
-		big + `<< split "" $s >>`:                                   tooLarge,
-		`<< $d := dict >><< set $d "self" $d >>`:                    tooLarge,
-		`<< $top := dict >><< $d := $top >><< range 64 >><< $next := dict >><< $_ := set (set $d "a" $next) "b" $next >><< $d = $next >><< end >><< $top >>`: tooLarge,
-		big + `<< range 9999 >><< range 9999 >><< if eq $s $s >><< end >><< end >><< end >>`:                                                                 tooLong,
-		`<< define "a" >><< template "a" >><< end >><< template "a" >>`:                                                                                      "limit of 1000 levels",
-	} {
-		t.Run(template, func(t *testing.T) {
-			set := object("fluxcd.controlplane.io/v1", "ResourceSet", "set", fmt.Sprintf("spec: {resourcesTemplate: %q}", template))
-			if got := load(t, "-- clusters/prod/set.yaml --\n"+set, repo.Options{}).Problems; len(got) != 1 || !strings.Contains(got[0].Message, want) {
-				t.Errorf("got %+v", got)
-			}
-		})
-	}
 	for name, text := range map[string]string{"repeated": strings.Repeat("${A}", 50_000), "replaced": "${A//a/${A}}", "trimmed": "${A##*b}"} {
 		t.Run(name, func(t *testing.T) {
 			got := load(t, "-- clusters/prod/apps.yaml --\n"+kustomization("apps", "apps")+"  postBuild: {substitute: {A: "+strings.Repeat("a", 100_000)+"}}\n"+
 				"-- apps/web.yaml --\n"+release("web", fmt.Sprintf("{values: {text: %q}}", text)), repo.Options{}).Problems
-			if len(got) != 1 || !strings.Contains(got[0].Message, tooLarge) {
+			if len(got) != 1 || !strings.Contains(got[0].Message, "beyond the limit of 4 MiB") {
 				t.Errorf("got %+v", got)
 			}
 		})

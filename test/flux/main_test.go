@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	charts "github.com/helmlatch/helmlatch/internal/chart"
+	repository "github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/test/fixture"
 )
 
@@ -23,6 +24,7 @@ var flux struct {
 
 func TestMain(m *testing.M) {
 	charts.ServeWorker()
+	repository.ServeWorker()
 	os.Exit(flux.Run(func() int {
 		var stop func()
 		flux.sources, stop = startSources(flux.Admin)

@@ -51,7 +51,7 @@ type Result struct {
 	// Secrets has the values of Secrets that replacements copy to other objects.
 	Secrets []string
 
-	// tooLarge is set if the build was refused for its number of objects.
+	// tooLarge is set if the build was refused for its size.
 	tooLarge bool
 }
 

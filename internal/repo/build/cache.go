@@ -75,17 +75,17 @@ func (c *Cache) read(file *artifact.Node) ([]byte, error) {
 }
 
 type measure struct {
-	objects  int
+	size     manifest.Size
 	problems []policy.Finding
 }
 
 // measure is manifest.Measure.
-func (c *Cache) measure(name string, data []byte) (objects int, problems []policy.Finding) {
+func (c *Cache) measure(name string, data []byte) (size manifest.Size, problems []policy.Finding) {
 	m := c.measures.Get(&c.room, textOf(name, data), 0, func() (m measure) {
-		m.objects, m.problems = manifest.Measure(name, data)
+		m.size, m.problems = manifest.Measure(name, data)
 		return m
 	})
-	return m.objects, slices.Clone(m.problems)
+	return m.size, slices.Clone(m.problems)
 }
 
 type reading struct {

@@ -25,9 +25,9 @@ type layer struct {
 	locate inventory.Locator
 	// text is what kustomize gets to read.
 	text []byte
-	// folders and objects count a base each time that it is included.
-	folders, objects      int
-	resources, components []*artifact.Node
+	// folders, objects and bytes count a base each time that it is included.
+	folders, objects, bytes int
+	resources, components   []*artifact.Node
 	// texts has what was read of the resources that are files: an exported commit is gone when a position is asked for.
 	texts map[*artifact.Node][]byte
 	// early patches run before names and namespaces change, late ones after.

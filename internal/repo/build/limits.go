@@ -22,6 +22,8 @@ const (
 	maxFolders = 20_000
 	// maxObjects bounds the objects of one build. kustomize compares each with every other.
 	maxObjects = 10_000
+	// maxBytes bounds the YAML of one build, with what its aliases add.
+	maxBytes = 128 << 20
 	// maxCopies bounds the copies of fields that one build makes. Each copy of a
 	// field into itself doubles it, and kustomize cannot be stopped once it runs.
 	maxCopies = 10_000
@@ -90,6 +92,8 @@ func replacementCopies(r types.Replacement, at inventory.Locator) (copies []fiel
 
 func (l *layer) addObjects(n int) { l.objects = min(l.objects+n, maxObjects+1) }
 
+func (l *layer) addBytes(n int) { l.bytes = min(l.bytes+n, maxBytes+1) }
+
 // checkLimits reports a folder that is too much work for kustomize.
 func (p *plan) checkLimits(top *layer) {
 	if top.folders > maxFolders {
@@ -102,6 +106,12 @@ func (p *plan) checkLimits(top *layer) {
 			Rule: policy.BuildFailed, Position: top.locate(""), Message: fmt.Sprintf("the build has more than the limit of %d objects", maxObjects),
 			Fix: "split the folder among several Flux Kustomizations: the time of a build grows with the square of its objects, in Flux too",
 		})
+		return
+	}
+	if top.bytes > maxBytes {
+		p.tooLarge = true
+		p.report(top.locate(""), "use fewer aliases, or split the folder among several Flux Kustomizations",
+			"the build has more than the limit of %d MiB of YAML, with what aliases add", maxBytes>>20)
 		return
 	}
 	total := 0

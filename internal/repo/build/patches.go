@@ -99,7 +99,8 @@ func (p *plan) addPatch(l *layer, entry types.Patch, at inventory.Locator) {
 
 func (p *plan) loadPatch(l *layer, entry types.Patch, path, inline inventory.Locator) (patch, bool) {
 	if entry.Path == "" {
-		_, problems := p.cache.measure("", []byte(entry.Patch))
+		size, problems := p.cache.measure("", []byte(entry.Patch))
+		l.addBytes(size.Bytes)
 		for _, problem := range problems {
 			p.report(inline(""), problem.Fix, "invalid patch: %s", problem.Message)
 		}
@@ -109,7 +110,7 @@ func (p *plan) loadPatch(l *layer, entry types.Patch, path, inline inventory.Loc
 	if file == nil {
 		return patch{}, false
 	}
-	text, _ := p.readYAML(file)
+	text, _ := p.readYAML(l, file)
 	// Flux decrypts a patch before it builds. Without the key, this one names no object.
 	if bytes.Contains(text, []byte("\nkind: ENC[")) {
 		p.Problems = append(p.Problems, policy.Finding{

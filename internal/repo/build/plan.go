@@ -94,6 +94,7 @@ func (p *plan) include(l *layer, dir *artifact.Node, at inventory.Locator) bool 
 	}
 	l.folders = min(l.folders+included.folders, maxFolders+1)
 	l.addObjects(included.objects)
+	l.addBytes(included.bytes)
 	return true
 }
 
@@ -160,7 +161,7 @@ func (p *plan) addResource(l *layer, entry string, at inventory.Locator) {
 		return
 	}
 	if !found.IsDir() {
-		text, objects := p.readYAML(found)
+		text, objects := p.readYAML(l, found)
 		l.texts[found] = text
 		l.addObjects(objects)
 		p.Files = append(p.Files, found.Disk())
@@ -184,16 +185,17 @@ func (p *plan) addComponent(l *layer, entry string, at inventory.Locator) {
 	}
 }
 
-// readYAML reads a file that kustomize will parse, and checks it against the limits.
-func (p *plan) readYAML(file *artifact.Node) (data []byte, objects int) {
+// readYAML reads a file that kustomize will parse for l, and checks it against the limits.
+func (p *plan) readYAML(l *layer, file *artifact.Node) (data []byte, objects int) {
 	data, err := p.cache.read(file)
 	if err != nil {
 		p.fail(fileProblem(file, err))
 	}
-	objects, problems := p.cache.measure(file.Name(), data)
+	size, problems := p.cache.measure(file.Name(), data)
 	if len(problems) > 0 {
 		p.fail(problems...)
 		return nil, 0
 	}
-	return data, objects
+	l.addBytes(size.Bytes)
+	return data, size.Objects
 }

@@ -86,7 +86,7 @@ func (p *plan) followFiles(l *layer) {
 		var kept []string
 		for i, entry := range entries {
 			if file := p.find(l, entry, l.locate.Below(fmt.Sprintf("/%s/%d", list, i))); file != nil {
-				p.readYAML(file)
+				p.readYAML(l, file)
 				kept = append(kept, entry)
 			}
 		}
@@ -118,7 +118,7 @@ func (p *plan) followFiles(l *layer) {
 		if file := p.find(l, entry, l.locate.Below("/openapi/path")); file == nil {
 			l.OpenAPI = nil
 		} else {
-			p.readYAML(file)
+			p.readYAML(l, file)
 		}
 	}
 	p.fullSchema = p.fullSchema || len(l.OpenAPI) > 0
@@ -136,7 +136,7 @@ func (p *plan) loadReplacement(l *layer, entry types.ReplacementField, at invent
 			return false
 		}
 		// The file has one replacement or a list. kustomize reports anything else.
-		if text, _ := p.readYAML(file); yaml.Unmarshal(text, &list[0]) != nil {
+		if text, _ := p.readYAML(l, file); yaml.Unmarshal(text, &list[0]) != nil {
 			_ = yaml.Unmarshal(text, &list)
 		}
 	}
@@ -191,7 +191,7 @@ func (p *plan) pluginConfigs(l *layer, entry string, at inventory.Locator) (_ []
 		case found == nil:
 			return nil, nil
 		case !found.IsDir():
-			text, _ = p.readYAML(found)
+			text, _ = p.readYAML(l, found)
 		case !p.include(l, found, at):
 			return nil, nil
 		default:
@@ -201,7 +201,7 @@ func (p *plan) pluginConfigs(l *layer, entry string, at inventory.Locator) (_ []
 			return p.run(p.layers[found], p.files(l))
 		}
 	}
-	if problems := manifest.WithinLimits("", text); len(problems) > 0 {
+	if _, problems := manifest.Measure("", text); len(problems) > 0 {
 		return nil, errors.New(problems[0].Message)
 	}
 	defer lockSchema(false)()

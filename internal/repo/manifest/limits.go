@@ -34,18 +34,18 @@ func tooLarge(at graph.Position, err error) policy.Finding {
 	return policy.Finding{Rule: policy.BuildFailed, Position: at, Message: err.Error(), Fix: yamlguard.SplitFix}
 }
 
-// WithinLimits returns the limits that a file breaks. It is for what kustomize,
-// which has no limits, is about to parse. Invalid YAML is left for kustomize to report.
-func WithinLimits(name string, data []byte) []policy.Finding {
-	_, problems := Measure(name, data)
-	return problems
+// Size is how much a file holds.
+type Size struct {
+	// Objects counts the documents, and the items of a List in its place. Bytes includes what aliases add.
+	Objects, Bytes int
 }
 
-// Measure is WithinLimits that also counts the documents, and the items of a List in its place.
-func Measure(name string, data []byte) (objects int, problems []policy.Finding) {
+// Measure returns a file's size, and the limits that it breaks. It is for what kustomize,
+// which has no limits, is about to parse. Invalid YAML is left for kustomize to report.
+func Measure(name string, data []byte) (size Size, problems []policy.Finding) {
 	sources, err := sourcesOf(name, data, yamlguard.MaxNodes)
 	if err != nil {
-		return 0, []policy.Finding{{Rule: policy.BuildFailed, Position: graph.Position{File: name}, Message: err.Error()}}
+		return size, []policy.Finding{{Rule: policy.BuildFailed, Position: graph.Position{File: name}, Message: err.Error()}}
 	}
 	var r reader
 	guard := yamlguard.Guard{MaxKeys: yamlguard.MaxKeys}
@@ -57,9 +57,10 @@ func Measure(name string, data []byte) (objects int, problems []policy.Finding) 
 		if !r.passes(&guard, root) {
 			break
 		}
-		objects += countObjects(root)
+		size.Objects += countObjects(root)
 	}
-	return objects, r.problems
+	size.Bytes = len(data) + guard.AliasBytes()
+	return size, r.problems
 }
 
 func countObjects(n *yaml.Node) (objects int) {

@@ -16,7 +16,8 @@ func TestDenseTextIsRefusedUnparsed(t *testing.T) {
 			data = data[:30<<20]
 		}
 		_, problems := Read("f", data, Options{})
-		if problems = append(problems, WithinLimits("f", data)...); len(problems) != 2 ||
+		_, measured := Measure("f", data)
+		if problems = append(problems, measured...); len(problems) != 2 ||
 			!strings.Contains(problems[0].Message, "limit of 6000000 YAML nodes") || !strings.Contains(problems[1].Message, "limit of 2000000 YAML nodes") {
 			t.Errorf("%q: %v", unit, problems)
 		}
@@ -27,13 +28,13 @@ func TestDenseTextIsRefusedUnparsed(t *testing.T) {
 	}
 }
 
-func TestWithinLimitsReportsOnlyLimits(t *testing.T) {
+func TestMeasureReportsOnlyLimits(t *testing.T) {
 	forms := brokenForms()
 	// kustomize reads the first value, and ignores what follows it.
 	forms["*y is inside its own anchor"] = "{a: &y [*y]}\nb: 2\n"
 	forms["limit of 20000 keys"] = "{" + strings.Repeat("a,", yamlguard.MaxKeys+1) + "}"
 	for want, text := range forms {
-		problems := WithinLimits("f", []byte(release("a")+"---\n"+text))
+		_, problems := Measure("f", []byte(release("a")+"---\n"+text))
 		isLimit := strings.Contains(want, "limit") || strings.Contains(want, "its own anchor")
 		if isLimit != (len(problems) > 0) || isLimit && !strings.Contains(fmt.Sprint(problems), want) {
 			t.Errorf("%s: got %v", want, problems)

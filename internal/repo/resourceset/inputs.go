@@ -1,10 +1,10 @@
 package resourceset
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 
+	"github.com/go-json-experiment/json"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -25,28 +25,28 @@ func (v *values) UnmarshalJSON(text []byte) error {
 }
 
 type metadata struct {
-	Namespace, Name string
-	Labels          map[string]string
+	Namespace string            `json:"namespace"`
+	Name      string            `json:"name"`
+	Labels    map[string]string `json:"labels"`
 }
 
 type providerRef struct {
-	Name     string
-	Selector *metav1.LabelSelector
+	Name     string                `json:"name"`
+	Selector *metav1.LabelSelector `json:"selector"`
 }
 
 type provider struct {
-	Metadata metadata
+	Metadata metadata `json:"metadata"`
 	Spec     struct {
-		Type          string
-		DefaultValues values
-	}
+		Type          string `json:"type"`
+		DefaultValues values `json:"defaultValues"`
+	} `json:"spec"`
 }
 
-// Inputs is what the templates are run with.
-type Inputs struct {
-	sets []values
-	// Unknown holds the indexes in spec.inputsFrom whose inputs only the cluster has.
-	Unknown []int
+// inputs is what the templates are run with.
+type inputs struct {
+	sets    []values
+	unknown []int
 }
 
 type group struct {
@@ -54,10 +54,9 @@ type group struct {
 	sets []values
 }
 
-// Inputs combines the inline inputs with those of static providers. providers
-// is the JSON of the ResourceSetInputProviders in the set's namespace.
-func (s *Set) Inputs(providers [][]byte) (Inputs, error) {
-	var in Inputs
+// inputs combines the inline inputs with those of static providers.
+func (s *set) inputs(providers [][]byte) (inputs, error) {
+	var in inputs
 	var groups []group
 	if len(s.Spec.Inputs) > 0 {
 		groups = append(groups, newGroup("ResourceSet", s.Metadata, s.Spec.Inputs))
@@ -65,17 +64,17 @@ func (s *Set) Inputs(providers [][]byte) (Inputs, error) {
 	for i, ref := range s.Spec.InputsFrom {
 		found, known := ref.resolve(providers)
 		if groups = append(groups, found...); !known {
-			in.Unknown = append(in.Unknown, i)
+			in.unknown = append(in.unknown, i)
 		}
 	}
 	switch {
-	case len(groups)+len(in.Unknown) == 0:
+	case len(groups)+len(in.unknown) == 0:
 		in.sets = []values{nil}
 	case s.Spec.InputStrategy.Name != "Permute":
 		for _, g := range groups {
 			in.sets = append(in.sets, g.sets...)
 		}
-	case len(in.Unknown) == 0:
+	case len(in.unknown) == 0:
 		var err error
 		in.sets, err = permute(groups)
 		return in, err

@@ -4,29 +4,44 @@ package resourceset
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"sync"
 	"text/template"
+	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"sigs.k8s.io/yaml"
+
+	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/lib/worker"
 )
 
-// Set is a ResourceSet.
-type Set struct {
-	Metadata metadata
-	Spec     struct {
-		templates
-		Steps         []templates
-		Inputs        []values
-		InputsFrom    []providerRef
-		InputStrategy struct{ Name string }
-	}
+// A template can loop and allocate without end, so it runs in a process of its own. docs/repositories.md states the limits.
+const (
+	maxTime, maxMemory, maxOutput = 30 * time.Second, 512 << 20, 64 << 20
+	maxWorkers, workerName        = 2, "ResourceSets"
+)
+
+var expanders = sync.OnceValue(func() expander { return newExpander(worker.Limits{Time: maxTime, Memory: maxMemory}) })
+
+// ServeWorker must be called at the start of a program that calls Expand. In a worker process it does not return.
+func ServeWorker() { worker.Serve(workerName, expand) }
+
+// Request is the JSON of a ResourceSet, and of the ResourceSetInputProviders in its namespace.
+type Request struct {
+	Set       []byte
+	Namespace string
+	Providers [][]byte
 }
 
-type templates struct {
-	Resources         []json.RawMessage
-	ResourcesTemplate string
+// Result is what a ResourceSet gave.
+type Result struct {
+	// Invalid, if set, says why no template was run.
+	Invalid string
+	Outputs []Output
+	// Unknown has the indexes in spec.inputsFrom whose inputs only the cluster has.
+	Unknown []int
 }
 
 // Output is the YAML that one template gave for one set of inputs.
@@ -36,82 +51,109 @@ type Output struct {
 	// Step counts spec.steps from 0.
 	Step int
 	YAML []byte
-	Err  error
+	// Failure says why there is no YAML.
+	Failure string
 }
 
 // Expand runs each template with each set of inputs.
-func (s *Set) Expand(inputs Inputs) []Output {
-	ctx, cancel := context.WithTimeout(context.Background(), maxTime)
-	defer cancel()
-	done := make(chan []Output, 1)
-	// A function cannot be interrupted. After the timeout, the template ends at its next step.
-	go func() {
-		e := expander{inputs: inputs, budget: budget{ctx: ctx}}
-		e.functions = e.budget.functions()
-		e.expand("/spec", s.Spec.templates)
-		for i, step := range s.Spec.Steps {
-			e.step = i
-			e.expand(fmt.Sprintf("/spec/steps/%d", i), step)
-		}
-		done <- e.outputs
-	}()
-	select {
-	case outputs := <-done:
-		return outputs
-	case <-ctx.Done():
-		return []Output{{Field: "/spec", Err: errTime}}
-	}
-}
+func Expand(r Request) Result { return expanders().expand(r) }
 
 type expander struct {
-	inputs    Inputs
-	step      int
-	outputs   []Output
-	budget    budget
-	functions template.FuncMap
+	limits worker.Limits
+	pool   *worker.Pool[Request, Result]
 }
 
-func (e *expander) expand(field string, t templates) {
-	for i, resource := range t.Resources {
-		text, _ := yaml.JSONToYAML(resource) // It was decoded as JSON.
-		e.run(fmt.Sprintf("%s/resources/%d", field, i), string(text))
-	}
-	if t.ResourcesTemplate != "" {
-		e.run(field+"/resourcesTemplate", t.ResourcesTemplate)
-	}
+func newExpander(limits worker.Limits) expander {
+	return expander{limits, worker.NewPool[Request, Result](workerName, maxWorkers, limits)}
 }
 
-func (e *expander) run(field, text string) {
-	err := e.execute(field, text)
-	// The template's own wording of these would name the steps that meter added.
-	for _, limit := range []error{errValue, errWork, errNesting} {
-		if errors.Is(err, limit) {
-			err = limit
+func (e expander) expand(r Request) Result {
+	result, err := e.pool.Call(context.Background(), &r)
+	switch {
+	case err == nil:
+		return *result
+	case errors.Is(err, worker.ErrTime):
+		err = fmt.Errorf("it runs beyond the limit of %s", e.limits.Time)
+	case errors.Is(err, worker.ErrMemory), errors.Is(err, worker.ErrCrashed): // Go crashes on an allocation that the system refuses.
+		err = fmt.Errorf("it takes more than the limit of %d MiB of memory", e.limits.Memory>>20)
+	}
+	return Result{Outputs: []Output{{Field: "/spec", Failure: err.Error()}}}
+}
+
+type set struct {
+	Metadata metadata `json:"metadata"`
+	Spec     struct {
+		templates
+		Steps         []templates   `json:"steps"`
+		Inputs        []values      `json:"inputs"`
+		InputsFrom    []providerRef `json:"inputsFrom"`
+		InputStrategy struct {
+			Name string `json:"name"`
+		} `json:"inputStrategy"`
+	} `json:"spec"`
+}
+
+type templates struct {
+	Resources         []jsontext.Value `json:"resources"`
+	ResourcesTemplate string           `json:"resourcesTemplate"`
+}
+
+// expand runs in the worker process.
+func expand(r *Request) *Result {
+	var s set
+	if fault := flux.DecodeField("", r.Set, &s); fault != nil {
+		return &Result{Invalid: fault.Error()}
+	}
+	s.Metadata.Namespace = r.Namespace
+	in, err := s.inputs(r.Providers)
+	if err != nil {
+		return &Result{Invalid: err.Error()}
+	}
+	x := expansion{inputs: in.sets}
+	x.add("/spec", 0, s.Spec.templates)
+	for i, step := range s.Spec.Steps {
+		x.add(fmt.Sprintf("/spec/steps/%d", i), i, step)
+	}
+	return &Result{Outputs: x.outputs, Unknown: in.unknown}
+}
+
+type expansion struct {
+	inputs  []values
+	outputs []Output
+	size    int
+}
+
+func (x *expansion) add(field string, step int, t templates) {
+	run := func(field, text string) {
+		if err := x.execute(field, step, text); err != nil {
+			x.outputs = append(x.outputs, Output{Field: field, Failure: err.Error()})
 		}
 	}
-	if err != nil {
-		e.outputs = append(e.outputs, Output{Field: field, Err: err})
+	for i, resource := range t.Resources {
+		text, _ := yaml.JSONToYAML(resource) // It was decoded as JSON.
+		run(fmt.Sprintf("%s/resources/%d", field, i), string(text))
+	}
+	if t.ResourcesTemplate != "" {
+		run(field+"/resourcesTemplate", t.ResourcesTemplate)
 	}
 }
 
-func (e *expander) execute(field, text string) error {
-	if len(text) > maxTemplate {
-		return errTemplate
-	}
+func (x *expansion) execute(field string, step int, text string) error {
 	var current values
 	t, err := template.New("template").Delims("<<", ">>").Option("missingkey=error").
-		Funcs(e.functions).Funcs(template.FuncMap{"inputs": func() map[string]any { return current }}).Parse(text)
+		Funcs(functions()).Funcs(template.FuncMap{"inputs": func() map[string]any { return current }}).Parse(text)
 	if err != nil {
 		return err
 	}
-	e.budget.meter(t)
-	for _, current = range e.inputs.sets {
-		e.budget.text.Reset()
-		e.budget.nesting = 0
-		if err := t.Execute(&e.budget, nil); err != nil {
+	for _, current = range x.inputs {
+		var out bytes.Buffer
+		if err := t.Execute(&out, nil); err != nil {
 			return err
 		}
-		e.outputs = append(e.outputs, Output{Field: field, Step: e.step, YAML: bytes.Clone(e.budget.text.Bytes())})
+		if x.size += out.Len(); x.size > maxOutput {
+			return fmt.Errorf("it writes more than the limit of %d MiB", maxOutput>>20)
+		}
+		x.outputs = append(x.outputs, Output{Field: field, Step: step, YAML: out.Bytes()})
 	}
 	return nil
 }
