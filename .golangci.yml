@@ -42,6 +42,15 @@ linters:
             - github.com/helmlatch/helmlatch/internal/lib
           deny:
             - {pkg: github.com/helmlatch/helmlatch, desc: waits are worked out from a graph alone}
+        celrule:
+          list-mode: lax
+          files: ["**/internal/celrule/**", "!$test"]
+          allow:
+            - github.com/helmlatch/helmlatch/graph
+            - github.com/helmlatch/helmlatch/internal/lib
+            - github.com/helmlatch/helmlatch/internal/flux
+          deny:
+            - {pkg: github.com/helmlatch/helmlatch, desc: celrule only compiles and runs expressions}
         policy:
           list-mode: lax
           files: ["${base-path}/policy/**", "!$test"]
@@ -50,6 +59,7 @@ linters:
             - github.com/helmlatch/helmlatch/internal/lib
             - github.com/helmlatch/helmlatch/internal/flux
             - github.com/helmlatch/helmlatch/internal/waits
+            - github.com/helmlatch/helmlatch/internal/celrule
           deny:
             - {pkg: github.com/helmlatch/helmlatch, desc: the rules see only a graph}
         flux:

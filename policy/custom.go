@@ -2,13 +2,14 @@ package policy
 
 import (
 	"bytes"
+	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/celrule"
 )
-
-const costOfEvaluation = 50
 
 // customWork is what the custom rules share while they judge one state.
 type customWork struct {
@@ -16,7 +17,7 @@ type customWork struct {
 	// tenants decide how many those are, and neighbours is for all releases but the one written.
 	cost, dependents, neighbours budget
 	// written is the written release as custom rules see it, which is decoded once however large it is.
-	written manifest
+	written celrule.Manifest
 }
 
 func newCustomWork() *customWork {
@@ -50,6 +51,74 @@ func customRule(owner *Policy, source CustomRule, compiled *celrule.Expression, 
 			return inTurns(others)
 		},
 	}
+}
+
+// evaluate judges the release by a custom rule.
+func (in input) evaluate(policyName string, source CustomRule, c *celrule.Expression, work *customWork) []Finding {
+	release := in.release
+	neighbour := in.write != nil && in.write.New.Ref() != release.Ref()
+	b, namespace := &work.cost, release.Namespace
+	if neighbour {
+		b, namespace = &work.neighbours, ""
+	} else if c.Uses["dependents"] {
+		b = &work.dependents
+	}
+	exhausted := b.exhausted(in.state, namespace)
+	if exhausted && neighbour {
+		return []Finding{leftOut(release)}
+	}
+	seen := in.inputFor(c)
+	// Past the budget a release still gets a small allowance, so one costly rule cannot hide it from the others.
+	seen.Frugal = exhausted
+	if in.write != nil && !neighbour {
+		seen.Decoded = &work.written
+	}
+	o := c.Eval(seen.Input)
+	b.spend(namespace, o.Cost+10*len(seen.grounds))
+	if o.Verdict == celrule.OverLimit && len(seen.Lists) > 0 && !neighbour { // It may be false whatever the neighbours are.
+		alone := seen.Input
+		alone.Lists = nil
+		again := c.Eval(alone)
+		if b.spend(namespace, again.Cost); again.Verdict == celrule.False {
+			o = again
+		}
+	}
+
+	var f Finding
+	switch o.Verdict {
+	case celrule.Unknown:
+		f = in.finding("", fmt.Sprintf("%s was not judged by policy %s: %s", release.ID, policyName, seen.lacks), seen.fix)
+		f.unjudged, f.advisory = true, true
+	case celrule.OverLimit:
+		if neighbour {
+			return []Finding{leftOut(release)}
+		}
+		f = in.finding("", fmt.Sprintf("%s was not judged by policy %s: %v", release.ID, policyName, o.Err),
+			fmt.Sprintf("make the expression of %s cheaper, or what it reads smaller", source.Name))
+		// A release answers for its own size and its dependencies, and not for what other namespaces do.
+		foreign := func(r *graph.Release) bool { return r.Namespace != release.Namespace }
+		f.unjudged, f.advisory = true, slices.ContainsFunc(seen.Lists["dependents"], foreign)
+		if o.OmittedFrom != nil {
+			f.advisory = in.write == nil || foreign(o.OmittedFrom)
+		} else if exhausted && in.write == nil {
+			f.advisory, f.Message = true, fmt.Sprintf("%s was not judged by policy %s: its namespace has used up its share of the work", release.ID, policyName)
+		}
+	case celrule.Failed:
+		f = in.finding("", fmt.Sprintf("%s could not be judged by policy %s: %.500s", release.ID, policyName, o.Err),
+			fmt.Sprintf("make the expression of %s cope with this release; has() and ? test for absent fields", source.Name))
+	case celrule.False:
+		message := cmp.Or(source.Message, "it does not meet "+strings.Join(strings.Fields(source.Expression), " "))
+		f = in.finding("", fmt.Sprintf("%s: %s", release.ID, message),
+			fmt.Sprintf("change the release to meet policy %s, or ask its owners for an exemption", policyName))
+	default:
+		return nil
+	}
+	f.Field, f.grounds, f.sources = "/metadata/name", seen.grounds, seen.sources
+	f.Causes = []Place{{f.Object, "/spec"}, {f.Object, "/metadata"}}
+	for _, ref := range seen.sources {
+		f = f.because(Place{ref, "/spec"})
+	}
+	return []Finding{f}
 }
 
 // inTurns orders releases so that their namespaces take turns, and one with many cannot use up a budget alone.

@@ -25,8 +25,8 @@ import (
 const (
 	// MaxCost is what Kubernetes allows one evaluation of an admission expression.
 	MaxCost = 1_000_000
-	// MaxFrugalCost is what an evaluation may cost once its budget is used up.
-	MaxFrugalCost = 10_000
+	// maxFrugalCost is what an evaluation may cost once its budget is used up.
+	maxFrugalCost = 10_000
 
 	maxLength, maxDepth, maxLoops, maxPatterns = 8192, 100, 16, 1_000_000
 
@@ -50,8 +50,8 @@ var customEnv = sync.OnceValues(func() (*cel.Env, error) {
 
 // Expression is a custom rule's, compiled. It is safe for concurrent use.
 type Expression struct {
-	// Program stops at MaxCost, and Frugal at MaxFrugalCost.
-	Program, Frugal cel.Program
+	// program stops at MaxCost, and frugal at maxFrugalCost.
+	program, frugal cel.Program
 	// Uses has the variables that it reads.
 	Uses map[string]bool
 	// Dead has its reads of fields that are never there.
@@ -113,10 +113,10 @@ func (e *Expression) compile(text string) error {
 	fields.read(tree.NativeRep().Expr(), nil)
 	e.Uses, e.Dead = fields.uses, fields.dead
 	charge, optimize := chargeLoops(tree.NativeRep()), cel.EvalOptions(cel.OptOptimize)
-	if e.Program, err = env.Program(tree, cel.CostLimit(MaxCost), charge, chargeSemver(env), optimize); err != nil {
+	if e.program, err = env.Program(tree, cel.CostLimit(MaxCost), charge, chargeSemver(env), optimize); err != nil {
 		return err
 	}
-	e.Frugal, err = env.Program(tree, cel.CostLimit(MaxFrugalCost), charge, chargeSemver(env), optimize)
+	e.frugal, err = env.Program(tree, cel.CostLimit(maxFrugalCost), charge, chargeSemver(env), optimize)
 	return err
 }
 

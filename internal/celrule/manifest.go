@@ -1,4 +1,4 @@
-package policy
+package celrule
 
 import (
 	"github.com/google/cel-go/common/types"
@@ -9,17 +9,17 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 )
 
-// decodedBytesKept is how much JSON one evaluation keeps decoded, which can take thirty times the space.
-const decodedBytesKept = 512 << 10
+// maxDecodedBytes is how much JSON one evaluation keeps decoded, which can take thirty times the space.
+const maxDecodedBytes = 512 << 10
 
-// manifest is a release decoded for CEL, which takes nothing but untyped maps.
-type manifest struct {
+// Manifest is a release decoded for CEL, which takes nothing but untyped maps.
+type Manifest struct {
 	release *graph.Release
 	fields  map[string]any
 }
 
-func decodeManifest(r *graph.Release) manifest {
-	m := manifest{release: r}
+func decodeManifest(r *graph.Release) Manifest {
+	m := Manifest{release: r}
 	if json.Unmarshal(r.Manifest, &m.fields) != nil { // A release built in code may have no manifest.
 		metadata := map[string]any{"namespace": r.Namespace, "name": r.Name, "labels": r.Labels}
 		m.fields = map[string]any{"metadata": metadata, "spec": map[string]any{}}
@@ -32,7 +32,7 @@ func costToDecode(r *graph.Release) int { return 10 + len(r.Manifest)/8 }
 // manifestReader decodes the neighbours that one evaluation reads, and ends it when that costs too much.
 type manifestReader struct {
 	cost, limit int
-	decoded     map[*graph.Release]manifest
+	decoded     map[*graph.Release]Manifest
 	keptBytes   int
 	omittedFrom *graph.Release
 }
@@ -49,14 +49,14 @@ func (r *manifestReader) NativeToValue(value any) ref.Val {
 			cancel("cost limit exceeded in reading its neighbours")
 		}
 		m = decodeManifest(release)
-		if r.keptBytes += len(release.Manifest); r.keptBytes <= decodedBytesKept {
+		if r.keptBytes += len(release.Manifest); r.keptBytes <= maxDecodedBytes {
 			r.decoded[release] = m
 		}
 	}
 	return r.value(m)
 }
 
-func (r *manifestReader) value(m manifest) ref.Val {
+func (r *manifestReader) value(m Manifest) ref.Val {
 	if m.release.ManifestCut {
 		return cutManifest{r, m.release}.NativeToValue(m.fields)
 	}
