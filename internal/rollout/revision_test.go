@@ -58,7 +58,7 @@ func TestRevision(t *testing.T) {
 			want: "failed", sentence: "cahce is not in commit 2222222 (did you mean apps/cache?)"},
 		{name: "held behind a Kustomization that waits for a failed release",
 			states: states(rt.Installed("web", "1.0.0").AppliedBy("front"), rt.Applied("front", oldCommit).Hold("infra"),
-				infra().With("healthChecks: [{kind: HelmRelease, name: db}]").Check(newCommit), rolledBack().AppliedBy("infra"), fleet),
+				infra().With("healthChecks: [{kind: HelmRelease, name: db, namespace: apps}]").Check(newCommit), rolledBack().AppliedBy("infra"), fleet),
 			want: "blocked", sentence: "web waits for Kustomization apps/front, which waits for Kustomization apps/infra, which waits for db; " + rollback},
 	}
 	for i := range stories {
