@@ -12,7 +12,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/flux/limits"
 )
 
-const longestValue = 200
+const maxValueBytes = 200
 
 // difference is a field whose value is not the wanted one. A value that does not exist stands for none.
 type difference struct {
@@ -134,4 +134,4 @@ func (d difference) finding(verdict Verdict, e *entry, o *object) Finding {
 	return f
 }
 
-func cut(text string) string { return limits.Cut(text, longestValue) }
+func cut(text string) string { return limits.Cut(text, maxValueBytes) }

@@ -18,9 +18,9 @@ import (
 )
 
 const (
-	mostManifestBytes = 16 << 20
-	// mostWork is how many bytes of objects the replay of one release may go through.
-	mostWork = 512 << 20
+	maxManifestBytes = 16 << 20
+	// maxWork is how many bytes of objects the replay of one release may go through.
+	maxWork = 512 << 20
 )
 
 // Verdict is what is wrong with an entry.
@@ -100,11 +100,11 @@ func Check(spec *helmv2.HelmReleaseSpec, manifest, hooks string) (*Result, error
 	return result, nil
 }
 
-var errTooMuchWork = fmt.Errorf("its entries select over %d MiB of objects in all", mostWork>>20)
+var errTooMuchWork = fmt.Errorf("its entries select over %d MiB of objects in all", maxWork>>20)
 
 func replayOn(manifest string, spec *helmv2.HelmReleaseSpec, entries []*entry) (result *Result, err error) {
-	if len(manifest) > mostManifestBytes {
-		return nil, fmt.Errorf("its manifest has over %d MiB", mostManifestBytes>>20)
+	if len(manifest) > maxManifestBytes {
+		return nil, fmt.Errorf("its manifest has over %d MiB", maxManifestBytes>>20)
 	}
 	if err := yamlguard.Check([]byte(manifest)); err != nil {
 		return nil, fmt.Errorf("its manifest is beyond a limit: %w", err)

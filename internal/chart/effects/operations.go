@@ -45,7 +45,7 @@ func (r *replay) operate(e *entry) {
 	for _, o := range r.selected(e) {
 		x := &edit{replay: r, entry: e, object: o, text: o.handle.JSON()}
 		for _, raw := range e.Operations {
-			if r.work += len(x.text); r.work > mostWork {
+			if r.work += len(x.text); r.work > maxWork {
 				return
 			}
 			x.do(operationOf(raw))

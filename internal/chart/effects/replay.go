@@ -92,7 +92,7 @@ func (r *replay) run() (*Result, error) {
 		default:
 			r.say(Undecided, e, "is not a patch that kustomize can apply")
 		}
-		if r.work > mostWork {
+		if r.work > maxWork {
 			return nil, errTooMuchWork
 		}
 	}

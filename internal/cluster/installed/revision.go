@@ -18,8 +18,8 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// mostRevisionBytes bounds a revision once it is unpacked, which Helm does not.
-const mostRevisionBytes = 64 << 20
+// maxRevisionBytes bounds a revision once it is unpacked, which Helm does not.
+const maxRevisionBytes = 64 << 20
 
 // Revision is what Helm installed, as YAML. It includes Secrets.
 type Revision struct{ Manifest, Hooks string }
@@ -62,8 +62,8 @@ func (s *boundedSecrets) Get(_ context.Context, name string, options metav1.GetO
 	}
 	// Helm reports whatever does not unpack.
 	if unpacked, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(string(secret.Data["release"])))); err == nil {
-		if n, _ := io.CopyN(io.Discard, unpacked, mostRevisionBytes+1); n > mostRevisionBytes {
-			s.err = Unavailable(fmt.Sprintf("its Helm revision has over %d MiB", mostRevisionBytes>>20))
+		if n, _ := io.CopyN(io.Discard, unpacked, maxRevisionBytes+1); n > maxRevisionBytes {
+			s.err = Unavailable(fmt.Sprintf("its Helm revision has over %d MiB", maxRevisionBytes>>20))
 		}
 	}
 	return secret, s.err

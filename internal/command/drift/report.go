@@ -92,11 +92,7 @@ func (b *Builder) add(stored []byte) error {
 	release.State, release.Reason = drift.Of(object)
 	if source, ok := b.sources[id]; ok {
 		delete(b.sources, id)
-		have, err := renderersOf(stored)
-		if err != nil {
-			return fmt.Errorf("reading %s: %w", id, err)
-		}
-		if err := b.compare(&release, have, source); err != nil {
+		if err := b.compare(&release, renderersOf(stored), source); err != nil {
 			return err
 		}
 	}
@@ -160,11 +156,8 @@ func (b *Builder) inspect(inspector *inspect.Inspector) error {
 	return nil
 }
 
-func (b *Builder) compare(release *Release, have renderers, source Source) error {
-	want, err := renderersOf(source.JSON)
-	if err != nil {
-		return fmt.Errorf("%s: reading %s: %w", source.Locate("/spec"), release.ID, err)
-	}
+func (b *Builder) compare(release *Release, have renderers, source Source) (err error) {
+	want := renderersOf(source.JSON)
 	if want == have {
 		return nil
 	}

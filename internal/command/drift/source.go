@@ -24,13 +24,13 @@ type Source struct {
 // values, which mean nothing and which the API server may drop. It is "" if nothing is left.
 type renderers string
 
-func renderersOf(release []byte) (renderers, error) {
+func renderersOf(release []byte) renderers {
 	value := field.WithoutEmpty(field.At(release, "/spec/postRenderers").Value(), "")
 	if value == nil {
-		return "", nil
+		return ""
 	}
-	text, err := json.Marshal(value)
-	return renderers(text), err
+	text, _ := json.Marshal(value) // What was decoded from JSON encodes again.
+	return renderers(text)
 }
 
 // mayBecome reports whether some values of the ${variables} in r would make it stored.

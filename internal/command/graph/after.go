@@ -9,10 +9,10 @@ import (
 	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
-// A release may be after thousands. Of each, the nearest fewestAfter count, or its share of afterInAll if that is more.
-const fewestAfter, afterInAll = 50, 1_000_000
+// A release may be after thousands. Of each, the nearest minAfter count, or its share of afterInAll if that is more.
+const minAfter, afterInAll = 50, 1_000_000
 
-func afterLimit(releases int) int { return max(fewestAfter, afterInAll/max(1, releases)) }
+func afterLimit(releases int) int { return max(minAfter, afterInAll/max(1, releases)) }
 
 // holder names the Kustomization that waits for the release which an arrow points to.
 func (n Need) holder() graph.Ref { return n.Via[len(n.Via)-1] }

@@ -138,7 +138,7 @@ func need(r *graph.Release, to graph.ID, findings []policy.Finding) Need {
 // conjunction writes ranges that must all hold as one. "||" binds weaker than ",", and the syntax
 // has no brackets, so alternatives are multiplied out unless that would run away.
 func conjunction(ranges []string) string {
-	const mostAlternatives = 32
+	const maxAlternatives = 32
 	product := []string{""}
 	for _, r := range ranges {
 		var next []string
@@ -147,7 +147,7 @@ func conjunction(ranges []string) string {
 				next = append(next, strings.TrimPrefix(left+", "+strings.TrimSpace(right), ", "))
 			}
 		}
-		if product = next; len(ranges) > 1 && len(product) > mostAlternatives {
+		if product = next; len(ranges) > 1 && len(product) > maxAlternatives {
 			return strings.Join(ranges, " and ")
 		}
 	}

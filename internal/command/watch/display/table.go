@@ -15,7 +15,7 @@ const (
 	gutter    = 2
 	unlimited = math.MaxInt32
 	// A name or an image is not cut shorter than this.
-	shortestCell = 12
+	minCell = 12
 )
 
 // table lays a report out for a width.
@@ -35,7 +35,7 @@ func (t table) lines(r rollout.Report) []line {
 		nameWidth = max(nameWidth, cells(s.ID.String()))
 		versionWidth = max(versionWidth, cells(termtext.Clean(versions(s))))
 	}
-	nameWidth = min(nameWidth, max(2*shortestCell, t.width-stateWidth-versionWidth-2*gutter))
+	nameWidth = min(nameWidth, max(2*minCell, t.width-stateWidth-versionWidth-2*gutter))
 	// Where the versions do not fit beside the name, they go under it.
 	stacked := nameWidth+stateWidth+versionWidth+2*gutter > t.width
 	if stacked {
@@ -106,7 +106,7 @@ func (t table) workloadLines(s *rollout.Status) []line {
 		}
 		for i, c := range w.Containers {
 			name, image := termtext.Clean(c.Name), termtext.Clean(c.Image)
-			if imageColumn+2*shortestCell > t.width {
+			if imageColumn+2*minCell > t.width {
 				name = indent + indent + clip(pad(name, min(containerWidth, room/3)), room/3) + indent
 				lines = append(lines, line{{name + clipImage(image, t.width-cells(name)), termtext.Dim}})
 				continue
