@@ -120,11 +120,12 @@ func repositoryOf(c *Snapshot, k *live.Kustomization) string {
 // withoutCommit is the status of a source that does not offer the commit.
 func withoutCommit(c *Snapshot, o *live.Source) *Status {
 	s := *c.status(o.Ref())
-	if !s.ready {
+	inputs, _ := inputsOf(c, o)
+	if !s.ready && inputs == nil {
 		return &s
 	}
 	reason := "is at " + live.Short(o.Artifact.Revision) + ", not at commit " + live.Short(c.Commit)
-	if inputs, _ := inputsOf(c, o); inputs != nil {
+	if inputs != nil {
 		reason = "has not yet been generated from commit " + live.Short(c.Commit)
 	}
 	if o.Suspended {

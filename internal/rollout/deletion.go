@@ -20,7 +20,7 @@ func judgeDeletion(c *Snapshot, t Target) *Status {
 	if exists {
 		s.Running = r.Running()
 	}
-	switch waits := unpruned(c, t.Deleted); {
+	switch waits := unpruned(c, s, t.Deleted); {
 	case len(waits) > 0:
 		return s.wait(waits...)
 	case !exists:
@@ -51,9 +51,9 @@ func judgeDeletion(c *Snapshot, t Target) *Status {
 }
 
 // unpruned returns the Kustomizations that applied a deleted release, and have yet to apply the commit.
-func unpruned(c *Snapshot, d *Deleted) (waits []Wait) {
+func unpruned(c *Snapshot, s *Status, d *Deleted) (waits []Wait) {
 	if c.Commit != "" && len(d.Owners) == 0 {
-		return Behind(c)
+		return appliersBehind(c, s)
 	}
 	for _, owner := range d.Owners {
 		if k := get[*live.Kustomization](c, owner); k != nil && behind(c, k) && !d.OwnerDeleted {

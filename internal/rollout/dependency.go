@@ -26,6 +26,7 @@ func judgeHeld(c *Snapshot, s *Status, r *live.Release) *Status {
 		dep := absentForGood(c, c.status(releaseRef(id)), graph.Ref{})
 		if _, readable := read[*live.Release](c, dep.Ref); !readable {
 			dep = unreadDependency(dep, live.PlainVersion(flux.FoundByGate(id, message)))
+			s.note("to be told when %s fails or is rolled back, ask for the right to get %s", id, dep.Ref)
 		}
 		if unmet := unmetRanges(r, id, dep.Running); unmet != "" && slices.ContainsFunc(entries, live.Entry.IsGate) {
 			waits = append(waits, Wait{Verb: "needs", On: outOfRange(c, r, dep, false), Range: unmet})

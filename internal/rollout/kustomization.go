@@ -76,6 +76,9 @@ func moreToCome(c *Snapshot, held graph.Ref) bool {
 			// A path from k to held shows as a cycle through an edge from held to k.
 			return canApply && behind(c, k) && waits.KustomizationCycle(kustomizationGraph(c), held.ID, []graph.ID{k.ID}, waitsForReady) == nil
 		}) ||
+		slices.ContainsFunc(everywhere[*live.ResourceSet](c, graph.KindResourceSet), func(set *live.ResourceSet) bool {
+			return !set.Suspended && !set.Ready() && set.Condition(meta.StalledCondition).Status == ""
+		}) ||
 		// A chart can contain them.
 		slices.ContainsFunc(releases(c), func(r *live.Release) bool {
 			return r.Action() != "" || r.Condition(meta.ReadyCondition).Status == "" && !r.Suspended

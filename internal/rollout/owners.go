@@ -1,12 +1,9 @@
 package rollout
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/cluster/mirror"
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/flux/live"
 )
@@ -15,6 +12,14 @@ import (
 func ownerOf(c *Snapshot, labels map[string]string) *live.Kustomization {
 	if owner, ok := flux.AppliedBy(graph.KindKustomization, labels); ok {
 		return get[*live.Kustomization](c, owner)
+	}
+	return nil
+}
+
+// setOf returns the ResourceSet that an object's labels name, or nil.
+func setOf(c *Snapshot, labels map[string]string) *live.ResourceSet {
+	if owner, ok := flux.AppliedBy(graph.KindResourceSet, labels); ok {
+		return get[*live.ResourceSet](c, owner)
 	}
 	return nil
 }
@@ -28,19 +33,24 @@ func ownersOf(c *Snapshot, r *live.Release) []*live.Kustomization {
 	return slices.DeleteFunc(slices.Compact(owners), func(k *live.Kustomization) bool { return k == nil })
 }
 
-// StuckOwner returns the Kustomization that applies a release, if a change in Git cannot pass it now.
+// StuckOwner returns the Kustomization or ResourceSet that applies a release, if a change in Git cannot pass it now.
 func StuckOwner(c *Snapshot, id graph.ID) *Status {
-	if r := get[*live.Release](c, releaseRef(id)); r != nil {
-		for _, k := range ownersOf(c, r) {
-			if k.Stuck() || cycleBeside(c, k) != "" {
-				return c.status(k.Ref())
-			}
+	r := get[*live.Release](c, releaseRef(id))
+	if r == nil {
+		return nil
+	}
+	for _, k := range ownersOf(c, r) {
+		if k.Stuck() || cycleBeside(c, k) != "" {
+			return c.status(k.Ref())
 		}
+	}
+	if set := setOf(c, r.Labels); set != nil && c.status(set.Ref()).Outcome.Bad() {
+		return c.status(set.Ref())
 	}
 	return nil
 }
 
-// withOwner adds the Kustomization that may be keeping a change from a release.
+// withOwner adds what may be keeping a change from a release.
 func withOwner(c *Snapshot, s *Status) *Status {
 	if owner := StuckOwner(c, s.ID); owner != nil {
 		s.Waits = []Wait{{Verb: "is applied by", On: owner}}
@@ -72,70 +82,4 @@ func mayComeFrom(c *Snapshot, release graph.Ref) []Wait {
 		}
 	}
 	return append(refused, others...)
-}
-
-// undelivered returns what has yet to carry the commit to a release: the Kustomizations that apply it
-// and its source, those that apply them, and a parent release whose chart contains it.
-func undelivered(c *Snapshot, s *Status, r *live.Release) (waits []Wait) {
-	if c.Commit == "" {
-		return nil
-	}
-	if parent, ok := flux.AppliedBy(graph.KindRelease, r.Labels); ok {
-		// Until its Helm action is over, the parent may not have written this release. If the action
-		// fails, the fault may be this release's own.
-		if status := c.status(parent); status.Outcome == "" && status.Phase != Retrying && status.Phase != Verifying {
-			return []Wait{waitsFor(status)}
-		}
-		return nil
-	}
-	owner, ok := flux.AppliedBy(graph.KindKustomization, r.Labels)
-	if !ok {
-		return Behind(c)
-	}
-	switch k := ownerOf(c, r.Labels); {
-	case k == nil:
-		if _, err := c.reader.Get(owner); err != nil {
-			c.err = cmp.Or(c.err, fmt.Errorf("looking for commit %s: %w", live.Short(c.Commit), err))
-		}
-		waits = append(waits, waitsFor(c.status(owner)))
-	case hidesCommit(c, k):
-		s.note("%s does not show which commit it was made from, so commit %s was not waited for", k.From, live.Short(c.Commit))
-	case !mayReadCommit(c, k):
-		s.note("%s applies it from another repository than that of commit %s", owner, live.Short(c.Commit))
-	}
-	owners := ownersOf(c, r)
-	for i := 0; i < len(owners); i++ {
-		k := owners[i]
-		if behind(c, k) {
-			waits = append(waits, waitsFor(c.status(k.Ref())))
-		}
-		// The commit can change a Kustomization's patches and variables through its parent.
-		if parent := ownerOf(c, k.Labels); parent != nil && parent.From == k.From && !parent.Suspended && !slices.Contains(owners, parent) {
-			owners = append(owners, parent)
-		}
-	}
-	return waits
-}
-
-// Behind returns the Kustomizations that read the commit's repository and lack it.
-func Behind(c *Snapshot) (waits []Wait) {
-	all := kustomizations(c)
-	if len(all) == 0 {
-		c.err = cmp.Or(c.err, fmt.Errorf("looking for commit %s: %w any Kustomization", live.Short(c.Commit), mirror.ErrUnreadable))
-	}
-	for _, k := range all {
-		if behind(c, k) && !k.Suspended && !k.Remote {
-			waits = append(waits, waitsFor(c.status(k.Ref())))
-		}
-	}
-	return waits
-}
-
-// NotInCommit judges a release that is missing, and that the commit should create.
-func NotInCommit(c *Snapshot, id graph.ID) *Status {
-	s := &Status{Ref: releaseRef(id)}
-	if waits := Behind(c); len(waits) > 0 {
-		return s.wait(waits...)
-	}
-	return s.end(Failed, "is not in commit "+live.Short(c.Commit)+suggestion(c, id), "")
 }

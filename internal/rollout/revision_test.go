@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"testing"
 
-	swapi "github.com/fluxcd/source-watcher/api/v2/v1beta1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmlatch/helmlatch/graph"
@@ -133,12 +132,7 @@ func TestABumpThatLeavesADependentsRange(t *testing.T) {
 func TestArtifactGenerator(t *testing.T) {
 	const content = "sha256:abcdef"
 	fleet := rt.Cloned("fleet", newCommit)
-	generator := func(from rt.Git) rt.Raw {
-		a := from.Status.Artifact
-		return rt.Raw(fmt.Sprintf(`{apiVersion: source.extensions.fluxcd.io/v1beta1, kind: ArtifactGenerator, metadata: {name: split},
-  spec: {sources: [{alias: repo, kind: GitRepository, name: fleet}]}, status: {observedSourcesDigest: %q}}`,
-			swapi.HashObservedSources(map[string]swapi.ObservedSource{"repo": {Digest: a.Digest, Revision: a.Revision, URL: a.URL}})))
-	}
+	generator := func(from rt.Git) rt.Raw { return rt.Generator("split", from) }
 	artifact := rt.Raw(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: ExternalArtifact, metadata: {name: part},
   spec: {sourceRef: {kind: ArtifactGenerator, name: split}}, status: {artifact: {revision: "latest@` + content + `", digest: "` + content + `"}}}`)
 	infra := func(applied string) rt.Kustomization {

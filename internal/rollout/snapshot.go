@@ -62,6 +62,8 @@ type Snapshot struct {
 	Question
 	reader  Reader
 	targets map[graph.ID]Target
+	// fromManifests is true when manifests say what the targets must come to be.
+	fromManifests bool
 	// namespaces are where to look if the user may not list a kind everywhere.
 	namespaces []string
 	err        error
@@ -81,6 +83,7 @@ func NewSnapshot(reader Reader, q Question) *Snapshot {
 	namespaces := []string{"flux-system", cmp.Or(q.Namespace, "flux-system")}
 	for _, t := range q.Targets {
 		c.targets[t.ID], namespaces = t, append(namespaces, t.Namespace)
+		c.fromManifests = t.Manifest != nil || t.Deleted != nil
 	}
 	c.namespaces = slices.Compact(slices.Sorted(slices.Values(namespaces)))
 	return c
@@ -121,6 +124,8 @@ func (c *Snapshot) status(ref graph.Ref) *Status {
 		judgeSource(c, s, o)
 	case *live.Kustomization:
 		judgeKustomization(c, s, o)
+	case *live.ResourceSet:
+		judgeResourceSet(c, s, o)
 	default:
 		judgeAbsent(c, s, readable)
 	}

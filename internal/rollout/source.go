@@ -61,13 +61,15 @@ func chartOf(c *Snapshot, r *live.Release) chart {
 	}
 
 	version, digest := live.SplitRevision(source.Artifact.Revision)
-	if _, err := graph.ParseVersion(version); err == nil && ch.digest == "" && (!ch.declared.Known() || live.Admits(ch.declared.Set(), version)) {
+	_, err := graph.ParseVersion(version)
+	isVersion := err == nil
+	if isVersion && ch.digest == "" && (!ch.declared.Known() || live.Admits(ch.declared.Set(), version)) {
 		ch.version = live.PlainVersion(version)
 	}
 	switch {
 	case digest != "" && r.AttemptedDigest() != "":
 		ch.attempted = ch.attempted && digest == r.AttemptedDigest()
-	case digest == "" && version != "" && attempt != "":
+	case digest == "" && isVersion && attempt != "":
 		// A chart from Git can differ from the last in its build metadata alone.
 		ch.attempted = ch.attempted && strings.TrimPrefix(version, "v") == strings.TrimPrefix(attempt, "v")
 	}
@@ -110,8 +112,11 @@ func judgeSource(c *Snapshot, s *Status, o *live.Source) *Status {
 	return s.in(Pending, "has not yet fetched "+wanted, "")
 }
 
-// trails reports whether a chart that is built from Git or a bucket has yet to see the newest files.
+// trails reports whether a chart that is built from other sources has yet to see their newest files.
 func trails(c *Snapshot, o *live.Source) bool {
+	if inputs, current := inputsOf(c, o); inputs != nil {
+		return !current
+	}
 	if o.BuiltFrom == "" || o.From.Kind != flux.KindGitRepository && o.From.Kind != flux.KindBucket {
 		return false
 	}

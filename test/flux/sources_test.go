@@ -173,12 +173,15 @@ func (s *sources) fetchChart(ctx context.Context, o *sourcev1.HelmChart) error {
 	return s.markReady(ctx, o)
 }
 
+// namedTag before a version makes a tag that is no version, for the chart of that version.
+const namedTag = "build-"
+
 func (s *sources) fetchImage(ctx context.Context, o *sourcev1.OCIRepository) error {
 	if o.Status.ObservedGeneration == o.Generation || o.Spec.Reference == nil {
 		return nil
 	}
 	tag := o.Spec.Reference.Tag
-	c := chart{o.Namespace, path.Base(o.Spec.URL), tag}
+	c := chart{o.Namespace, path.Base(o.Spec.URL), strings.TrimPrefix(tag, namedTag)}
 	digest, err := s.pack(c)
 	if digest == "" {
 		return err

@@ -3,6 +3,7 @@
 package flux_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -96,4 +97,30 @@ func TestWatchFailsAPostRendererThatWasNotApplied(t *testing.T) {
 
 	commit := r.push(fixture.Release{Name: "db", Patch: "- op: remove\n  path: /absent\n"})
 	fixture.WantText(t, r.Watch("db", "--revision", commit).End(1, "db failed 1.0.0"), "without the post-renderers of its spec")
+}
+
+func TestWatchFollowsAnOCITagThatIsNoVersion(t *testing.T) {
+	r := newRepo(t)
+	for _, version := range []string{"1.0.0", "2.0.0"} {
+		r.Watch("db", "--revision", r.push(fixture.Release{Name: "db", OCI: true, Version: namedTag + version})).End(0, "db rolled-out "+version)
+	}
+}
+
+// This is the emergency of docs/operations.md: what the apps wait for is suspended while it is not Ready.
+func TestWatchPassesASuspendedKustomizationAsItsReadyExprDoes(t *testing.T) {
+	r := newRepo(t)
+	r.commit(fixture.Release{Name: "db"})
+	testenv.Must(t, testenv.Apply(t.Context(), flux.Admin, fmt.Sprintf(`{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization,
+  metadata: {name: broken, namespace: %s}, spec: {interval: 1h, prune: true, suspend: true, sourceRef: {kind: GitRepository, name: absent}}}`, r.Name)))
+	dependOn := func(readyExpr string) {
+		patch := fmt.Appendf(nil, `{"spec":{"dependsOn":[{"name":"broken","readyExpr":%q}]}}`, readyExpr)
+		testenv.Must(t, flux.Admin.Patch(t.Context(), r.kustomization(), client.RawPatch(types.MergePatchType, patch)))
+	}
+
+	dependOn("!dep.spec.?suspend.orValue(false)")
+	commit := r.push(fixture.Release{Name: "db", Version: "2.0.0"})
+	fixture.WantText(t, r.Watch("db", "--revision", commit).End(1, "db blocked 1.0.0"), "broken, which is suspended")
+
+	dependOn("dep.spec.?suspend.orValue(false) == true")
+	r.Watch("db", "--revision", commit).End(0, "db rolled-out 2.0.0")
 }

@@ -180,7 +180,7 @@ func (w *watch) remember(c *rollout.Snapshot, s *rollout.Status) *rollout.Status
 		s.Phase, s.Outcome, s.Reason = last.Phase, last.Outcome, last.Reason
 	case s.Phase != rollout.Missing:
 	case w.goal.Revision != "":
-		s = rollout.NotInCommit(c, s.ID)
+		s = rollout.NotInCommit(c, s)
 	case !w.expected[s.ID]:
 		s = &rollout.Status{Ref: s.Ref, Phase: rollout.Phase(rollout.Failed), Outcome: rollout.Failed, Reason: "was deleted"}
 	}

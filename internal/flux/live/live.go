@@ -14,7 +14,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/flux"
 )
 
-// Object is a *Release, a *Kustomization, a *Generator or a *Source.
+// Object is a *Release, a *Kustomization, a *ResourceSet, a *Generator or a *Source.
 type Object interface{ Ref() graph.Ref }
 
 // Decode reads the JSON of a stored object.
@@ -24,6 +24,8 @@ func Decode(kind graph.Kind, raw []byte) (Object, error) {
 		return DecodeRelease(raw)
 	case graph.KindKustomization:
 		return decodeKustomization(raw)
+	case graph.KindResourceSet:
+		return decodeResourceSet(raw)
 	case flux.KindArtifactGenerator:
 		g := &Generator{}
 		return g, json.Unmarshal(raw, &g.whole)

@@ -76,10 +76,13 @@ func (r *Release) Attempted() string { return PlainVersion(r.Status.LastAttempte
 
 // AttemptedDigest returns the digest of the artifact that was last tried, or "".
 func (r *Release) AttemptedDigest() string {
-	if r.Status.LastAttemptedRevisionDigest == "" && len(r.Status.History) > 0 {
-		return r.Status.History[0].OCIDigest
+	revision := r.Status.LastAttemptedRevisionDigest
+	if revision == "" && len(r.Status.History) > 0 {
+		revision = r.Status.History[0].OCIDigest
 	}
-	return r.Status.LastAttemptedRevisionDigest
+	// Unless the tag is a version, Flux records it too.
+	_, digest := SplitRevision(revision)
+	return digest
 }
 
 // Action returns what Helm is doing now: "install", "upgrade", "test", "rollback" or "".

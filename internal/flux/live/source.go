@@ -57,7 +57,9 @@ func decodeSource(kind graph.Kind, raw []byte) (*Source, error) {
 		From:      refTo(spec.SourceRef.Kind, spec.SourceRef.Namespace, spec.SourceRef.Name, stored.Namespace),
 		BuiltFrom: status.ObservedSourceArtifactRevision, Artifact: *cmp.Or(status.Artifact, &meta.Artifact{}),
 	}
-	s.Observed = s.Observed || kind == flux.KindExternalArtifact // Its status has no generation.
+	if kind == flux.KindExternalArtifact { // No controller reconciles it.
+		s.Observed, s.Requested = true, false
+	}
 	if node, ok := o.Node.(*graph.Source); ok && kind != graph.KindHelmRepository {
 		s.Version = node.Version
 	}

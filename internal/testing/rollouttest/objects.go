@@ -7,6 +7,7 @@ import (
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	"github.com/fluxcd/pkg/apis/meta"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+	swapi "github.com/fluxcd/source-watcher/api/v2/v1beta1"
 	appsv1 "k8s.io/api/apps/v1"
 	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -63,6 +64,14 @@ func Cloned(name, commit string) Git {
 	g.Status.ObservedGeneration, g.Status.Artifact = g.Generation, artifact(revision(commit))
 	setCondition(g.GitRepository, meta.ReadyCondition, metav1.ConditionTrue, meta.SucceededReason, "stored artifact")
 	return g
+}
+
+// Generator returns an ArtifactGenerator that has run on a GitRepository as it is now.
+func Generator(name string, from Git) Raw {
+	a := from.Status.Artifact
+	return Raw(fmt.Sprintf(`{apiVersion: source.extensions.fluxcd.io/v1beta1, kind: ArtifactGenerator, metadata: {name: %s, generation: 1},
+  spec: {sources: [{alias: repo, kind: GitRepository, name: %s}]}, status: {observedSourcesDigest: %q}}`,
+		name, from.Name, swapi.HashObservedSources(map[string]swapi.ObservedSource{"repo": {Digest: a.Digest, Revision: a.Revision, URL: a.URL}})))
 }
 
 // Kustomization is a Flux Kustomization.

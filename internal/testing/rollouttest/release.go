@@ -117,7 +117,13 @@ func (r Release) Start() Release { return r.StartAt(r.Spec.Chart.Spec.Version) }
 // StartFrom begins to install, or to upgrade to, the chart that a source has fetched.
 func (r Release) StartFrom(source OCI) Release {
 	tag, digest, _ := strings.Cut(source.Status.Artifact.Revision, "@")
-	r.StartAt(tag + "+" + strings.TrimPrefix(digest, "sha256:")[:12]).Status.LastAttemptedRevisionDigest = digest
+	return r.StartArtifact(tag, digest)
+}
+
+// StartArtifact begins on a version from an artifact. Flux records its digest, or its whole revision if the tag is no version.
+func (r Release) StartArtifact(version, recorded string) Release {
+	_, hash, _ := strings.Cut(recorded, ":")
+	r.StartAt(version + "+" + hash[:12]).Status.LastAttemptedRevisionDigest = recorded
 	return r
 }
 
