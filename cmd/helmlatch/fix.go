@@ -13,11 +13,11 @@ import (
 	"github.com/helmlatch/helmlatch/internal/command/check"
 	"github.com/helmlatch/helmlatch/internal/command/check/report"
 	"github.com/helmlatch/helmlatch/internal/command/fix"
+	"github.com/helmlatch/helmlatch/internal/lib/filesave"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/repo/config"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -137,7 +137,7 @@ func (c *fixCommand) options(cmd *cobra.Command, args []string) (o fix.Options, 
 func (c *fixCommand) deliver(cmd *cobra.Command, result *fix.Result) error {
 	out := cmd.OutOrStdout()
 	if c.write {
-		return manifest.Save(cmd.Context(), result.Changes, false, func(name string) { fmt.Fprintln(out, "fixed", termtext.Clean(name)) })
+		return filesave.Save(cmd.Context(), result.Changes, false, func(name string) { fmt.Fprintln(out, "fixed", termtext.Clean(name)) })
 	}
 	diff := string(result.Diff())
 	if hidden := secretsOf(cmd).HideFormatted(diff); hidden != diff {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
+	"github.com/helmlatch/helmlatch/internal/lib/filesave"
 	"github.com/helmlatch/helmlatch/internal/repo/config"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 	"github.com/helmlatch/helmlatch/policy"
@@ -107,7 +108,7 @@ func (f *fixer) open(s *state, name string) (path string, _ *file, err error) {
 		if data, err = manifest.ReadFile(path); err != nil {
 			return "", nil, err
 		}
-		f.read[path] = manifest.Change{Name: name, Old: data}
+		f.read[path] = filesave.Change{Name: name, Old: data}
 	}
 	docs, _ := manifest.Read(name, data, manifest.Options{Whole: true}) // The build has reported its faults.
 	s.files[path] = &file{data, docs}

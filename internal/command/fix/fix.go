@@ -10,8 +10,8 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/command/check/report"
+	"github.com/helmlatch/helmlatch/internal/lib/filesave"
 	"github.com/helmlatch/helmlatch/internal/repo"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -32,7 +32,7 @@ type Options struct {
 
 // Result is what to write, and what is left to do by hand.
 type Result struct {
-	Changes []manifest.Change
+	Changes []filesave.Change
 	// Entries counts those that Changes add or alter.
 	Entries int
 	Left    []Left
@@ -58,12 +58,12 @@ type fixer struct {
 	// enabling turns the rule on, if it is off by default.
 	enabling *policy.Policy
 	// read has the files as they are on disk, by their real paths.
-	read map[string]manifest.Change
+	read map[string]filesave.Change
 }
 
 // Plan finds the edits for the findings of one of Rules. It writes nothing.
 func Plan(o Options) (*Result, error) {
-	f := &fixer{Options: o, mender: menders()[o.Rule], read: map[string]manifest.Change{}}
+	f := &fixer{Options: o, mender: menders()[o.Rule], read: map[string]filesave.Change{}}
 	var source policy.HelmReleasePolicy
 	if source.Name = "helmlatch-fix"; f.guardrail {
 		source.Spec.Rules = map[string]policy.RuleConfig{o.Rule: {Action: policy.Warn}}

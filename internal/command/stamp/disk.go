@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/helmlatch/helmlatch/internal/lib/filesave"
 	"github.com/helmlatch/helmlatch/internal/repo/manifest"
 )
 
@@ -45,7 +46,7 @@ func read(path string, stdin io.Reader) (name string, data []byte, err error) {
 
 // Save writes each file that has changed, and calls saved with its path. It starts only once all have their new text.
 func (m *Manifests) Save(ctx context.Context, dryRun bool, saved func(path string)) error {
-	var changes []manifest.Change
+	var changes []filesave.Change
 	for _, f := range m.files {
 		if len(f.edits) == 0 {
 			continue
@@ -59,7 +60,7 @@ func (m *Manifests) Save(ctx context.Context, dryRun bool, saved func(path strin
 		case err != nil:
 			return fmt.Errorf("%s: %w", f.name, err)
 		}
-		changes = append(changes, manifest.Change{Name: f.name, Old: f.data, New: data})
+		changes = append(changes, filesave.Change{Name: f.name, Old: f.data, New: data})
 	}
-	return manifest.Save(ctx, changes, dryRun, saved)
+	return filesave.Save(ctx, changes, dryRun, saved)
 }

@@ -12,7 +12,7 @@ type comments map[string]int
 // commentsOf asks the parser, since a # may also stand in a value. The counts are zero.
 func commentsOf(document *yaml.Node) comments {
 	c := comments{}
-	walk(document, func(n *yaml.Node) {
+	Walk(document, func(n *yaml.Node) {
 		for line := range strings.Lines(n.HeadComment + "\n" + n.LineComment + "\n" + n.FootComment) {
 			c[strings.TrimSpace(line)] = 0
 		}

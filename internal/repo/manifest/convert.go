@@ -40,7 +40,7 @@ func (c *converter) fail(n *yaml.Node, message, fix string) {
 }
 
 func (c *converter) value(n *yaml.Node) {
-	switch n = resolve(n); n.Kind {
+	switch n = Resolve(n); n.Kind {
 	case yaml.MappingNode:
 		c.mapping(n)
 	case yaml.SequenceNode:
@@ -110,7 +110,7 @@ func (c *converter) within(first, second string) bool {
 }
 
 func (c *converter) keyName(key *yaml.Node) string {
-	if resolve(key).Kind != yaml.ScalarNode {
+	if Resolve(key).Kind != yaml.ScalarNode {
 		c.fail(key, "a key must be a string", "put a {{ }} in quotes, or render the template first")
 		return ""
 	}
@@ -121,9 +121,9 @@ func (c *converter) keyName(key *yaml.Node) string {
 	if c.strict && strings.HasPrefix(key.Value, noBreakSpace) && key.Style == 0 {
 		c.fail(key, "the key is indented with a no-break space", "indent with plain spaces")
 	}
-	name, _, err := scalar(resolve(key))
+	name, _, err := scalar(Resolve(key))
 	if err != nil {
-		return resolve(key).Value
+		return Resolve(key).Value
 	}
 	return name
 }
@@ -134,7 +134,7 @@ func (c *converter) repeated(name string, first, second entry) {
 	if !c.strict || len(c.faults) > 0 {
 		return
 	}
-	a, b := resolve(first.value), resolve(second.value)
+	a, b := Resolve(first.value), Resolve(second.value)
 	switch {
 	case len(c.path) == 0 && name == "apiVersion":
 		c.faults = append(c.faults, joined(second.key))

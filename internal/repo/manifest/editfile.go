@@ -24,7 +24,7 @@ func EditFile(data []byte, docs []*Document, edits []Edit) ([]byte, error) {
 	if !utf8.Valid(data) {
 		return nil, errEncoding
 	}
-	if text := Text(data); json.Valid(text) || splitJSON("", text) != nil {
+	if text := Text(data); json.Valid(text) || IsJSON(text) {
 		return nil, ErrJSON
 	}
 	text, losses, err := Rewrite(data, docs, edits)
@@ -41,7 +41,7 @@ var savedLine = regexp.MustCompile(`[^\r\n]*(?:\r\n?|\n)|[^\r\n]+`)
 
 // savedLike undoes Text. New lines end as the first line of data does.
 func savedLike(data, text []byte) []byte {
-	unmarked := bytes.TrimPrefix(data, []byte(byteOrderMark))
+	unmarked := bytes.TrimPrefix(data, []byte(ByteOrderMark))
 	saved, lines := savedLine.FindAllString(string(unmarked), -1), slices.Collect(strings.Lines(string(text)))
 	end := "\n"
 	if len(saved) > 1 {

@@ -19,7 +19,7 @@ type editor struct {
 
 func (e editor) apply(edit Edit) bool {
 	n := e.root
-	for token := range jsontext.Pointer(edit.pointer).Tokens() {
+	for token := range jsontext.Pointer(edit.Pointer).Tokens() {
 		e.detach(n)
 		if i, err := strconv.Atoi(token); err == nil {
 			n = n.Content[i]
@@ -68,7 +68,7 @@ func holdsInItsStyle(n *yaml.Node, text string) bool {
 
 func (e editor) changeMapping(n *yaml.Node, from, to map[string]any) {
 	for i := len(n.Content) - 2; i >= 0; i -= 2 {
-		key := resolve(n.Content[i]).Value
+		key := Resolve(n.Content[i]).Value
 		_, had := from[key]
 		if _, has := to[key]; had && !has {
 			e.discard(n.Content[i+1])
@@ -139,7 +139,7 @@ func (e editor) detach(n *yaml.Node) {
 	if n.Anchor == "" {
 		return
 	}
-	walk(e.root, func(alias *yaml.Node) {
+	Walk(e.root, func(alias *yaml.Node) {
 		if alias.Alias == n {
 			overwrite(alias, clone(n))
 		}
@@ -149,7 +149,7 @@ func (e editor) detach(n *yaml.Node) {
 
 // discard prepares for n to leave the document, with the anchors in it.
 func (e editor) discard(n *yaml.Node) {
-	walk(n, func(inner *yaml.Node) {
+	Walk(n, func(inner *yaml.Node) {
 		if inner.Anchor != "" {
 			e.detach(inner)
 		}
@@ -158,7 +158,7 @@ func (e editor) discard(n *yaml.Node) {
 
 func ownValue(n *yaml.Node, key string) *yaml.Node {
 	for i := len(n.Content) - 2; i >= 0; i -= 2 {
-		if resolve(n.Content[i]).Value == key {
+		if Resolve(n.Content[i]).Value == key {
 			return n.Content[i+1]
 		}
 	}
@@ -186,7 +186,7 @@ func newNode(value any) *yaml.Node {
 	}
 	var n yaml.Node
 	_ = n.Encode(value) // Decoded JSON always encodes, and the result is read again in any case.
-	walk(&n, func(n *yaml.Node) {
+	Walk(&n, func(n *yaml.Node) {
 		// A range such as ^1.2.0 needs no quotes, until someone makes >=1.2.0 of it.
 		if n.Tag == "!!str" && n.Style != yaml.LiteralStyle && strings.IndexAny(n.Value, "^~<>=") == 0 {
 			n.Style = yaml.DoubleQuotedStyle

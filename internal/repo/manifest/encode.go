@@ -10,7 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-func (s *source) encode(document *yaml.Node, compactLists bool) ([]byte, bool) {
+func encode(document *yaml.Node, compactLists bool, indent string) ([]byte, bool) {
 	avoidEncoderBugs(document)
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
@@ -19,29 +19,13 @@ func (s *source) encode(document *yaml.Node, compactLists bool) ([]byte, bool) {
 		encoder.CompactSeqIndent()
 	}
 	ok := encoder.Encode(document) == nil && encoder.Close() == nil
-	return s.indented(unmask(out.Bytes())), ok
-}
-
-// splitHead cuts off the markers and comments above a document's content, which
-// the encoder would drop or move.
-func splitHead(text []byte) (head, body []byte) {
-	size := 0
-	for line := range bytes.Lines(text) {
-		if !isBlank(line) && !bytes.HasPrefix(line, []byte("%YAML ")) && (!isMarker(line, "---") || !isBlank(line[3:])) {
-			break
-		}
-		size += len(line)
-	}
-	if head, body = text[:size], text[size:]; isMarker(body, "---") {
-		head = append(bytes.Clone(head), "---\n"...)
-	}
-	return head, body
+	return indented(unmask(out.Bytes()), indent), ok
 }
 
 // hasCompactLists reports whether the first list stands level with its key. With no list, it returns fallback.
 func hasCompactLists(document *yaml.Node, fallback bool) bool {
 	seen, compact := false, fallback
-	walk(document, func(n *yaml.Node) {
+	Walk(document, func(n *yaml.Node) {
 		for i := 0; !seen && n.Kind == yaml.MappingNode && i < len(n.Content); i += 2 {
 			if list := n.Content[i+1]; list.Kind == yaml.SequenceNode && list.Style&yaml.FlowStyle == 0 {
 				seen, compact = true, list.Column == n.Content[i].Column
@@ -55,7 +39,7 @@ func hasCompactLists(document *yaml.Node, fallback bool) bool {
 // key, adds line breaks to a folded scalar that has indented lines, and makes one
 // quoted line of a block that has an emoji, a tab or a space at the end of a line.
 func avoidEncoderBugs(document *yaml.Node) {
-	walk(document, func(n *yaml.Node) {
+	Walk(document, func(n *yaml.Node) {
 		if n.Tag == "!!merge" {
 			n.Tag = ""
 		}
@@ -79,4 +63,15 @@ func unmask(text []byte) []byte {
 		number, _ := strconv.ParseInt(strings.Trim(string(found), "\uE000\uE001"), 10, 32) // The result is read again.
 		return []byte(string(rune(number)))
 	})
+}
+
+// indented moves the encoder's text to the column of its source.
+func indented(text []byte, indent string) (out []byte) {
+	for line := range bytes.Lines(text) {
+		if len(line) > 1 {
+			out = append(out, indent...)
+		}
+		out = append(out, line...)
+	}
+	return out
 }

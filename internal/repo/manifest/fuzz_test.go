@@ -43,7 +43,7 @@ func FuzzSplit(f *testing.F) {
 	addSeeds(f)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		text := Text(data)
-		if bytes.Contains(text, []byte(byteOrderMark)) {
+		if bytes.Contains(text, []byte(ByteOrderMark)) {
 			return
 		}
 		var want, got []string
@@ -57,13 +57,13 @@ func FuzzSplit(f *testing.F) {
 			want = appendOutline(want, document.Content[0])
 		}
 		for _, s := range split("f", text) {
-			root, err := parse(s.text)
+			root, err := parse(s.Text)
 			// Anchors and tag directives do not reach into the next document,
 			// and only LF ends a line.
 			if err != nil && bytes.ContainsAny(text, "*%\u0085\u2028\u2029") {
 				return
 			} else if err != nil {
-				t.Fatalf("%q does not parse alone: %v", s.text, err)
+				t.Fatalf("%q does not parse alone: %v", s.Text, err)
 			}
 			got = appendOutline(got, root)
 		}

@@ -35,7 +35,7 @@ func repair(n *yaml.Node) (fault nodeError) {
 	}
 	seen := map[string]*yaml.Node{}
 	for i := len(n.Content) - 2; i >= 0 && n.Kind == yaml.MappingNode; i -= 2 {
-		switch key := resolve(n.Content[i]); {
+		switch key := Resolve(n.Content[i]); {
 		case key.Kind != yaml.ScalarNode:
 			n.Kind, n.Style, n.Content = yaml.ScalarNode, yaml.DoubleQuotedStyle, nil
 			return nodeError{n, "the value is a mapping whose key is no string, as an unquoted {{ }} is, which kustomize refuses", "put the value in quotes"}

@@ -18,9 +18,7 @@ const (
 	MaxFileSize      = 128 << 20
 	maxDocumentNodes = 3_000_000
 	maxFileNodes     = 6_000_000
-	// Writing YAML takes about five times the memory of parsing it.
-	maxRewriteNodes = 500_000
-	maxDocuments    = 200_000
+	maxDocuments     = 200_000
 	// maxProblems is how many faults of one file are listed.
 	maxProblems = 100
 )
@@ -50,7 +48,7 @@ func Measure(name string, data []byte) (size Size, problems []policy.Finding) {
 	var r reader
 	guard := yamlguard.Guard{MaxKeys: yamlguard.MaxKeys}
 	for _, r.source = range sources {
-		root, _ := parse(r.source.text)
+		root, _ := parse(r.source.Text)
 		if root == nil {
 			continue
 		}
@@ -64,14 +62,14 @@ func Measure(name string, data []byte) (size Size, problems []policy.Finding) {
 }
 
 func countObjects(n *yaml.Node) (objects int) {
-	if n = resolve(n); n.Tag == "!!null" {
+	if n = Resolve(n); n.Tag == "!!null" {
 		return 0
 	}
 	_, items := lookup(n, "items")
 	if items == nil || !strings.HasSuffix(scalarAt(n, "kind"), "List") {
 		return 1
 	}
-	for _, item := range resolve(items).Content {
+	for _, item := range Resolve(items).Content {
 		objects += countObjects(item)
 	}
 	return objects
@@ -79,7 +77,7 @@ func countObjects(n *yaml.Node) (objects int) {
 
 // passes reports the limit that a document breaks, if any.
 func (r *reader) passes(guard *yamlguard.Guard, root *yaml.Node) bool {
-	err := guard.Document(root, len(r.source.text))
+	err := guard.Document(root, len(r.source.Text))
 	if err != nil {
 		r.report(nodeError{&yaml.Node{Line: err.Line, Column: err.Column}, err.Message, err.Fix})
 	}
@@ -87,7 +85,7 @@ func (r *reader) passes(guard *yamlguard.Guard, root *yaml.Node) bool {
 }
 
 // sourcesOf cuts a file into documents, unless the file as a whole is beyond a limit.
-func sourcesOf(name string, data []byte, maxNodes int) ([]*source, error) {
+func sourcesOf(name string, data []byte, maxNodes int) ([]*Source, error) {
 	if len(data) > MaxFileSize {
 		return nil, ErrTooLarge
 	}

@@ -41,16 +41,3 @@ func TestMeasureReportsOnlyLimits(t *testing.T) {
 		}
 	}
 }
-
-func TestOnlyTheEditedItemOfAListCountsAgainstTheLimit(t *testing.T) {
-	data := []byte("kind: List\nitems:\n- a: 1 # kept\n- b: '" + strings.Repeat(",", maxRewriteNodes) + "'\n")
-	docs, _ := Read("f", data, Options{Whole: true})
-	text, problems, err := Rewrite(data, docs, []Edit{{Document: docs[0], To: []byte(`{"a":2}`)}})
-	if want := strings.Replace(string(data), "a: 1", "a: 2", 1); err != nil || problems != nil || string(text) != want {
-		t.Errorf("small item: %.50q, %v, %v", text, problems, err)
-	}
-	_, _, err = Rewrite(data, docs, []Edit{{Document: docs[1], To: docs[1].JSON}})
-	if err == nil || !strings.HasPrefix(err.Error(), "f:4:3: the document to rewrite has more than the limit") {
-		t.Errorf("large item: %v", err)
-	}
-}

@@ -12,18 +12,18 @@ import (
 // itemSources gives each item of a List a source of its own: its lines, which
 // parse as a list of one. To locate or edit a field then costs one item, not the
 // whole List. It returns nil unless every item starts a line and means the same alone.
-func (s *source) itemSources(root, items *yaml.Node, list *Document) []*source {
+func (s *Source) itemSources(root, items *yaml.Node, list *Document) []*Source {
 	at := slices.Index(root.Content, items)
 	// The parser also counts these three characters as line breaks.
-	if at < 0 || items.Style != 0 || bytes.ContainsAny(s.text, "\u0085\u2028\u2029") {
+	if at < 0 || items.Style != 0 || bytes.ContainsAny(s.Text, "\u0085\u2028\u2029") {
 		return nil
 	}
-	lines := append(indexLines(s.text), len(s.text))
+	lines := append(IndexLines(s.Text), len(s.Text))
 	indent := strings.Repeat(" ", items.Column-1)
 	// Item i runs from the line starts[i] to the line before starts[i+1].
 	var starts []int
 	for _, item := range items.Content {
-		if !bytes.HasPrefix(s.text[lines[min(item.Line, len(lines))-1]:], []byte(indent+"- ")) {
+		if !bytes.HasPrefix(s.Text[lines[min(item.Line, len(lines))-1]:], []byte(indent+"- ")) {
 			return nil
 		}
 		starts = append(starts, item.Line)
@@ -36,27 +36,16 @@ func (s *source) itemSources(root, items *yaml.Node, list *Document) []*source {
 		return nil
 	}
 	shared := false
-	walk(root, func(n *yaml.Node) {
+	Walk(root, func(n *yaml.Node) {
 		shared = shared || n.Alias != nil && sort.SearchInts(starts, n.Line+1) != sort.SearchInts(starts, n.Alias.Line+1)
 	})
 	if shared {
 		return nil
 	}
-	sources := make([]*source, len(items.Content))
+	sources := make([]*Source, len(items.Content))
 	for i := range sources {
-		text := s.text[lines[starts[i]-1]:lines[starts[i+1]-1]]
-		sources[i] = &source{file: s.file, text: text, firstLine: s.firstLine + starts[i] - 1, list: list, indent: indent}
+		text := s.Text[lines[starts[i]-1]:lines[starts[i+1]-1]]
+		sources[i] = &Source{File: s.File, Text: text, FirstLine: s.FirstLine + starts[i] - 1, List: list, Indent: indent}
 	}
 	return sources
-}
-
-// indented moves the encoder's text to the column of the source.
-func (s *source) indented(text []byte) (out []byte) {
-	for line := range bytes.Lines(text) {
-		if len(line) > 1 {
-			out = append(out, s.indent...)
-		}
-		out = append(out, line...)
-	}
-	return out
 }

@@ -14,14 +14,14 @@ import (
 	"github.com/helmlatch/helmlatch/internal/lib/yamlguard"
 )
 
-// source is the text of one YAML document, or of one item of a List.
-type source struct {
-	file      string
-	text      []byte
-	firstLine int
-	// list is set if text is one item of that List, whose dash stands after indent.
-	list   *Document
-	indent string
+// Source is the text of one YAML document, or of one item of a List.
+type Source struct {
+	File      string
+	Text      []byte
+	FirstLine int
+	// List is set if Text is one item of that List, whose dash stands after Indent.
+	List   *Document
+	Indent string
 
 	mu   sync.Mutex
 	tree *tree
@@ -48,14 +48,14 @@ func (d *Document) Locate(field string) graph.Position {
 
 // Find is Locate that also reports whether the field itself is there.
 func (d *Document) Find(field string) (position graph.Position, found bool) {
-	s := d.source
+	s := d.Source
 	if s == nil {
 		return graph.Position{}, false
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t := s.parsed()
-	tokens := slices.Collect(jsontext.Pointer(d.pointer + field).Tokens())
+	tokens := slices.Collect(jsontext.Pointer(d.Pointer + field).Tokens())
 	at, value, rest := descend(t.root, tokens)
 	position = s.position(t.lines, at.Line, at.Column)
 	if len(rest) == 0 || value.Kind != yaml.ScalarNode {
@@ -69,7 +69,7 @@ func (d *Document) Find(field string) (position graph.Position, found bool) {
 	// Only a literal block keeps the lines of the text that it holds.
 	if value.Style&yaml.LiteralStyle != 0 {
 		position = s.position(t.lines, value.Line+at.Line, at.Column)
-		innerLine := lineAt([]byte(value.Value), indexLines([]byte(value.Value)), at.Line)
+		innerLine := lineAt([]byte(value.Value), IndexLines([]byte(value.Value)), at.Line)
 		position.Column += max(0, len(position.Text)-len(innerLine))
 	}
 	return position, len(rest) == 0
@@ -77,14 +77,14 @@ func (d *Document) Find(field string) (position graph.Position, found bool) {
 
 // parsed keeps the tree of a large source only: parsing a List again for each
 // finding would take quadratic time, and keeping every tree too much memory.
-func (s *source) parsed() *tree {
+func (s *Source) parsed() *tree {
 	const keepFrom = 16 << 10
 	if s.tree != nil {
 		return s.tree
 	}
-	root, _ := parse(s.text) // It parsed when the Document was made.
-	t := &tree{root: root, lines: indexLines(s.text), inner: map[*yaml.Node]*yaml.Node{}}
-	if len(s.text) >= keepFrom {
+	root, _ := parse(s.Text) // It parsed when the Document was made.
+	t := &tree{root: root, lines: IndexLines(s.Text), inner: map[*yaml.Node]*yaml.Node{}}
+	if len(s.Text) >= keepFrom {
 		s.tree = t
 	}
 	return t
@@ -106,7 +106,7 @@ func (t *tree) parseInner(n *yaml.Node) *yaml.Node {
 // descend follows tokens as far as they lead. It returns the node to point at,
 // the value reached and the tokens left over.
 func descend(n *yaml.Node, tokens []string) (at, value *yaml.Node, rest []string) {
-	at, value = n, resolve(n)
+	at, value = n, Resolve(n)
 	for i, token := range tokens {
 		key, next := lookup(value, token)
 		if value.Kind == yaml.SequenceNode {
@@ -117,7 +117,7 @@ func descend(n *yaml.Node, tokens []string) (at, value *yaml.Node, rest []string
 		if next == nil {
 			return at, value, tokens[i:]
 		}
-		at, value = key, resolve(next)
+		at, value = key, Resolve(next)
 		if value.Kind == yaml.ScalarNode && next.Value != "" && next.Style&(yaml.LiteralStyle|yaml.FoldedStyle) == 0 {
 			at = next
 		}
@@ -125,8 +125,8 @@ func descend(n *yaml.Node, tokens []string) (at, value *yaml.Node, rest []string
 	return at, value, nil
 }
 
-// indexLines returns the offset at which each line starts.
-func indexLines(text []byte) []int {
+// IndexLines returns the offset at which each line starts.
+func IndexLines(text []byte) []int {
 	starts := make([]int, 0, bytes.Count(text, []byte("\n"))+1)
 	offset := 0
 	for line := range bytes.Lines(text) {
@@ -145,13 +145,13 @@ func lineAt(text []byte, starts []int, line int) []byte {
 }
 
 // position turns a line of the source into one of its file.
-func (s *source) position(starts []int, line, column int) graph.Position {
+func (s *Source) position(starts []int, line, column int) graph.Position {
 	// Minified JSON is one line; a copy for each finding would be of no use.
 	const longestText = 4096
 	line = max(1, min(line, len(starts)))
-	s.secretOnce.Do(func() { s.secret = secret.InYAML(s.text) || s.list != nil && s.list.Kind == "SecretList" })
-	position := graph.Position{File: s.file, Line: s.firstLine + line - 1, Column: column, Secret: s.secret}
-	if text := lineAt(s.text, starts, line); len(text) <= longestText {
+	s.secretOnce.Do(func() { s.secret = secret.InYAML(s.Text) || s.List != nil && s.List.Kind == "SecretList" })
+	position := graph.Position{File: s.File, Line: s.FirstLine + line - 1, Column: column, Secret: s.secret}
+	if text := lineAt(s.Text, starts, line); len(text) <= longestText {
 		position.Text = string(text)
 	}
 	return position

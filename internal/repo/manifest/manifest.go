@@ -21,9 +21,9 @@ type Document struct {
 	// nothing of a HelmRelease's spec.values but KeptValues.
 	JSON []byte
 
-	source *source
-	// pointer leads from the top of source to an item of a List.
-	pointer string
+	Source *Source
+	// Pointer leads from the top of Source to an item of a List.
+	Pointer string
 }
 
 // IsObject tells a Kubernetes object from other YAML, such as a chart's values.

@@ -2,7 +2,8 @@ package manifest
 
 import "go.yaml.in/yaml/v3"
 
-func resolve(n *yaml.Node) *yaml.Node {
+// Resolve follows an alias.
+func Resolve(n *yaml.Node) *yaml.Node {
 	if n.Kind == yaml.AliasNode {
 		return n.Alias
 	}
@@ -23,7 +24,7 @@ func entries(n *yaml.Node) []entry {
 	for i := 0; i < len(n.Content); i += 2 {
 		mappings := mergedBy(n.Content[i], n.Content[i+1])
 		for j := len(mappings) - 1; j >= 0; j-- {
-			for _, e := range entries(resolve(mappings[j])) {
+			for _, e := range entries(Resolve(mappings[j])) {
 				list = append(list, entry{e.key, e.value, true})
 			}
 		}
@@ -46,7 +47,7 @@ func mergedBy(key, value *yaml.Node) []*yaml.Node {
 		mappings = append([]*yaml.Node{}, value.Content...)
 	}
 	for _, m := range mappings {
-		if resolve(m).Kind != yaml.MappingNode {
+		if Resolve(m).Kind != yaml.MappingNode {
 			return nil
 		}
 	}
@@ -55,12 +56,12 @@ func mergedBy(key, value *yaml.Node) []*yaml.Node {
 
 // lookup returns the entry that wins for name, or nils if n is no mapping or lacks it.
 func lookup(n *yaml.Node, name string) (key, value *yaml.Node) {
-	if n == nil || resolve(n).Kind != yaml.MappingNode {
+	if n == nil || Resolve(n).Kind != yaml.MappingNode {
 		return nil, nil
 	}
-	content := resolve(n).Content
+	content := Resolve(n).Content
 	for i := len(content) - 2; i >= 0; i -= 2 {
-		if resolve(content[i]).Value == name {
+		if Resolve(content[i]).Value == name {
 			return content[i], content[i+1]
 		}
 	}
@@ -79,15 +80,16 @@ func scalarAt(n *yaml.Node, name string) string {
 	if value == nil {
 		return ""
 	}
-	if value = resolve(value); value.Kind != yaml.ScalarNode || value.Tag == "!!null" {
+	if value = Resolve(value); value.Kind != yaml.ScalarNode || value.Tag == "!!null" {
 		return ""
 	}
 	return value.Value
 }
 
-func walk(n *yaml.Node, visit func(*yaml.Node)) {
+// Walk visits a node and all within it. It follows no alias.
+func Walk(n *yaml.Node, visit func(*yaml.Node)) {
 	visit(n)
 	for _, child := range n.Content {
-		walk(child, visit)
+		Walk(child, visit)
 	}
 }

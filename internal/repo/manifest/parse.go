@@ -43,17 +43,17 @@ func parse(text []byte) (*yaml.Node, error) {
 // syntaxProblem finds the line of a syntax error. The parser names no line, or
 // the one where the enclosing block began, so look for the fewest lines that
 // fail in the same way.
-func (s *source) syntaxProblem(err error) policy.Finding {
+func (s *Source) syntaxProblem(err error) policy.Finding {
 	const searchLimit = 1 << 20
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	line := 1
 	if _, scanErr := fmt.Sscanf(message, "line %d:", &line); scanErr == nil {
 		_, message, _ = strings.Cut(message, ": ")
 	}
-	lines := indexLines(s.text)
-	if len(s.text) <= searchLimit {
+	lines := IndexLines(s.Text)
+	if len(s.Text) <= searchLimit {
 		line = 1 + sort.Search(len(lines)-1, func(i int) bool {
-			_, again := parse(s.text[:lines[i+1]])
+			_, again := parse(s.Text[:lines[i+1]])
 			return again != nil && again.Error() == err.Error()
 		})
 	}
@@ -80,7 +80,7 @@ const noBreakSpace = "\u00a0"
 
 // earlierCause looks for text that YAML takes for the start of a long value, so
 // that it fails a line or two further on.
-func (s *source) earlierCause(lines []int, line int) (cause, fix string) {
+func (s *Source) earlierCause(lines []int, line int) (cause, fix string) {
 	for n := max(1, line-2); n <= line; n++ {
 		switch at := s.position(lines, n, 0); {
 		case strings.Contains(at.Text, noBreakSpace):

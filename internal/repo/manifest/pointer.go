@@ -95,7 +95,7 @@ func setInText(text string, tokens []string, value any) (string, error) {
 	}
 	if len(docs) == 0 {
 		made, err := set(nil, tokens, value)
-		encoded, _ := (&source{}).encode(newNode(made), false) // Decoded JSON always encodes.
+		encoded, _ := encode(newNode(made), false, "") // Decoded JSON always encodes.
 		return strings.TrimLeft(strings.TrimSpace(text)+"\n", "\n") + string(encoded), err
 	}
 	changed, err := set(decodeJSON(docs[0].JSON), tokens, value)
@@ -114,8 +114,8 @@ func setInText(text string, tokens []string, value any) (string, error) {
 // it returns which of a file's documents has that field, and its pointer there. That
 // ends in the field's own key or, in a JSON patch, in "value".
 func FieldAt(docs []*Document, at graph.Position, built string) (index int, pointer string, found bool) {
-	last := sort.Search(len(docs), func(i int) bool { return docs[i].source.firstLine > at.Line }) - 1
-	for index = last; index >= 0 && docs[index].source == docs[last].source; index-- {
+	last := sort.Search(len(docs), func(i int) bool { return docs[i].Source.FirstLine > at.Line }) - 1
+	for index = last; index >= 0 && docs[index].Source == docs[last].Source; index-- {
 		d := docs[index]
 		candidates := pointersTo(gjson.ParseBytes(d.JSON), "", path.Base(built), true)
 		// An alias has the position of its anchor, and so has all of a quoted patch that of its string.

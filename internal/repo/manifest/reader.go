@@ -14,7 +14,7 @@ import (
 
 // reader turns one source into documents: one, or the items of a List.
 type reader struct {
-	source   *source
+	source   *Source
 	options  Options
 	docs     []*Document
 	problems []policy.Finding
@@ -22,13 +22,20 @@ type reader struct {
 	aliasBytes int
 }
 
+// ReadInstead returns the whole documents that another text would give in the place of s, and whether it has no fault.
+func (s *Source) ReadInstead(text []byte) ([]*Document, bool) {
+	r := reader{source: &Source{Text: text, List: s.List}, options: Options{Whole: true}}
+	r.read()
+	return r.docs, len(r.problems) == 0
+}
+
 func (r *reader) read() {
 	s := r.source
-	if err := yamlguard.CheckSize("document", s.text, maxDocumentNodes); err != nil {
-		r.problems = append(r.problems, tooLarge(graph.Position{File: s.file, Line: s.firstLine}, err))
+	if err := yamlguard.CheckSize("document", s.Text, maxDocumentNodes); err != nil {
+		r.problems = append(r.problems, tooLarge(graph.Position{File: s.File, Line: s.FirstLine}, err))
 		return
 	}
-	root, err := parse(s.text)
+	root, err := parse(s.Text)
 	if err != nil {
 		r.problems = append(r.problems, s.syntaxProblem(err))
 		return
@@ -38,8 +45,8 @@ func (r *reader) read() {
 		return
 	}
 	r.aliasBytes = guard.AliasBytes()
-	if s.list != nil && len(root.Content) == 1 {
-		r.add(root.Content[0], "/0", s.list)
+	if s.List != nil && len(root.Content) == 1 {
+		r.add(root.Content[0], "/0", s.List)
 	} else {
 		r.add(root, "", &Document{})
 	}
@@ -49,14 +56,14 @@ func (r *reader) report(faults ...nodeError) {
 	if len(faults) == 0 {
 		return
 	}
-	lines := indexLines(r.source.text)
+	lines := IndexLines(r.source.Text)
 	for _, f := range faults {
 		r.problems = append(r.problems, policy.Finding{Rule: policy.BuildFailed, Position: r.source.position(lines, f.node.Line, f.node.Column), Message: f.message, Fix: f.fix})
 	}
 }
 
 func (r *reader) add(n *yaml.Node, pointer string, list *Document) {
-	n = resolve(n)
+	n = Resolve(n)
 	if n.Tag == "!!null" {
 		return
 	}
@@ -64,10 +71,10 @@ func (r *reader) add(n *yaml.Node, pointer string, list *Document) {
 	d := &Document{
 		APIVersion: scalarAt(n, "apiVersion"), Kind: scalarAt(n, "kind"),
 		Namespace: scalarAt(metadata, "namespace"), Name: scalarAt(metadata, "name"),
-		source: r.source, pointer: pointer,
+		Source: r.source, Pointer: pointer,
 	}
 	if _, items := lookup(n, "items"); items != nil && strings.HasSuffix(d.Kind, "List") {
-		if items = resolve(items); items.Kind == yaml.SequenceNode {
+		if items = Resolve(items); items.Kind == yaml.SequenceNode {
 			r.addItems(n, items, d)
 			return
 		}
@@ -112,15 +119,15 @@ func (r *reader) add(n *yaml.Node, pointer string, list *Document) {
 }
 
 func (r *reader) addItems(n, items *yaml.Node, list *Document) {
-	var own []*source
-	if list.pointer == "" {
+	var own []*Source
+	if list.Pointer == "" {
 		own = r.source.itemSources(n, items, list)
 	}
 	for i, item := range items.Content {
-		pointer, known := fmt.Sprintf("%s/items/%d", list.pointer, i), len(r.docs)
+		pointer, known := fmt.Sprintf("%s/items/%d", list.Pointer, i), len(r.docs)
 		r.add(item, pointer, list)
 		for j := known; own != nil && j < len(r.docs); j++ {
-			r.docs[j].source, r.docs[j].pointer = own[i], "/0"+strings.TrimPrefix(r.docs[j].pointer, pointer)
+			r.docs[j].Source, r.docs[j].Pointer = own[i], "/0"+strings.TrimPrefix(r.docs[j].Pointer, pointer)
 		}
 	}
 }

@@ -18,6 +18,9 @@ import (
 	"github.com/helmlatch/helmlatch/policy"
 )
 
+// Writing YAML takes about five times the memory of parsing it.
+const maxRewriteNodes = 500_000
+
 // Edit gives a document other content.
 type Edit struct {
 	*Document
@@ -36,38 +39,38 @@ func Rewrite(data []byte, docs []*Document, edits []Edit) (text []byte, problems
 		edited[e.Document] = e
 	}
 	// A source lists all its documents, with a nil To for those that stay.
-	editsOf := map[*source][]Edit{}
-	var sources []*source
-	isJSON := splitJSON("", text) != nil
+	editsOf := map[*Source][]Edit{}
+	var sources []*Source
+	isJSON := IsJSON(text)
 	for _, d := range docs {
-		editsOf[d.source] = append(editsOf[d.source], Edit{d, edited[d].To, edited[d].KeepLayout})
-		if (isJSON || edited[d].To != nil) && (sources == nil || sources[len(sources)-1] != d.source) {
-			sources = append(sources, d.source)
+		editsOf[d.Source] = append(editsOf[d.Source], Edit{d, edited[d].To, edited[d].KeepLayout})
+		if (isJSON || edited[d].To != nil) && (sources == nil || sources[len(sources)-1] != d.Source) {
+			sources = append(sources, d.Source)
 		}
 	}
 	texts, inPlace, errs := make([][]byte, len(sources)), make([]bool, len(sources)), make([]error, len(sources))
 	parallel.Each(len(sources), func(i int) {
 		s := sources[i]
 		if !isJSON {
-			texts[i], inPlace[i] = s.edit(editsOf[s])
+			texts[i], inPlace[i] = editInPlace(s, editsOf[s])
 		}
 		if !inPlace[i] {
-			texts[i], errs[i] = s.asYAML(editsOf[s])
+			texts[i], errs[i] = asYAML(s, editsOf[s])
 		}
 	})
 	if err := errors.Join(errs...); err != nil || isJSON {
 		return bytes.Join(texts, nil), nil, err
 	}
 	var out []byte
-	lines, copied := indexLines(text), 0
+	lines, copied := IndexLines(text), 0
 	for i, s := range sources {
 		if !inPlace[i] {
-			problems = append(problems, policy.Finding{Rule: policy.BuildFailed, Position: graph.Position{File: s.file, Line: s.firstLine},
+			problems = append(problems, policy.Finding{Rule: policy.BuildFailed, Position: graph.Position{File: s.File, Line: s.FirstLine},
 				Message: "the document cannot be edited in place, so it loses its comments and anchors"})
 		}
-		start := lines[s.firstLine-1]
+		start := lines[s.FirstLine-1]
 		out = append(append(out, text[copied:start]...), texts[i]...)
-		copied = start + len(s.text)
+		copied = start + len(s.Text)
 	}
 	return append(out, text[copied:]...), problems, nil
 }
@@ -81,10 +84,10 @@ func (e Edit) result() []byte {
 }
 
 // asYAML writes each document anew.
-func (s *source) asYAML(edits []Edit) (out []byte, err error) {
+func asYAML(s *Source, edits []Edit) (out []byte, err error) {
 	for _, e := range edits {
-		content, marker := jsonAsYAML(e.result()), "---\n"
-		if s.list != nil {
+		content, marker := JSONAsYAML(e.result()), "---\n"
+		if s.List != nil {
 			content, marker = fmt.Appendf(nil, "[%s]", content), ""
 		}
 		if err = yamlguard.CheckSize("document to rewrite", content, maxRewriteNodes); err == nil {
@@ -93,22 +96,22 @@ func (s *source) asYAML(edits []Edit) (out []byte, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", e.Locate(""), err)
 		}
-		out = append(append(out, marker...), s.indented(content)...)
+		out = append(append(out, marker...), indented(content, s.Indent)...)
 	}
 	return out, nil
 }
 
-// edit reports whether it could make the edits. It reads its own result to be
+// editInPlace reports whether it could make the edits. It reads its own result to be
 // sure, since the encoder does not preserve all that the parser accepts.
-func (s *source) edit(edits []Edit) ([]byte, bool) {
-	head, body := splitHead(s.text)
+func editInPlace(s *Source, edits []Edit) ([]byte, bool) {
+	head, body := SplitHead(s.Text)
 	var document yaml.Node
 	if yamlguard.CheckSize("", body, maxRewriteNodes) != nil || yaml.Unmarshal(body, &document) != nil {
 		return nil, false
 	}
-	compact := hasCompactLists(&document, s.list != nil && s.indent == "")
+	compact := hasCompactLists(&document, s.List != nil && s.Indent == "")
 	written := commentsOf(&document)
-	before, ok := s.encode(&document, compact)
+	before, ok := encode(&document, compact, s.Indent)
 	e := editor{root: document.Content[0]}
 	for _, edit := range edits {
 		ok = ok && (edit.To == nil || e.apply(edit))
@@ -116,16 +119,16 @@ func (s *source) edit(edits []Edit) ([]byte, bool) {
 	if !ok {
 		return nil, false
 	}
-	after, ok := s.encode(&document, compact)
+	after, ok := encode(&document, compact, s.Indent)
 	if !ok {
 		return nil, false
 	}
 	text := slices.Concat(head, splice(body, before, after, written.lost(body, after)))
 	// A block at the very end may need the line break that the file lacked.
-	if unended := bytes.TrimSuffix(text, []byte("\n")); !bytes.HasSuffix(body, []byte("\n")) && s.means(unended, edits) {
+	if unended := bytes.TrimSuffix(text, []byte("\n")); !bytes.HasSuffix(body, []byte("\n")) && means(s, unended, edits) {
 		return unended, true
 	}
-	if s.means(text, edits) {
+	if means(s, text, edits) {
 		return text, true
 	}
 	if slices.ContainsFunc(edits, func(e Edit) bool { return e.KeepLayout }) {
@@ -138,14 +141,13 @@ func (s *source) edit(edits []Edit) ([]byte, bool) {
 	if bytes.HasSuffix(bytes.TrimSpace(body), []byte("\n...")) {
 		text = append(text, "...\n"...)
 	}
-	return text, s.means(text, edits)
+	return text, means(s, text, edits)
 }
 
 // means reports whether text, in the place of s, gives the results of the edits.
-func (s *source) means(text []byte, edits []Edit) bool {
-	r := reader{source: &source{text: text, list: s.list}, options: Options{Whole: true}}
-	r.read()
-	return len(r.problems) == 0 && slices.EqualFunc(edits, r.docs, func(e Edit, d *Document) bool {
+func means(s *Source, text []byte, edits []Edit) bool {
+	docs, ok := s.ReadInstead(text)
+	return ok && slices.EqualFunc(edits, docs, func(e Edit, d *Document) bool {
 		return reflect.DeepEqual(decodeJSON(e.result()), decodeJSON(d.JSON))
 	})
 }

@@ -1,6 +1,7 @@
 package manifest_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -162,5 +163,18 @@ func TestRewrite(t *testing.T) {
 				t.Error(diff)
 			}
 		})
+	}
+}
+
+func TestOnlyTheEditedItemOfAListCountsAgainstTheLimit(t *testing.T) {
+	data := []byte("kind: List\nitems:\n- a: 1 # kept\n- b: '" + strings.Repeat(",", 500_000) + "'\n")
+	docs, _ := manifest.Read("f", data, manifest.Options{Whole: true})
+	text, problems, err := manifest.Rewrite(data, docs, []manifest.Edit{{Document: docs[0], To: []byte(`{"a":2}`)}})
+	if want := strings.Replace(string(data), "a: 1", "a: 2", 1); err != nil || problems != nil || string(text) != want {
+		t.Errorf("small item: %.50q, %v, %v", text, problems, err)
+	}
+	_, _, err = manifest.Rewrite(data, docs, []manifest.Edit{{Document: docs[1], To: docs[1].JSON}})
+	if err == nil || !strings.HasPrefix(err.Error(), "f:4:3: the document to rewrite has more than the limit") {
+		t.Errorf("large item: %v", err)
 	}
 }

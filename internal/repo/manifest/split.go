@@ -11,15 +11,15 @@ import (
 
 // split cuts a file into documents without parsing it, so that they can be
 // parsed in parallel and a broken one hides no other. It stops beyond maxDocuments.
-func split(file string, text []byte) []*source {
+func split(file string, text []byte) []*Source {
 	if sources := splitJSON(file, text); sources != nil {
 		return sources
 	}
-	var sources []*source
+	var sources []*Source
 	start, startLine, hasContent := 0, 1, false
 	cut := func(end, nextLine int) {
 		if hasContent {
-			sources = append(sources, &source{file: file, text: text[start:end], firstLine: startLine})
+			sources = append(sources, &Source{File: file, Text: text[start:end], FirstLine: startLine})
 		}
 		start, startLine, hasContent = end, nextLine, false
 	}
@@ -56,12 +56,12 @@ func isBlank(line []byte) bool {
 
 // splitJSON cuts a stream of JSON objects, as jq prints it. It returns nil for
 // anything else.
-func splitJSON(file string, text []byte) []*source {
+func splitJSON(file string, text []byte) []*Source {
 	const space = " \t\n"
 	if !bytes.HasPrefix(bytes.TrimLeft(text, space), []byte("{")) {
 		return nil
 	}
-	var sources []*source
+	var sources []*Source
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	start, line := 0, 1
 	for {
@@ -74,18 +74,18 @@ func splitJSON(file string, text []byte) []*source {
 			if len(sources) == 0 || !bytes.HasPrefix(bytes.TrimLeft(rest, space), []byte("{")) {
 				return nil
 			}
-			return append(sources, &source{file: file, text: rest, firstLine: line})
+			return append(sources, &Source{File: file, Text: rest, FirstLine: line})
 		}
 		value := text[start:decoder.InputOffset()]
-		sources = append(sources, &source{file: file, text: jsonAsYAML(value), firstLine: line})
+		sources = append(sources, &Source{File: file, Text: JSONAsYAML(value), FirstLine: line})
 		start += len(value)
 		line += bytes.Count(value, []byte("\n"))
 	}
 }
 
-// jsonAsYAML rewrites what is valid in JSON but not for the YAML parser: tabs
+// JSONAsYAML rewrites what is valid in JSON but not for the YAML parser: tabs
 // before the value, and the escapes for a slash and for surrogate pairs.
-func jsonAsYAML(value []byte) []byte {
+func JSONAsYAML(value []byte) []byte {
 	if !bytes.ContainsAny(value, "\\\t") {
 		return value
 	}
@@ -110,3 +110,22 @@ func jsonAsYAML(value []byte) []byte {
 	}
 	return out
 }
+
+// SplitHead cuts off the markers and comments above a document's content, which
+// the encoder would drop or move.
+func SplitHead(text []byte) (head, body []byte) {
+	size := 0
+	for line := range bytes.Lines(text) {
+		if !isBlank(line) && !bytes.HasPrefix(line, []byte("%YAML ")) && (!isMarker(line, "---") || !isBlank(line[3:])) {
+			break
+		}
+		size += len(line)
+	}
+	if head, body = text[:size], text[size:]; isMarker(body, "---") {
+		head = append(bytes.Clone(head), "---\n"...)
+	}
+	return head, body
+}
+
+// IsJSON reports whether a text is a stream of JSON objects.
+func IsJSON(text []byte) bool { return splitJSON("", text) != nil }

@@ -14,7 +14,8 @@ import (
 	"github.com/helmlatch/helmlatch/internal/lib/confine"
 )
 
-const byteOrderMark = "\uFEFF"
+// ByteOrderMark is that of UTF-8.
+const ByteOrderMark = "\uFEFF"
 
 // ReadFile is os.ReadFile for at most MaxFileSize bytes, of a path that confine allows.
 func ReadFile(path string) ([]byte, error) {
@@ -53,7 +54,7 @@ func Text(data []byte) []byte {
 		text = data // Callers keep data, so this frees the copy.
 	}
 	// Files that were joined with cat keep their marks.
-	return replace(replace(replace(text, "\r\n", "\n"), "\r", "\n"), "\n"+byteOrderMark, "\n")
+	return replace(replace(replace(text, "\r\n", "\n"), "\r", "\n"), "\n"+ByteOrderMark, "\n")
 }
 
 // replace is bytes.ReplaceAll without the copy when nothing matches.

@@ -1,4 +1,4 @@
-package manifest
+package filesave
 
 import (
 	"context"
@@ -7,12 +7,8 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/helmlatch/helmlatch/internal/lib/filesave"
 	"github.com/helmlatch/helmlatch/internal/lib/interrupt"
 )
-
-// Change is a file's content before and after its edits.
-type Change = filesave.Change
 
 // Save writes all the files or none, and then calls saved with the name of each: printing can block, or end the process.
 func Save(ctx context.Context, changes []Change, dryRun bool, saved func(name string)) error {
@@ -20,7 +16,7 @@ func Save(ctx context.Context, changes []Change, dryRun bool, saved func(name st
 		interrupt.TakeOver()
 		// While this listens, not even a second signal or a closed terminal ends the process.
 		writing, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-		err := filesave.All(writing, changes)
+		err := All(writing, changes)
 		stop()
 		if err != nil {
 			return err
