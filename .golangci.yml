@@ -71,6 +71,16 @@ linters:
             - github.com/helmlatch/helmlatch/internal/flux
           deny:
             - {pkg: github.com/helmlatch/helmlatch, desc: flux does not know where an object came from}
+        yaml:
+          list-mode: lax
+          files: ["**/internal/yamlfile/**", "**/internal/yamledit/**", "!$test"]
+          allow:
+            - github.com/helmlatch/helmlatch/graph
+            - github.com/helmlatch/helmlatch/policy
+            - github.com/helmlatch/helmlatch/internal/lib
+            - github.com/helmlatch/helmlatch/internal/yamlfile
+          deny:
+            - {pkg: github.com/helmlatch/helmlatch, desc: these know one file and no repository}
         repo:
           list-mode: lax
           files: ["**/internal/repo/**", "!$test"]
@@ -80,6 +90,7 @@ linters:
             - github.com/helmlatch/helmlatch/internal/lib
             - github.com/helmlatch/helmlatch/internal/flux
             - github.com/helmlatch/helmlatch/internal/chart
+            - github.com/helmlatch/helmlatch/internal/yamlfile
             - github.com/helmlatch/helmlatch/internal/repo
           deny:
             - {pkg: github.com/helmlatch/helmlatch, desc: repo only reads files}

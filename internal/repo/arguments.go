@@ -15,7 +15,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -27,7 +27,7 @@ func (l *loader) seeds(arg string) ([]*seed, error) {
 		if l.Stdin == nil {
 			return nil, errors.New("standard input is not available")
 		}
-		data, err := manifest.ReadAll(l.Stdin)
+		data, err := yamlfile.ReadAll(l.Stdin)
 		if err != nil {
 			return nil, fmt.Errorf("reading standard input: %w", err)
 		}
@@ -72,7 +72,7 @@ func argumentError(arg string, err error) error {
 }
 
 func (l *loader) fileSeed(arg, disk string) (*seed, error) {
-	data, err := manifest.ReadFile(disk)
+	data, err := yamlfile.ReadFile(disk)
 	if err != nil {
 		return nil, argumentError(arg, err)
 	}
@@ -158,7 +158,7 @@ func (l *loader) buildSeed(s *seed) {
 	if !s.named && s.isEntry() {
 		s.built = build.Folder(dir, build.Options{Cache: l.Cache, Plain: true, Entry: true, Skip: skip})
 	}
-	if data, err := manifest.ReadFile(s.sharedBootstrap); s.sharedBootstrap != "" && err == nil {
+	if data, err := yamlfile.ReadFile(s.sharedBootstrap); s.sharedBootstrap != "" && err == nil {
 		var built build.Result // The folder's own result may be shared.
 		built.Add(s.built)
 		built.Add(build.File(l.name(s.sharedBootstrap), data))

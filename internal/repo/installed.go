@@ -15,7 +15,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 )
 
 var (
@@ -100,7 +100,7 @@ func ofRelease(c *inventory.Cluster, o *inventory.Object) inventory.Flux {
 			return inventory.Flux{{Gates: gatesIn(spec.Raw)}}
 		}
 		text := valueAt(values.Whole(), field.Join("/data", cmp.Or(from.Get("valuesKey").Str, "values.yaml"))).Str
-		docs, _ := manifest.Read("", []byte(text), manifest.Options{Whole: true})
+		docs, _ := yamlfile.Read("", []byte(text), yamlfile.Options{Whole: true})
 		for _, d := range docs {
 			read(gjson.ParseBytes(d.JSON))
 		}

@@ -16,7 +16,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 )
 
 // syncFile stands for the file that the operator generates.
@@ -110,7 +110,7 @@ func (b *start) buildSync(instance layout.Instance) build.Result {
 	overlay := flux.Overlay{Patches: flux.DecodePatches([]byte(instance.Spec.Get("kustomize").Raw))}
 	for i, patch := range overlay.Patches {
 		// The controllers are not built here, and only a patch with a target may match nothing.
-		if docs, _ := manifest.Read("", []byte(patch.Patch), manifest.Options{}); patch.Target == nil && len(docs) > 0 {
+		if docs, _ := yamlfile.Read("", []byte(patch.Patch), yamlfile.Options{}); patch.Target == nil && len(docs) > 0 {
 			overlay.Patches[i].Target = &kustomize.Selector{Kind: docs[0].Kind, Name: regexp.QuoteMeta(docs[0].Name)}
 		}
 	}

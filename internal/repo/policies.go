@@ -11,7 +11,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/lib/confine"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -25,11 +25,11 @@ func Policies(path string) (policies []*policy.Policy, doubts []policy.Finding, 
 	}
 	var refusals []error
 	for _, file := range files {
-		data, err := manifest.ReadFile(file)
+		data, err := yamlfile.ReadFile(file)
 		if err != nil {
 			return nil, nil, err
 		}
-		docs, problems := manifest.Read(file, data, manifest.Options{})
+		docs, problems := yamlfile.Read(file, data, yamlfile.Options{})
 		for _, p := range problems {
 			refusals = append(refusals, p)
 		}

@@ -12,7 +12,7 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/lib/confine"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 )
 
 // A search for strays reads up to maxStrays files, and the first strayBytes of each.
@@ -32,7 +32,7 @@ type stray struct {
 func (l *loader) strays(used, names map[string]bool) (found []stray) {
 	dirs := map[string]bool{}
 	for name := range used {
-		if manifest.IsYAML(name) {
+		if yamlfile.IsYAML(name) {
 			name = filepath.Dir(name)
 		}
 		dirs[name] = true
@@ -46,7 +46,7 @@ func (l *loader) strays(used, names map[string]bool) (found []stray) {
 			case used[name] || dirs[name] || entry.Name()[0] == '.' || l.excludedBelow(dir, name):
 			case entry.IsDir() && !below && !strings.Contains(entry.Name(), "bootstrap"):
 				list(name, true)
-			case entry.Type().IsRegular() && manifest.IsYAML(name):
+			case entry.Type().IsRegular() && yamlfile.IsYAML(name):
 				files = append(files, name)
 			}
 		}
@@ -56,7 +56,7 @@ func (l *loader) strays(used, names map[string]bool) (found []stray) {
 	}
 	for _, file := range files[:min(len(files), maxStrays)] {
 		text := readStart(file)
-		docs, _ := manifest.Read(file, text, manifest.Options{})
+		docs, _ := yamlfile.Read(file, text, yamlfile.Options{})
 		for _, d := range docs {
 			// A Secret in the clear is a model for one that a person creates.
 			if names[d.Name] && (d.Kind != "Secret" || bytes.Contains(text, []byte("ENC["))) {

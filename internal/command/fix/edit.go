@@ -14,7 +14,8 @@ import (
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/lib/filesave"
 	"github.com/helmlatch/helmlatch/internal/repo/config"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamledit"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -89,7 +90,7 @@ type edit struct {
 // file is one that may be edited, as a state has it.
 type file struct {
 	data []byte
-	docs []*manifest.Document
+	docs []*yamlfile.Document
 }
 
 func (f *fixer) open(s *state, name string) (path string, _ *file, err error) {
@@ -105,12 +106,12 @@ func (f *fixer) open(s *state, name string) (path string, _ *file, err error) {
 		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 			return "", nil, fmt.Errorf("%s is not a regular file", name)
 		}
-		if data, err = manifest.ReadFile(path); err != nil {
+		if data, err = yamlfile.ReadFile(path); err != nil {
 			return "", nil, err
 		}
 		f.read[path] = filesave.Change{Name: name, Old: data}
 	}
-	docs, _ := manifest.Read(name, data, manifest.Options{Whole: true}) // The build has reported its faults.
+	docs, _ := yamlfile.Read(name, data, yamlfile.Options{Whole: true}) // The build has reported its faults.
 	s.files[path] = &file{data, docs}
 	return path, s.files[path], nil
 }
@@ -122,7 +123,7 @@ func (f *fixer) written(n need, pointer string) (place, error) {
 	if err != nil {
 		return place{}, err
 	}
-	document, own, found := manifest.FieldAt(file.docs, at, pointer)
+	document, own, found := yamledit.FieldAt(file.docs, at, pointer)
 	if !found {
 		return place{}, fmt.Errorf("%s is not written out at %s, but made by a variable, a template or a transformer", field.Path(pointer), at)
 	}
@@ -131,7 +132,7 @@ func (f *fixer) written(n need, pointer string) (place, error) {
 
 // get returns what is written at a place.
 func (s *state) get(p place) gjson.Result {
-	return manifest.Get(s.files[p.path].docs[p.document].JSON, p.pointer)
+	return yamledit.Get(s.files[p.path].docs[p.document].JSON, p.pointer)
 }
 
 // isTemplate reports whether a text holds a variable of Flux or an expression of a ResourceSet.
@@ -181,9 +182,9 @@ func (f *fixer) applyTo(file *file, edits []*edit) ([]byte, error) {
 	if len(results) == 0 {
 		return nil, nil
 	}
-	var changes []manifest.Edit
+	var changes []yamledit.Edit
 	for i, to := range results {
-		changes = append(changes, manifest.Edit{Document: file.docs[i], To: to, KeepLayout: true})
+		changes = append(changes, yamledit.Edit{Document: file.docs[i], To: to, KeepLayout: true})
 	}
-	return manifest.EditFile(file.data, file.docs, changes)
+	return yamledit.EditFile(file.data, file.docs, changes)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamledit"
 )
 
 const listPointer = "/spec/dependsOn"
@@ -113,24 +113,24 @@ func addRange(document []byte, e *edit) (_ []byte, err error) {
 	}
 	pointer := e.pointer
 	if e.inJSONPatch {
-		operations := manifest.Items(document, pointer)
+		operations := yamledit.Items(document, pointer)
 		i := slices.IndexFunc(operations, func(op gjson.Result) bool {
 			return op.Get("path").Str == annotationPointer && op.Get("op").Str == "add"
 		})
 		if i < 0 {
 			i = len(operations)
-			if document, err = manifest.Set(document, pointer+"/-", map[string]string{"op": "add", "path": annotationPointer}); err != nil {
+			if document, err = yamledit.Set(document, pointer+"/-", map[string]string{"op": "add", "path": annotationPointer}); err != nil {
 				return nil, err
 			}
 		}
 		pointer = field.Join(pointer, i) + "/value"
 	}
-	if manifest.Get(document, pointer).Type == gjson.Null {
-		if document, err = manifest.Set(document, pointer, e.inherited); err != nil {
+	if yamledit.Get(document, pointer).Type == gjson.Null {
+		if document, err = yamledit.Set(document, pointer, e.inherited); err != nil {
 			return nil, err
 		}
 	}
-	return manifest.Set(document, pointer+"/-", added)
+	return yamledit.Set(document, pointer+"/-", added)
 }
 
 func differentRanges(e *edit) error {

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/helmlatch/helmlatch/internal/lib/field"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamledit"
 )
 
 // listFor finds the spec.dependsOn that is in force, which a patch replaces whole, or else makes one in the base.
@@ -33,5 +33,5 @@ func (f *fixer) listFor(n need) ([]target, error) {
 }
 
 func addEntry(document []byte, e *edit) ([]byte, error) {
-	return manifest.Set(document, e.pointer+"/-", e.entry)
+	return yamledit.Set(document, e.pointer+"/-", e.entry)
 }

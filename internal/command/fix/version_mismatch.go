@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamledit"
 )
 
 const or = " || "
@@ -49,5 +49,5 @@ func widenRange(document []byte, e *edit) ([]byte, error) {
 	if _, err := graph.ParseRange(text); err != nil {
 		return nil, fmt.Errorf("the range cannot be widened (%w): remove the versions that no longer run", err)
 	}
-	return manifest.Set(document, e.pointer, text)
+	return yamledit.Set(document, e.pointer, text)
 }

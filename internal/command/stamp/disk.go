@@ -9,7 +9,8 @@ import (
 	"slices"
 
 	"github.com/helmlatch/helmlatch/internal/lib/filesave"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamledit"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 )
 
 // Read stamps the files at paths, of which "-" is stdin. The error is for those that cannot be read.
@@ -26,7 +27,7 @@ func (m *Manifests) Read(paths []string, stdin io.Reader) error {
 		return err
 	}
 	// The empty output of a failed command must not pass for a manifest.
-	if !slices.ContainsFunc(m.files, func(f file) bool { return slices.ContainsFunc(f.docs, (*manifest.Document).IsObject) }) {
+	if !slices.ContainsFunc(m.files, func(f file) bool { return slices.ContainsFunc(f.docs, (*yamlfile.Document).IsObject) }) {
 		return errors.New("the input holds no Kubernetes object")
 	}
 	return nil
@@ -34,13 +35,13 @@ func (m *Manifests) Read(paths []string, stdin io.Reader) error {
 
 func read(path string, stdin io.Reader) (name string, data []byte, err error) {
 	if path == "-" {
-		data, err = manifest.ReadAll(stdin)
+		data, err = yamlfile.ReadAll(stdin)
 		return "<stdin>", data, err
 	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return "", nil, fmt.Errorf("%s is a folder: name its files, or pipe in the output of kustomize build", path)
 	}
-	data, err = manifest.ReadFile(path)
+	data, err = yamlfile.ReadFile(path)
 	return path, data, err
 }
 
@@ -51,11 +52,11 @@ func (m *Manifests) Save(ctx context.Context, dryRun bool, saved func(path strin
 		if len(f.edits) == 0 {
 			continue
 		}
-		data, err := manifest.EditFile(f.data, f.docs, f.edits)
+		data, err := yamledit.EditFile(f.data, f.docs, f.edits)
 		switch {
-		case errors.Is(err, manifest.ErrJSON):
+		case errors.Is(err, yamledit.ErrJSON):
 			return fmt.Errorf("%s: %w: use -o json, and redirect it to another file", f.name, err)
-		case errors.Is(err, manifest.ErrLayout):
+		case errors.Is(err, yamledit.ErrLayout):
 			return fmt.Errorf("%s: %w: leave out --write to see the result", f.name, err)
 		case err != nil:
 			return fmt.Errorf("%s: %w", f.name, err)

@@ -15,7 +15,8 @@ import (
 	"github.com/helmlatch/helmlatch/internal/flux/stamp"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/lib/jsonout"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamledit"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -34,12 +35,12 @@ type Manifests struct {
 type file struct {
 	name  string
 	data  []byte
-	docs  []*manifest.Document
-	edits []manifest.Edit
+	docs  []*yamlfile.Document
+	edits []yamledit.Edit
 }
 
 func (m *Manifests) add(name string, data []byte) error {
-	docs, problems := manifest.Read(name, data, manifest.Options{Whole: true})
+	docs, problems := yamlfile.Read(name, data, yamlfile.Options{Whole: true})
 	var errs []error
 	for _, p := range problems {
 		errs = append(errs, p)
@@ -57,14 +58,14 @@ func (m *Manifests) add(name string, data []byte) error {
 		if stamped, err := m.stamp(d); err != nil {
 			errs = append(errs, policy.Finding{Position: d.Locate(""), Message: err.Error()})
 		} else if !bytes.Equal(stamped, d.JSON) {
-			f.edits = append(f.edits, manifest.Edit{Document: d, To: stamped})
+			f.edits = append(f.edits, yamledit.Edit{Document: d, To: stamped})
 		}
 	}
 	m.files = append(m.files, f)
 	return errors.Join(errs...)
 }
 
-func (m *Manifests) stamp(d *manifest.Document) ([]byte, error) {
+func (m *Manifests) stamp(d *yamlfile.Document) ([]byte, error) {
 	action := m.Action
 	action.Namespace = cmp.Or(action.Namespace, "default")
 	result, err := action.patch(d.JSON, nil)
@@ -83,7 +84,7 @@ func (m *Manifests) stamp(d *manifest.Document) ([]byte, error) {
 }
 
 // review records why a release's stamps are missing, or may not be those of the stored release.
-func (m *Manifests) review(d *manifest.Document, object *flux.Object) {
+func (m *Manifests) review(d *yamlfile.Document, object *flux.Object) {
 	release := object.Release()
 	problem := func(pointer, format string, args ...any) policy.Finding {
 		return policy.Finding{Position: d.Locate(pointer), Message: release.Name + ": " + fmt.Sprintf(format, args...)}
@@ -124,7 +125,7 @@ func (m *Manifests) review(d *manifest.Document, object *flux.Object) {
 func (m *Manifests) YAML() ([]byte, error) {
 	var out []byte
 	for _, f := range m.files {
-		text, warnings, err := manifest.Rewrite(f.data, f.docs, f.edits)
+		text, warnings, err := yamledit.Rewrite(f.data, f.docs, f.edits)
 		if err != nil {
 			return nil, err
 		}

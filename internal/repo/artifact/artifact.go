@@ -16,7 +16,7 @@ import (
 	"github.com/fluxcd/pkg/sourceignore/gitignore"
 
 	"github.com/helmlatch/helmlatch/internal/lib/confine"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 )
 
 // Why a path leads nowhere. Each completes a sentence that starts with the path.
@@ -118,7 +118,7 @@ func (n *Node) Read() ([]byte, error) {
 	if n.content != nil {
 		return n.content, nil
 	}
-	data, err := manifest.ReadFile(n.disk)
+	data, err := yamlfile.ReadFile(n.disk)
 	return data, unreadable(err)
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -117,7 +117,7 @@ func Folder(dir *artifact.Node, o Options) Result {
 
 // File reads a file or stream on its own.
 func File(name string, data []byte) Result {
-	docs, problems := manifest.Read(name, data, manifest.Options{})
+	docs, problems := yamlfile.Read(name, data, yamlfile.Options{})
 	result := Result{Problems: problems}
 	if result.Resources = resources(name, data, docs); len(docs) > 0 && len(result.Resources) == 0 {
 		result.Skipped = 1
@@ -125,12 +125,12 @@ func File(name string, data []byte) Result {
 	return result
 }
 
-func resources(name string, data []byte, docs []*manifest.Document) (list []inventory.Object) {
+func resources(name string, data []byte, docs []*yamlfile.Document) (list []inventory.Object) {
 	// A file may define an object twice, so the copies are counted too.
 	type key struct{ apiVersion, kind, namespace, name string }
-	keyOf := func(d *manifest.Document) key { return key{d.APIVersion, d.Kind, d.Namespace, d.Name} }
+	keyOf := func(d *yamlfile.Document) key { return key{d.APIVersion, d.Kind, d.Namespace, d.Name} }
 	whole := sync.OnceValue(func() map[key][][]byte {
-		docs, _ := manifest.Read(name, data, manifest.Options{Whole: true})
+		docs, _ := yamlfile.Read(name, data, yamlfile.Options{Whole: true})
 		copies := map[key][][]byte{}
 		for _, d := range docs {
 			copies[keyOf(d)] = append(copies[keyOf(d)], d.JSON)
@@ -155,6 +155,6 @@ func resources(name string, data []byte, docs []*manifest.Document) (list []inve
 	return list
 }
 
-func resourceOf(d *manifest.Document) inventory.Object {
+func resourceOf(d *yamlfile.Document) inventory.Object {
 	return inventory.Object{APIVersion: d.APIVersion, Kind: d.Kind, Namespace: d.Namespace, Name: d.Name, JSON: d.JSON, Locator: d.Locate}
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/internal/lib/memo"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -75,14 +75,14 @@ func (c *Cache) read(file *artifact.Node) ([]byte, error) {
 }
 
 type measure struct {
-	size     manifest.Size
+	size     yamlfile.Size
 	problems []policy.Finding
 }
 
-// measure is manifest.Measure.
-func (c *Cache) measure(name string, data []byte) (size manifest.Size, problems []policy.Finding) {
+// measure is yamlfile.Measure.
+func (c *Cache) measure(name string, data []byte) (size yamlfile.Size, problems []policy.Finding) {
 	m := c.measures.Get(&c.room, textOf(name, data), 0, func() (m measure) {
-		m.size, m.problems = manifest.Measure(name, data)
+		m.size, m.problems = yamlfile.Measure(name, data)
 		return m
 	})
 	return m.size, slices.Clone(m.problems)
@@ -90,18 +90,18 @@ func (c *Cache) measure(name string, data []byte) (size manifest.Size, problems 
 
 type reading struct {
 	text
-	options manifest.Options
+	options yamlfile.Options
 }
 
 type documents struct {
-	docs     []*manifest.Document
+	docs     []*yamlfile.Document
 	problems []policy.Finding
 }
 
-// parse is manifest.Read.
-func (c *Cache) parse(name string, data []byte, o manifest.Options) ([]*manifest.Document, []policy.Finding) {
+// parse is yamlfile.Read.
+func (c *Cache) parse(name string, data []byte, o yamlfile.Options) ([]*yamlfile.Document, []policy.Finding) {
 	d := c.documents.Get(&c.room, reading{textOf(name, data), o}, len(data), func() (d documents) {
-		d.docs, d.problems = manifest.Read(name, data, o)
+		d.docs, d.problems = yamlfile.Read(name, data, o)
 		return d
 	})
 	return slices.Clone(d.docs), slices.Clone(d.problems)

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/helmlatch/helmlatch/internal/inventory"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 )
 
 func convertAll(built []*resource.Resource) (_ []inventory.Object, err error) {
@@ -38,12 +38,12 @@ func convert(b *resource.Resource) (r inventory.Object, err error) {
 	if err = b.YNode().Decode(&object); err != nil {
 		return r, err
 	}
-	if spec, _ := object["spec"].(map[string]any); spec["sourceRef"] != nil && manifest.MisgroupedKustomization(r.APIVersion, r.Kind) {
+	if spec, _ := object["spec"].(map[string]any); spec["sourceRef"] != nil && yamlfile.MisgroupedKustomization(r.APIVersion, r.Kind) {
 		return r, errors.New("it is Flux's, but has the apiVersion " + r.APIVersion)
 	}
 	whole, err := json.Marshal(object)
 	r.Templated, r.ReadWhole = mentionsVariable(b.YNode()), func() []byte { return whole }
-	if err != nil || !manifest.Wanted(r.APIVersion, r.Kind) {
+	if err != nil || !yamlfile.Wanted(r.APIVersion, r.Kind) {
 		return r, err
 	}
 	if r.JSON = whole; r.Kind == "HelmRelease" {
@@ -58,11 +58,11 @@ func convert(b *resource.Resource) (r inventory.Object, err error) {
 
 var noBreakKey = regexp.MustCompile(`"\x{a0}[^"]*":`)
 
-// dropValues leaves of spec.values what a manifest.Document would.
+// dropValues leaves of spec.values what a yamlfile.Document would.
 func dropValues(release map[string]any) {
 	spec, _ := release["spec"].(map[string]any)
 	values, _ := spec["values"].(map[string]any)
-	maps.DeleteFunc(values, func(key string, _ any) bool { return !slices.Contains(manifest.KeptValues(), key) })
+	maps.DeleteFunc(values, func(key string, _ any) bool { return !slices.Contains(yamlfile.KeptValues(), key) })
 }
 
 func mentionsVariable(n *yaml.Node) bool {

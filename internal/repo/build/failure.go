@@ -12,11 +12,11 @@ import (
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
-var asKustomize = manifest.Options{Whole: true, Kustomize: true}
+var asKustomize = yamlfile.Options{Whole: true, Kustomize: true}
 
 // repairFiles runs after a failure, since kustomize stops at the first broken
 // file and gives no position. It reports every broken resource file, and
@@ -29,7 +29,7 @@ func (p *plan) repairFiles() (lost bool) {
 				continue
 			}
 			data, _ := file.Read() // The plan has reported a file that cannot be read.
-			docs, problems := manifest.Read(file.Name(), data, asKustomize)
+			docs, problems := yamlfile.Read(file.Name(), data, asKustomize)
 			lost = lost || slices.ContainsFunc(problems, func(p policy.Finding) bool { return !p.Repaired })
 			text := bytes.NewBufferString("\n")
 			for _, d := range docs {
@@ -50,7 +50,7 @@ func (p *plan) repairFiles() (lost bool) {
 }
 
 // checkObject refuses a document that is no Kubernetes object.
-func checkObject(l *layer, d *manifest.Document) (policy.Finding, bool) {
+func checkObject(l *layer, d *yamlfile.Document) (policy.Finding, bool) {
 	var lacks string
 	switch {
 	case d.Kind == "":
@@ -92,7 +92,7 @@ func (names objectNames) add(r inventory.Object) (policy.Finding, bool) {
 func (p *plan) checkPatches() {
 	for _, l := range p.order {
 		for _, found := range slices.Concat(l.early, l.late) {
-			_, problems := manifest.Read(found.file, found.text, asKustomize)
+			_, problems := yamlfile.Read(found.file, found.text, asKustomize)
 			for _, problem := range problems {
 				if found.inline != nil {
 					at := found.inline("")

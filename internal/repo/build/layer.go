@@ -15,7 +15,7 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 )
 
 // layer is one kustomization.
@@ -55,7 +55,7 @@ func (p *plan) read(dir *artifact.Node) *layer {
 		p.Problems = append(p.Problems, fileProblem(files[0], err))
 		return l
 	}
-	docs, problems := p.cache.parse(position.File, data, manifest.Options{Whole: true})
+	docs, problems := p.cache.parse(position.File, data, yamlfile.Options{Whole: true})
 	if p.fail(problems...); len(docs) == 0 {
 		return l
 	}

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/utils"
 
 	"github.com/helmlatch/helmlatch/internal/inventory"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -63,7 +63,7 @@ func (p patch) copies() (copies []fieldCopy) {
 	ref := func(pointer string) fieldRef {
 		return fieldRef{p.target.Kind, p.target.Name, strings.Split(pointer, "/")[1:]}
 	}
-	docs, _ := manifest.Read(p.file, p.text, manifest.Options{Whole: true})
+	docs, _ := yamlfile.Read(p.file, p.text, yamlfile.Options{Whole: true})
 	for _, d := range docs {
 		for i, op := range operations(d) {
 			if op.Op == "copy" || op.Op == "move" {

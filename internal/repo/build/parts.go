@@ -8,7 +8,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/parallel"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 )
 
 // Part is a file, or a folder with a kustomization, read on its own.
@@ -64,16 +64,16 @@ func (p Part) showsFlux() bool {
 		files, _ = p.Node.Children()
 	}
 	return slices.ContainsFunc(files, func(file *artifact.Node) bool {
-		if file.IsDir() || file != p.Node && !manifest.IsYAML(file.Base()) {
+		if file.IsDir() || file != p.Node && !yamlfile.IsYAML(file.Base()) {
 			return false
 		}
 		return isFluxText(file.Read())
-	}) || slices.ContainsFunc(p.Files, func(file string) bool { return isFluxText(manifest.ReadFile(file)) })
+	}) || slices.ContainsFunc(p.Files, func(file string) bool { return isFluxText(yamlfile.ReadFile(file)) })
 }
 
 // isFluxText is true of a file that cannot be read, which may hold anything.
 func isFluxText(data []byte, err error) bool {
-	data = manifest.Text(data)
+	data = yamlfile.Text(data)
 	return err != nil || fluxObject.Match(data) && !diffHunk.Match(data)
 }
 

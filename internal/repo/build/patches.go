@@ -13,7 +13,7 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -37,7 +37,7 @@ func (p *plan) followPatches(l *layer, o Options) (transformers []string) {
 		entry, at := pathOrPatch(string(merge)), l.locate.Below(fmt.Sprintf("/patchesStrategicMerge/%d", i))
 		found, ok := p.loadPatch(l, entry, at, at)
 		// Only the old form accepts a file with nothing in it.
-		if docs, problems := p.cache.parse("", found.text, manifest.Options{}); ok && len(docs)+len(problems) > 0 {
+		if docs, problems := p.cache.parse("", found.text, yamlfile.Options{}); ok && len(docs)+len(problems) > 0 {
 			l.Patches, l.early = append(l.Patches, entry), append(l.early, found)
 		}
 	}
@@ -124,7 +124,7 @@ func (p *plan) loadPatch(l *layer, entry types.Patch, path, inline inventory.Loc
 
 // causes reports whether an error of kustomize's is about this patch, and where.
 func (p patch) causes(message string) (graph.Position, bool) {
-	docs, problems := manifest.Read(p.file, p.text, manifest.Options{Whole: true})
+	docs, problems := yamlfile.Read(p.file, p.text, yamlfile.Options{Whole: true})
 	if len(problems) > 0 && p.inline != nil {
 		return p.inline(""), true
 	} else if len(problems) > 0 {
@@ -143,7 +143,7 @@ func (p patch) causes(message string) (graph.Position, bool) {
 	return graph.Position{}, false
 }
 
-func (p patch) locator(d *manifest.Document) inventory.Locator {
+func (p patch) locator(d *yamlfile.Document) inventory.Locator {
 	if p.inline != nil {
 		return p.inline
 	}
@@ -159,7 +159,7 @@ type operation struct {
 }
 
 // operations returns nothing for a strategic merge patch.
-func operations(d *manifest.Document) []operation {
+func operations(d *yamlfile.Document) []operation {
 	var list []operation
 	field.Fill(d.JSON, &list)
 	return list

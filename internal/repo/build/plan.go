@@ -14,7 +14,7 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -149,7 +149,7 @@ func PathFix(err error) string {
 		return "take it back in with a ! pattern, or move it"
 	case errors.Is(err, artifact.ErrSparse):
 		return "add its folder to spec.sparseCheckout"
-	case errors.Is(err, manifest.ErrTooLarge):
+	case errors.Is(err, yamlfile.ErrTooLarge):
 		return "split the file"
 	}
 	return "put a readable file or folder there, within the repository"

@@ -19,7 +19,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -69,7 +69,7 @@ func (p *plan) loosenPatches() {
 				patches = append(patches, entry)
 				continue
 			}
-			docs, _ := manifest.Read("", l.early[i].text, manifest.Options{Whole: true})
+			docs, _ := yamlfile.Read("", l.early[i].text, yamlfile.Options{Whole: true})
 			for _, d := range docs {
 				id := resid.ResId{Gvk: resid.Gvk{Kind: d.Kind}, Name: regexp.QuoteMeta(d.Name), Namespace: regexp.QuoteMeta(d.Namespace)}
 				patches = append(patches, types.Patch{Patch: string(d.JSON), Target: &types.Selector{ResId: id}, Options: entry.Options})
@@ -201,7 +201,7 @@ func (p *plan) pluginConfigs(l *layer, entry string, at inventory.Locator) (_ []
 			return p.run(p.layers[found], p.files(l))
 		}
 	}
-	if _, problems := manifest.Measure("", text); len(problems) > 0 {
+	if _, problems := yamlfile.Measure("", text); len(problems) > 0 {
 		return nil, errors.New(problems[0].Message)
 	}
 	defer lockSchema(false)()

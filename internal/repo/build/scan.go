@@ -14,7 +14,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/parallel"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -71,7 +71,7 @@ func (l *listing) walk(dir *artifact.Node, templates bool) {
 
 func (l *listing) addFile(file *artifact.Node, template bool) {
 	extension := path.Ext(file.Base())
-	wanted := manifest.IsYAML(file.Base()) || l.plain && extension == ".json"
+	wanted := yamlfile.IsYAML(file.Base()) || l.plain && extension == ".json"
 	target, err := file.Resolve()
 	unread := policy.Finding{Rule: policy.IncompleteInput, Fix: "Flux leaves links out of its artifacts: commit the files themselves, or remove the link"}
 	switch {
@@ -112,7 +112,7 @@ func readPlain(file *artifact.Node) Result {
 		return Result{Skipped: 1}
 	}
 	name := file.Name()
-	docs, problems := manifest.Read(name, data, manifest.Options{})
+	docs, problems := yamlfile.Read(name, data, yamlfile.Options{})
 	result := Result{Resources: resources(name, data, docs)}
 	// Thousands of small files are cheaper to read again for a finding than to keep.
 	if len(result.Resources) == 1 && len(docs) == 1 {
@@ -124,7 +124,7 @@ func readPlain(file *artifact.Node) Result {
 	switch {
 	case len(problems) == 0 && len(result.Resources) == 0 && len(docs) > 0:
 		result.Skipped = 1
-	case len(problems) == 0 || !slices.ContainsFunc(problems, manifest.InTemplate) && !terraformDirective.Match(data):
+	case len(problems) == 0 || !slices.ContainsFunc(problems, yamlfile.InTemplate) && !terraformDirective.Match(data):
 		result.Problems = problems
 	case mentionsFlux():
 		result.Problems = []policy.Finding{{
@@ -139,10 +139,10 @@ func readPlain(file *artifact.Node) Result {
 
 // readAgain makes the only resource of a file let go of the file's text.
 func readAgain(r *inventory.Object, file *artifact.Node) {
-	read := sync.OnceValue(func() *manifest.Document {
+	read := sync.OnceValue(func() *yamlfile.Document {
 		data, _ := file.Read() // A file that has gone can still be named.
-		docs, _ := manifest.Read(file.Name(), data, manifest.Options{Whole: true})
-		return append(docs, &manifest.Document{})[0]
+		docs, _ := yamlfile.Read(file.Name(), data, yamlfile.Options{Whole: true})
+		return append(docs, &yamlfile.Document{})[0]
 	})
 	r.ReadWhole = func() []byte { return read().JSON }
 	r.Locator = func(field string) graph.Position {

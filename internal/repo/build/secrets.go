@@ -7,7 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 )
 
 // secrets returns the values of the build's Secrets, for kustomize's errors, which quote whole objects, patches and literals.
@@ -15,7 +15,7 @@ func (p *plan) secrets() *secret.Set {
 	set := &secret.Set{}
 	for _, l := range p.order {
 		for _, text := range l.texts {
-			for document := range strings.SplitSeq(string(manifest.Text(text)), "\n---") {
+			for document := range strings.SplitSeq(string(yamlfile.Text(text)), "\n---") {
 				if secret.InYAML([]byte(document)) {
 					set.AddYAML([]byte(document))
 				}

@@ -15,7 +15,7 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 )
 
 // tracer finds where the fields of a build's resources were written. kustomize
@@ -104,7 +104,7 @@ func (t *tracer) replay(l *layer, list []*traced) []*traced {
 }
 
 func (t *tracer) traceFile(name string, data []byte) []*traced {
-	docs, _ := t.cache.parse(name, data, manifest.Options{})
+	docs, _ := t.cache.parse(name, data, yamlfile.Options{})
 	var list []*traced
 	for _, d := range docs {
 		group, version := resid.ParseGroupVersion(d.APIVersion)
@@ -125,7 +125,7 @@ func (r *traced) stamp(field string, pairs map[string]string, at inventory.Locat
 }
 
 func (t *tracer) replayPatch(p patch, list []*traced) []*traced {
-	docs, _ := t.cache.parse(p.file, p.text, manifest.Options{Whole: true})
+	docs, _ := t.cache.parse(p.file, p.text, yamlfile.Options{Whole: true})
 	for _, d := range docs {
 		selects, ops := p.selector(d), operations(d)
 		list = slices.DeleteFunc(list, func(r *traced) bool {
@@ -159,7 +159,7 @@ func (r *traced) applyOperations(ops []operation, at inventory.Locator) {
 	}
 }
 
-func (p patch) selector(d *manifest.Document) func(*traced) bool {
+func (p patch) selector(d *yamlfile.Document) func(*traced) bool {
 	if p.target == nil {
 		namespace := cmp.Or(d.Namespace, "default")
 		return func(r *traced) bool {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -62,7 +62,7 @@ type File struct {
 	cwd string
 	// found is set if no flag named the file.
 	found    bool
-	document manifest.Document
+	document yamlfile.Document
 }
 
 // Find reads the nearest file at or above start, up to the top of its Git checkout.
@@ -115,7 +115,7 @@ func Load(name string, flags Flags, args ...string) (*File, error) {
 
 // read takes the checkout that the file's paths must stay in, or "" for a file that no pull request can edit.
 func (f *File) read(flags Flags, checkout string) error {
-	data, err := manifest.ReadFile(f.Name)
+	data, err := yamlfile.ReadFile(f.Name)
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failure.Err
 	}

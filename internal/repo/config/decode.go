@@ -13,7 +13,7 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/lib/suggest"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -28,7 +28,7 @@ func (f *File) decode(data []byte) error {
 	if len(data) > maxSize {
 		return fmt.Errorf("%s is larger than the limit of %d KiB", f.Name, maxSize>>10)
 	}
-	docs, problems := manifest.Read(f.Name, data, manifest.Options{})
+	docs, problems := yamlfile.Read(f.Name, data, yamlfile.Options{})
 	switch {
 	case len(problems) > 0:
 		return problems[0]
@@ -40,7 +40,7 @@ func (f *File) decode(data []byte) error {
 	f.document = *docs[0]
 	var root yaml.Node
 	// Empty documents may stand before the one that counts.
-	for decoder := yaml.NewDecoder(strings.NewReader(string(manifest.Text(data)))); len(root.Content) == 0 || isNull(root.Content[0]); {
+	for decoder := yaml.NewDecoder(strings.NewReader(string(yamlfile.Text(data)))); len(root.Content) == 0 || isNull(root.Content[0]); {
 		if err := decoder.Decode(&root); err != nil {
 			return fmt.Errorf("%s: %w", f.Name, err)
 		}

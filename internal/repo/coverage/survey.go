@@ -15,7 +15,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/internal/lib/confine"
 	"github.com/helmlatch/helmlatch/internal/lib/parallel"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 )
 
 const (
@@ -45,7 +45,7 @@ func Survey(ctx context.Context, dirs []string, excluded func(name string) bool)
 				if entry.Name()[0] == '.' || entry.Name() == "node_modules" || !named && excluded(name) {
 					return fs.SkipDir
 				}
-			case entry.Type().IsRegular() && manifest.IsYAML(strings.ToLower(name)) && (named || !excluded(name)):
+			case entry.Type().IsRegular() && yamlfile.IsYAML(strings.ToLower(name)) && (named || !excluded(name)):
 				files = append(files, name)
 			}
 			return ctx.Err()
@@ -91,7 +91,7 @@ func holdsRelease(name string) bool {
 	if !bytes.Contains(text, []byte("helm.toolkit.fluxcd.io/")) && bytes.IndexByte(text, 0) < 0 {
 		return false
 	}
-	if text = manifest.Text(text); !versionKey().Match(text) {
+	if text = yamlfile.Text(text); !versionKey().Match(text) {
 		return false
 	}
 	for line := range bytes.Lines(text) {
@@ -100,6 +100,6 @@ func holdsRelease(name string) bool {
 		}
 	}
 	// The word may be that of a health check or an inline patch, or stand in a List.
-	docs, _ := manifest.Read(name, text, manifest.Options{})
-	return slices.ContainsFunc(docs, func(d *manifest.Document) bool { return d.Kind == "HelmRelease" })
+	docs, _ := yamlfile.Read(name, text, yamlfile.Options{})
+	return slices.ContainsFunc(docs, func(d *yamlfile.Document) bool { return d.Kind == "HelmRelease" })
 }

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
 func (s *survey) addBroken(file string, text []byte, first policy.Finding) {
-	if manifest.InTemplate(first) {
+	if yamlfile.InTemplate(first) {
 		return // A template is not meant to parse.
 	}
 	s.broken = append(s.broken, file)

@@ -14,7 +14,7 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/lib/confine"
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 )
 
 // survey is what the YAML below a folder says about its clusters.
@@ -43,11 +43,11 @@ func collect(dir string, search Search) *survey {
 		if err == nil && entry.IsDir() && file != dir && strings.HasPrefix(entry.Name(), ".") {
 			return fs.SkipDir
 		}
-		if err != nil || !entry.Type().IsRegular() || !manifest.IsYAML(file) {
+		if err != nil || !entry.Type().IsRegular() || !yamlfile.IsYAML(file) {
 			return nil
 		}
 		if text := peek(file, &buffer); (mayHint(text) || entry.Name() == syncFile) && !search.Excluded(file) {
-			docs, problems := manifest.Read(file, text, manifest.Options{Whole: true})
+			docs, problems := yamlfile.Read(file, text, yamlfile.Options{Whole: true})
 			for _, d := range docs {
 				if IsKustomization(d.APIVersion, d.Kind) {
 					s.holders = append(s.holders, file)
@@ -75,8 +75,8 @@ func peek(file string, buffer *bytes.Buffer) []byte {
 	}
 	defer func() { _ = f.Close() }()
 	buffer.Reset()
-	_, _ = buffer.ReadFrom(io.LimitReader(f, manifest.MaxFileSize))
-	return manifest.Text(buffer.Bytes())
+	_, _ = buffer.ReadFrom(io.LimitReader(f, yamlfile.MaxFileSize))
+	return yamlfile.Text(buffer.Bytes())
 }
 
 func mayHint(text []byte) bool {
@@ -96,7 +96,7 @@ type syncSpec struct {
 	}
 }
 
-func hintsIn(file string, d *manifest.Document) (hints []hint) {
+func hintsIn(file string, d *yamlfile.Document) (hints []hint) {
 	var o struct {
 		Instance syncSpec
 		Patches  []struct {
@@ -150,7 +150,7 @@ func hintsIn(file string, d *manifest.Document) (hints []hint) {
 
 // patchedPath returns the path that an inline patch gives Kustomization flux-system.
 func patchedPath(patch string, targeted bool) (string, bool) {
-	docs, _ := manifest.Read("", []byte(patch), manifest.Options{Whole: true})
+	docs, _ := yamlfile.Read("", []byte(patch), yamlfile.Options{Whole: true})
 	for _, d := range docs {
 		var merge struct{ Spec struct{ Path string } }
 		var operations []struct{ Path, Value string }

@@ -11,7 +11,7 @@ import (
 
 	"sigs.k8s.io/kustomize/api/konfig"
 
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 )
 
 // Bounds is what is known of a repository's extent before any file is read.
@@ -117,8 +117,8 @@ func kustomizationIn(dir string) string {
 
 // references returns the resources and components of the kustomization in dir.
 func references(dir string) (targets []string) {
-	data, _ := manifest.ReadFile(kustomizationIn(dir)) // The build reports what is wrong with it.
-	docs, _ := manifest.Read("", data, manifest.Options{Whole: true})
+	data, _ := yamlfile.ReadFile(kustomizationIn(dir)) // The build reports what is wrong with it.
+	docs, _ := yamlfile.Read("", data, yamlfile.Options{Whole: true})
 	for _, d := range docs {
 		var k struct{ Resources, Bases, Components []string }
 		_ = json.Unmarshal(d.JSON, &k)

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 )
 
 var (
@@ -77,7 +77,7 @@ func (s *survey) shareBootstrap(named []Entry) []Entry {
 func holdsOnlyBootstrap(folder string) bool {
 	return !slices.ContainsFunc(references(folder), func(target string) bool { return !Within(filepath.Join(folder, Bootstrap), target) }) &&
 		!slices.ContainsFunc(listFolder(folder), func(name string) bool {
-			return name != filepath.Join(folder, Bootstrap) && name != kustomizationIn(folder) && (manifest.IsYAML(name) || isFolder(name))
+			return name != filepath.Join(folder, Bootstrap) && name != kustomizationIn(folder) && (yamlfile.IsYAML(name) || isFolder(name))
 		})
 }
 

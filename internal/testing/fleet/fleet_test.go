@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"testing"
 
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 )
 
 func TestLayeredHasItsStatedShape(t *testing.T) {
@@ -33,7 +33,7 @@ func TestEveryShapeIsRepeatableYAML(t *testing.T) {
 		if !bytes.Equal(text, shape(60).YAML()) {
 			t.Errorf("%s differs between runs", name)
 		}
-		if docs, problems := manifest.Read(name, text, manifest.Options{}); len(docs) != 60 || problems != nil {
+		if docs, problems := yamlfile.Read(name, text, yamlfile.Options{}); len(docs) != 60 || problems != nil {
 			t.Errorf("%s: %d documents, %v", name, len(docs), problems)
 		}
 	}

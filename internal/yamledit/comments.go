@@ -1,9 +1,11 @@
-package manifest
+package yamledit
 
 import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 )
 
 // comments has a count for the text of each line of comment, from its # on.
@@ -12,7 +14,7 @@ type comments map[string]int
 // commentsOf asks the parser, since a # may also stand in a value. The counts are zero.
 func commentsOf(document *yaml.Node) comments {
 	c := comments{}
-	Walk(document, func(n *yaml.Node) {
+	yamlfile.Walk(document, func(n *yaml.Node) {
 		for line := range strings.Lines(n.HeadComment + "\n" + n.LineComment + "\n" + n.FootComment) {
 			c[strings.TrimSpace(line)] = 0
 		}

@@ -1,4 +1,4 @@
-package manifest_test
+package yamledit_test
 
 import (
 	"strings"
@@ -7,7 +7,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamledit"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 )
 
 func TestRewrite(t *testing.T) {
@@ -140,22 +141,22 @@ func TestRewrite(t *testing.T) {
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			docs, problems := manifest.Read("f", []byte(c.in), manifest.Options{Whole: true})
+			docs, problems := yamlfile.Read("f", []byte(c.in), yamlfile.Options{Whole: true})
 			patch, err := jsonpatch.DecodePatch([]byte(c.patch))
 			if err != nil || len(problems) > 0 {
 				t.Fatal(err, problems)
 			}
-			var edits []manifest.Edit
+			var edits []yamledit.Edit
 			for _, d := range docs {
 				if d.Kind == "Edited" {
 					to, err := patch.Apply(d.JSON)
 					if err != nil {
 						t.Fatal(err)
 					}
-					edits = append(edits, manifest.Edit{Document: d, To: to})
+					edits = append(edits, yamledit.Edit{Document: d, To: to})
 				}
 			}
-			got, problems, err := manifest.Rewrite([]byte(c.in), docs, edits)
+			got, problems, err := yamledit.Rewrite([]byte(c.in), docs, edits)
 			if err != nil || len(problems) != c.problems {
 				t.Errorf("error %v and problems %v, want %d problems", err, problems, c.problems)
 			}
@@ -168,12 +169,12 @@ func TestRewrite(t *testing.T) {
 
 func TestOnlyTheEditedItemOfAListCountsAgainstTheLimit(t *testing.T) {
 	data := []byte("kind: List\nitems:\n- a: 1 # kept\n- b: '" + strings.Repeat(",", 500_000) + "'\n")
-	docs, _ := manifest.Read("f", data, manifest.Options{Whole: true})
-	text, problems, err := manifest.Rewrite(data, docs, []manifest.Edit{{Document: docs[0], To: []byte(`{"a":2}`)}})
+	docs, _ := yamlfile.Read("f", data, yamlfile.Options{Whole: true})
+	text, problems, err := yamledit.Rewrite(data, docs, []yamledit.Edit{{Document: docs[0], To: []byte(`{"a":2}`)}})
 	if want := strings.Replace(string(data), "a: 1", "a: 2", 1); err != nil || problems != nil || string(text) != want {
 		t.Errorf("small item: %.50q, %v, %v", text, problems, err)
 	}
-	_, _, err = manifest.Rewrite(data, docs, []manifest.Edit{{Document: docs[1], To: docs[1].JSON}})
+	_, _, err = yamledit.Rewrite(data, docs, []yamledit.Edit{{Document: docs[1], To: docs[1].JSON}})
 	if err == nil || !strings.HasPrefix(err.Error(), "f:4:3: the document to rewrite has more than the limit") {
 		t.Errorf("large item: %v", err)
 	}

@@ -1,4 +1,4 @@
-package manifest
+package yamledit
 
 import (
 	"encoding/json"
@@ -15,6 +15,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 )
 
 // The pointers of this file may go on into strings that hold YAML, such as an inline patch.
@@ -38,7 +39,7 @@ func entered(value gjson.Result) gjson.Result {
 	if value.Type != gjson.String {
 		return value
 	}
-	if docs, _ := Read("", []byte(value.Str), Options{Whole: true}); len(docs) == 1 {
+	if docs, _ := yamlfile.Read("", []byte(value.Str), yamlfile.Options{Whole: true}); len(docs) == 1 {
 		return gjson.ParseBytes(docs[0].JSON)
 	}
 	return gjson.Result{}
@@ -89,7 +90,7 @@ func set(in any, tokens []string, value any) (_ any, err error) {
 }
 
 func setInText(text string, tokens []string, value any) (string, error) {
-	docs, problems := Read("", []byte(text), Options{Whole: true})
+	docs, problems := yamlfile.Read("", []byte(text), yamlfile.Options{Whole: true})
 	if len(problems) > 0 || len(docs) > 1 {
 		return "", errors.New("a string on the way does not hold one YAML document")
 	}
@@ -113,7 +114,7 @@ func setInText(text string, tokens []string, value any) (string, error) {
 // FieldAt is the reverse of Locate. Given the position of a field of a built object,
 // it returns which of a file's documents has that field, and its pointer there. That
 // ends in the field's own key or, in a JSON patch, in "value".
-func FieldAt(docs []*Document, at graph.Position, built string) (index int, pointer string, found bool) {
+func FieldAt(docs []*yamlfile.Document, at graph.Position, built string) (index int, pointer string, found bool) {
 	last := sort.Search(len(docs), func(i int) bool { return docs[i].Source.FirstLine > at.Line }) - 1
 	for index = last; index >= 0 && docs[index].Source == docs[last].Source; index-- {
 		d := docs[index]

@@ -1,4 +1,4 @@
-package manifest
+package yamledit
 
 import (
 	"bytes"
@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 )
 
 func encode(document *yaml.Node, compactLists bool, indent string) ([]byte, bool) {
@@ -25,7 +27,7 @@ func encode(document *yaml.Node, compactLists bool, indent string) ([]byte, bool
 // hasCompactLists reports whether the first list stands level with its key. With no list, it returns fallback.
 func hasCompactLists(document *yaml.Node, fallback bool) bool {
 	seen, compact := false, fallback
-	Walk(document, func(n *yaml.Node) {
+	yamlfile.Walk(document, func(n *yaml.Node) {
 		for i := 0; !seen && n.Kind == yaml.MappingNode && i < len(n.Content); i += 2 {
 			if list := n.Content[i+1]; list.Kind == yaml.SequenceNode && list.Style&yaml.FlowStyle == 0 {
 				seen, compact = true, list.Column == n.Content[i].Column
@@ -39,7 +41,7 @@ func hasCompactLists(document *yaml.Node, fallback bool) bool {
 // key, adds line breaks to a folded scalar that has indented lines, and makes one
 // quoted line of a block that has an emoji, a tab or a space at the end of a line.
 func avoidEncoderBugs(document *yaml.Node) {
-	Walk(document, func(n *yaml.Node) {
+	yamlfile.Walk(document, func(n *yaml.Node) {
 		if n.Tag == "!!merge" {
 			n.Tag = ""
 		}

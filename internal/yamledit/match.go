@@ -1,4 +1,4 @@
-package manifest
+package yamledit
 
 import "github.com/pmezard/go-difflib/difflib"
 

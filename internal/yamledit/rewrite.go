@@ -1,4 +1,5 @@
-package manifest
+// Package yamledit changes the documents of a YAML file, and keeps its comments and layout.
+package yamledit
 
 import (
 	"bytes"
@@ -15,6 +16,7 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/parallel"
 	"github.com/helmlatch/helmlatch/internal/lib/yamlguard"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -23,7 +25,7 @@ const maxRewriteNodes = 500_000
 
 // Edit gives a document other content.
 type Edit struct {
-	*Document
+	*yamlfile.Document
 	To []byte
 	// KeepLayout makes it a finding if lines that the edit does not concern would change.
 	KeepLayout bool
@@ -32,16 +34,16 @@ type Edit struct {
 // Rewrite returns data as YAML, with the edits made. docs is all that Read found
 // in data with Options.Whole. The text around edited documents stays as it is.
 // They keep their comments, order, anchors and mostly their layout, or else there is a finding that says so.
-func Rewrite(data []byte, docs []*Document, edits []Edit) (text []byte, problems []policy.Finding, err error) {
-	text = Text(data)
-	edited := map[*Document]Edit{}
+func Rewrite(data []byte, docs []*yamlfile.Document, edits []Edit) (text []byte, problems []policy.Finding, err error) {
+	text = yamlfile.Text(data)
+	edited := map[*yamlfile.Document]Edit{}
 	for _, e := range edits {
 		edited[e.Document] = e
 	}
 	// A source lists all its documents, with a nil To for those that stay.
-	editsOf := map[*Source][]Edit{}
-	var sources []*Source
-	isJSON := IsJSON(text)
+	editsOf := map[*yamlfile.Source][]Edit{}
+	var sources []*yamlfile.Source
+	isJSON := yamlfile.IsJSON(text)
 	for _, d := range docs {
 		editsOf[d.Source] = append(editsOf[d.Source], Edit{d, edited[d].To, edited[d].KeepLayout})
 		if (isJSON || edited[d].To != nil) && (sources == nil || sources[len(sources)-1] != d.Source) {
@@ -62,7 +64,7 @@ func Rewrite(data []byte, docs []*Document, edits []Edit) (text []byte, problems
 		return bytes.Join(texts, nil), nil, err
 	}
 	var out []byte
-	lines, copied := IndexLines(text), 0
+	lines, copied := yamlfile.IndexLines(text), 0
 	for i, s := range sources {
 		if !inPlace[i] {
 			problems = append(problems, policy.Finding{Rule: policy.BuildFailed, Position: graph.Position{File: s.File, Line: s.FirstLine},
@@ -84,9 +86,9 @@ func (e Edit) result() []byte {
 }
 
 // asYAML writes each document anew.
-func asYAML(s *Source, edits []Edit) (out []byte, err error) {
+func asYAML(s *yamlfile.Source, edits []Edit) (out []byte, err error) {
 	for _, e := range edits {
-		content, marker := JSONAsYAML(e.result()), "---\n"
+		content, marker := yamlfile.JSONAsYAML(e.result()), "---\n"
 		if s.List != nil {
 			content, marker = fmt.Appendf(nil, "[%s]", content), ""
 		}
@@ -103,8 +105,8 @@ func asYAML(s *Source, edits []Edit) (out []byte, err error) {
 
 // editInPlace reports whether it could make the edits. It reads its own result to be
 // sure, since the encoder does not preserve all that the parser accepts.
-func editInPlace(s *Source, edits []Edit) ([]byte, bool) {
-	head, body := SplitHead(s.Text)
+func editInPlace(s *yamlfile.Source, edits []Edit) ([]byte, bool) {
+	head, body := yamlfile.SplitHead(s.Text)
 	var document yaml.Node
 	if yamlguard.CheckSize("", body, maxRewriteNodes) != nil || yaml.Unmarshal(body, &document) != nil {
 		return nil, false
@@ -145,9 +147,9 @@ func editInPlace(s *Source, edits []Edit) ([]byte, bool) {
 }
 
 // means reports whether text, in the place of s, gives the results of the edits.
-func means(s *Source, text []byte, edits []Edit) bool {
+func means(s *yamlfile.Source, text []byte, edits []Edit) bool {
 	docs, ok := s.ReadInstead(text)
-	return ok && slices.EqualFunc(edits, docs, func(e Edit, d *Document) bool {
+	return ok && slices.EqualFunc(edits, docs, func(e Edit, d *yamlfile.Document) bool {
 		return reflect.DeepEqual(decodeJSON(e.result()), decodeJSON(d.JSON))
 	})
 }

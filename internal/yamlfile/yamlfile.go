@@ -1,6 +1,6 @@
-// Package manifest reads YAML and JSON files as people save them into
+// Package yamlfile reads YAML and JSON files as people save them into
 // Kubernetes documents, and finds the line at which a field was written.
-package manifest
+package yamlfile
 
 import (
 	"fmt"

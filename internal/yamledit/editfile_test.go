@@ -1,11 +1,12 @@
-package manifest_test
+package yamledit_test
 
 import (
 	"fmt"
 	"strings"
 	"testing"
 
-	"github.com/helmlatch/helmlatch/internal/repo/manifest"
+	"github.com/helmlatch/helmlatch/internal/yamledit"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 )
 
 func TestEditFileKeepsHowTheFileWasSaved(t *testing.T) {
@@ -16,12 +17,12 @@ func TestEditFileKeepsHowTheFileWasSaved(t *testing.T) {
 		"l: |\r\n  # why\r\n  - a\r\n":    "l: |\r\n  # why\r\n  - a\r\n  - b\r\n",
 		"l: ''\n":                         "l: |\n  - b\n",
 	} {
-		docs, _ := manifest.Read("f", []byte(in), manifest.Options{Whole: true})
-		to, err := manifest.Set(docs[0].JSON, "/l/-", "b")
+		docs, _ := yamlfile.Read("f", []byte(in), yamlfile.Options{Whole: true})
+		to, err := yamledit.Set(docs[0].JSON, "/l/-", "b")
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, err := manifest.EditFile([]byte(in), docs, []manifest.Edit{{Document: docs[0], To: to, KeepLayout: true}})
+		got, err := yamledit.EditFile([]byte(in), docs, []yamledit.Edit{{Document: docs[0], To: to, KeepLayout: true}})
 		if string(got) != want || err != nil {
 			t.Errorf("%q became %q, %v; want %q", in, got, err, want)
 		}
@@ -37,10 +38,10 @@ func TestEditFileKeepsTheLayoutOfALongDocument(t *testing.T) {
 		}
 	}
 	in := "l:\n- a\n\nvalues:\n" + values.String() + "z:\n- a\n"
-	docs, _ := manifest.Read("f", []byte(in), manifest.Options{Whole: true})
-	to, _ := manifest.Set(docs[0].JSON, "/l/-", "b")
-	to, _ = manifest.Set(to, "/z/-", "b")
-	got, err := manifest.EditFile([]byte(in), docs, []manifest.Edit{{Document: docs[0], To: to}})
+	docs, _ := yamlfile.Read("f", []byte(in), yamlfile.Options{Whole: true})
+	to, _ := yamledit.Set(docs[0].JSON, "/l/-", "b")
+	to, _ = yamledit.Set(to, "/z/-", "b")
+	got, err := yamledit.EditFile([]byte(in), docs, []yamledit.Edit{{Document: docs[0], To: to}})
 	if want := strings.ReplaceAll(in, "- a\n", "- a\n- b\n"); string(got) != want || err != nil {
 		t.Errorf("got %d bytes, want %d: %v", len(got), len(want), err)
 	}

@@ -1,4 +1,4 @@
-package manifest
+package yamledit
 
 import (
 	"encoding/json"
@@ -10,6 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 )
 
 // editor changes the nodes of one document, and no more of them than it must.
@@ -68,7 +70,7 @@ func holdsInItsStyle(n *yaml.Node, text string) bool {
 
 func (e editor) changeMapping(n *yaml.Node, from, to map[string]any) {
 	for i := len(n.Content) - 2; i >= 0; i -= 2 {
-		key := Resolve(n.Content[i]).Value
+		key := yamlfile.Resolve(n.Content[i]).Value
 		_, had := from[key]
 		if _, has := to[key]; had && !has {
 			e.discard(n.Content[i+1])
@@ -139,7 +141,7 @@ func (e editor) detach(n *yaml.Node) {
 	if n.Anchor == "" {
 		return
 	}
-	Walk(e.root, func(alias *yaml.Node) {
+	yamlfile.Walk(e.root, func(alias *yaml.Node) {
 		if alias.Alias == n {
 			overwrite(alias, clone(n))
 		}
@@ -149,7 +151,7 @@ func (e editor) detach(n *yaml.Node) {
 
 // discard prepares for n to leave the document, with the anchors in it.
 func (e editor) discard(n *yaml.Node) {
-	Walk(n, func(inner *yaml.Node) {
+	yamlfile.Walk(n, func(inner *yaml.Node) {
 		if inner.Anchor != "" {
 			e.detach(inner)
 		}
@@ -158,7 +160,7 @@ func (e editor) discard(n *yaml.Node) {
 
 func ownValue(n *yaml.Node, key string) *yaml.Node {
 	for i := len(n.Content) - 2; i >= 0; i -= 2 {
-		if Resolve(n.Content[i]).Value == key {
+		if yamlfile.Resolve(n.Content[i]).Value == key {
 			return n.Content[i+1]
 		}
 	}
@@ -186,7 +188,7 @@ func newNode(value any) *yaml.Node {
 	}
 	var n yaml.Node
 	_ = n.Encode(value) // Decoded JSON always encodes, and the result is read again in any case.
-	Walk(&n, func(n *yaml.Node) {
+	yamlfile.Walk(&n, func(n *yaml.Node) {
 		// A range such as ^1.2.0 needs no quotes, until someone makes >=1.2.0 of it.
 		if n.Tag == "!!str" && n.Style != yaml.LiteralStyle && strings.IndexAny(n.Value, "^~<>=") == 0 {
 			n.Style = yaml.DoubleQuotedStyle

@@ -1,4 +1,4 @@
-package manifest
+package yamledit
 
 import (
 	"cmp"

@@ -1,4 +1,4 @@
-package manifest
+package yamledit
 
 import (
 	"bytes"
@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 )
 
 // Why EditFile refuses a file.
@@ -20,11 +22,11 @@ var (
 
 // EditFile is Rewrite for a text that is to replace data: it keeps the line ends
 // and the byte order mark, and refuses to lose anything.
-func EditFile(data []byte, docs []*Document, edits []Edit) ([]byte, error) {
+func EditFile(data []byte, docs []*yamlfile.Document, edits []Edit) ([]byte, error) {
 	if !utf8.Valid(data) {
 		return nil, errEncoding
 	}
-	if text := Text(data); json.Valid(text) || IsJSON(text) {
+	if text := yamlfile.Text(data); json.Valid(text) || yamlfile.IsJSON(text) {
 		return nil, ErrJSON
 	}
 	text, losses, err := Rewrite(data, docs, edits)
@@ -41,7 +43,7 @@ var savedLine = regexp.MustCompile(`[^\r\n]*(?:\r\n?|\n)|[^\r\n]+`)
 
 // savedLike undoes Text. New lines end as the first line of data does.
 func savedLike(data, text []byte) []byte {
-	unmarked := bytes.TrimPrefix(data, []byte(ByteOrderMark))
+	unmarked := bytes.TrimPrefix(data, []byte(yamlfile.ByteOrderMark))
 	saved, lines := savedLine.FindAllString(string(unmarked), -1), slices.Collect(strings.Lines(string(text)))
 	end := "\n"
 	if len(saved) > 1 {
@@ -51,7 +53,7 @@ func savedLike(data, text []byte) []byte {
 		lines[i] = strings.Replace(line, "\n", end, 1)
 	}
 	// A file may mix its line ends.
-	if old := Text(data); strings.ReplaceAll(string(old), "\n", end) != string(unmarked) {
+	if old := yamlfile.Text(data); strings.ReplaceAll(string(old), "\n", end) != string(unmarked) {
 		for _, block := range match(slices.Collect(strings.Lines(string(old))), slices.Collect(strings.Lines(string(text)))) {
 			copy(lines[block.B:], saved[block.A:block.A+block.Size])
 		}
