@@ -17,8 +17,8 @@ type Graph struct {
 	// or take their chart from a source.
 	referrers map[Ref][]*Release
 
-	surroundings *Surroundings
-	looseAPIs    *APIs
+	byHand    map[Ref]bool
+	looseAPIs *APIs
 }
 
 // New returns a graph of the objects. Of two with one Ref, the later counts.

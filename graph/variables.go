@@ -1,6 +1,9 @@
 package graph
 
-import "regexp"
+import (
+	"regexp"
+	"strings"
+)
 
 var variable = regexp.MustCompile(`\$\{#?(\w+)`)
 
@@ -11,3 +14,6 @@ func Variables(text string) (names []string) {
 	}
 	return names
 }
+
+// HasEncrypted reports whether a text holds a value that SOPS encrypted.
+func HasEncrypted(text string) bool { return strings.Contains(text, "ENC[AES256_GCM,") }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 )
 
 // An edge that leads nowhere is one fault, which missing-dependency reports
@@ -38,38 +39,55 @@ func visibleDependencies(in input) func(graph.Edge) bool {
 	return func(e graph.Edge) bool { return isDependency(e) && (in.release == nil || !hidden(e.ID)) }
 }
 
-// explainAbsence returns the fix for an edge to an absent object, and whether the cluster shows what went wrong.
-func explainAbsence(in input, e graph.Edge, names *nameIndex) (fix string, certain bool) {
+// slip is what a cluster shows of why an object is absent.
+type slip int
+
+const (
+	noSlip slip = iota
+	// doubtfulSlip is one where an unknown may hold the object all the same.
+	doubtfulSlip
+	certainSlip
+)
+
+// explainAbsence returns the fix for an edge to an absent object, and what the cluster shows.
+func explainAbsence(in input, e graph.Edge, names *nameIndex) (fix string, _ slip) {
 	own, near := in.object.Ref(), names.lookalikes(in, e.Ref)
 	// Releases and Kustomizations depend on their own kind, by default in their own namespace.
 	onOwnKind := isDependency(e) && own.Kind != graph.KindResourceSet
 	if onOwnKind && len(near.namespaces) == 0 {
 		if fix := otherKindFix(in, e, names); fix != "" {
-			return fix, true
+			return fix, certainSlip
 		}
+	}
+	// A namesake or a stray file shows nothing where a chart or an operator is there to make the object.
+	made, shown := in.Inventory.MayHave(e.Ref, inventory.Chart, inventory.Operator), certainSlip
+	if in.mayBeUnread(e.Ref) {
+		shown = doubtfulSlip
 	}
 	switch file := in.unappliedFile(e.Ref); {
 	case own.Kind == graph.KindResourceSet && isTemplate(e):
-		return "write the name out: the Flux Operator does not fill in templates in dependsOn", true
+		return "write the name out: the Flux Operator does not fill in templates in dependsOn", certainSlip
 	case e.Namespace == "" && !onOwnKind:
-		return "add its namespace, which Flux does not default here" + near.hint.In(": %s"), true
+		return "add its namespace, which Flux does not default here" + near.hint.In(": %s"), certainSlip
 	case near.hashed != "":
-		return fmt.Sprintf("kustomize named it %s: give its generator disableNameSuffixHash: true, or add a nameReference for this field under configurations", near.hashed), true
+		return fmt.Sprintf("kustomize named it %s: give its generator disableNameSuffixHash: true, or add a nameReference for this field under configurations", near.hashed), certainSlip
+	case made:
+	case in.Inventory.MayHave(e.Ref, inventory.ByHand):
+		return file + " defines it, and no cluster applies that file: have a Kustomization apply it, unless it is applied by hand", doubtfulSlip
 	case file != "":
-		return fmt.Sprintf("%s defines it, and nothing applies that file: list it in a kustomization.yaml", file), !in.mayBeCreated(e.Ref)
-	case in.mayBeCreated(e.Ref):
+		return fmt.Sprintf("%s defines it, and nothing applies that file: list it in a kustomization.yaml", file), shown
 	case len(near.namespaces) > 0 && (e.Reason == graph.TakesValues || e.Reason == graph.TakesVariables || own.Kind == graph.KindHelmChart):
-		return fmt.Sprintf("it is in the namespace %s, and Flux looks only in %s: create it there", few(near.namespaces), own.Namespace), true
+		return fmt.Sprintf("it is in the namespace %s, and Flux looks only in %s: create it there", few(near.namespaces), own.Namespace), shown
 	case near.elsewhere && !onOwnKind:
-		return cmp.Or(string(near.hint), "correct its namespace, or create it"), true
+		return cmp.Or(string(near.hint), "correct its namespace, or create it"), shown
 	}
 
 	const ifExternal = "If it comes from outside these manifests, a HelmReleasePolicy can list it as external"
 	switch {
-	case near.hint != "" && in.release != nil && onOwnKind && in.incomplete():
-		return string(near.hint) + " " + ifExternal, false
+	case near.hint != "" && in.release != nil && onOwnKind && in.mayBeUnread(e.Ref):
+		return string(near.hint) + " " + ifExternal, noSlip
 	case near.hint != "":
-		return string(near.hint), false
+		return string(near.hint), noSlip
 	case onOwnKind:
 		fix = "create it, or remove the entry"
 	default:
@@ -78,7 +96,7 @@ func explainAbsence(in input, e graph.Edge, names *nameIndex) (fix string, certa
 	if !in.final() {
 		fix += ". " + ifExternal
 	}
-	return fix, false
+	return fix, noSlip
 }
 
 // otherKindFix is for a release that names a Kustomization, or the reverse.

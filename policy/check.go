@@ -13,7 +13,7 @@ func Check(in Input) []Finding {
 	now := &state{Input: in}
 	if in.Base != nil {
 		now.before = &state{Input: in}
-		now.before.Graph, now.before.Base = in.Base, nil
+		now.before.Graph, now.before.Inventory, now.before.Base = in.Base, in.BaseInventory, nil
 	}
 
 	found, objects := newListing(in.Stored), in.Graph.Objects()

@@ -1,14 +1,13 @@
 package policy
 
 import (
-	"cmp"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 )
 
 // The rules ask here, and nowhere else, what is absent and what is not known.
@@ -32,29 +31,47 @@ func (st *state) external(from graph.Object, id graph.ID) bool {
 	})
 }
 
-// incomplete reports whether a part of the manifests could not be rendered.
-func (st *state) incomplete() bool { return st.Incomplete }
-
-// buildFailed reports whether a part of the manifests does not build, so that its objects only look absent.
-func (st *state) buildFailed() bool { return slices.ContainsFunc(st.Reported, Finding.Failed) }
-
-// unrendered reports whether reading the manifests has given a finding on an object.
-func (st *state) unrendered(ref graph.Ref) bool {
-	return slices.ContainsFunc(st.Reported, func(f Finding) bool { return f.Object == ref })
+// mayBeUnread reports whether an absent object may be in a part of the manifests that was not read.
+func (st *state) mayBeUnread(ref graph.Ref) bool {
+	return st.Inventory.MayHave(ref, inventory.Unread, inventory.Failed)
 }
 
-func (st *state) surroundings() *graph.Surroundings {
-	return cmp.Or(st.Graph.Surroundings(), &noSurroundings)
+// mayApplyUnread reports whether an absent object may be in an unread part of what owner applies, directly or through another.
+func (st *state) mayApplyUnread(owner, ref graph.Ref) bool {
+	for u := range st.Inventory.Reaching(ref) {
+		if between := st.Inventory.Get(u.Owner); u.Owner == owner || between != nil && between.Owner == owner {
+			return true
+		}
+	}
+	return false
 }
 
-var noSurroundings graph.Surroundings
+// mayGetAPIEarlier reports whether an unknown may bring a CRD before user applies its objects.
+func (st *state) mayGetAPIEarlier(user graph.Ref) bool {
+	return slices.ContainsFunc(st.Inventory.Unknowns(), func(u inventory.Unknown) bool {
+		switch u.Cause {
+		case inventory.Unread, inventory.Failed:
+		case inventory.Chart:
+			if r := st.Graph.Release(u.Owner.ID); r == nil || r.APIs != nil && r.Chart != nil && !r.Chart.Partial {
+				return false
+			}
+		default:
+			return false
+		}
+		return u.Owner == user || !st.waits().Follows(u.Owner)(user)
+	})
+}
 
 // listed reports whether every object of a kind is known, so that one can be absent.
-func (st *state) listed(kind graph.Kind) bool { return st.surroundings().Listed[kind] }
+func (st *state) listed(kind graph.Kind) bool {
+	return st.Inventory != nil && st.Inventory.Listed[kind]
+}
 
 // present returns, sorted, every object that is known to exist.
-func (st *state) present() []graph.Ref {
-	refs := slices.AppendSeq(slices.Collect(maps.Keys(st.surroundings().Present)), maps.Keys(st.surroundings().ByHand))
+func (st *state) present() (refs []graph.Ref) {
+	for _, o := range st.Inventory.All() {
+		refs = append(refs, o.Ref())
+	}
 	for o := range st.Graph.All() {
 		refs = append(refs, o.Ref())
 	}
@@ -62,14 +79,21 @@ func (st *state) present() []graph.Ref {
 	return slices.Compact(refs)
 }
 
-// mayBeCreated reports whether something may create an absent object all the same.
-func (st *state) mayBeCreated(ref graph.Ref) bool { return st.surroundings().Unsure[ref] }
-
 // unappliedFile returns a file that defines an absent object and that nothing applies, or "".
-func (st *state) unappliedFile(ref graph.Ref) string { return st.surroundings().Unapplied[ref] }
+func (st *state) unappliedFile(ref graph.Ref) string {
+	if st.Inventory == nil {
+		return ""
+	}
+	return st.Inventory.Unapplied[ref]
+}
 
 // dataDigest changes with the data of a ConfigMap or Secret. It is empty if that is not known.
-func (st *state) dataDigest(ref graph.Ref) string { return st.surroundings().Digests[ref] }
+func (st *state) dataDigest(ref graph.Ref) string {
+	if o := st.Inventory.Get(ref); o != nil {
+		return o.DataDigest
+	}
+	return ""
+}
 
 // presence is whether the target of an edge exists.
 type presence int
@@ -85,7 +109,7 @@ const (
 // lookFor is the one question of whether an edge leads anywhere.
 func (st *state) lookFor(from graph.Object, target graph.Ref, names *nameIndex) presence {
 	switch {
-	case st.Graph.Has(target), st.external(from, target.ID):
+	case st.Graph.Get(target) != nil, st.Inventory.Has(target), st.external(from, target.ID):
 		return present
 	case st.final():
 		return absent

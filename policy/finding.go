@@ -32,17 +32,18 @@ type Finding struct {
 	// Causes lists the other fields that take part in the fault, such as the version
 	// that a range excludes. A change to any of them can bring it about.
 	Causes []Place
-	// Position is set on a finding of Input.Reported, which may be about a file and no object.
 	// Unlisted is set on a finding that stands for those of its rule, severity and namespace
 	// that are too many to list. It counts them by their object.
 	Unlisted map[graph.Ref]int
+	// Position is set on a finding of Input.Reported, which may be about a file and no object.
 	Position graph.Position
 	// Lacks names what an IncompleteInput finding is for want of, as accept in
 	// .helmlatch.yaml does: URLs, a Kind/namespace/name or variables.
 	Lacks []string
-	// PathMissing is set on a BuildFailed finding whose cause is a path that does not
-	// exist, and Repaired on one whose document was read as if it were corrected.
-	PathMissing, Repaired bool
+	// MissingPath is the path in a source, if a BuildFailed finding is about one that does not exist.
+	MissingPath string
+	// Repaired is set on a BuildFailed finding whose document was read as if it were corrected.
+	Repaired bool
 
 	// subject tells apart the faults of one rule that have the same objects.
 	subject string

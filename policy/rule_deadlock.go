@@ -27,8 +27,7 @@ func deadlocks(st *state) []Finding {
 	var findings []Finding
 	for _, loop := range st.waits().Loops() {
 		f := deadlockFinding(st, loop)
-		// The part that could not be rendered may bring the CRD earlier.
-		f.advisory = f.advisory || st.incomplete() && slices.ContainsFunc(loop.Waits, usesAPI)
+		f.advisory = f.advisory || slices.ContainsFunc(loop.Waits, func(w waits.Wait) bool { return usesAPI(w) && st.mayGetAPIEarlier(w.From.Ref) })
 		findings = append(findings, f)
 	}
 	return findings

@@ -22,7 +22,13 @@ func invalidPostRendererRule() rule {
 		},
 		check: func(in input) []Finding {
 			var findings []Finding
-			for _, p := range patchtext.Judge(in.release.Patches) {
+			patches := slices.Clone(in.release.Patches)
+			for i, p := range patches {
+				if in.undecided(p.Text) {
+					patches[i].Text = patchtext.FillValues(p.Text)
+				}
+			}
+			for _, p := range patchtext.Judge(patches) {
 				if p.Verdict.Unjudged || !in.undecided(p.Text) {
 					findings = append(findings, patchFinding(in, p))
 				}

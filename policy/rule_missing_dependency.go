@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 )
 
 func missingDependencyRule() rule {
@@ -34,7 +35,7 @@ func missingDependency(in input, e graph.Edge, names *nameIndex) Finding {
 		from, to = in.release.ID.String(), e.ID.String()
 	}
 	f := in.finding(e.Field+"/name", fmt.Sprintf("%s depends on %s, which does not exist", from, to), "", e.ID)
-	certain := true
+	shown := certainSlip
 	switch namespace, name, joined := strings.Cut(e.Name, "/"); {
 	case joined:
 		f.Message = fmt.Sprintf("%s depends on %q, but a name cannot hold a namespace", from, e.Name)
@@ -42,12 +43,13 @@ func missingDependency(in input, e graph.Edge, names *nameIndex) Finding {
 	case in.write != nil && in.write.Batch: // Most likely it comes later in the same batch.
 		f.Fix = "make sure that it is applied too"
 	default:
-		f.Fix, certain = explainAbsence(in, e, names)
+		f.Fix, shown = explainAbsence(in, e, names)
 	}
 	// ResourceSets mostly lead to other repositories, which may have it.
 	if set, ok := in.object.(*graph.ResourceSet); ok {
-		f.advisory = !certain && in.incomplete() || set.Suspended
+		f.advisory = shown != certainSlip && in.mayBeUnread(e.Ref) || set.Suspended
 	}
+	f.advisory = f.advisory || in.Inventory.MayHave(e.Ref, inventory.ByHand)
 	return f
 }
 

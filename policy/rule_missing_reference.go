@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
@@ -52,13 +53,13 @@ func (m *missingReferences) check(in input) (findings []Finding) {
 		if users == 0 {
 			continue
 		}
-		fix, certain := explainAbsence(in, e, m.names)
-		if !certain && !worthAWarning(in, e) {
+		fix, shown := explainAbsence(in, e, m.names)
+		if shown == noSlip && !worthAWarning(in, e) {
 			continue
 		}
 		wait := waits.Wait{From: waits.Milestone{Ref: in.object.Ref()}, To: waits.Milestone{Ref: e.Ref}, Reason: e.Reason}
 		f := in.finding(e.Field+"/name", wait.String()+", which does not exist", fix, e.ID)
-		if f.advisory = !certain || in.object.Common().Suspended; !certain {
+		if f.advisory = shown != certainSlip || in.object.Common().Suspended; shown != certainSlip {
 			if delete(m.users, e.Ref); users > 1 {
 				f.Message += fmt.Sprintf(" (%d objects refer to it)", users)
 			}
@@ -70,15 +71,10 @@ func (m *missingReferences) check(in input) (findings []Finding) {
 
 // worthAWarning is asked of an absent object where nothing shows a slip.
 func worthAWarning(in input, e graph.Edge) bool {
-	switch {
-	case !madeByHand(e.Kind): // A chart or an operator may make any other kind.
-		return false
-	case in.mayBeCreated(e.Ref) && (e.Reason == graph.HealthCheck || in.buildFailed()):
-		// What was not built only looks absent, and a health check mostly names what its own path has.
-		return false
-	}
-	// incomplete-input has already reported this sourceRef.
-	return e.Reason != graph.TakesFiles || !in.unrendered(in.object.Ref())
+	// A chart or an operator may make any other kind. What does not build only looks
+	// absent, and a health check mostly names what its own path has.
+	return madeByHand(e.Kind) && !in.Inventory.MayHave(e.Ref, inventory.Failed) &&
+		(e.Reason != graph.HealthCheck || !in.mayApplyUnread(in.object.Ref(), e.Ref))
 }
 
 // madeByHand is true of Flux's kinds, which people write.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 )
 
 const (
@@ -25,10 +26,6 @@ func pruneOrderRule() rule {
 			Severity: Warning,
 		},
 		checkCommit: func(base, st *state) []Finding {
-			// What failed to build only looks deleted.
-			if st.buildFailed() {
-				return nil
-			}
 			p := pruning{state: st, had: appliersIn(base.Graph), has: appliersIn(st.Graph), deleted: map[graph.Ref]bool{}}
 			var deleted []*graph.Release
 			var findings []Finding
@@ -59,16 +56,32 @@ type pruning struct {
 func (p pruning) deletes(ref graph.Ref) bool {
 	if _, known := p.deleted[ref]; !known {
 		p.deleted[ref] = false // A Kustomization may apply itself.
-		p.deleted[ref] = len(p.had[ref]) == 0 || slices.ContainsFunc(p.had[ref], p.prunes)
+		p.deleted[ref] = len(p.had[ref]) == 0 && !p.hides(p.ownerAtBase(ref)) || slices.ContainsFunc(p.had[ref], p.prunes)
 	}
 	return p.deleted[ref]
+}
+
+func (p pruning) ownerAtBase(ref graph.Ref) graph.Ref {
+	if o := p.BaseInventory.Get(ref); o != nil {
+		return o.Owner
+	}
+	return graph.Ref{}
+}
+
+// hides reports whether what an owner applied at the base may only look deleted. A part
+// that was unread then too cannot be where an object came from.
+func (p pruning) hides(owner graph.Ref) bool {
+	gap := p.Inventory.Gap(owner)
+	if gap == inventory.Unread && p.BaseInventory.Gap(owner) == gap {
+		return false
+	}
+	return gap != 0
 }
 
 // prunes reports whether a Kustomization of the base deletes what it loses in the commit.
 func (p pruning) prunes(k *graph.Kustomization) bool {
 	if now := p.Graph.Kustomization(k.ID); now != nil {
-		unrendered := p.incomplete() && len(now.Applies) == 0
-		return now.Prune && !now.Suspended && !unrendered
+		return now.Prune && !now.Suspended && !p.hides(k.Ref())
 	}
 	return k.PrunesWhenDeleted && !k.Suspended && !k.NeverPruned && p.deletes(k.Ref())
 }

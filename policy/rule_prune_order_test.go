@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/testing/graphtest"
 )
 
@@ -33,7 +34,8 @@ func TestPruneOrder(t *testing.T) {
 		"beyond the policy":    {"web db", stacked, "", "Infra;wait Apps;after=Infra", withPolicy, "prune-order(db web)"},
 		"exempt":               {pair, "K=web,db", "", "K", func(in *Input) { db(in).NeverPruned = true }, ""},
 		"suspended":            {pair, "K=web,db", "", "K", func(in *Input) { db(in).Suspended = true }, ""},
-		"not rendered":         {pair, "K=web,db", "", "K", func(in *Input) { in.Incomplete = true }, ""},
+		"not rendered":         {pair, "K=web,db", "", "K", unread("K"), ""},
+		"another is unread":    {pair, "K=web,db L", "", "K L", unread("L"), "prune-order(db web)"},
 		"a move":               {"db", "A=db B", "db", "A B=db", nil, "prune-order(db A B)"},
 		"a renamed owner":      {"db", "Root=A A=db", "db", "Root=B B=db", nil, "prune-order(db A B)"},
 		"a move, not pruned":   {"db", "A=db;keep B", "db", "A;keep B=db", nil, ""},
@@ -51,5 +53,12 @@ func TestPruneOrder(t *testing.T) {
 		if got := outcome(slices.DeleteFunc(Check(in), func(f Finding) bool { return f.Rule != "prune-order" })); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
+	}
+}
+
+func unread(kustomization string) func(*Input) {
+	return func(in *Input) {
+		in.Inventory = &inventory.Cluster{}
+		in.Inventory.AddUnknown(inventory.Unknown{Cause: inventory.Unread, Owner: graph.Ref{Kind: graph.KindKustomization, ID: graphtest.ID(kustomization)}})
 	}
 }

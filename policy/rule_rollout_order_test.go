@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/testing/graphtest"
 )
 
@@ -48,19 +49,23 @@ func TestRolloutOrderOfValues(t *testing.T) {
 		"but not under a readyExpr":         {kustomizations: ordering, readyExpr: "dep.status.observedGeneration > 0", web: true, db: true, warns: true},
 		"nor the data of a ConfigMap alone": {kustomizations: ordering, web: true, data: true, warns: true},
 	} {
-		state := func(after bool) *graph.Graph {
+		state := func(after bool) (*graph.Graph, *inventory.Cluster) {
 			digest := func(changed bool) string { return map[bool]string{false: "old", true: "new"}[after && changed] }
 			g := repository(t, "web->db db", c.kustomizations)
 			web, db := g.Release(graphtest.ID("web")), g.Release(graphtest.ID("db"))
 			web.ValuesDigest, db.ValuesDigest = digest(c.web), digest(c.db)
 			db.References = []graph.Edge{{Ref: settings, Reason: graph.TakesValues}}
-			g.SetSurroundings(&graph.Surroundings{Digests: map[graph.Ref]string{settings: digest(c.data)}})
+			objects := &inventory.Cluster{}
+			objects.Add(&inventory.Object{APIVersion: "v1", Kind: string(settings.Kind), Namespace: settings.Namespace, Name: settings.Name, DataDigest: digest(c.data)})
 			if k := g.Kustomization(graphtest.ID("Apps")); k != nil {
 				k.Dependencies[0].ReadyExpr = c.readyExpr
 			}
-			return g
+			return g, objects
 		}
-		if got := outcome(Check(Input{Base: state(false), Graph: state(true)})); (got == "rollout-order(web db)") != c.warns {
+		var in Input
+		in.Base, in.BaseInventory = state(false)
+		in.Graph, in.Inventory = state(true)
+		if got := outcome(Check(in)); (got == "rollout-order(web db)") != c.warns {
 			t.Errorf("%s: got %q", name, got)
 		}
 	}

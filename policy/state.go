@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
@@ -31,8 +32,9 @@ type Input struct {
 	OnlyNamespace string
 	// BasePolicies are those that were in force with Base. With them, Check reports a change that weakens one.
 	BasePolicies []*Policy
-	// Incomplete says that a part of the manifests could not be rendered.
-	Incomplete bool
+	// Inventory has the objects of every kind and what is not known, and BaseInventory
+	// those of Base. They may be nil: then only the graphs are known.
+	Inventory, BaseInventory *inventory.Cluster
 	// Reported holds the BuildFailed and IncompleteInput findings of whatever
 	// read the manifests. Check gives them the severity that the policies ask for.
 	Reported []Finding

@@ -78,7 +78,7 @@ func (c *graphCommand) run(cmd *cobra.Command, args []string) error {
 		}
 		in := graphcmd.Input{Path: cluster.Path, Graph: cluster.Graph, Findings: policy.Check(policy.Input{
 			Graph: cluster.Graph, Policies: slices.Concat(cluster.Policies, policies), NamespaceLabels: cluster.NamespaceLabels, Stored: cluster.Stored, Now: time.Now(),
-			OnlyNamespace: cluster.OnlyNamespace,
+			OnlyNamespace: cluster.OnlyNamespace, Inventory: cluster.Inventory,
 		}), Focus: focus[i]}
 		if c.cluster {
 			if in.Live, err = c.live(cmd, cluster.Graph); err != nil {

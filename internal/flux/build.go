@@ -103,9 +103,10 @@ func specOf(object []byte) scalars {
 
 // FilesSpec is the part of a source's spec that decides which files its artifact has.
 type FilesSpec struct {
-	Ignore         string   `json:"ignore"`
-	SparseCheckout []string `json:"sparseCheckout"`
-	LayerSelector  struct {
+	Ignore            string   `json:"ignore"`
+	SparseCheckout    []string `json:"sparseCheckout"`
+	RecurseSubmodules bool     `json:"recurseSubmodules"`
+	LayerSelector     struct {
 		Operation string `json:"operation"`
 	} `json:"layerSelector"`
 	Include []struct {

@@ -3,6 +3,7 @@ package inventory
 
 import (
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 
@@ -15,10 +16,30 @@ type Cluster struct {
 	Listed map[graph.Kind]bool
 	// Flux is what the manifests show of the cluster's Flux.
 	Flux Flux
+	// Unapplied gives, for an absent object that something refers to, a file that defines it and that no cluster applies.
+	Unapplied map[graph.Ref]string
 
 	objects []*Object
 	// byName has no API group in its keys, so that it finds namesakes too.
 	byName map[graph.Ref][]*Object
+
+	unknowns []Unknown
+	byReach  map[graph.Ref][]int
+}
+
+// Over returns the inventory of manifests as they would stand in a live cluster.
+func (c *Cluster) Over(live *Cluster) *Cluster {
+	both := &Cluster{Listed: map[graph.Kind]bool{}, Flux: c.Flux, Unapplied: c.Unapplied}
+	for _, part := range []*Cluster{c, live} {
+		maps.Copy(both.Listed, part.Listed)
+		for _, o := range part.objects {
+			both.Add(o)
+		}
+		for _, u := range part.unknowns {
+			both.AddUnknown(u)
+		}
+	}
+	return both
 }
 
 // Add adds an object, or a further copy of one.

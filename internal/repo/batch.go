@@ -106,7 +106,7 @@ func (f postBuild) add(b *batch, o *inventory.Object) {
 	} else if lacksNamespace {
 		o.Namespace = f.namespace
 	}
-	o.Final, o.VariableFix = f.final && decided && !bytes.Contains(o.JSON, []byte("ENC[")), f.variableFix
+	o.Final, o.VariableFix = f.final && decided && !graph.HasEncrypted(string(o.JSON)), f.variableFix
 	if o.Final && f.variables != nil {
 		o.VariableFix = "remove the $ that escapes it, or the object's " + fluxPrefix + "substitute: disabled"
 	}

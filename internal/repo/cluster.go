@@ -56,8 +56,7 @@ type Cluster struct {
 	Remotes []*Cluster
 
 	// strays is set for an entry point that leads to all that Flux applies.
-	strays  func(names map[string]bool) []stray
-	partial []graph.Ref
+	strays func(absent map[string][]graph.Ref) []stray
 }
 
 // Sender is a Kustomization with what it applies and waits for in another cluster.
@@ -80,4 +79,13 @@ func (c *Cluster) WholeSpec(ref graph.Ref) []byte { return c.Inventory.Get(ref).
 // Locate returns where a field of a manifest in Graph was written.
 func (c *Cluster) Locate(ref graph.Ref, pointer string) graph.Position {
 	return c.Inventory.Get(ref).Locate(pointer)
+}
+
+// Manifest returns the object that a finding names, or nil. A finding names a custom resource without its API group.
+func (c *Cluster) Manifest(ref graph.Ref) *inventory.Object {
+	namesakes := c.Inventory.Namesakes(ref)
+	if o := c.Inventory.Get(ref); o != nil || len(namesakes) == 0 || namesakes[0].Unmanaged {
+		return o
+	}
+	return namesakes[0]
 }

@@ -33,25 +33,22 @@ func (w *walk) clusters() (clusters []*Cluster) {
 			c.Path, c.StablePath, c.Home.Remotes = c.Home.Path+suffix, c.Home.StablePath+suffix, append(c.Home.Remotes, c)
 		} else if !w.seed.loose && w.start.isWholeCluster() {
 			sc.Listed = flux.NamespacedKinds()
-			l, used := w.loader, st.files()
-			maps.Copy(used, reach.Files)
-			c.strays = func(names map[string]bool) []stray { return l.strays(used, names) }
+			search := straySearch{loader: w.loader, used: st.files(), root: w.seed.root, source: w.sources.own(sc)}
+			maps.Copy(search.used, reach.Files)
+			c.strays = search.find
 		}
 		for _, a := range st.applied {
 			if a.target == sc {
 				c.Problems = append(c.Problems, a.batch.problems...)
 				c.Skipped += a.batch.skipped
-				// The operator's own objects are not built.
-				if !a.batch.whole && a.batch != &w.start.operator.batch {
-					c.partial = append(c.partial, a.owner())
-				}
 			}
 		}
 		c.Problems = distinct(slices.Concat(c.Problems, sc.conflicts(), st.loops(sc)))
 		nodes := c.decode()
 		st.link(sc, nodes)
 		c.addCharts(nodes, w.manifestAPIs(sc))
-		c.surround(st.byHand(sc, c.Graph))
+		c.Graph.SetByHand(st.byHand(sc, c.Graph))
+		st.addUnknowns(sc, c.Graph)
 		clusters = append(clusters, c)
 	}
 	return clusters

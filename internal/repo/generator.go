@@ -16,10 +16,15 @@ func generatorUses(object []byte, namespace string) (uses []pathUse) {
 	for _, a := range g.Artifacts {
 		for _, c := range a.Copy {
 			from, rest := g.Source(c.From, namespace)
-			uses = append(uses, pathUse{from, path.Dir(rest[:strings.IndexAny(rest+"*", "*?[{")] + "x")})
+			uses = append(uses, pathUse{from, folderOfPattern(rest)})
 		}
 	}
 	return uses
+}
+
+// folderOfPattern returns the folder that holds all that a glob matches.
+func folderOfPattern(glob string) string {
+	return path.Dir(glob[:strings.IndexAny(glob+"*", "*?[{")] + "x")
 }
 
 // recipe returns the copies that make the artifact ref, if the generator o makes it.
@@ -43,7 +48,7 @@ func (s *sources) recipe(home *scope, o *inventory.Object, ref flux.SourceRef, d
 				}
 				// Merging and unpacking are meant for charts and their values, and are not modelled.
 				if c.Strategy == "Merge" || c.Strategy == "Extract" {
-					step.source = source{gaps: []gap{{".", ref}}}
+					step.source = source{gaps: []gap{{path: ".", source: ref}}}
 				}
 				recipe = append(recipe, step)
 			}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
@@ -44,9 +43,9 @@ func reporting(p policy.Finding) job {
 }
 
 // sourceRefusal is the job of a step whose files are not at hand.
-func sourceRefusal(o *inventory.Object, field, message string, missing flux.SourceRef) job {
+func sourceRefusal(o *inventory.Object, field, message string, missing gap) job {
 	return failing(message, func() policy.Finding {
-		return lacking(missing, findingAt(o, field, policy.IncompleteInput, message, ""))
+		return missing.explain(findingAt(o, field, policy.IncompleteInput, message, ""))
 	})
 }
 
@@ -61,9 +60,9 @@ func (b builder) kustomizationJob(s *step) job {
 	case src.failure != nil:
 		return reporting(*src.failure)
 	case src.root == nil:
-		missing := src.gaps[0].source
+		missing := src.gaps[0]
 		return sourceRefusal(o, "/spec/sourceRef/name",
-			fmt.Sprintf("Kustomization %s was not rendered: its files come from %s, which is not this repository", o.ID(), missing), missing)
+			fmt.Sprintf("Kustomization %s was not rendered: its files come from %s", o.ID(), missing), missing)
 	}
 	dir, err := src.root.Lookup(layout.CleanPath(s.spec.Path))
 	if err == nil && !dir.IsDir() {
@@ -110,7 +109,7 @@ func (b builder) pathRefusal(s *step, src source, err error) job {
 	o := s.object
 	message := fmt.Sprintf("the path %s of Kustomization %s %v", s.spec.Path, o.ID(), err)
 	if gap, ok := src.gapAt(layout.CleanPath(s.spec.Path)); ok {
-		return sourceRefusal(o, "/spec/path", fmt.Sprintf("%s here: it may come from %s", message, gap.source), gap.source)
+		return sourceRefusal(o, "/spec/path", fmt.Sprintf("%s here: it may come from %s", message, gap), gap)
 	}
 	if b.sources.seed.detached && src.root.Disk() == b.sources.seed.root {
 		return refusal(o, "/spec/path", policy.IncompleteInput, message+" here, so it was not rendered", "name the repository's root with --root")

@@ -3,7 +3,10 @@ package repo
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +15,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
+	"github.com/helmlatch/helmlatch/internal/yamlfile"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -24,6 +28,8 @@ type sources struct {
 	// asked has those that were looked for.
 	asked     map[flux.SourceRef][]string
 	artifacts map[string]source
+	// unfetched has what submodules returns.
+	unfetched map[string][]gap
 }
 
 // source is the files of a Flux source, as far as they are at hand.
@@ -34,10 +40,29 @@ type source struct {
 	failure *policy.Finding
 }
 
-// gap is a folder of an artifact that a source which is not at hand would fill.
+// gap is a folder of an artifact that a source which is not at hand would fill, or a submodule that is not checked out.
 type gap struct {
 	path   string
 	source flux.SourceRef
+	// submodule is its path in the repository.
+	submodule string
+}
+
+// String names what is not at hand.
+func (g gap) String() string {
+	if g.submodule != "" {
+		return "the submodule " + g.submodule + ", which is not checked out"
+	}
+	return g.source.String() + ", which is not this repository"
+}
+
+// explain turns a finding into the want of the gap's files.
+func (g gap) explain(p policy.Finding) policy.Finding {
+	if g.submodule == "" {
+		return lacking(g.source, p)
+	}
+	p.Rule, p.Lacks, p.Fix = policy.IncompleteInput, []string{g.submodule}, "run git submodule update --init --recursive"
+	return p
 }
 
 // lacking turns a finding into the want of a source's files.
@@ -56,24 +81,53 @@ func (s source) gapAt(dir string) (gap, bool) {
 	return gap{}, false
 }
 
-// markIncomplete marks the build of an artifact with gaps as incomplete, not failed.
-func (s source) markIncomplete(built build.Result, dir *artifact.Node, o *inventory.Object) build.Result {
-	if len(s.gaps) == 0 {
-		return built
-	}
-	built.Problems = slices.Clone(built.Problems)
-	for i, p := range built.Problems {
-		if p.PathMissing {
-			built.Problems[i] = lacking(s.gaps[0].source, p)
+// softened returns the findings of a build, in which a path that a gap may hold is unknown and not missing.
+func (s source) softened(problems []policy.Finding) []policy.Finding {
+	problems = slices.Clone(problems)
+	for i, p := range problems {
+		if g, ok := s.gapAt(p.MissingPath); ok && p.MissingPath != "" {
+			problems[i] = g.explain(p)
 		}
 	}
-	if g, ok := s.gapAt(dir.Path()); ok && len(built.Problems) == 0 {
-		built.Problems = append(built.Problems, lacking(g.source, policy.Finding{
-			Rule: policy.BuildFailed, Position: o.Locate("/spec/sourceRef/name"),
-			Message: fmt.Sprintf("Kustomization %s was rendered without the files of %s, which is not this repository", o.ID(), g.source),
-		}))
+	return problems
+}
+
+// markIncomplete says what the build of a Kustomization's folder lacks, if the artifact has gaps.
+func (s source) markIncomplete(built build.Result, dir *artifact.Node, o *inventory.Object) build.Result {
+	built.Problems = s.softened(built.Problems)
+	// A kustomization.yaml names what it takes from a submodule, so that was found missing.
+	if g, ok := s.gapAt(dir.Path()); ok && len(built.Problems) == 0 && (g.submodule == "" || !build.HasKustomization(dir)) {
+		built.Problems = append(built.Problems, g.explain(findingAt(o, "/spec/sourceRef/name", policy.IncompleteInput,
+			fmt.Sprintf("Kustomization %s was rendered without the files of %s", o.ID(), g), "")))
 	}
 	return built
+}
+
+var submodulePath = regexp.MustCompile(`(?m)^\s*path\s*=\s*"?(.+?)"?\s*$`)
+
+// submodules returns those of a checkout that have no files.
+func (s *sources) submodules(dir string) []gap {
+	gaps, known := s.unfetched[dir]
+	if known {
+		return gaps
+	}
+	text, _ := yamlfile.ReadFile(filepath.Join(dir, ".gitmodules")) // Most repositories have none.
+	for _, match := range submodulePath.FindAllSubmatch(yamlfile.Text(text), -1) {
+		if name := layout.CleanPath(string(match[1])); name != "." {
+			if entries, _ := os.ReadDir(filepath.Join(dir, name)); len(entries) == 0 {
+				gaps = append(gaps, gap{path: name, submodule: name})
+			}
+		}
+	}
+	s.unfetched[dir] = slices.Clip(gaps)
+	return s.unfetched[dir]
+}
+
+// own returns the files of this repository as the entry point's source has them.
+func (s *sources) own(home *scope) *artifact.Node {
+	ref := s.seed.source
+	ref.Kind = cmp.Or(ref.Kind, string(flux.KindGitRepository))
+	return s.checkedOut(home, ref, s.seed.root, 0).root
 }
 
 // find finds the files of a source in the cluster where it is defined.
@@ -94,7 +148,7 @@ func (s *sources) find(home *scope, ref flux.SourceRef, depth int) source {
 			}
 		}
 	}
-	return source{gaps: []gap{{".", ref}}}
+	return source{gaps: []gap{{path: ".", source: ref}}}
 }
 
 // checkedOut applies what a source's spec leaves out and includes to its folder.
@@ -110,12 +164,15 @@ func (s *sources) checkedOut(home *scope, ref flux.SourceRef, dir string, depth 
 		filter = artifact.Filter{NoIgnoreFiles: true, NoDefaults: true}
 	}
 	own := source{root: s.open(dir, filter)}
+	if o == nil || spec.RecurseSubmodules || !o.Is(flux.KindGitRepository) {
+		own.gaps = s.submodules(dir)
+	}
 	recipe := []copyStep{{source: own, from: "**"}}
 	for i, include := range spec.Include {
 		other := s.find(home, flux.SourceRef{Kind: "GitRepository", Namespace: ref.Namespace, Name: include.Repository.Name}, depth+1)
 		to := layout.CleanPath(cmp.Or(include.ToPath, include.Repository.Name))
 		if other.root == nil {
-			own.gaps = append(own.gaps, gap{to, flux.SourceRef{Kind: "GitRepository", Namespace: ref.Namespace, Name: include.Repository.Name}})
+			own.gaps = append(own.gaps, gap{path: to, source: flux.SourceRef{Kind: "GitRepository", Namespace: ref.Namespace, Name: include.Repository.Name}})
 			continue
 		}
 		recipe = append(recipe, copyStep{
@@ -148,9 +205,14 @@ func (s *sources) assemble(o *inventory.Object, recipe []copyStep, filter artifa
 	for _, step := range recipe {
 		for _, g := range step.source.gaps {
 			if step.from != "**" {
+				// A pattern takes nothing from a gap that lies outside its folder.
+				if _, overlaps := (source{gaps: []gap{g}}).gapAt(folderOfPattern(step.from)); !overlaps {
+					continue
+				}
 				g.path = "."
 			}
-			made.gaps = append(made.gaps, gap{path.Join(step.to, g.path), g.source})
+			g.path = path.Join(step.to, g.path)
+			made.gaps = append(made.gaps, g)
 		}
 		if made.failure = cmp.Or(made.failure, step.source.failure); step.source.root == nil {
 			continue
@@ -158,7 +220,7 @@ func (s *sources) assemble(o *inventory.Object, recipe []copyStep, filter artifa
 		made.root = cmp.Or(made.root, artifact.Open("", s.name, filter))
 		if err := made.root.Copy(step.source.root, step.from, step.to, step.exclude); err != nil && made.failure == nil {
 			p := findingAt(o, step.field, policy.BuildFailed, fmt.Sprintf("%s %s cannot copy: %v", o.Kind, o.ID(), err), build.PathFix(err))
-			if len(step.source.gaps) > 0 {
+			if _, inGap := step.source.gapAt(folderOfPattern(step.from)); inGap {
 				p.Rule = policy.IncompleteInput
 			}
 			made.failure = &p

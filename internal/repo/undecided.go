@@ -28,7 +28,7 @@ var sopsValue = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func maskEncrypted(object []byte) []byte {
-	if !bytes.Contains(object, []byte("ENC[")) {
+	if !graph.HasEncrypted(string(object)) {
 		return object
 	}
 	return sopsValue().ReplaceAllFunc(object, func(value []byte) []byte {
@@ -50,7 +50,7 @@ func decisiveFields() []string {
 // undecided returns a finding for the first unresolved variable in each field
 // that bears on the object's name, dependencies or version.
 func undecided(o *inventory.Object) (problems []policy.Finding) {
-	if !bytes.Contains(o.JSON, []byte("${")) || refOf(o) == (graph.Ref{}) {
+	if refOf(o) == (graph.Ref{}) || !graph.Unresolved(string(o.JSON)) {
 		return nil
 	}
 	seen := map[string]bool{}

@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -24,17 +23,13 @@ func (c *Cluster) DigestValues() {
 		digested.ValuesDigest = digestOf(c.WholeSpec(digested.Ref()), "spec.values", "spec.valuesFrom")
 		releases[i] = &digested
 	})
-	digests := map[graph.Ref]string{}
 	for _, r := range releases {
 		c.Graph.Put(r)
 		for _, from := range r.References {
-			if o := c.Inventory.Get(from.Ref); o != nil && isSetting(from.Kind) && digests[from.Ref] == "" {
-				digests[from.Ref] = digestOf(o.Whole(), "data", "stringData", "binaryData")
+			if o := c.Inventory.Get(from.Ref); o != nil && isSetting(from.Kind) && o.DataDigest == "" {
+				o.DataDigest = digestOf(o.Whole(), "data", "stringData", "binaryData")
 			}
 		}
-	}
-	if s := c.Graph.Surroundings(); s != nil {
-		s.Digests = digests
 	}
 }
 
@@ -50,13 +45,12 @@ func (c *Cluster) KeepValues() {
 
 // Encrypted reports whether a ConfigMap or a Secret has data that SOPS encrypted.
 func (c *Cluster) Encrypted(ref graph.Ref) bool {
-	const mark = "ENC[AES256_GCM,"
 	if c.Inventory.Get(ref) == nil {
 		return false
 	}
 	for _, value := range gjson.GetBytes(c.WholeSpec(ref), "data").ForEach {
 		decoded, _ := base64.StdEncoding.DecodeString(value.Str) // A ConfigMap's is plain text.
-		if strings.Contains(value.Str+string(decoded), mark) {
+		if graph.HasEncrypted(value.Str + string(decoded)) {
 			return true
 		}
 	}

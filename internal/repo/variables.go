@@ -1,12 +1,12 @@
 package repo
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/repo/postbuild"
@@ -41,7 +41,7 @@ func (b builder) postBuild(s *step) postBuild {
 		spec := strings.Replace(valueAt(o.JSON, "/spec").Raw, valueAt(o.JSON, "/spec/postBuild").Raw, "", 1)
 		f.secrets = slices.DeleteFunc(slices.Clone(o.Secrets), func(value string) bool { return !carries(spec, []string{value}) })
 	}
-	f.final = f.certain && (o.Final || !bytes.Contains(o.JSON, []byte("${")))
+	f.final = f.certain && (o.Final || !graph.Unresolved(string(o.JSON)))
 	if p == nil {
 		f.variableFix = fmt.Sprintf("Kustomization %s has no spec.postBuild, so Flux substitutes nothing: add one", o.ID())
 		return f

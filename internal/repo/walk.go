@@ -54,8 +54,13 @@ func (l *loader) follow(ctx context.Context, s *seed) (*walk, error) {
 			finish.variables.set(name, value)
 		}
 	}
-	w := &walk{loader: l, seed: s, start: &start{workspace: l.workspace, seed: s, batch: finish.batch(s.built)}, results: map[stepKey]result{}}
-	w.sources = &sources{start: w.start, asked: map[flux.SourceRef][]string{}, artifacts: map[string]source{}}
+	w := &walk{loader: l, seed: s, start: &start{workspace: l.workspace, seed: s}, results: map[stepKey]result{}}
+	w.sources = &sources{start: w.start, asked: map[flux.SourceRef][]string{}, artifacts: map[string]source{}, unfetched: map[string][]gap{}}
+	built := s.built
+	if s.folder {
+		built.Problems = source{gaps: w.sources.submodules(s.root)}.softened(built.Problems)
+	}
+	w.start.batch = finish.batch(built)
 	return w, w.run(ctx)
 }
 

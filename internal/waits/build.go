@@ -42,7 +42,7 @@ func build(g *graph.Graph, onlyPresent bool) *Waits {
 		w.addReferences(o)
 	}
 	w.addAPIs(g, objects)
-	w.dropAppliersOfBootstrap(g.Surroundings())
+	w.dropAppliersOfBootstrap(g.ByHand())
 	return w
 }
 
@@ -149,13 +149,13 @@ func (w *Waits) addReferences(o graph.Object) {
 // dropAppliersOfBootstrap stores at once what was first applied by hand, as
 // whatever applies itself or its own parent must have been, and with it the
 // source and the variables without which it applies nothing.
-func (w *Waits) dropAppliersOfBootstrap(s *graph.Surroundings) {
+func (w *Waits) dropAppliersOfBootstrap(bootstrapped map[graph.Ref]bool) {
 	var appliers, byHand []int32
 	for i, o := range w.objects {
 		if o.applies {
 			appliers = append(appliers, o.stored)
 		}
-		if s != nil && s.ByHand[o.ref] || slices.ContainsFunc(w.nodes[o.stored].edges, func(e edge) bool { return w.nodes[e.to].object == int32(i) }) {
+		if bootstrapped[o.ref] || slices.ContainsFunc(w.nodes[o.stored].edges, func(e edge) bool { return w.nodes[e.to].object == int32(i) }) {
 			byHand = append(byHand, o.stored)
 		}
 	}

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -8,6 +9,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/command/check/report"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/policy"
@@ -22,14 +24,14 @@ type change struct{ base, now *repo.Cluster }
 // point moves a finding to the place that the change touched, and lists its
 // other places as related. One with no such place stays where it is.
 func (c change) point(reported *report.Finding, f policy.Finding) {
-	if c.now.Inventory.Get(f.Object) == nil || f.Position.File != "" {
+	if c.now.Manifest(f.Object) == nil || f.Position.File != "" {
 		return
 	}
 	places := slices.Concat([]policy.Place{{Object: f.Object, Field: f.Field}}, f.Causes, c.renamed(f.Related))
 	var locations []report.Location
 	primary, shown := -1, map[graph.Ref]bool{}
 	for _, place := range places {
-		m := c.now.Inventory.Get(place.Object)
+		m := c.now.Manifest(place.Object)
 		if m == nil || place.Field == "" && len(locations) > 0 {
 			continue
 		}
@@ -60,7 +62,7 @@ func (c change) point(reported *report.Finding, f policy.Finding) {
 // touched reports whether the change touched a place. It narrows the place's
 // pointer down to the first field that differs.
 func (c change) touched(place policy.Place) (pointer string, touched bool) {
-	before := c.base.Inventory.Get(place.Object)
+	before := c.base.Manifest(place.Object)
 	// An entry can move within its list, and may stand in the YAML of an annotation.
 	if d, ok := entryAt(c.now, place); ok {
 		return place.Field, !slices.ContainsFunc(c.base.Graph.Dependencies(place.Object), func(old graph.Edge) bool {
@@ -68,16 +70,16 @@ func (c change) touched(place policy.Place) (pointer string, touched bool) {
 			return old.ID == d.ID && (sameRange || !strings.HasSuffix(place.Field, "/version"))
 		})
 	}
-	now := field.At(c.now.Inventory.Get(place.Object).JSON, place.Field)
+	now := field.At(jsonOf(c.now.Manifest(place.Object)), place.Field)
 	if before == nil {
 		return place.Field, now.Exists()
 	}
-	return firstDifference(field.At(before.JSON, place.Field), now, place.Field)
+	return firstDifference(field.At(jsonOf(before), place.Field), now, place.Field)
 }
 
 func (c change) has(place policy.Place) bool {
 	_, isEntry := entryAt(c.now, place)
-	return isEntry || field.At(c.now.Inventory.Get(place.Object).JSON, place.Field).Exists()
+	return isEntry || field.At(jsonOf(c.now.Manifest(place.Object)), place.Field).Exists()
 }
 
 func entryAt(c *repo.Cluster, place policy.Place) (graph.Edge, bool) {
@@ -138,4 +140,12 @@ func (c change) successors(gone graph.Ref) (places []policy.Place) {
 		}
 	}
 	return places
+}
+
+// jsonOf leaves out what helmlatch does not read, such as values, since the files of the base are gone by now.
+func jsonOf(o *inventory.Object) []byte {
+	if o.JSON == nil {
+		return fmt.Appendf(nil, `{"apiVersion":%q}`, o.APIVersion)
+	}
+	return o.JSON
 }

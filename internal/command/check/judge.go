@@ -32,12 +32,12 @@ type Options struct {
 func Judge(c *repo.Cluster, o Options) (report.Cluster, []report.Finding) {
 	in := policy.Input{
 		Graph: c.Graph, Policies: slices.Concat(c.Policies, o.Policies), NamespaceLabels: c.NamespaceLabels,
-		Now: o.Now, Stored: c.Stored, Incomplete: !c.Complete(), OnlyNamespace: c.OnlyNamespace,
+		Now: o.Now, Stored: c.Stored, Inventory: c.Inventory, OnlyNamespace: c.OnlyNamespace,
 	}
 	problems := c.Problems
 	if o.Base != nil {
 		in.Base, problems = o.Base.Graph, newProblems(problems, o.Base.Problems)
-		in.BasePolicies = slices.Concat(o.Base.Policies, o.Base.GivenPolicies)
+		in.BaseInventory, in.BasePolicies = o.Base.Inventory, slices.Concat(o.Base.Policies, o.Base.GivenPolicies)
 	}
 	if o.Live != nil {
 		problems = slices.Concat(problems, unrepaired(c, o.Live))
@@ -146,14 +146,8 @@ func newProblems(problems, base []policy.Finding) []policy.Finding {
 // locate points at the finding's field or, if its object is a live one, at the
 // manifest that has a part in the fault.
 func locate(c *repo.Cluster, f policy.Finding) graph.Position {
-	if m := c.Inventory.Get(f.Object); m != nil {
+	if m := c.Manifest(f.Object); m != nil {
 		return m.Locate(cmp.Or(f.Field, "/metadata/name"))
-	}
-	// A finding names a custom resource without its API group.
-	for _, m := range c.Inventory.Namesakes(f.Object) {
-		if !m.Unmanaged {
-			return m.Locate(cmp.Or(f.Field, "/metadata/name"))
-		}
 	}
 	for i, id := range f.Related {
 		m := c.Inventory.Get(graph.Ref{Kind: graph.KindRelease, ID: id})

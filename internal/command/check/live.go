@@ -36,7 +36,8 @@ func LoadLive(ctx context.Context, config *rest.Config, name, namespace string) 
 	if err != nil {
 		return nil, err
 	}
-	c.Graph, c.Policies, c.NamespaceLabels = state.Whole(), state.Policies, state.NamespaceLabels
+	c.Graph, c.Inventory = state.Whole()
+	c.Policies, c.NamespaceLabels = state.Policies, state.NamespaceLabels
 	c.Problems = append(policyProblems(state), unseen(c, state.Unlisted())...)
 	return c, nil
 }

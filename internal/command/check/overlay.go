@@ -13,8 +13,9 @@ import (
 // leaves out the faults that the cluster has already among its other objects.
 func checkOver(c, live, base *repo.Cluster, in policy.Input) []policy.Finding {
 	in.Graph, in.OnlyNamespace = overlay(live.Graph, c.Graph), live.OnlyNamespace
+	in.Inventory = c.Inventory.Over(live.Inventory)
 	if base != nil {
-		in.Base = overlay(live.Graph, base.Graph)
+		in.Base, in.BaseInventory = overlay(live.Graph, base.Graph), base.Inventory.Over(live.Inventory)
 		for _, o := range base.Graph.Objects() {
 			if c.Graph.Get(o.Ref()) == nil {
 				in.Graph.Remove(o.Ref())
@@ -29,7 +30,7 @@ func checkOver(c, live, base *repo.Cluster, in policy.Input) []policy.Finding {
 	maps.Copy(in.NamespaceLabels, c.NamespaceLabels)
 
 	existing := map[string]bool{}
-	for _, f := range policy.Check(policy.Input{Graph: live.Graph, Policies: in.Policies, NamespaceLabels: live.NamespaceLabels, Now: in.Now, OnlyNamespace: live.OnlyNamespace}) {
+	for _, f := range policy.Check(policy.Input{Graph: live.Graph, Inventory: live.Inventory, Policies: in.Policies, NamespaceLabels: live.NamespaceLabels, Now: in.Now, OnlyNamespace: live.OnlyNamespace}) {
 		existing[f.Key()] = true
 	}
 	return slices.DeleteFunc(policy.Check(in), func(f policy.Finding) bool {
@@ -47,30 +48,15 @@ func unrepaired(c, live *repo.Cluster) []policy.Finding {
 	return slices.DeleteFunc(slices.Clone(live.Problems), func(p policy.Finding) bool { return c.Inventory.Get(p.Object) != nil })
 }
 
-// merged returns what is known of a live cluster and of its manifests, which may be nil, together.
-func merged(live, manifests *graph.Surroundings) *graph.Surroundings {
-	if live == nil || manifests == nil {
-		return live
-	}
-	union := func(a, b map[graph.Ref]bool) map[graph.Ref]bool {
-		all := map[graph.Ref]bool{}
-		maps.Copy(all, a)
-		maps.Copy(all, b)
-		return all
-	}
-	s := *manifests
-	s.Present, s.ByHand, s.Listed = union(live.Present, s.Present), union(live.ByHand, s.ByHand), map[graph.Kind]bool{}
-	maps.Copy(s.Listed, manifests.Listed)
-	maps.Copy(s.Listed, live.Listed)
-	return &s
-}
-
 // overlay returns the live graph with the manifests applied. A release keeps
 // its deployed version, which no manifest has.
 func overlay(live, manifests *graph.Graph) *graph.Graph {
 	g := live.Fork()
 	g.SetLooseAPIs(manifests.LooseAPIs())
-	g.SetSurroundings(merged(live.Surroundings(), manifests.Surroundings()))
+	byHand := map[graph.Ref]bool{}
+	maps.Copy(byHand, live.ByHand())
+	maps.Copy(byHand, manifests.ByHand())
+	g.SetByHand(byHand)
 	for _, o := range manifests.Objects() {
 		if r, ok := o.(*graph.Release); ok && live.Release(r.ID) != nil {
 			applied := *r

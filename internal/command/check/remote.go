@@ -20,9 +20,7 @@ type joined struct {
 func join(c *repo.Cluster) joined {
 	j := joined{graph.New(), map[graph.Ref]*inventory.Object{}}
 	j.add(c, c.Path)
-	if s := c.Graph.Surroundings(); s != nil {
-		j.graph.SetSurroundings(&graph.Surroundings{ByHand: s.ByHand})
-	}
+	j.graph.SetByHand(c.Graph.ByHand())
 	return j
 }
 

@@ -118,7 +118,7 @@ func (c *Command) load(ctx context.Context) (*graph.Graph, error) {
 			return nil, err
 		}
 	}
-	g.SetSurroundings(&graph.Surroundings{ByHand: cluster.Bootstrapped(g)})
+	g.SetByHand(cluster.Bootstrapped(g))
 	return g, nil
 }
 

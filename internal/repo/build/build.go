@@ -72,10 +72,13 @@ func (r *Result) failed() bool {
 	return slices.ContainsFunc(r.Problems, policy.Finding.Failed)
 }
 
+// HasKustomization reports whether a folder has a kustomization file.
+func HasKustomization(dir *artifact.Node) bool { return len(kustomizationFiles(dir)) > 0 }
+
 // Folder builds dir with kustomize. Flux applies nothing of a path that fails,
 // but a Result with problems still has the objects that can be checked.
 func Folder(dir *artifact.Node, o Options) Result {
-	if len(kustomizationFiles(dir)) > 0 {
+	if HasKustomization(dir) {
 		return kustomize(dir, nil, o)
 	}
 	l := &listing{plain: o.Plain, skip: o.Skip}

@@ -116,7 +116,7 @@ func (p *plan) reportError(top *layer, err error) {
 	cause := tidy(top.dir, err, p.secrets())
 	problem := policy.Finding{Rule: policy.BuildFailed, Position: p.blame(top, err.Error()), Message: "kustomize failed: " + cause}
 	problem.Fix = "correct or remove the patch, resource or setting that kustomize names"
-	if len(p.Problems) > 0 {
+	if len(p.Problems) > 0 && !p.failsRegardless(top, err) {
 		problem.Fix = ""
 		problem.Rule, problem.Message = policy.IncompleteInput, "kustomize failed without the files that were left out: "+cause
 	}

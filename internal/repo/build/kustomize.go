@@ -25,7 +25,7 @@ func kustomize(dir *artifact.Node, generated []*artifact.Node, o Options) Result
 	case p.failed():
 		return p.Result
 	}
-	err := p.build(top, o.partial || len(p.Problems) > 0)
+	err := p.build(top, o.partial)
 	if err == nil {
 		return p.Result
 	}
@@ -41,11 +41,15 @@ func kustomize(dir *artifact.Node, generated []*artifact.Node, o Options) Result
 	return p.Result
 }
 
-// build sets p.Resources. If objects are left out, a patch for one of them is no error.
+// build sets p.Resources. A patch for an object that was left out is no error, and
+// with leftOut, that may have been any object.
 func (p *plan) build(top *layer, leftOut bool) error {
+	if p.patchesBuiltInLists() {
+		keepSchema()
+	}
 	built := p.output(top)
-	if built.err != nil && leftOut {
-		p.loosenPatches()
+	if built.err != nil && (leftOut || top.partial) {
+		p.loosenPatches(leftOut)
 		built = p.output(top)
 	}
 	if built.err != nil && !p.fullSchema && p.mergesLists() {

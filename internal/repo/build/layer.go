@@ -35,6 +35,8 @@ type layer struct {
 	copies      []fieldCopy
 	// generated is set if the folder has no kustomization file, and Flux would write one.
 	generated bool
+	// partial is set if something in it or below it was left out.
+	partial bool
 }
 
 // read returns the kustomization of dir as it was written, or an empty one.

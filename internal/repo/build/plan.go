@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,6 +30,8 @@ type plan struct {
 	order   []*layer
 	stack   []*artifact.Node
 	remotes map[string]*remotes
+	// unreadEdits counts the patches, components and plugins that were left out.
+	unreadEdits int
 	// copiedFields has the fieldPath of each replacement whose source may be a Secret.
 	copiedFields []string
 	// fullSchema is set if the build needs the OpenAPI schema.
@@ -80,6 +83,7 @@ func (p *plan) include(l *layer, dir *artifact.Node, at inventory.Locator) bool 
 	if !known {
 		if len(kustomizationFiles(dir)) == 0 {
 			p.report(at(""), "add one that lists its files, or name the files here", "the folder %s has no kustomization.yaml", dir.Name())
+			p.Problems[len(p.Problems)-1].MissingPath = path.Join(dir.Path(), "kustomization.yaml")
 			return false
 		}
 		faults := len(p.Problems)
@@ -94,6 +98,7 @@ func (p *plan) include(l *layer, dir *artifact.Node, at inventory.Locator) bool 
 	}
 	l.folders = min(l.folders+included.folders, maxFolders+1)
 	l.addObjects(included.objects)
+	l.partial = l.partial || included.partial
 	l.addBytes(included.bytes)
 	return true
 }
@@ -129,8 +134,13 @@ func (p *plan) find(l *layer, entry string, at inventory.Locator) *artifact.Node
 		return found
 	case isRemote(entry):
 		p.remote(entry, at)
+		l.partial = true
+		p.unreadEdits++
 	default:
-		problem := policy.Finding{Rule: policy.BuildFailed, Position: at(""), Message: entry + " " + err.Error(), PathMissing: errors.Is(err, artifact.ErrMissing)}
+		problem := policy.Finding{Rule: policy.BuildFailed, Position: at(""), Message: entry + " " + err.Error()}
+		if errors.Is(err, artifact.ErrMissing) {
+			problem.MissingPath = path.Join(l.dir.Path(), entry)
+		}
 		problem.Fix = PathFix(err)
 		if errors.Is(err, artifact.ErrOutside) {
 			problem.Fix = fmt.Sprintf("keep the file within %s, or name the repository's root with --root", l.dir.Root().Name())
@@ -156,7 +166,9 @@ func PathFix(err error) string {
 }
 
 func (p *plan) addResource(l *layer, entry string, at inventory.Locator) {
+	edits := p.unreadEdits
 	found := p.find(l, entry, at)
+	p.unreadEdits = edits // A resource only adds objects.
 	if found == nil || found.IsDir() && !p.include(l, found, at) {
 		return
 	}

@@ -61,8 +61,12 @@ func (p *plan) remote(entry string, at inventory.Locator) {
 
 // loosenPatches lets a build go on without its remote objects. A patch that
 // names an absent object fails; one whose target selects nothing does not.
-func (p *plan) loosenPatches() {
+// Unless all is set, a kustomization that has all of its objects keeps its patches.
+func (p *plan) loosenPatches(all bool) {
 	for _, l := range p.layers {
+		if !all && !l.mayLackObjects() {
+			continue
+		}
 		var patches []types.Patch
 		for i, entry := range l.Patches {
 			if entry.Target != nil {
@@ -78,6 +82,28 @@ func (p *plan) loosenPatches() {
 		l.Patches = patches
 		p.finish(l)
 	}
+}
+
+// mayLackObjects is true of a component too, which is given the objects of its parent.
+func (l *layer) mayLackObjects() bool { return l.partial || l.Kind == types.ComponentKind }
+
+// failsRegardless reports whether a build fails in the same way without all that may
+// need an object that was left out. It spoils the plan for another build.
+func (p *plan) failsRegardless(top *layer, err error) bool {
+	if p.unreadEdits > 0 {
+		return false
+	}
+	changes := func(g types.GeneratorArgs) bool { return g.Behavior == "merge" || g.Behavior == "replace" }
+	for _, l := range p.layers {
+		if l.mayLackObjects() {
+			l.Replacements, l.Vars, l.Transformers, l.Generators = nil, nil, nil, nil //nolint:staticcheck // Repositories still use vars.
+			l.ConfigMapGenerator = slices.DeleteFunc(slices.Clone(l.ConfigMapGenerator), func(g types.ConfigMapArgs) bool { return changes(g.GeneratorArgs) })
+			l.SecretGenerator = slices.DeleteFunc(slices.Clone(l.SecretGenerator), func(g types.SecretArgs) bool { return changes(g.GeneratorArgs) })
+			p.finish(l)
+		}
+	}
+	again := p.output(top)
+	return fmt.Sprint(cmp.Or(again.invalid, again.err)) == err.Error()
 }
 
 // followFiles drops the remote ones from the files that are not resources or patches.

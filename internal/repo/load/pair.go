@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
 )
@@ -26,7 +27,7 @@ func BaseOf(c *repo.Cluster, now, before []*repo.Cluster) (base *repo.Cluster, f
 	} else if was := nearest(c, unmatched(before, now)); was != nil && nearest(was, unmatched(now, before)) == c {
 		return was, true
 	}
-	return &repo.Cluster{Path: c.Path, Graph: graph.New()}, false
+	return &repo.Cluster{Path: c.Path, Graph: graph.New(), Inventory: &inventory.Cluster{}}, false
 }
 
 func samePath(c *repo.Cluster) func(*repo.Cluster) bool {

@@ -30,7 +30,7 @@ type drifted struct {
 
 func examine(state *cluster.State, now time.Time) result {
 	in := state.Input(now)
-	in.Graph = state.Whole()
+	in.Graph, in.Inventory = state.Whole()
 	// Whoever may read a namespace's Events may have no right to read any other namespace.
 	in.MayRead = func(graph.Kind, string) bool { return false }
 	r := result{time: now, findings: policy.Check(in)}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 )
 
 // OptionalKinds returns the kinds that a State contains if they can be listed. Admission
@@ -16,20 +17,21 @@ func OptionalKinds() []graph.Kind {
 // Unlisted returns the kinds that could not be listed, or whose watch is broken.
 func (s *State) Unlisted() []graph.Kind { return s.unlisted }
 
-// Whole returns the graph with its Surroundings, in time that grows with the cluster.
-func (s *State) Whole() *graph.Graph {
-	around := &graph.Surroundings{Listed: map[graph.Kind]bool{}, Present: map[graph.Ref]bool{}, ByHand: Bootstrapped(s.Graph)}
+// Whole returns the graph with what counts as applied by hand, and the inventory of the
+// objects that are no part of it, in time that grows with the cluster.
+func (s *State) Whole() (*graph.Graph, *inventory.Cluster) {
+	others := &inventory.Cluster{Listed: map[graph.Kind]bool{}}
 	for _, kind := range slices.Concat(Kinds(), OptionalKinds()) {
-		around.Listed[kind] = kind != flux.KindNamespace && kind != flux.KindPolicy && !slices.Contains(s.unlisted, kind)
+		others.Listed[kind] = kind != flux.KindNamespace && kind != flux.KindPolicy && !slices.Contains(s.unlisted, kind)
 	}
 	for ref, o := range s.Objects() {
-		if o.Node == nil && around.Listed[ref.Kind] {
-			around.Present[ref] = true
+		if o.Node == nil && others.Listed[ref.Kind] {
+			others.Add(inventory.Unmanaged(ref))
 		}
 	}
 	g := s.Graph.Fork()
-	g.SetSurroundings(around)
-	return g
+	g.SetByHand(Bootstrapped(s.Graph))
+	return g, others
 }
 
 // Bootstrapped returns the objects of a live graph that count as applied by hand. Nothing
