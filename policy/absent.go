@@ -18,6 +18,11 @@ func isDependency(e graph.Edge) bool {
 		(e.Kind == graph.KindRelease || e.Kind == graph.KindKustomization || e.Kind == graph.KindResourceSet || isTemplate(e))
 }
 
+// onOwnKind is true of the dependencies of releases and Kustomizations, which name their own kind, by default in their own namespace.
+func onOwnKind(from graph.Object, e graph.Edge) bool {
+	return isDependency(e) && from.Ref().Kind != graph.KindResourceSet
+}
+
 func isTemplate(e graph.Edge) bool {
 	return strings.Contains(e.Namespace, "<<") || strings.Contains(e.Name, "<<")
 }
@@ -26,7 +31,7 @@ func isTemplate(e graph.Edge) bool {
 func edgesTo(wanted presence, st *state, o graph.Object, names *nameIndex, judged func(graph.Edge) bool) (edges []graph.Edge) {
 	seen := map[graph.Ref]bool{}
 	for e := range o.Common().Edges() {
-		if judged(e) && !seen[e.Ref] && st.lookFor(o, e.Ref, names) == wanted {
+		if judged(e) && !seen[e.Ref] && st.lookFor(o, e, names) == wanted {
 			seen[e.Ref], edges = true, append(edges, e)
 		}
 	}
@@ -52,9 +57,8 @@ const (
 // explainAbsence returns the fix for an edge to an absent object, and what the cluster shows.
 func explainAbsence(in input, e graph.Edge, names *nameIndex) (fix string, _ slip) {
 	own, near := in.object.Ref(), names.lookalikes(in, e.Ref)
-	// Releases and Kustomizations depend on their own kind, by default in their own namespace.
-	onOwnKind := isDependency(e) && own.Kind != graph.KindResourceSet
-	if onOwnKind && len(near.namespaces) == 0 {
+	ownKind := onOwnKind(in.object, e)
+	if ownKind && len(near.namespaces) == 0 {
 		if fix := otherKindFix(in, e, names); fix != "" {
 			return fix, certainSlip
 		}
@@ -67,7 +71,7 @@ func explainAbsence(in input, e graph.Edge, names *nameIndex) (fix string, _ sli
 	switch file := in.unappliedFile(e.Ref); {
 	case own.Kind == graph.KindResourceSet && isTemplate(e):
 		return "write the name out: the Flux Operator does not fill in templates in dependsOn", certainSlip
-	case e.Namespace == "" && !onOwnKind:
+	case e.Namespace == "" && !ownKind:
 		return "add its namespace, which Flux does not default here" + near.hint.In(": %s"), certainSlip
 	case near.hashed != "":
 		return fmt.Sprintf("kustomize named it %s: give its generator disableNameSuffixHash: true, or add a nameReference for this field under configurations", near.hashed), certainSlip
@@ -78,17 +82,17 @@ func explainAbsence(in input, e graph.Edge, names *nameIndex) (fix string, _ sli
 		return fmt.Sprintf("%s defines it, and nothing applies that file: list it in a kustomization.yaml", file), shown
 	case len(near.namespaces) > 0 && (e.Reason == graph.TakesValues || e.Reason == graph.TakesVariables || own.Kind == graph.KindHelmChart):
 		return fmt.Sprintf("it is in the namespace %s, and Flux looks only in %s: create it there", few(near.namespaces), own.Namespace), shown
-	case near.elsewhere && !onOwnKind:
+	case near.elsewhere && !ownKind:
 		return cmp.Or(string(near.hint), "correct its namespace, or create it"), shown
 	}
 
 	const ifExternal = "If it comes from outside these manifests, a HelmReleasePolicy can list it as external"
 	switch {
-	case near.hint != "" && in.release != nil && onOwnKind && in.mayBeUnread(e.Ref):
+	case near.hint != "" && in.release != nil && ownKind && in.mayBeUnread(e.Ref):
 		return string(near.hint) + " " + ifExternal, noSlip
 	case near.hint != "":
 		return string(near.hint), noSlip
-	case onOwnKind:
+	case ownKind:
 		fix = "create it, or remove the entry"
 	default:
 		fix = "create it, or correct the reference"

@@ -107,9 +107,12 @@ const (
 )
 
 // lookFor is the one question of whether an edge leads anywhere.
-func (st *state) lookFor(from graph.Object, target graph.Ref, names *nameIndex) presence {
-	switch {
-	case st.Graph.Get(target) != nil, st.Inventory.Has(target), st.external(from, target.ID):
+func (st *state) lookFor(from graph.Object, e graph.Edge, names *nameIndex) presence {
+	switch target := e.Ref; {
+	case st.Graph.Get(target) != nil, st.external(from, target.ID):
+		return present
+	// A release or Kustomization that only the inventory has is one that Flux is told not to create.
+	case st.Inventory.Has(target) && !onOwnKind(from, e):
 		return present
 	case st.final():
 		return absent

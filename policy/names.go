@@ -78,7 +78,7 @@ func (n *nameIndex) lookalikes(in input, target graph.Ref) (found lookalikes) {
 		namespaces, names = nil, nil
 	}
 	for _, namespace := range namespaces {
-		if other := inNamespace(namespace); other != own && !in.hides(in.object, other) {
+		if other := inNamespace(namespace); other != own && other != target && !in.hides(in.object, other) {
 			if found.elsewhere = true; !in.unreadable(in.object, other) {
 				found.namespaces = append(found.namespaces, namespace)
 			}
@@ -89,9 +89,10 @@ func (n *nameIndex) lookalikes(in input, target graph.Ref) (found lookalikes) {
 		if names = nil; found.hashed != "" {
 			found.hashed = target.Name + "-HASH"
 		}
-	} else if own.Kind == target.Kind && own.Namespace == target.Namespace {
-		names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == own.Name })
 	}
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return name == target.Name || own == graph.Ref{Kind: target.Kind, ID: graph.ID{Namespace: target.Namespace, Name: name}}
+	})
 	found.hint = suggest.Object(target.Namespace, target.Name, found.namespaces, names)
 	return found
 }

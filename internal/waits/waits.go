@@ -140,22 +140,6 @@ func (w *Waits) wait(from int32, e edge) Wait {
 	return Wait{w.milestone(from), w.milestone(w.target(e)), e.reason, e.field}
 }
 
-// Of returns what an object itself waits for, from its first stage to its last.
-func (w *Waits) Of(ref graph.Ref) (waits []Wait) {
-	i, known := w.numbers[ref]
-	if !known {
-		return nil
-	}
-	for n := w.objects[i].stored; n <= w.objects[i].ready; n++ {
-		for _, e := range w.nodes[n].edges {
-			if e.reason != 0 {
-				waits = append(waits, w.wait(n, e))
-			}
-		}
-	}
-	return waits
-}
-
 // Appliers returns the Kustomizations, ResourceSets and releases that create an object, sorted.
 // What a bootstrap creates has none.
 func (w *Waits) Appliers(ref graph.Ref) (appliers []graph.Ref) {

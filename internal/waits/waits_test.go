@@ -126,8 +126,7 @@ func TestAReleaseAppliesObjects(t *testing.T) {
 	if got := fmt.Sprint(waits.New(g).Loops()); got != want {
 		t.Errorf("got %s", got)
 	}
-	want = "[HelmRelease apps/child is applied by HelmRelease apps/parent HelmRelease apps/child depends on HelmRelease apps/parent]"
-	if got := fmt.Sprint(waits.New(g).Of(graphtest.Refs("child")[0])); got != want {
+	if got := fmt.Sprint(waits.New(g).Appliers(graphtest.Refs("child")[0])); got != "[HelmRelease apps/parent]" {
 		t.Errorf("got %s", got)
 	}
 }
