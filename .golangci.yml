@@ -34,6 +34,15 @@ linters:
           allow: [github.com/helmlatch/helmlatch/internal/lib]
           deny:
             - {pkg: github.com/helmlatch/helmlatch, desc: graph is the lowest layer}
+        inventory:
+          list-mode: lax
+          files: ["**/internal/inventory/**", "!$test"]
+          allow:
+            - github.com/helmlatch/helmlatch/graph
+            - github.com/helmlatch/helmlatch/internal/lib
+            - github.com/helmlatch/helmlatch/internal/flux
+          deny:
+            - {pkg: github.com/helmlatch/helmlatch, desc: an inventory does not know where its objects came from}
         waits:
           list-mode: lax
           files: ["**/internal/waits/**", "!$test"]
@@ -58,10 +67,11 @@ linters:
             - github.com/helmlatch/helmlatch/graph
             - github.com/helmlatch/helmlatch/internal/lib
             - github.com/helmlatch/helmlatch/internal/flux
+            - github.com/helmlatch/helmlatch/internal/inventory
             - github.com/helmlatch/helmlatch/internal/waits
             - github.com/helmlatch/helmlatch/internal/celrule
           deny:
-            - {pkg: github.com/helmlatch/helmlatch, desc: the rules see only a graph}
+            - {pkg: github.com/helmlatch/helmlatch, desc: the rules see only a graph and an inventory}
         flux:
           list-mode: lax
           files: ["**/internal/flux/**", "${base-path}/decode/**", "!$test"]
@@ -76,7 +86,6 @@ linters:
           files: ["**/internal/yamlfile/**", "**/internal/yamledit/**", "!$test"]
           allow:
             - github.com/helmlatch/helmlatch/graph
-            - github.com/helmlatch/helmlatch/policy
             - github.com/helmlatch/helmlatch/internal/lib
             - github.com/helmlatch/helmlatch/internal/yamlfile
           deny:
@@ -89,6 +98,7 @@ linters:
             - github.com/helmlatch/helmlatch/policy
             - github.com/helmlatch/helmlatch/internal/lib
             - github.com/helmlatch/helmlatch/internal/flux
+            - github.com/helmlatch/helmlatch/internal/inventory
             - github.com/helmlatch/helmlatch/internal/chart
             - github.com/helmlatch/helmlatch/internal/yamlfile
             - github.com/helmlatch/helmlatch/internal/repo
@@ -101,6 +111,7 @@ linters:
             - github.com/helmlatch/helmlatch/graph
             - github.com/helmlatch/helmlatch/internal/lib
             - github.com/helmlatch/helmlatch/internal/flux
+            - github.com/helmlatch/helmlatch/internal/inventory
             - github.com/helmlatch/helmlatch/internal/chart
           deny:
             - {pkg: github.com/helmlatch/helmlatch, desc: chart does not know where a release came from}
@@ -113,6 +124,7 @@ linters:
             - github.com/helmlatch/helmlatch/policy
             - github.com/helmlatch/helmlatch/internal/lib
             - github.com/helmlatch/helmlatch/internal/flux
+            - github.com/helmlatch/helmlatch/internal/inventory
             - github.com/helmlatch/helmlatch/internal/cluster
           deny:
             - {pkg: github.com/helmlatch/helmlatch, desc: cluster only reads an API server}

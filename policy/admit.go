@@ -155,7 +155,7 @@ func (p *pass) judgeAgainstBefore(release *graph.Release) []Decision {
 	addsEdge := slices.ContainsFunc(release.Needs(), func(id graph.ID) bool { return !previous.DependsOn(id) })
 	for i, d := range decisions {
 		// A release that was too costly to judge stays editable, but gains no dependency unseen.
-		if existed(d) && (!d.unjudged || !addsEdge) {
+		if existed(d) && (!d.Unjudged || !addsEdge) {
 			decisions[i].Severity = Warning
 		}
 	}

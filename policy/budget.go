@@ -39,7 +39,7 @@ func (b *budget) affords(st *state, namespace string, amount int) bool {
 }
 
 // leftOut is what a rule returns for a release that it had no budget for.
-func leftOut(r *graph.Release) Finding { return Finding{Object: r.Ref(), leftOut: true} }
+func leftOut(r *graph.Release) Finding { return Finding{Object: r.Ref(), LeftOut: true} }
 
 // workToJudge is about that of one built-in rule on a release, in comparisons of two names.
 func workToJudge(r *graph.Release) int {

@@ -4,20 +4,8 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 )
 
-// Place is a field of an object, as a JSON pointer. The field may be absent.
-type Place struct {
-	Object graph.Ref
-	Field  string
-}
-
 // maxCauses bounds the places that a finding about a long chain lists.
 const maxCauses = 100
-
-// because adds to a finding's causes.
-func (f Finding) because(places ...Place) Finding {
-	f.Causes = append(f.Causes, places...)
-	return f
-}
 
 // versionPlaces returns where a release's version is declared. The release may be nil.
 func versionPlaces(r *graph.Release) []Place {
@@ -25,16 +13,16 @@ func versionPlaces(r *graph.Release) []Place {
 	case r == nil:
 		return nil
 	case r.ChartRef == nil:
-		return []Place{{r.Ref(), "/spec/chart/spec/version"}, {r.Ref(), "/spec/chart/spec/ref"}, {r.Ref(), "/spec/chart/spec/sourceRef/kind"}}
+		return []Place{{Object: r.Ref(), Field: "/spec/chart/spec/version"}, {Object: r.Ref(), Field: "/spec/chart/spec/ref"}, {Object: r.Ref(), Field: "/spec/chart/spec/sourceRef/kind"}}
 	}
-	return []Place{{*r.ChartRef, "/spec/version"}, {*r.ChartRef, "/spec/ref"}, {r.Ref(), "/spec/chartRef"}}
+	return []Place{{Object: *r.ChartRef, Field: "/spec/version"}, {Object: *r.ChartRef, Field: "/spec/ref"}, {Object: r.Ref(), Field: "/spec/chartRef"}}
 }
 
 // edgePlaces returns the entries by which each release of a path depends on the next.
 func edgePlaces(st *state, path []graph.ID) (places []Place) {
 	for pair := range min(len(path)-1, maxCauses) {
 		if r := st.Graph.Release(path[pair]); r.DependsOn(path[pair+1]) {
-			places = append(places, Place{r.Ref(), entryField(r, path[pair+1])})
+			places = append(places, Place{Object: r.Ref(), Field: entryField(r, path[pair+1])})
 		}
 	}
 	return places

@@ -16,8 +16,8 @@ func chartFindings(in input, kind graph.ChartFaultKind) (findings []Finding) {
 	}
 	for _, fault := range in.release.Chart.Faults {
 		if fault.Kind == kind {
-			f := Finding{Object: fault.Object, Field: fault.Field, Message: fault.Message, Fix: fault.Fix, subject: fault.Subject}
-			findings = append(findings, f.because(chartPlaces(in.release)...).because(Place{in.release.Ref(), "/spec/releaseName"}))
+			f := Finding{Object: fault.Object, Field: fault.Field, Message: fault.Message, Fix: fault.Fix, Subject: fault.Subject}
+			findings = append(findings, f.Because(chartPlaces(in.release)...).Because(Place{Object: in.release.Ref(), Field: "/spec/releaseName"}))
 		}
 	}
 	return findings
@@ -29,9 +29,9 @@ func chartPlaces(r *graph.Release) []Place {
 	case r == nil:
 		return nil
 	case r.ChartRef == nil:
-		return []Place{{r.Ref(), "/spec/chart/spec/version"}, {r.Ref(), "/spec/chart/spec/ref"}, {r.Ref(), "/spec/chart/spec/chart"}}
+		return []Place{{Object: r.Ref(), Field: "/spec/chart/spec/version"}, {Object: r.Ref(), Field: "/spec/chart/spec/ref"}, {Object: r.Ref(), Field: "/spec/chart/spec/chart"}}
 	}
-	return []Place{{*r.ChartRef, "/spec/version"}, {*r.ChartRef, "/spec/ref"}, {*r.ChartRef, "/spec/url"}, {*r.ChartRef, "/spec/chart"}}
+	return []Place{{Object: *r.ChartRef, Field: "/spec/version"}, {Object: *r.ChartRef, Field: "/spec/ref"}, {Object: *r.ChartRef, Field: "/spec/url"}, {Object: *r.ChartRef, Field: "/spec/chart"}}
 }
 
 // fetched reports whether the version of a release's chart is known from the chart itself.

@@ -27,7 +27,7 @@ func Check(in Input) []Finding {
 		})
 		p.checkAll(objects, func(decisions []Decision) {
 			// What was not judged at the base either may still hide a new fault.
-			found.add(slices.DeleteFunc(decisions, func(d Decision) bool { return in.Base != nil && existed()(d) && (!d.unjudged || !d.advisory) }))
+			found.add(slices.DeleteFunc(decisions, func(d Decision) bool { return in.Base != nil && existed()(d) && (!d.Unjudged || !d.Advisory) }))
 		})
 		found.add(p.reportLeftOut())
 		for _, f := range in.Reported {

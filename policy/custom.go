@@ -88,7 +88,7 @@ func (in input) evaluate(policyName string, source CustomRule, c *celrule.Expres
 	switch o.Verdict {
 	case celrule.Unknown:
 		f = in.finding("", fmt.Sprintf("%s was not judged by policy %s: %s", release.ID, policyName, seen.lacks), seen.fix)
-		f.unjudged, f.advisory = true, true
+		f.Unjudged, f.Advisory = true, true
 	case celrule.OverLimit:
 		if neighbour {
 			return []Finding{leftOut(release)}
@@ -97,11 +97,11 @@ func (in input) evaluate(policyName string, source CustomRule, c *celrule.Expres
 			fmt.Sprintf("make the expression of %s cheaper, or what it reads smaller", source.Name))
 		// A release answers for its own size and its dependencies, and not for what other namespaces do.
 		foreign := func(r *graph.Release) bool { return r.Namespace != release.Namespace }
-		f.unjudged, f.advisory = true, slices.ContainsFunc(seen.Lists["dependents"], foreign)
+		f.Unjudged, f.Advisory = true, slices.ContainsFunc(seen.Lists["dependents"], foreign)
 		if o.OmittedFrom != nil {
-			f.advisory = in.write == nil || foreign(o.OmittedFrom)
+			f.Advisory = in.write == nil || foreign(o.OmittedFrom)
 		} else if exhausted && in.write == nil {
-			f.advisory, f.Message = true, fmt.Sprintf("%s was not judged by policy %s: its namespace has used up its share of the work", release.ID, policyName)
+			f.Advisory, f.Message = true, fmt.Sprintf("%s was not judged by policy %s: its namespace has used up its share of the work", release.ID, policyName)
 		}
 	case celrule.Failed:
 		f = in.finding("", fmt.Sprintf("%s could not be judged by policy %s: %.500s", release.ID, policyName, o.Err),
@@ -113,10 +113,10 @@ func (in input) evaluate(policyName string, source CustomRule, c *celrule.Expres
 	default:
 		return nil
 	}
-	f.Field, f.grounds, f.sources = "/metadata/name", seen.grounds, seen.sources
-	f.Causes = []Place{{f.Object, "/spec"}, {f.Object, "/metadata"}}
+	f.Field, f.RestsOn, f.Sources = "/metadata/name", seen.grounds, seen.sources
+	f.Causes = []Place{{Object: f.Object, Field: "/spec"}, {Object: f.Object, Field: "/metadata"}}
 	for _, ref := range seen.sources {
-		f = f.because(Place{ref, "/spec"})
+		f = f.Because(Place{Object: ref, Field: "/spec"})
 	}
 	return []Finding{f}
 }

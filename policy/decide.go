@@ -25,15 +25,12 @@ type Decision struct {
 // Grounds returns the releases whose state the finding rests on or, for a write
 // to a Kustomization, the other Kustomizations.
 func (d Decision) Grounds() []graph.ID {
-	ids := slices.Concat(d.Related, d.grounds)
+	ids := slices.Concat(d.Related, d.RestsOn)
 	if d.Object.Kind == graph.KindRelease {
 		ids = append(ids, d.Object.ID)
 	}
 	return ids
 }
-
-// Sources returns the sources that a custom rule read for the finding, or found absent.
-func (d Decision) Sources() []graph.Ref { return slices.Clone(d.sources) }
 
 // setting is how one policy, or the defaults, treat one rule for one object.
 type setting struct {

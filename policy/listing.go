@@ -60,7 +60,7 @@ func (l *listing) add(decisions []Decision) {
 		}
 		l.listed[object]++
 		l.listed[namespace]++
-		d.grounds = nil // Only admission reads them, and they can be all of a release's dependents.
+		d.RestsOn = nil // Only admission reads them, and they can be all of a release's dependents.
 		l.bytes += bytesOfDecision + len(d.Message) + len(d.Fix) + 64*(len(d.Related)+len(d.Causes))
 		l.decisions = append(l.decisions, d)
 	}
@@ -70,7 +70,7 @@ func (l *listing) add(decisions []Decision) {
 func (l *listing) findings() (findings []Finding) {
 	for group, counts := range l.unlisted {
 		f := Finding{Rule: group.rule, Severity: group.severity, Field: "/metadata/name", Unlisted: counts}
-		f.subject = "unlisted " + string(group.severity)
+		f.Subject = "unlisted " + string(group.severity)
 		total := 0
 		for ref, count := range counts {
 			if total == 0 || ref.Compare(f.Object) < 0 {

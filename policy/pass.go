@@ -54,14 +54,14 @@ func (p *pass) decideAlone(f Finding) (decisions []Decision) {
 
 func (p *pass) decide(s setting, judged graph.Ref, findings []Finding) (decisions []Decision) {
 	for _, f := range findings {
-		if f.leftOut {
+		if f.LeftOut {
 			p.leaveOut(f.Object.ID)
 			continue
 		}
 		// A Kustomization carries no waivers.
 		d := Decision{Finding: f, Policy: s.policy, Waivable: s.waivable && judged.Kind != graph.KindKustomization, judged: judged.ID}
 		d.Rule, d.Severity = p.rule.ID, Warning
-		if s.action == Deny && !f.advisory {
+		if s.action == Deny && !f.Advisory {
 			if d.Waived = d.Waivable && p.asksForWaiver(judged); !d.Waived {
 				d.Severity = Error
 			}
@@ -111,9 +111,9 @@ func (p *pass) has(own func() []Decision) func(Decision) bool {
 // fault is Key, but keeps a doubt from passing for the certainty that follows it.
 func (d Decision) fault() string {
 	switch {
-	case d.advisory:
+	case d.Advisory:
 		return d.Key() + "?"
-	case d.unjudged:
+	case d.Unjudged:
 		return d.Key() + "!"
 	}
 	return d.Key()
@@ -124,7 +124,7 @@ func (d Decision) fault() string {
 func (p *pass) reportLeftOut() (decisions []Decision) {
 	warn := func(object graph.Ref, message string) {
 		decisions = append(decisions, Decision{Finding: Finding{
-			Rule: p.rule.ID, Severity: Warning, Object: object, Field: "/metadata", Message: message, advisory: true,
+			Rule: p.rule.ID, Severity: Warning, Object: object, Field: "/metadata", Message: message, Advisory: true,
 			Fix: "see Limits in helmlatch's docs/rules.md",
 		}})
 	}

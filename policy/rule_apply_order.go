@@ -54,8 +54,8 @@ func (p *replay) wedged(r refusal) Finding {
 		return f
 	}
 	f.Fix = r.Fix
-	for i, from := range r.parties {
-		to := r.parties[(i+1)%len(r.parties)]
+	for i, from := range r.Parties {
+		to := r.Parties[(i+1)%len(r.Parties)]
 		ref := graph.Ref{Kind: r.ref.Kind, ID: from}
 		switch entry, stays := entryFor(p.Graph.Dependencies(ref), to); {
 		case from == r.ref.ID:

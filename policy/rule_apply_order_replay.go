@@ -169,7 +169,7 @@ func (p *replay) refusals(s *step) (refusals []refusal) {
 // throughSuspended is true of a cycle that admission refuses, since it is not asked
 // about a resume, and that deadlock does not report, since nothing waits in it yet.
 func (p *replay) throughSuspended(d Decision) bool {
-	return d.Rule == Deadlock && slices.ContainsFunc(d.parties, func(id graph.ID) bool { return p.Graph.Kustomization(id).Suspended })
+	return d.Rule == Deadlock && slices.ContainsFunc(d.Parties, func(id graph.ID) bool { return p.Graph.Kustomization(id).Suspended })
 }
 
 // stuck returns what is still refused once no step can be taken.

@@ -43,8 +43,8 @@ func breaksDependentsRule() rule {
 					Related:  []graph.ID{dependent.ID},
 					Message:  fmt.Sprintf("%s would be at %s, but %s needs %s", in.release.ID, declared, in.name(dependent.ID), d),
 					Fix:      cmp.Or(prereleaseHint(d, declared.Exact()), lockstepFix),
-					grounds:  []graph.ID{in.release.ID},
-					advisory: in.thirdParty(dependent) && !in.before.met(d, in.previous()),
+					RestsOn:  []graph.ID{in.release.ID},
+					Advisory: in.thirdParty(dependent) && !in.before.met(d, in.previous()),
 				})
 			}
 			return findings

@@ -73,7 +73,7 @@ func (c *conflicts) addedByWrite(in input) []Finding {
 		}
 		if conflict != nil {
 			if f := conflictFinding(in, conflict); !conflictHolds(in.before, f) {
-				f.advisory = !refuses
+				f.Advisory = !refuses
 				findings = append(findings, f)
 			}
 		}
@@ -156,22 +156,22 @@ func conflictFinding(in input, conflict []demand) Finding {
 		if in.conceals(in.release, releaseRef(d.from)) {
 			need = anotherNamespace + " needs another range"
 		}
-		f.advisory = f.advisory || hidden(d.from)
+		f.Advisory = f.Advisory || hidden(d.from)
 		needs = append(needs, need)
-		f.parties = append(f.parties, d.from)
+		f.Parties = append(f.Parties, d.from)
 		f.Causes = append(f.Causes, Place{graph.Ref{Kind: graph.KindRelease, ID: d.from}, d.field})
 	}
 	if more := len(needs) - maxPartiesShown; more > 0 {
 		needs = append(needs[:maxPartiesShown], fmt.Sprintf("%d more have ranges", more))
 	}
-	f.Related = append(f.Related, f.parties[:len(f.parties)-1]...)
+	f.Related = append(f.Related, f.Parties[:len(f.Parties)-1]...)
 	f.Message = fmt.Sprintf("no version of %s suits all its dependents: %s", last.on, list(needs, "and"))
 	return f
 }
 
 func conflictHolds(other *state, f Finding) bool {
 	var demands []demand
-	for _, id := range f.parties {
+	for _, id := range f.Parties {
 		d, ok := demandOn(other.Graph.Release(id), f.Related[0])
 		if !ok {
 			return false

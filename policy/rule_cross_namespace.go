@@ -29,7 +29,7 @@ func crossNamespaceRule() rule {
 				f := in.finding(d.Field+"/namespace",
 					fmt.Sprintf("%s may not depend on %s, which is in another namespace", in.release.ID, d.ID),
 					"depend only on releases in "+list(append([]string{in.release.Namespace}, in.config.Allow...), "or"), d.ID)
-				f.advisory = in.undecided(d.Namespace) || in.undecided(in.release.Namespace)
+				f.Advisory = in.undecided(d.Namespace) || in.undecided(in.release.Namespace)
 				findings = append(findings, f)
 			}
 			return append(findings, forbiddenSources(in)...)
@@ -43,7 +43,7 @@ func forbiddenSources(in input) (findings []Finding) {
 			f := in.finding(r.Field+"/namespace",
 				fmt.Sprintf("%s may not take its chart from %s, which is in another namespace", in.release.ID, r.Ref),
 				"use only sources in "+list(append([]string{in.release.Namespace}, in.config.Allow...), "or"))
-			f.subject, f.advisory = r.Ref.String(), in.undecided(r.Namespace) || in.undecided(in.release.Namespace)
+			f.Subject, f.Advisory = r.Ref.String(), in.undecided(r.Namespace) || in.undecided(in.release.Namespace)
 			findings = append(findings, f)
 		}
 	}

@@ -88,7 +88,7 @@ func cyclesClosedByWrite(in input) []Finding {
 		return previous.WaitsFor(id) || previous.DependsOn(id) && !in.release.WaitsFor(id) || forbidden(id)
 	})
 	findings := cyclesThrough(in, in.Graph, added)
-	if len(findings) == 0 || slices.ContainsFunc(findings, func(f Finding) bool { return !f.advisory }) {
+	if len(findings) == 0 || slices.ContainsFunc(findings, func(f Finding) bool { return !f.Advisory }) {
 		return findings
 	}
 	// A longer cycle may block where the shortest do not.
@@ -137,13 +137,13 @@ func cycleFinding(in input, c graph.Cycle) Finding {
 		Message: "dependency cycle: " + in.path(in.release, append(slices.Clone(c.Path), first.ID), maxCycleShown),
 		Fix:     "remove one of these dependencies",
 		Causes:  edgePlaces(in.state, append(slices.Clone(c.Path), first.ID)),
-		parties: c.Path,
+		Parties: c.Path,
 	}
 	if len(c.Path) == 1 {
 		f.Message += " (it depends on itself)"
 		f.Fix = "remove the entry, or give the namespace of the release that is meant"
 	}
-	if f.advisory = !blocks(in.Graph, c.Path); f.advisory {
+	if f.Advisory = !blocks(in.Graph, c.Path); f.Advisory {
 		f.Message += " (a readyExpr in it reads no dep.status, so Flux may go on)"
 	}
 	if c.Knot > 0 {
@@ -159,10 +159,10 @@ func entryField(r *graph.Release, on graph.ID) string {
 }
 
 func cycleHolds(other *state, f Finding) bool {
-	for i, id := range f.parties {
-		if !other.Graph.Release(id).DependsOn(f.parties[(i+1)%len(f.parties)]) {
+	for i, id := range f.Parties {
+		if !other.Graph.Release(id).DependsOn(f.Parties[(i+1)%len(f.Parties)]) {
 			return false
 		}
 	}
-	return f.advisory || blocks(other.Graph, f.parties)
+	return f.Advisory || blocks(other.Graph, f.Parties)
 }

@@ -27,14 +27,14 @@ func deadlocks(st *state) []Finding {
 	var findings []Finding
 	for _, loop := range st.waits().Loops() {
 		f := deadlockFinding(st, loop)
-		f.advisory = f.advisory || slices.ContainsFunc(loop.Waits, func(w waits.Wait) bool { return usesAPI(w) && st.mayGetAPIEarlier(w.From.Ref) })
+		f.Advisory = f.Advisory || slices.ContainsFunc(loop.Waits, func(w waits.Wait) bool { return usesAPI(w) && st.mayGetAPIEarlier(w.From.Ref) })
 		findings = append(findings, f)
 	}
 	return findings
 }
 
 func deadlockFinding(st *state, loop waits.Loop) Finding {
-	f := Finding{Object: loop.Waits[0].From.Ref, Fix: "remove one of these waits", advisory: loop.Doubtful}
+	f := Finding{Object: loop.Waits[0].From.Ref, Fix: "remove one of these waits", Advisory: loop.Doubtful}
 	var steps []string
 	about, concealed := st.Graph.Get(f.Object), false
 	for _, w := range loop.Waits {
@@ -45,7 +45,7 @@ func deadlockFinding(st *state, loop waits.Loop) Finding {
 			f.Field = w.Field
 		}
 		if w.Field != "" && len(f.Causes) < maxCauses {
-			f.Causes = append(f.Causes, Place{w.From.Ref, w.Field})
+			f.Causes = append(f.Causes, Place{Object: w.From.Ref, Field: w.Field})
 		}
 		for _, ref := range []*graph.Ref{&w.From.Ref, &w.To.Ref} {
 			if ref.Namespace != "" && st.unreadable(about, *ref) {

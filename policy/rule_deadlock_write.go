@@ -32,11 +32,11 @@ func cycleOfWrittenKustomization(in input) (findings []Finding) {
 		findings = append(findings, kustomizationCycle(in.state, path))
 	} else if path := cycleThrough(idsOf(entries), func(graph.Edge) bool { return true }); path != nil {
 		f := kustomizationCycle(in.state, path)
-		f.Message, f.advisory = f.Message+" (it is stored already, or a readyExpr in it does not wait for Ready)", true
+		f.Message, f.Advisory = f.Message+" (it is stored already, or a readyExpr in it does not wait for Ready)", true
 		findings = append(findings, f)
 	} else if cut {
 		findings = append(findings, Finding{
-			Object: k.Ref(), Field: "/spec/dependsOn", advisory: true, Fix: "depend on fewer Kustomizations",
+			Object: k.Ref(), Field: "/spec/dependsOn", Advisory: true, Fix: "depend on fewer Kustomizations",
 			Message: fmt.Sprintf("%s, or one that it depends on, has over %d dependencies, and a cycle through the rest was not looked for", k.Ref(), limits.Dependencies),
 		})
 	}
@@ -55,7 +55,7 @@ func kustomizationCycle(st *state, path []graph.ID) Finding {
 	k := st.Graph.Kustomization(path[0])
 	entry, _ := entryFor(k.Dependencies, path[1%len(path)])
 	f := Finding{
-		Object: k.Ref(), Related: path[1:], Field: entry.Field, parties: path, Fix: "remove one of these dependencies",
+		Object: k.Ref(), Related: path[1:], Field: entry.Field, Parties: path, Fix: "remove one of these dependencies",
 		Message: "dependency cycle among Kustomizations: " + st.path(k, append(slices.Clone(path), k.ID), maxCycleShown),
 	}
 	if len(path) == 1 {

@@ -25,7 +25,7 @@ func dependencySkipsWaitRule() rule {
 						fmt.Sprintf("%s depends on %s, which has disableWait for %s and so is Ready before its workloads are",
 							in.release.ID, d.ID, list(target.SkipsWait, "and")),
 						fmt.Sprintf("remove disableWait from %s", d.ID), d.ID).
-						because(Place{target.Ref(), "/spec/install/disableWait"}, Place{target.Ref(), "/spec/upgrade/disableWait"}))
+						Because(Place{Object: target.Ref(), Field: "/spec/install/disableWait"}, Place{Object: target.Ref(), Field: "/spec/upgrade/disableWait"}))
 				}
 			})
 			return findings
@@ -46,7 +46,7 @@ func kustomizationsThatSkipWait(st *state) (findings []Finding) {
 				continue
 			}
 			if dependents[d.ID] = append(known, k); len(known) < maxCauses {
-				entries[d.ID] = append(entries[d.ID], Place{k.Ref(), d.Field})
+				entries[d.ID] = append(entries[d.ID], Place{Object: k.Ref(), Field: d.Field})
 			}
 		}
 	}

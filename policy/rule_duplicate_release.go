@@ -19,7 +19,7 @@ func duplicateReleaseRule() rule {
 		},
 		checkCluster: duplicateReleases, checkWrite: duplicateByWrite,
 		holds: func(other *state, f Finding) bool {
-			one, another := other.Graph.Release(f.parties[0]), other.Graph.Release(f.parties[1])
+			one, another := other.Graph.Release(f.Parties[0]), other.Graph.Release(f.Parties[1])
 			return one != nil && another != nil && one.Storage() == another.Storage()
 		},
 	}
@@ -58,7 +58,7 @@ func duplicateByWrite(in input) []Finding {
 	}
 	refusing := slices.IndexFunc(others, func(m *graph.Release) bool { return m.Namespace == in.release.Namespace && !m.Terminating })
 	f, previous := duplicateOf(in, others[max(refusing, 0)]), in.previous()
-	f.advisory = refusing < 0 || previous != nil && previous.Storage() == s
+	f.Advisory = refusing < 0 || previous != nil && previous.Storage() == s
 	return []Finding{f}
 }
 
@@ -71,10 +71,10 @@ func duplicateOf(in input, other *graph.Release) Finding {
 	}
 	f := in.finding("/spec/releaseName", message+", so each replaces the other's workloads",
 		"give one of them another spec.releaseName or spec.storageNamespace", other.ID)
-	f.parties = pair
+	f.Parties = pair
 	for _, r := range []*graph.Release{in.release, other} {
 		for _, field := range []string{"/spec/releaseName", "/spec/storageNamespace", "/spec/targetNamespace", "/spec/kubeConfig", "/metadata/name"} {
-			f = f.because(Place{r.Ref(), field})
+			f = f.Because(Place{Object: r.Ref(), Field: field})
 		}
 	}
 	return f

@@ -23,7 +23,7 @@ func floatingVersionRule() rule {
 				if d.fit(declared) == partlyInside && !fetchedOutside(d, target) {
 					findings = append(findings, in.finding(d.field,
 						fmt.Sprintf("%s needs %s %s, but it floats within %s%s", d.from, d.on, d, declared, running(target)),
-						fmt.Sprintf("pin the version of %s, or narrow it to this range", d.on), d.on).because(versionPlaces(target)...))
+						fmt.Sprintf("pin the version of %s, or narrow it to this range", d.on), d.on).Because(versionPlaces(target)...))
 				}
 			})
 			return findings

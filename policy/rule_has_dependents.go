@@ -35,7 +35,7 @@ func hasDependentsRule() rule {
 				if dependent.Terminating {
 					f.Message, f.Fix = f.Message+", which is still being deleted", "retry once that is gone"
 				}
-				_, f.advisory = slices.BinarySearchFunc(upstream, dependent.ID, graph.ID.Compare)
+				_, f.Advisory = slices.BinarySearchFunc(upstream, dependent.ID, graph.ID.Compare)
 				findings = append(findings, f)
 			}
 			return append(findings, usersOfCRDs(in)...)
@@ -69,6 +69,6 @@ func usersOfCRDs(in input) []Finding {
 	}
 	f := in.finding("", fmt.Sprintf("%s installed the CRDs of %s, which are used by %s", in.release.ID, few(groups), few(names)),
 		"delete those first: if the CRDs go, their objects go too, and their uninstall can get stuck")
-	f.subject, f.advisory = "crds", true
+	f.Subject, f.Advisory = "crds", true
 	return []Finding{f}
 }

@@ -34,6 +34,6 @@ func omittedParts(in input) []Finding {
 	}
 	f := in.finding("/metadata/name", fmt.Sprintf("%s was not judged in full: it has more %s than helmlatch keeps", in.object.Ref(), list(omitted, "and")),
 		"make it smaller; see Limits in helmlatch's docs/rules.md")
-	f.advisory = true
+	f.Advisory = true
 	return []Finding{f}
 }

@@ -30,7 +30,7 @@ func invalidFieldRule() rule {
 				lost := d.Kind == graph.InCommonMetadata && !slices.ContainsFunc(in.release.Applies, isRelease)
 				if d.Kind == graph.BadField || lost || d.Kind == graph.PostRenderersInValues || inValues && slices.ContainsFunc(d.Names, forgotten) {
 					f := defectFinding(in, d)
-					f.advisory = d.Kind != graph.BadField && !lost
+					f.Advisory = d.Kind != graph.BadField && !lost
 					findings = append(findings, f)
 				}
 			}
@@ -54,6 +54,6 @@ func unresolvableVersion(in input) []Finding {
 		fix = "leave the digest out of it: an OCIRepository takes one in spec.ref.digest"
 	}
 	f := in.finding(field, fmt.Sprintf("Flux can never find the chart of %s: %s", in.release.ID, declared.Reason()), fix)
-	f.subject = "version"
-	return []Finding{f.because(versionPlaces(in.release)...)}
+	f.Subject = "version"
+	return []Finding{f.Because(versionPlaces(in.release)...)}
 }

@@ -33,7 +33,7 @@ func invalidPostRendererRule() rule {
 					findings = append(findings, patchFinding(in, p))
 				}
 			}
-			if slices.ContainsFunc(findings, func(f Finding) bool { return !f.advisory }) {
+			if slices.ContainsFunc(findings, func(f Finding) bool { return !f.Advisory }) {
 				return findings // Rendering would only repeat it.
 			}
 			return append(findings, chartFindings(in, graph.PostRendererFails)...)
@@ -56,6 +56,6 @@ func patchFinding(in input, p graph.Patch) Finding {
 		says, advisory = "applies only in part", true
 	}
 	f := in.finding(p.Field, fmt.Sprintf("%s: %s %s: %s", in.release.ID, field.Path(p.Field), says, p.Verdict.Cause), cmp.Or(p.Verdict.Fix, fix))
-	f.advisory = advisory
+	f.Advisory = advisory
 	return f
 }

@@ -49,13 +49,13 @@ func invalidReadyExprs(in input, work *readyExprWork) []Finding {
 		if fault.beyond != "" {
 			f := in.finding(d.Field+"/readyExpr", fmt.Sprintf("%s has a readyExpr for %s that %s", in.release.ID, d.ID, fault.beyond),
 				"simplify it, or check that Flux accepts it", d.ID)
-			f.advisory = true
+			f.Advisory = true
 			findings = append(findings, f)
 		} else if fault.Fault != "" {
 			f := in.finding(d.Field+"/readyExpr",
 				fmt.Sprintf("%s has a readyExpr for %s that does not compile: %s", in.release.ID, d.ID, fault.Fault),
 				"write a CEL expression over dep and self that is of type bool", d.ID)
-			if f.advisory = fault.UnknownFunction; f.advisory {
+			if f.Advisory = fault.UnknownFunction; f.Advisory {
 				f.Fix = "check that your version of Flux has this function"
 			}
 			findings = append(findings, f)

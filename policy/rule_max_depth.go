@@ -56,7 +56,7 @@ func tooDeep(in input, known chains) []Finding {
 	f := in.finding(deepest.Field+"/name",
 		fmt.Sprintf("%s heads a chain of %d releases, and the most allowed is %d: %s", in.release.ID, depth, in.config.Max, shown),
 		"remove a dependency from this chain")
-	f.grounds, f.Causes = path, edgePlaces(in.state, path)
+	f.RestsOn, f.Causes = path, edgePlaces(in.state, path)
 	return []Finding{f}
 }
 

@@ -47,9 +47,9 @@ func missingDependency(in input, e graph.Edge, names *nameIndex) Finding {
 	}
 	// ResourceSets mostly lead to other repositories, which may have it.
 	if set, ok := in.object.(*graph.ResourceSet); ok {
-		f.advisory = shown != certainSlip && in.mayBeUnread(e.Ref) || set.Suspended
+		f.Advisory = shown != certainSlip && in.mayBeUnread(e.Ref) || set.Suspended
 	}
-	f.advisory = f.advisory || in.Inventory.MayHave(e.Ref, inventory.ByHand)
+	f.Advisory = f.Advisory || in.Inventory.MayHave(e.Ref, inventory.ByHand)
 	return f
 }
 

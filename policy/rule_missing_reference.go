@@ -59,7 +59,7 @@ func (m *missingReferences) check(in input) (findings []Finding) {
 		}
 		wait := waits.Wait{From: waits.Milestone{Ref: in.object.Ref()}, To: waits.Milestone{Ref: e.Ref}, Reason: e.Reason}
 		f := in.finding(e.Field+"/name", wait.String()+", which does not exist", fix, e.ID)
-		if f.advisory = shown != certainSlip || in.object.Common().Suspended; shown != certainSlip {
+		if f.Advisory = shown != certainSlip || in.object.Common().Suspended; shown != certainSlip {
 			if delete(m.users, e.Ref); users > 1 {
 				f.Message += fmt.Sprintf(" (%d objects refer to it)", users)
 			}

@@ -27,8 +27,8 @@ func requirePinnedVersionRule() rule {
 			if source := in.release.ChartRef; source != nil {
 				f.Field, f.Fix = "/spec/chartRef", fmt.Sprintf("%s, in %s", f.Fix, source)
 			}
-			f.advisory = !certain
-			return []Finding{f.because(versionPlaces(in.release)...)}
+			f.Advisory = !certain
+			return []Finding{f.Because(versionPlaces(in.release)...)}
 		},
 	}
 }

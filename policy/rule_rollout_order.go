@@ -33,7 +33,7 @@ func rolloutOrderRule() rule {
 				case changesValues(in.state, in.release) && changesValues(in.state, target) && !ordersValues(in, target):
 					findings = append(findings, in.finding(d.Field+"/name",
 						fmt.Sprintf("the values of %s and of its dependency %s both change, and nothing orders the two upgrades", in.release.ID, target.ID),
-						fmt.Sprintf("if %s must go first, change them in separate commits", target.ID), target.ID).because(valuesPlaces(in.release, target)...))
+						fmt.Sprintf("if %s must go first, change them in separate commits", target.ID), target.ID).Because(valuesPlaces(in.release, target)...))
 				}
 			})
 			return findings
@@ -66,7 +66,7 @@ func rolloutFindings(in input, d graph.Edge, target *graph.Release) []Finding {
 		return []Finding{in.finding(field,
 			fmt.Sprintf("%s %s needs %s %s, and may still be running when that moves from %s to %s",
 				r.ID, in.Base.Version(old), target.ID, needed, from, to),
-			fmt.Sprintf("first roll out a version of %s that accepts both, or accept that gap", r.ID), target.ID).because(versionPlaces(target)...)}
+			fmt.Sprintf("first roll out a version of %s that accepts both, or accept that gap", r.ID), target.ID).Because(versionPlaces(target)...)}
 	}
 	if heldFor(in, target) || appliedAfter(in.state, r, target) {
 		return nil
@@ -77,7 +77,7 @@ func rolloutFindings(in input, d graph.Edge, target *graph.Release) []Finding {
 	}
 	return []Finding{in.finding(field,
 		fmt.Sprintf("%s moves to %s and its dependency %s to %s, and nothing orders the two upgrades", r.ID, in.Graph.Version(r), target.ID, to),
-		fix, target.ID).because(versionPlaces(target)...)}
+		fix, target.ID).Because(versionPlaces(target)...)}
 }
 
 // heldFor reports whether a gate or the release's own readyExpr tells target's new state from its old one.
@@ -129,7 +129,7 @@ func ordersValues(in input, target *graph.Release) bool {
 
 func valuesPlaces(releases ...*graph.Release) (places []Place) {
 	for _, r := range releases {
-		places = append(places, Place{r.Ref(), "/spec/valuesFrom"})
+		places = append(places, Place{Object: r.Ref(), Field: "/spec/valuesFrom"})
 	}
 	return places
 }

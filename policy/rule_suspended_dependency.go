@@ -21,7 +21,7 @@ func suspendedDependencyRule() rule {
 				if target != nil && target.Suspended {
 					findings = append(findings, in.finding(d.Field+"/name",
 						fmt.Sprintf("%s depends on %s, which is suspended%s", in.release.ID, d.ID, running(target)),
-						fmt.Sprintf("resume %s", d.ID), d.ID).because(Place{target.Ref(), "/spec/suspend"}))
+						fmt.Sprintf("resume %s", d.ID), d.ID).Because(Place{Object: target.Ref(), Field: "/spec/suspend"}))
 				}
 			})
 			return findings

@@ -39,7 +39,7 @@ func undeclaredDependencies(st *state) (findings []Finding) {
 				advised = waits.New(st.Graph)
 			}
 			f := Finding{Object: r.Ref(), Related: []graph.ID{n.provider.ID}, Field: "/spec/dependsOn", Message: n.describe(r), Fix: n.advise(r, advised)}
-			findings = append(findings, f.because(chartPlaces(r)...))
+			findings = append(findings, f.Because(chartPlaces(r)...))
 		}
 	}
 	return findings

@@ -43,7 +43,7 @@ func unknownVersions(in input) []Finding {
 		if reason != "" && !d.set.Empty() {
 			findings = append(findings, in.finding(d.field,
 				fmt.Sprintf("%s needs %s %s, whose version is unknown: %s", d.from, d.on, d, reason),
-				"declare a version for it, or leave it to the gate, which checks the deployed one", d.on).because(versionPlaces(in.Graph.Release(d.on))...))
+				"declare a version for it, or leave it to the gate, which checks the deployed one", d.on).Because(versionPlaces(in.Graph.Release(d.on))...))
 		}
 	}
 	for _, defect := range in.release.Defects {

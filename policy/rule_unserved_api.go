@@ -68,7 +68,7 @@ func (u apiJudge) judge(user graph.Ref, cluster string, use graph.UsedAPI) (f Fi
 	}
 	by := providers[0].By
 	provider, _ := u.Graph.Get(by).(*graph.Release)
-	f = Finding{Object: use.Object, Field: "/apiVersion", subject: use.GroupVersion() + "/" + use.Kind, advisory: frozen || partial(u.state, user) || partial(u.state, by)}
+	f = Finding{Object: use.Object, Field: "/apiVersion", Subject: use.GroupVersion() + "/" + use.Kind, Advisory: frozen || partial(u.state, user) || partial(u.state, by)}
 	f.Message = fmt.Sprintf("%s is written in %s", use.Object, use.GroupVersion())
 	if release, ok := u.Graph.Get(user).(*graph.Release); ok {
 		f.Object, f.Field = user, "/metadata/name"

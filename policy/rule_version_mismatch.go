@@ -34,14 +34,14 @@ func versionMismatchRule() rule {
 				switch fit := d.fit(declared); {
 				case fit == outside:
 					findings = append(findings, in.finding(d.field,
-						needs("it is declared at %s", declared), fixForMismatch(in, d, declared), d.on).because(versionPlaces(target)...))
+						needs("it is declared at %s", declared), fixForMismatch(in, d, declared), d.on).Because(versionPlaces(target)...))
 				case fetchedOutside(d, target):
 					findings = append(findings, in.finding(d.field,
-						needs("its chart is at %s", target.Chart.Version), fmt.Sprintf("pin %s to a version in the range, or widen the range", d.on), d.on).because(versionPlaces(target)...))
+						needs("its chart is at %s", target.Chart.Version), fmt.Sprintf("pin %s to a version in the range, or widen the range", d.on), d.on).Because(versionPlaces(target)...))
 				case in.Stored && deployedOutside(d, target):
 					f := in.finding(d.field, needs("%s is deployed", target.Deployed),
 						fmt.Sprintf("pin %s to a version in the range, or widen the range", d.on), d.on)
-					if f.advisory = fit == inside; f.advisory { // An upgrade into the range is under way, or has failed.
+					if f.Advisory = fit == inside; f.Advisory { // An upgrade into the range is under way, or has failed.
 						f.Fix = fmt.Sprintf("%s is declared at %s; if that does not arrive, helmlatch why says what holds it", d.on, declared)
 					}
 					findings = append(findings, f)

@@ -19,8 +19,8 @@ type Rule struct {
 
 // The rules whose findings come from reading the input. See Input.Reported.
 const (
-	BuildFailed     = "build-failed"
-	IncompleteInput = "incomplete-input"
+	BuildFailed     = graph.BuildFailed
+	IncompleteInput = graph.IncompleteInput
 )
 
 // Rules returns the built-in rules.

@@ -43,7 +43,7 @@ func (v *validator) confirm(ctx context.Context, view *cluster.View, change poli
 			}
 			// A source that was created a moment ago must not let its release past a custom rule.
 			for _, d := range verdict.Warnings[:min(len(verdict.Warnings), mostDenials)] {
-				grounds = append(grounds, slices.DeleteFunc(d.Sources(), func(ref graph.Ref) bool {
+				grounds = append(grounds, slices.DeleteFunc(d.Sources, func(ref graph.Ref) bool {
 					return in.Graph.Get(ref) != nil || change.New != nil && ref == change.New.Ref()
 				})...)
 			}
@@ -71,7 +71,7 @@ func groundsOf(d policy.Decision, g *graph.Graph, change policy.Change) []graph.
 	}
 	// Any policy may have relaxed the rule a moment ago, or stopped matching the namespace.
 	grounds := []graph.Ref{cluster.All(flux.KindPolicy), namespaceOf(written.Ref()), namespaceOf(d.Object)}
-	grounds = append(grounds, slices.DeleteFunc(d.Sources(), func(ref graph.Ref) bool { return ref == written.Ref() })...)
+	grounds = append(grounds, slices.DeleteFunc(d.Sources, func(ref graph.Ref) bool { return ref == written.Ref() })...)
 	for _, id := range d.Grounds() {
 		if written.Ref().Kind == graph.KindKustomization {
 			grounds = append(grounds, graph.Ref{Kind: graph.KindKustomization, ID: id})

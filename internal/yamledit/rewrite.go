@@ -17,7 +17,6 @@ import (
 	"github.com/helmlatch/helmlatch/internal/lib/parallel"
 	"github.com/helmlatch/helmlatch/internal/lib/yamlguard"
 	"github.com/helmlatch/helmlatch/internal/yamlfile"
-	"github.com/helmlatch/helmlatch/policy"
 )
 
 // Writing YAML takes about five times the memory of parsing it.
@@ -34,7 +33,7 @@ type Edit struct {
 // Rewrite returns data as YAML, with the edits made. docs is all that Read found
 // in data with Options.Whole. The text around edited documents stays as it is.
 // They keep their comments, order, anchors and mostly their layout, or else there is a finding that says so.
-func Rewrite(data []byte, docs []*yamlfile.Document, edits []Edit) (text []byte, problems []policy.Finding, err error) {
+func Rewrite(data []byte, docs []*yamlfile.Document, edits []Edit) (text []byte, problems []graph.Finding, err error) {
 	text = yamlfile.Text(data)
 	edited := map[*yamlfile.Document]Edit{}
 	for _, e := range edits {
@@ -67,7 +66,7 @@ func Rewrite(data []byte, docs []*yamlfile.Document, edits []Edit) (text []byte,
 	lines, copied := yamlfile.IndexLines(text), 0
 	for i, s := range sources {
 		if !inPlace[i] {
-			problems = append(problems, policy.Finding{Rule: policy.BuildFailed, Position: graph.Position{File: s.File, Line: s.FirstLine},
+			problems = append(problems, graph.Finding{Rule: graph.BuildFailed, Position: graph.Position{File: s.File, Line: s.FirstLine},
 				Message: "the document cannot be edited in place, so it loses its comments and anchors"})
 		}
 		start := lines[s.FirstLine-1]

@@ -9,7 +9,6 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/yamlguard"
-	"github.com/helmlatch/helmlatch/policy"
 )
 
 // The limits on input. docs/check.md states them.
@@ -28,8 +27,8 @@ var ErrTooLarge = errors.New("the file is larger than the limit of 128 MiB")
 
 var errAliases = errors.New("aliases expand the file beyond the limit of 128 MiB")
 
-func tooLarge(at graph.Position, err error) policy.Finding {
-	return policy.Finding{Rule: policy.BuildFailed, Position: at, Message: err.Error(), Fix: yamlguard.SplitFix}
+func tooLarge(at graph.Position, err error) graph.Finding {
+	return graph.Finding{Rule: graph.BuildFailed, Position: at, Message: err.Error(), Fix: yamlguard.SplitFix}
 }
 
 // Size is how much a file holds.
@@ -40,10 +39,10 @@ type Size struct {
 
 // Measure returns a file's size, and the limits that it breaks. It is for what kustomize,
 // which has no limits, is about to parse. Invalid YAML is left for kustomize to report.
-func Measure(name string, data []byte) (size Size, problems []policy.Finding) {
+func Measure(name string, data []byte) (size Size, problems []graph.Finding) {
 	sources, err := sourcesOf(name, data, yamlguard.MaxNodes)
 	if err != nil {
-		return size, []policy.Finding{{Rule: policy.BuildFailed, Position: graph.Position{File: name}, Message: err.Error()}}
+		return size, []graph.Finding{{Rule: graph.BuildFailed, Position: graph.Position{File: name}, Message: err.Error()}}
 	}
 	var r reader
 	guard := yamlguard.Guard{MaxKeys: yamlguard.MaxKeys}

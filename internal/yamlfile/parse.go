@@ -11,7 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/helmlatch/helmlatch/policy"
+	"github.com/helmlatch/helmlatch/graph"
 )
 
 // largeParse lets one large document be parsed at a time, so that memory does not grow with the cores.
@@ -43,7 +43,7 @@ func parse(text []byte) (*yaml.Node, error) {
 // syntaxProblem finds the line of a syntax error. The parser names no line, or
 // the one where the enclosing block began, so look for the fewest lines that
 // fail in the same way.
-func (s *Source) syntaxProblem(err error) policy.Finding {
+func (s *Source) syntaxProblem(err error) graph.Finding {
 	const searchLimit = 1 << 20
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	line := 1
@@ -73,7 +73,7 @@ func (s *Source) syntaxProblem(err error) policy.Finding {
 	case strings.HasPrefix(position.Text, "```"):
 		cause, fix = " (the line is a Markdown code fence)", "remove the line"
 	}
-	return policy.Finding{Rule: policy.BuildFailed, Position: position, Message: "invalid YAML: " + message + cause, Fix: fix}
+	return graph.Finding{Rule: graph.BuildFailed, Position: position, Message: "invalid YAML: " + message + cause, Fix: fix}
 }
 
 const noBreakSpace = "\u00a0"

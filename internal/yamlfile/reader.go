@@ -9,7 +9,6 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/yamlguard"
-	"github.com/helmlatch/helmlatch/policy"
 )
 
 // reader turns one source into documents: one, or the items of a List.
@@ -17,7 +16,7 @@ type reader struct {
 	source   *Source
 	options  Options
 	docs     []*Document
-	problems []policy.Finding
+	problems []graph.Finding
 	// aliasBytes is what aliases add to the source.
 	aliasBytes int
 }
@@ -58,7 +57,7 @@ func (r *reader) report(faults ...nodeError) {
 	}
 	lines := IndexLines(r.source.Text)
 	for _, f := range faults {
-		r.problems = append(r.problems, policy.Finding{Rule: policy.BuildFailed, Position: r.source.position(lines, f.node.Line, f.node.Column), Message: f.message, Fix: f.fix})
+		r.problems = append(r.problems, graph.Finding{Rule: graph.BuildFailed, Position: r.source.position(lines, f.node.Line, f.node.Column), Message: f.message, Fix: f.fix})
 	}
 }
 

@@ -10,7 +10,6 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/parallel"
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
-	"github.com/helmlatch/helmlatch/policy"
 )
 
 // Document is one YAML document that is not empty, or one item of a List.
@@ -39,10 +38,10 @@ type Options struct {
 
 // Read returns the documents of a file in order, and a finding for each part
 // that it could not read. The documents keep references to data.
-func Read(name string, data []byte, o Options) (docs []*Document, problems []policy.Finding) {
+func Read(name string, data []byte, o Options) (docs []*Document, problems []graph.Finding) {
 	sources, err := sourcesOf(name, data, maxFileNodes)
 	if err != nil {
-		return nil, []policy.Finding{tooLarge(graph.Position{File: name}, err)}
+		return nil, []graph.Finding{tooLarge(graph.Position{File: name}, err)}
 	}
 	results := make([]reader, len(sources))
 	var aliasBytes atomic.Int64
@@ -54,7 +53,7 @@ func Read(name string, data []byte, o Options) (docs []*Document, problems []pol
 		}
 	})
 	if aliasBytes.Load() > MaxFileSize {
-		return nil, []policy.Finding{tooLarge(graph.Position{File: name}, errAliases)}
+		return nil, []graph.Finding{tooLarge(graph.Position{File: name}, errAliases)}
 	}
 	for _, r := range results {
 		docs = append(docs, r.docs...)
@@ -89,6 +88,6 @@ func MisgroupedKustomization(apiVersion, kind string) bool {
 }
 
 // InTemplate reports whether the line at fault holds a template's markup.
-func InTemplate(f policy.Finding) bool {
+func InTemplate(f graph.Finding) bool {
 	return strings.Contains(f.Position.Text, "{{") || strings.Contains(f.Position.Text, "{%")
 }

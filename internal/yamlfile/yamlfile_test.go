@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	kubeyaml "sigs.k8s.io/yaml"
 
-	"github.com/helmlatch/helmlatch/policy"
+	"github.com/helmlatch/helmlatch/graph"
 )
 
 const head = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\n"
@@ -193,7 +193,7 @@ func TestSizeLimits(t *testing.T) {
 	if _, err := ReadFile(path); !errors.Is(err, ErrTooLarge) {
 		t.Errorf("large file: %v", err)
 	}
-	var problems []policy.Finding
+	var problems []graph.Finding
 	for _, document := range []string{"---\na\n", "{}\n"} {
 		_, problems = Read("f", []byte(strings.Repeat(document, maxDocuments+1)), Options{})
 		if len(problems) != 1 || !strings.Contains(problems[0].Message, "limit of 200000 documents") {
