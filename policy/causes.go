@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"slices"
+
 	"github.com/helmlatch/helmlatch/graph"
 )
 
@@ -26,4 +28,17 @@ func edgePlaces(st *state, path []graph.ID) (places []Place) {
 		}
 	}
 	return places
+}
+
+// entryField points at r's first entry for a release, which it must depend on.
+func entryField(r *graph.Release, on graph.ID) string {
+	entry, _ := entryFor(r.Dependencies, on)
+	return entry.Field
+}
+
+func entryFor(entries []graph.Edge, on graph.ID) (graph.Edge, bool) {
+	if i := slices.IndexFunc(entries, func(d graph.Edge) bool { return d.ID == on }); i >= 0 {
+		return entries[i], true
+	}
+	return graph.Edge{}, false
 }

@@ -152,12 +152,6 @@ func cycleFinding(in input, c graph.Cycle) Finding {
 	return f
 }
 
-// entryField points at r's first entry for a release, which it must depend on.
-func entryField(r *graph.Release, on graph.ID) string {
-	entry, _ := entryFor(r.Dependencies, on)
-	return entry.Field
-}
-
 func cycleHolds(other *state, f Finding) bool {
 	for i, id := range f.Parties {
 		if !other.Graph.Release(id).DependsOn(f.Parties[(i+1)%len(f.Parties)]) {
