@@ -92,7 +92,7 @@ func (e *Expression) compile(text string) error {
 	} else if err != nil {
 		return fmt.Errorf("does not compile at %w", err)
 	}
-	e.Weight += int(10*s.nodes + s.patterns)
+	e.Weight += int(4*s.nodes + s.patterns)
 
 	env, err := customEnv()
 	if err != nil {

@@ -1,9 +1,8 @@
 package live
 
 import (
-	"encoding/json"
-
 	"github.com/fluxcd/pkg/apis/meta"
+	"github.com/go-json-experiment/json"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmlatch/helmlatch/graph"
