@@ -38,7 +38,7 @@ type Mirror[T any] struct {
 	namespaces map[graph.Kind]int
 }
 
-// New returns a mirror that reads each object once. decode must not keep its input.
+// New returns a mirror that reads each object once. decode must not keep its input, and each watch calls it concurrently.
 func New[T any](ctx context.Context, config *rest.Config, decode func(graph.Kind, []byte) (T, error)) (*Mirror[T], error) {
 	config = rest.CopyConfig(config)
 	config.Timeout = cmp.Or(config.Timeout, readTimeout)
@@ -77,7 +77,7 @@ func (m *Mirror[T]) Get(ref graph.Ref) (none T, err error) {
 	return s.get(ref.ID)
 }
 
-// List returns a namespace's objects, or with "" the cluster's, sorted by ID.
+// List returns a namespace's objects, or with "" the cluster's, sorted by ID. The result must not be changed.
 func (m *Mirror[T]) List(kind graph.Kind, namespace string) ([]T, error) {
 	s, err := m.covering(kind, namespace)
 	if err != nil {

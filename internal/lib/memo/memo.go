@@ -36,9 +36,9 @@ func New[V any](compute func(string) V) *Memo[V] {
 
 // Get returns compute(key).
 func (m *Memo[V]) Get(key string) V {
-	cached, _ := m.results.Get(key)
-	result, ok := cached.(V)
-	if !ok {
+	cached, known := m.results.Get(key)
+	result, _ := cached.(V)
+	if !known {
 		key = strings.Clone(key) // It may be a part of something large.
 		if result = m.compute(key); len(key) <= maxKeySize {
 			m.add(key, result)

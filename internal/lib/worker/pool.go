@@ -50,15 +50,29 @@ func (p *Pool[In, Out]) Call(ctx context.Context, in *In) (*Out, error) {
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	w, err := p.take()
+	select {
+	case w := <-p.idle:
+		// A used process may have died while idle, or still hold the memory of an earlier call.
+		if out, err := p.callOn(ctx, w, in); !errors.Is(err, ErrCrashed) && !errors.Is(err, ErrMemory) {
+			return out, err
+		}
+	default:
+	}
+	w, err := p.start()
 	if err != nil {
 		return nil, fmt.Errorf("cannot start a process for %s: %w", p.name, err)
 	}
+	return p.callOn(ctx, w, in)
+}
+
+// callOn leaves the process idle if it answers, and ends it otherwise.
+func (p *Pool[In, Out]) callOn(ctx context.Context, w *process, in *In) (*Out, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, p.limits.Time, ErrTime)
 	defer cancel()
 	spare := context.AfterFunc(ctx, w.kill)
 	out := new(Out)
-	if err = w.requests.Encode(in); err == nil {
+	err := w.requests.Encode(in)
+	if err == nil {
 		err = w.answers.Decode(out)
 	}
 	if spare() && err == nil {
@@ -89,12 +103,7 @@ type process struct {
 	answers  *gob.Decoder
 }
 
-func (p *Pool[In, Out]) take() (*process, error) {
-	select {
-	case w := <-p.idle:
-		return w, nil
-	default:
-	}
+func (p *Pool[In, Out]) start() (*process, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err

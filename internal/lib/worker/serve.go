@@ -47,6 +47,7 @@ func Serve[In, Out any](name string, do func(*In) *Out) {
 	}()
 	answers := gob.NewEncoder(os.Stdout)
 	_, err = os.Stdout.WriteString(greeting)
+	os.Stdout = os.Stderr // What a library prints must not get into an answer.
 	for err == nil {
 		err = answers.Encode(do(<-calls))
 	}
