@@ -1,5 +1,3 @@
-//go:build flux
-
 package flux_test
 
 import (
@@ -11,6 +9,8 @@ import (
 )
 
 const (
+	// syncName names the GitRepository and the Kustomization of a repository.
+	syncName  = "sync"
 	entryFile = "clusters/test/apps.yaml"
 	// The operator does not run here. This only tells check the version of Flux.
 	instanceFile = "clusters/test/instance.yaml"

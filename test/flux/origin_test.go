@@ -11,7 +11,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -135,12 +134,4 @@ func (r repo) pushFiles(files map[string]string, releases ...fixture.Release) st
 	r.request(&sourcev1.HelmRepository{ObjectMeta: metav1.ObjectMeta{Namespace: r.Name, Name: "charts"}})
 	r.request(&sourcev1.GitRepository{ObjectMeta: metav1.ObjectMeta{Namespace: r.Name, Name: syncName}})
 	return sha
-}
-
-func writeFiles(t *testing.T, dir string, files map[string]string) {
-	t.Helper()
-	for name, text := range files {
-		testenv.Must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
-		testenv.Must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
-	}
 }

@@ -22,9 +22,6 @@ import (
 	"github.com/helmlatch/helmlatch/test/fixture"
 )
 
-// syncName names the GitRepository and the Kustomization of a repo.
-const syncName = "sync"
-
 const syncManifests = `
 apiVersion: source.toolkit.fluxcd.io/v1
 kind: GitRepository
