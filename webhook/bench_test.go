@@ -43,7 +43,7 @@ func BenchmarkVersionBump(b *testing.B) {
 		return answerOf(policy.Admit(policy.Input{Graph: g}, policy.Change{Old: old.Node, New: written.Node})), nil
 	}
 	allowAll := &admission.Webhook{Handler: admission.HandlerFunc(func(context.Context, admission.Request) admission.Response { return admission.Allowed("") })}
-	for name, h := range map[string]http.Handler{"helmlatch": ours, "allow everything": allowAll} {
+	for name, h := range map[string]http.Handler{"helmlatch": ours.withHook(), "allow everything": allowAll} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for i := 0; b.Loop(); i++ {

@@ -25,9 +25,9 @@ import (
 
 const (
 	// The API server's default and greatest wait for a webhook.
-	defaultTimeout, longestTimeout = 10 * time.Second, 30 * time.Second
-	// longestLogged fits any valid name. A mutating webhook is called before names are validated.
-	longestLogged = 320
+	defaultTimeout, maxTimeout = 10 * time.Second, 30 * time.Second
+	// maxLogged fits any valid name. A mutating webhook is called before names are validated.
+	maxLogged = 320
 )
 
 // handler serves one path through controller-runtime's admission.Webhook. It
@@ -41,11 +41,31 @@ type handler struct {
 	log     logr.Logger
 	// draining makes the API server drop its kept-alive connection, and find another replica.
 	draining *atomic.Bool
+
+	hook admission.Webhook
 }
 
+// withHook completes a handler.
+func (h *handler) withHook() *handler {
+	h.hook = admission.Webhook{
+		Handler: admission.HandlerFunc(h.handle),
+		// Its log would quote a malformed review, at any length.
+		LogConstructor: func(logr.Logger, *admission.Request) logr.Logger { return logr.Discard() },
+	}
+	return h
+}
+
+// call is what ServeHTTP and handle share, through the library's context.
+type call struct {
+	started time.Time
+	decoded bool
+}
+
+type callKey struct{}
+
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	started := time.Now()
-	// The request's own context also ends at shutdown, which must let it finish.
+	c := &call{started: time.Now()}
+	// The request's own context ends with its connection, and a claim that is being written must be finished.
 	ctx, cancel := context.WithTimeoutCause(context.WithoutCancel(r.Context()), budget(r), errOutOfTime)
 	defer cancel()
 	w.Header().Set("Content-Type", "application/json")
@@ -53,40 +73,29 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Connection", "close")
 	}
 
-	review, done, err := h.intake.read(ctx, w, r)
-	defer done()
+	head, done, err := h.intake.await(ctx, w, r)
 	if err != nil {
-		response := h.conclude(requestInHead(review), answer{}, err, started)
+		response := h.conclude(requestInHead(head), answer{}, err, c.started)
 		_ = json.MarshalWrite(w, admissionv1.AdmissionReview{ // It fails only if the caller has gone.
 			TypeMeta: metav1.TypeMeta{APIVersion: admissionv1.SchemeGroupVersion.String(), Kind: "AdmissionReview"},
 			Response: &response.AdmissionResponse,
 		})
 		return
 	}
-	rest, object, old := cutObjects(review)
-	r.Body = io.NopCloser(bytes.NewReader(rest))
-	decoded := false
-	hook := admission.Webhook{
-		// Its log would quote a malformed review, at any length.
-		LogConstructor: func(logr.Logger, *admission.Request) logr.Logger { return logr.Discard() },
-		Handler: admission.HandlerFunc(func(_ context.Context, envelope admission.Request) admission.Response {
-			decoded = true
-			req := &request{envelope}
-			if object != nil {
-				req.Object.Raw = object
-			}
-			if old != nil {
-				req.OldObject.Raw = old
-			}
-			a, err := h.judgeSafely(fair.WithTenant(ctx, req.Namespace), req)
-			return h.conclude(req, a, err, started)
-		}),
+	defer done()
+	whole := r.WithContext(context.WithValue(ctx, callKey{}, c))
+	whole.Body = io.NopCloser(io.MultiReader(bytes.NewReader(head), r.Body))
+	h.hook.ServeHTTP(w, whole)
+	if !c.decoded { // The library has answered with an error, which no API server takes for a verdict.
+		h.record(requestInHead(head), answer{}, errors.New("the review is malformed or cut short"), time.Since(c.started))
 	}
-	_, _ = admission.StandaloneWebhook(&hook, admission.StandaloneOptions{Logger: h.log}) // It fails only over metrics.
-	hook.ServeHTTP(w, r)
-	if !decoded { // The library has answered with an error, which no API server takes for a verdict.
-		h.record(requestInHead(review), answer{}, errors.New("the review is malformed or cut short"), time.Since(started))
-	}
+}
+
+func (h *handler) handle(ctx context.Context, envelope admission.Request) admission.Response {
+	c, req := ctx.Value(callKey{}).(*call), &request{envelope}
+	c.decoded = true
+	a, err := h.judgeSafely(fair.WithTenant(ctx, req.Namespace), req)
+	return h.conclude(req, a, err, c.started)
 }
 
 // conclude turns the outcome of a call into its response, and records it.
@@ -109,7 +118,7 @@ func budget(r *http.Request) time.Duration {
 	if err != nil || timeout <= 0 {
 		timeout = defaultTimeout
 	}
-	timeout = min(timeout, longestTimeout)
+	timeout = min(timeout, maxTimeout)
 	return timeout - min(timeout/4, time.Second)
 }
 
@@ -169,7 +178,7 @@ func (h *handler) record(req *request, a answer, err error, took time.Duration) 
 	if !log.Enabled() && err == nil {
 		return
 	}
-	short := func(text string) string { return termtext.Line(text, longestLogged) }
+	short := func(text string) string { return termtext.Line(text, maxLogged) }
 	log = log.WithValues("path", h.path, "decision", decision, "operation", short(string(req.Operation)), "kind", short(req.Kind.Kind),
 		"namespace", short(req.Namespace), "name", short(req.Name), "user", short(req.UserInfo.Username),
 		"dryRun", req.dryRun(), "seconds", took.Seconds())

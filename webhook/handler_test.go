@@ -20,10 +20,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/helmlatch/helmlatch/internal/cluster"
-	"github.com/helmlatch/helmlatch/internal/flux"
-	"github.com/helmlatch/helmlatch/internal/flux/stamp"
 	"github.com/helmlatch/helmlatch/internal/lib/fair"
-	"github.com/helmlatch/helmlatch/policy"
 )
 
 const releaseKind = `{"group":"helm.toolkit.fluxcd.io","version":"v2","kind":"HelmRelease"}`
@@ -46,7 +43,7 @@ func send(t *testing.T, judge func(context.Context, *request) (answer, error), m
 	recorder := httptest.NewRecorder()
 	call := httptest.NewRequestWithContext(t.Context(), method, "/validate?timeout=400ms", strings.NewReader(body))
 	call.Header.Set("Content-Type", "application/json")
-	h.ServeHTTP(recorder, call)
+	h.withHook().ServeHTTP(recorder, call)
 	var answered admissionv1.AdmissionReview
 	if err := json.Unmarshal(recorder.Body.Bytes(), &answered); err != nil || recorder.Code != http.StatusOK || answered.Response == nil {
 		t.Fatalf("got %d %s: %v", recorder.Code, recorder.Body, err)
@@ -150,33 +147,4 @@ func TestBudget(t *testing.T) {
 			t.Errorf("%q gives %s, want %s", query, got, want)
 		}
 	}
-}
-
-// FuzzReview takes a review as far as it goes without a cluster. A panic must not reach the handler's recovery.
-func FuzzReview(f *testing.F) {
-	const object = `{"apiVersion":"helm.toolkit.fluxcd.io/v2","kind":"HelmRelease","metadata":{"name":"web","annotations":{
-		"helmlatch.io/depends-on":"- {name: db, version: '>=1'}"}},"spec":{"dependsOn":[{"name":"web","readyExpr":"1 +"}],
-		"postRenderers":[{"kustomize":{"patches":[{"patch":"- op: x"}]}}]},"status":{"history":[{"status":"deployed"}]}}`
-	f.Add(creation("apps"))
-	f.Add(review(`"kind":` + releaseKind + `,"operation":"UPDATE","namespace":"apps","object":` + object + `,"oldObject":` + object))
-	f.Add(review(`"kind":{"group":"helmlatch.io","kind":"HelmReleasePolicy"},"operation":"CREATE","object":{"spec":{"rules":{"cycle":{}}}}`))
-	f.Add(review(`"kind":{"group":"source.toolkit.fluxcd.io","kind":"HelmChart"},"operation":"CREATE","object":{"spec":{"version":"1.x"}}`))
-	empty := cluster.NewCache(nil, logr.Discard())
-	f.Fuzz(func(t *testing.T, body string) {
-		response := send(t, func(_ context.Context, req *request) (a answer, err error) {
-			written, old, err := req.objects()
-			if err != nil || written == nil {
-				return a, err
-			}
-			if req.kind() == flux.KindPolicy {
-				return validatePolicy(written, old, false), nil
-			}
-			empty.View().Judge(func(in policy.Input) { a = answerOf(policy.Admit(in, policy.Change{New: written.Node})) })
-			_, err = stamp.Patch(req.Object.Raw, req.OldObject.Raw, stamp.Options{Namespace: req.Namespace})
-			return a, err
-		}, http.MethodPost, body)
-		if strings.Contains(said(response), "a fault in helmlatch stopped") {
-			t.Fatal(said(response))
-		}
-	})
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -17,13 +16,13 @@ import (
 )
 
 const (
-	// largestReview is controller-runtime's limit. A review holds two objects of at most 3 MiB.
-	largestReview = 7 << 20
+	// maxReview is controller-runtime's limit. A review holds two objects of at most 3 MiB.
+	maxReview = 7 << 20
 	// headSize is how much of a review is read before its turn. The API server
 	// writes the namespace first, and most reviews fit whole.
 	headSize = 64 << 10
-	// leastWeight bounds the number of calls in progress, however small they are.
-	leastWeight = 16 << 10
+	// minWeight bounds the number of calls in progress, however small they are.
+	minWeight = 16 << 10
 	// arrivalTime is how long a caller has to send the head, and again for the rest.
 	arrivalTime = 3 * time.Second
 )
@@ -36,54 +35,40 @@ type intake struct {
 }
 
 func newIntake() *intake {
-	return &intake{whole: fair.New(16<<20, 4<<20), partial: fair.New(20<<20, largestReview)}
+	return &intake{whole: fair.New(16<<20, 4<<20), partial: fair.New(20<<20, maxReview)}
 }
 
-var heads = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-
-// read waits for a call's turn, and returns its review, which is valid until
-// done is called. With an error it returns as much of the head as there is.
-func (in *intake) read(ctx context.Context, w http.ResponseWriter, r *http.Request) (review []byte, done func(), err error) {
+// await reads the head of a review, and waits for its turn, which lasts until done
+// is called. With an error it returns as much of the head as there is.
+func (in *intake) await(ctx context.Context, w http.ResponseWriter, r *http.Request) (head []byte, done func(), err error) {
 	// A writer without deadlines has no socket.
 	connection := http.NewResponseController(w)
 	_ = connection.SetReadDeadline(time.Now().Add(arrivalTime))
-	buffer := heads.Get().(*bytes.Buffer)
-	recycle := func() {
-		buffer.Reset()
-		heads.Put(buffer)
-	}
+	buffer := bytes.NewBuffer(make([]byte, 0, min(r.ContentLength, headSize)+bytes.MinRead))
 	_, err = buffer.ReadFrom(io.LimitReader(r.Body, headSize))
-	head := buffer.Bytes()
+	head = buffer.Bytes()
 	size, queue := len(head), in.whole
 	if size == headSize {
 		size, queue = int(r.ContentLength), in.partial
 	}
 	switch {
 	case r.Method != http.MethodPost:
-		return head, recycle, errors.New("the review is not valid: it must be sent by POST")
+		return head, nil, errors.New("the review is not valid: it must be sent by POST")
 	case err != nil:
-		return head, recycle, fmt.Errorf("the review could not be read: %w", err)
+		return head, nil, fmt.Errorf("the review could not be read: %w", err)
 	case !bytes.HasPrefix(bytes.TrimSpace(head), []byte("{")): // controller-runtime would parse it as YAML, at any cost.
-		return head, recycle, errors.New("the review is not valid: it is not a JSON object")
-	case size >= largestReview:
-		return head, recycle, fmt.Errorf("the review is larger than the limit of %d MiB", largestReview>>20)
+		return head, nil, errors.New("the review is not valid: it is not a JSON object")
+	case size >= maxReview:
+		return head, nil, fmt.Errorf("the review is larger than the limit of %d MiB", maxReview>>20)
 	case size < 0: // It has no Content-Length.
-		size = largestReview
+		size = maxReview
 	}
-	release, err := queue.Acquire(fair.WithTenant(ctx, gjson.GetBytes(head, "request.namespace").Str), max(size, leastWeight))
+	done, err = queue.Acquire(fair.WithTenant(ctx, gjson.GetBytes(head, "request.namespace").Str), max(size, minWeight))
 	if err != nil {
-		return head, recycle, tooBusy(err)
-	}
-	done = func() { release(); recycle() }
-	if queue == in.whole {
-		return head, done, nil
+		return head, nil, tooBusy(err)
 	}
 	_ = connection.SetReadDeadline(time.Now().Add(arrivalTime))
-	all := bytes.NewBuffer(append(make([]byte, 0, size+bytes.MinRead), head...))
-	if _, err := all.ReadFrom(io.LimitReader(r.Body, int64(size-headSize))); err != nil {
-		return head, done, fmt.Errorf("the review could not be read: %w", err)
-	}
-	return all.Bytes(), done, nil
+	return head, done, nil
 }
 
 func tooBusy(cause error) error {

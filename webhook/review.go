@@ -2,7 +2,6 @@ package webhook
 
 import (
 	"fmt"
-	"unsafe"
 
 	"github.com/tidwall/gjson"
 	admissionv1 "k8s.io/api/admission/v1"
@@ -23,26 +22,6 @@ func requestInHead(head []byte) *request {
 	req.UID, req.Namespace, req.Operation = types.UID(get("uid")), get("namespace"), admissionv1.Operation(get("operation"))
 	req.Kind.Group, req.Kind.Kind = get("kind.group"), get("kind.kind")
 	return req
-}
-
-// cutObjects returns a review with null in place of its two objects, and those.
-// controller-runtime scans a review four times, only to hand the objects over as
-// bytes. With them left in, that is a third of a version bump's work, and the
-// bump row of make bench misses its target.
-func cutObjects(review []byte) (rest, object, old []byte) {
-	rest, end := make([]byte, 0, 1<<10), 0
-	text := unsafe.String(unsafe.SliceData(review), len(review)) //nolint:gosec // GetBytes would copy both objects. No string outlives the call.
-	cut := func(path string) []byte {
-		found := gjson.Get(text, path)
-		if !found.IsObject() || found.Index <= end {
-			return nil // The library decodes it.
-		}
-		rest = append(append(rest, review[end:found.Index]...), "null"...)
-		end = found.Index + len(found.Raw)
-		return review[found.Index:end]
-	}
-	object, old = cut("request.object"), cut("request.oldObject")
-	return append(rest, review[end:]...), object, old
 }
 
 func (r *request) dryRun() bool { return r.DryRun != nil && *r.DryRun }

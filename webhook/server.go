@@ -91,7 +91,7 @@ func newServer(config *rest.Config, options Options) (*server, error) {
 		registration.Mutate:   (&mutator{options: &s.options, cpu: cpu, schema: s.schema}).mutate,
 		registration.Validate: (&validator{options: &s.options, cpu: cpu, cache: s.cache, ledger: s.ledger, log: log, accessReviews: clientset.AuthorizationV1().SubjectAccessReviews()}).validate,
 	} {
-		h := &handler{path: path, judge: judge, intake: reviews, options: &s.options, metrics: counters, log: log, draining: &s.draining}
+		h := (&handler{path: path, judge: judge, intake: reviews, options: &s.options, metrics: counters, log: log, draining: &s.draining}).withHook()
 		mux.Handle(path, h)
 		mux.Handle(path+"/", h)
 	}
@@ -107,7 +107,7 @@ func newServer(config *rest.Config, options Options) (*server, error) {
 	secure := &tls.Config{GetCertificate: s.certificate.GetCertificate, MinVersion: tls.VersionTLS12, NextProtos: []string{"http/1.1"}}
 	s.webhooks = &port{
 		addr: options.WebhookAddr, handler: secretPathsOnly(s.paths, mux), tls: callers.restrict(secure),
-		maxStrangers: maxStrangers, drainTime: longestTimeout,
+		maxStrangers: maxStrangers, drainTime: maxTimeout,
 	}
 	s.metrics = &port{addr: options.MetricsAddr, handler: metrics, tls: secure, maxStrangers: maxOtherConnections}
 	s.probes = &port{addr: options.HealthAddr, handler: s.probesHandler(), maxStrangers: maxOtherConnections}

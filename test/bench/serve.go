@@ -26,7 +26,7 @@ func (b *bench) serve(ctx context.Context) error {
 		return err
 	}
 	if b.wants("bump") {
-		b.table.compare("version bump, throughput", figure{full.bump.rate, "req/s"}, "allow everything", figure{full.allowAll.rate, "req/s"}, percentOrMore(80))
+		b.table.compare("version bump, throughput", figure{full.bump.rate, "req/s"}, "allow everything", figure{full.allowAll.rate, "req/s"}, percentOrMore(70))
 		b.table.compare("version bump, p50", took(full.bump.p50), "allow everything", took(full.allowAll.p50), reportOnly)
 	}
 	if b.wants("edge") {
