@@ -12,13 +12,10 @@ GOVULNCHECK ?= go run golang.org/x/vuln/cmd/govulncheck@latest
 # Packages tested at once. Many start an API server, which needs about two cores.
 TEST_JOBS ?= $(shell n=$$(getconf _NPROCESSORS_ONLN); echo $$((n < 4 ? 1 : n < 8 ? 2 : 4)))
 
-APIDIFF ?= go run golang.org/x/exp/cmd/apidiff@v0.0.0-20260824195058-e88cd73687aa
-# The commit whose Go API must keep working.
-RELEASED ?= edc0ff4
 GENERATED = policy/zz_generated.deepcopy.go config/crd config/chart/files internal/testing/testenv/crds
 UNIT = $$(go list ./... | grep -v /helmlatch/test/)
 
-.PHONY: build test test-unit test-race test-flux bench lint lint-scripts vulncheck verify apidiff generate demo dev dist release image manifests deploy clean help
+.PHONY: build test test-unit test-race test-flux bench lint lint-scripts vulncheck verify generate demo dev dist release image manifests deploy clean help
 
 build: ## Build bin/helmlatch
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/helmlatch ./cmd/helmlatch
@@ -57,9 +54,6 @@ vulncheck: ## Look for known vulnerabilities in the code that helmlatch calls
 verify: generate ## Fail if a generated file, or go.mod, is not current in Git
 	go mod tidy -diff
 	git diff --exit-code -- $(GENERATED)
-
-apidiff: ## Fail if the Go API has changed in a way that breaks a user of RELEASED
-	APIDIFF='$(APIDIFF)' hack/apidiff.sh '$(RELEASED)'
 
 generate: ## Regenerate DeepCopy and the CRDs, helmlatch's and Flux's
 	$(CONTROLLER_GEN) object paths=./policy

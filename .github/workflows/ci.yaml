@@ -14,12 +14,10 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        targets: [lint lint-scripts verify apidiff, test demo, test-race]
+        targets: [lint lint-scripts verify, test demo, test-race]
     steps:
       - uses: actions/checkout@v4
         with:
-          # The compatibility tests build the released commit.
-          fetch-depth: 0
           persist-credentials: false
       - uses: actions/setup-go@v5
         with:

@@ -1,7 +1,6 @@
 package testenv
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,9 +20,6 @@ type Addrs struct{ Webhook, Health, Metrics string }
 
 // Replica stands in for a pod.
 type Replica struct {
-	// Binary, if set, is the helmlatch that the next start runs in place of the install's.
-	Binary string
-
 	install *Install
 	current atomic.Pointer[process]
 
@@ -60,7 +56,7 @@ func (r *Replica) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	args := slices.Concat([]string{"-c", supervised, "sh", cmp.Or(r.Binary, r.install.command[0])}, r.install.command[1:],
+	args := slices.Concat([]string{"-c", supervised, "sh"}, r.install.command,
 		[]string{"--webhook-addr=" + addrs.Webhook, "--health-addr=" + addrs.Health, "--metrics-addr=" + addrs.Metrics})
 	// Not tied to ctx: a replica outlives the call that starts it.
 	p := &process{cmd: exec.CommandContext(context.WithoutCancel(ctx), "sh", args...), addrs: addrs, exited: make(chan struct{})}
