@@ -31,6 +31,9 @@ func judgeAs(operation admissionv1.Operation) func(context.Context, *request) (a
 	return func(_ context.Context, req *request) (answer, error) {
 		req.Operation = operation
 		written, old, err := req.objects()
+		if err == nil && written != nil {
+			claims.Of(written, old, false)
+		}
 		switch {
 		case err != nil:
 			return answer{}, err
@@ -43,6 +46,9 @@ func judgeAs(operation admissionv1.Operation) func(context.Context, *request) (a
 		if err != nil {
 			return answer{}, err
 		}
+		if written == nil {
+			claims.Of(nil, old, false)
+		}
 		stored, change := graph.New(), policy.Change{}
 		stored.Put(front.Node)
 		if old != nil {
@@ -53,7 +59,6 @@ func judgeAs(operation admissionv1.Operation) func(context.Context, *request) (a
 			change.New = written.Node
 			_, err = stamp.Patch(req.Object.Raw, req.OldObject.Raw, stamp.Options{Namespace: req.Namespace})
 		}
-		claims.Of(written, old, false)
 		return answerOf(policy.Admit(policy.Input{Graph: stored}, change)), err
 	}
 }

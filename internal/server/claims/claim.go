@@ -57,6 +57,9 @@ func Of(written, old *flux.Object, batch bool) Claim {
 		return Claim{Object: old.Ref, UID: old.UID, ResourceVersion: old.ResourceVersion, Deletes: !batch}
 	}
 	c := Claim{Object: written.Ref, UID: written.UID}
+	if written.Node == nil { // A policy is no part of the graph.
+		return c
+	}
 	var previous graph.Object
 	var before []graph.Edge
 	if old != nil {
