@@ -112,6 +112,7 @@ linters:
             - github.com/helmlatch/helmlatch/internal/lib
             - github.com/helmlatch/helmlatch/internal/flux
             - github.com/helmlatch/helmlatch/internal/inventory
+            - github.com/helmlatch/helmlatch/policy
             - github.com/helmlatch/helmlatch/internal/chart
           deny:
             - {pkg: github.com/helmlatch/helmlatch, desc: chart does not know where a release came from}

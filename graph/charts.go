@@ -29,6 +29,8 @@ type APIs struct {
 	Cluster string
 	// Live is true if they come from an inventory.
 	Live bool
+	// Partial is true of a chart that was rendered without some of its values, so that its objects may differ.
+	Partial bool
 }
 
 // ProvidedAPI is an API that a CRD or an APIService serves.
@@ -47,42 +49,6 @@ type UsedAPI struct {
 	// Preinstalled is true if the cluster has the API's group before Flux applies anything.
 	Preinstalled bool
 }
-
-// Chart is what came of fetching and rendering a release's chart.
-type Chart struct {
-	// Version is the one that was fetched, or empty.
-	Version string
-	// Partial is true if the release has values that are not known, so that its objects may differ.
-	Partial bool
-	// Faults lists what Flux would meet too. What could not be decided is reported as incomplete input.
-	Faults []ChartFault
-}
-
-// ChartFault is a reason why a chart, or an entry of a post-renderer, does not do its work.
-type ChartFault struct {
-	Kind ChartFaultKind
-	// Object and Field are the place at fault, in the release or in its source.
-	Object Ref
-	Field  string
-	// Message names the release.
-	Message, Fix string
-	// Subject tells the fault from others of its kind, wherever an entry stands in its list.
-	Subject string
-}
-
-// ChartFaultKind classifies a ChartFault.
-type ChartFaultKind int
-
-const (
-	// ChartMissing is a chart or version that its repository does not have.
-	ChartMissing ChartFaultKind = iota
-	// ChartRefuses is a chart that does not load, or fails on the values or the Kubernetes version.
-	ChartRefuses
-	// PostRendererFails is a patch or image entry that kustomize refuses on the chart's objects.
-	PostRendererFails
-	// PostRendererIdle is one that matches or changes nothing.
-	PostRendererIdle
-)
 
 // SetLooseAPIs sets what LooseAPIs returns. Like Put, it changes the graph.
 func (g *Graph) SetLooseAPIs(apis *APIs) { g.looseAPIs = apis }

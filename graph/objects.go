@@ -15,8 +15,8 @@ type Release struct {
 
 	// ValuesDigest changes when its values do. It is empty unless two commits are compared.
 	ValuesDigest string
-	// Chart is nil unless charts are rendered.
-	Chart *Chart
+	// FetchedVersion is that of its chart, if charts are rendered and this one could be had.
+	FetchedVersion string
 
 	Terminating bool
 	// GatesOff is true when the release is not held to its ranges.

@@ -9,14 +9,18 @@ import (
 	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
-// chartFindings returns the faults of one kind that rendering the release's chart has shown.
-func chartFindings(in input, kind graph.ChartFaultKind) (findings []Finding) {
-	if in.release.Chart == nil {
-		return nil
-	}
-	for _, fault := range in.release.Chart.Faults {
-		if fault.Kind == kind {
-			f := Finding{Object: fault.Object, Field: fault.Field, Message: fault.Message, Fix: fault.Fix, Subject: fault.Subject}
+// The rules whose findings come from rendering charts: see Input.ChartFaults.
+const (
+	MissingChart            = "missing-chart"
+	RenderFailed            = "render-failed"
+	InvalidPostRenderer     = "invalid-post-renderer"
+	IneffectivePostRenderer = "ineffective-post-renderer"
+)
+
+// chartFindings returns a rule's findings from rendering the release's chart.
+func chartFindings(in input, rule string) (findings []Finding) {
+	for _, f := range in.ChartFaults[in.release.ID] {
+		if f.Rule == rule {
 			findings = append(findings, f.Because(chartPlaces(in.release)...).Because(Place{Object: in.release.Ref(), Field: "/spec/releaseName"}))
 		}
 	}
@@ -35,12 +39,12 @@ func chartPlaces(r *graph.Release) []Place {
 }
 
 // fetched reports whether the version of a release's chart is known from the chart itself.
-func fetched(r *graph.Release) bool { return r != nil && r.Chart != nil && r.Chart.Version != "" }
+func fetched(r *graph.Release) bool { return r != nil && r.FetchedVersion != "" }
 
 // partial reports whether an object is a release whose chart was rendered without some of its values.
 func partial(st *state, ref graph.Ref) bool {
 	r, ok := st.Graph.Get(ref).(*graph.Release)
-	return ok && r.Chart != nil && r.Chart.Partial
+	return ok && r.APIs != nil && r.APIs.Partial
 }
 
 // installer names what provides an API.

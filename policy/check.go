@@ -14,6 +14,7 @@ func Check(in Input) []Finding {
 	if in.Base != nil {
 		now.before = &state{Input: in}
 		now.before.Graph, now.before.Inventory, now.before.Base = in.Base, in.BaseInventory, nil
+		now.before.ChartFaults = in.BaseChartFaults
 	}
 
 	found, objects := newListing(in.Stored), in.Graph.Objects()

@@ -52,7 +52,7 @@ func (st *state) mayGetAPIEarlier(user graph.Ref) bool {
 		switch u.Cause {
 		case inventory.Unread, inventory.Failed:
 		case inventory.Chart:
-			if r := st.Graph.Release(u.Owner.ID); r == nil || r.APIs != nil && r.Chart != nil && !r.Chart.Partial {
+			if r := st.Graph.Release(u.Owner.ID); r == nil || r.APIs != nil && !r.APIs.Partial {
 				return false
 			}
 		default:

@@ -13,7 +13,7 @@ import (
 func invalidPostRendererRule() rule {
 	return rule{
 		Rule: Rule{
-			ID:      "invalid-post-renderer",
+			ID:      InvalidPostRenderer,
 			Summary: "a post-renderer patch that can never work or, with --charts, fails on the chart",
 			Explanation: "A post-renderer's patch cannot be applied, so the upgrade fails while rendering. Flux can then report " +
 				"Ready although nothing was applied. A patch is either a list of JSON patch operations, with a target, or a " +
@@ -36,7 +36,7 @@ func invalidPostRendererRule() rule {
 			if slices.ContainsFunc(findings, func(f Finding) bool { return !f.Advisory }) {
 				return findings // Rendering would only repeat it.
 			}
-			return append(findings, chartFindings(in, graph.PostRendererFails)...)
+			return append(findings, chartFindings(in, InvalidPostRenderer)...)
 		},
 	}
 }

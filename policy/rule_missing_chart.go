@@ -1,17 +1,15 @@
 package policy
 
-import "github.com/helmlatch/helmlatch/graph"
-
 func missingChartRule() rule {
 	return rule{
 		Rule: Rule{
-			ID:      "missing-chart",
+			ID:      MissingChart,
 			Summary: "with --charts: a chart or version that its repository does not have",
 			Explanation: "The chart, or that version of it, is not in its repository, so the release is neither installed nor " +
 				"upgraded. A repository that does not answer, or may be hiding the chart for want of credentials, is " +
 				"incomplete-input.",
 			Severity: Error,
 		},
-		check: func(in input) []Finding { return chartFindings(in, graph.ChartMissing) },
+		check: func(in input) []Finding { return chartFindings(in, MissingChart) },
 	}
 }

@@ -92,7 +92,7 @@ func (u apiJudge) judge(user graph.Ref, cluster string, use graph.UsedAPI) (f Fi
 	}
 	name := installer(by)
 	if fetched(provider) {
-		name += " " + provider.Chart.Version
+		name += " " + provider.FetchedVersion
 	}
 	f.Message += fmt.Sprintf(", but %s serves only %s", name, list(versions, "and"))
 	if frozen && wasServed {
@@ -114,8 +114,8 @@ func (u apiJudge) excluding(provider *graph.Release, user graph.Ref) string {
 	if !fetched(provider) || !fetched(u.Base.Release(provider.ID)) {
 		return ""
 	}
-	now, err := graph.ParseVersion(provider.Chart.Version)
-	was, wasErr := graph.ParseVersion(u.Base.Release(provider.ID).Chart.Version)
+	now, err := graph.ParseVersion(provider.FetchedVersion)
+	was, wasErr := graph.ParseVersion(u.Base.Release(provider.ID).FetchedVersion)
 	if err != nil || wasErr != nil || now.Equal(was) {
 		return ""
 	}

@@ -37,7 +37,7 @@ func versionMismatchRule() rule {
 						needs("it is declared at %s", declared), fixForMismatch(in, d, declared), d.on).Because(versionPlaces(target)...))
 				case fetchedOutside(d, target):
 					findings = append(findings, in.finding(d.field,
-						needs("its chart is at %s", target.Chart.Version), fmt.Sprintf("pin %s to a version in the range, or widen the range", d.on), d.on).Because(versionPlaces(target)...))
+						needs("its chart is at %s", target.FetchedVersion), fmt.Sprintf("pin %s to a version in the range, or widen the range", d.on), d.on).Because(versionPlaces(target)...))
 				case in.Stored && deployedOutside(d, target):
 					f := in.finding(d.field, needs("%s is deployed", target.Deployed),
 						fmt.Sprintf("pin %s to a version in the range, or widen the range", d.on), d.on)
@@ -57,7 +57,7 @@ func fetchedOutside(d demand, target *graph.Release) bool {
 	if !fetched(target) {
 		return false
 	}
-	v, err := graph.ParseVersion(target.Chart.Version)
+	v, err := graph.ParseVersion(target.FetchedVersion)
 	return err == nil && !d.set.Contains(v)
 }
 

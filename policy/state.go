@@ -38,6 +38,8 @@ type Input struct {
 	// Reported holds the BuildFailed and IncompleteInput findings of whatever
 	// read the manifests. Check gives them the severity that the policies ask for.
 	Reported []Finding
+	// ChartFaults holds what rendering each release's chart has found, and BaseChartFaults the same for Base.
+	ChartFaults, BaseChartFaults map[graph.ID][]Finding
 }
 
 // state is one cluster at one moment, as the rules read it. No rule changes it.

@@ -70,13 +70,8 @@ func (c *chartFlags) open(cmd *cobra.Command, settings config.Charts) (err error
 	return err
 }
 
-// close says what rendering left out of the charts that it did check.
-func (c *chartFlags) close(cmd *cobra.Command) {
-	if c.renderer == nil {
-		return
-	}
-	c.renderer.Close()
-	for _, note := range c.renderer.Notes() {
-		cmd.PrintErrln(termtext.Clean("note: " + note))
+func (c *chartFlags) close() {
+	if c.renderer != nil {
+		c.renderer.Close()
 	}
 }

@@ -56,7 +56,7 @@ Exit codes: 0 fine, 1 findings, 2 could not run or checked none of the releases.
 }
 
 func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
-	defer c.input.charts.close(cmd)
+	defer c.input.charts.close()
 	clusters, live, err := c.load(cmd, args)
 	if err != nil {
 		return err

@@ -66,7 +66,7 @@ func (c *fixCommand) run(cmd *cobra.Command, args []string) error {
 	if c.rule.value == "undeclared-dependency" && !c.input.charts.on {
 		return errors.New("--rule undeclared-dependency needs --charts")
 	}
-	defer c.input.charts.close(cmd)
+	defer c.input.charts.close()
 	options, err := c.options(cmd, args)
 	if err != nil {
 		return err

@@ -51,7 +51,7 @@ A fault does not change the exit code: check does that.`,
 }
 
 func (c *graphCommand) run(cmd *cobra.Command, args []string) error {
-	defer c.input.charts.close(cmd)
+	defer c.input.charts.close()
 	clusters, err := c.load(cmd, args)
 	if err != nil {
 		return err
@@ -78,7 +78,7 @@ func (c *graphCommand) run(cmd *cobra.Command, args []string) error {
 		}
 		in := graphcmd.Input{Path: cluster.Path, Graph: cluster.Graph, Findings: policy.Check(policy.Input{
 			Graph: cluster.Graph, Policies: slices.Concat(cluster.Policies, policies), NamespaceLabels: cluster.NamespaceLabels, Stored: cluster.Stored, Now: time.Now(),
-			OnlyNamespace: cluster.OnlyNamespace, Inventory: cluster.Inventory,
+			OnlyNamespace: cluster.OnlyNamespace, Inventory: cluster.Inventory, ChartFaults: cluster.ChartFaults(nil),
 		}), Focus: focus[i]}
 		if c.cluster {
 			if in.Live, err = c.live(cmd, cluster.Graph); err != nil {

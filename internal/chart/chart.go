@@ -1,5 +1,7 @@
-// Package chart gives the objects that a release installs: it fetches the chart,
-// and renders it in a process whose time and memory are bounded.
+// Package chart turns a release into the objects that it installs, and the findings about its chart. It finds
+// the chart and the values, fetches the one, and renders it in a process whose time and memory are bounded.
+//
+// Renderer.Prepare is the way in, and Cluster is all that it asks of its caller.
 package chart
 
 import (
@@ -39,8 +41,6 @@ type Options struct {
 	ProvidedAPIs []string
 	// Limits bound one rendering. The default is a minute and 1 GiB.
 	Limits worker.Limits
-	// Whole keeps the JSON of every object.
-	Whole bool
 }
 
 // Renderer serves one run, in which it renders the same input once. It is safe for concurrent use.
@@ -57,7 +57,6 @@ type Renderer struct {
 	done map[[sha256.Size]byte]*renderings
 	// count is how many calls the workers have had.
 	count int
-	notes []string
 }
 
 // renderings are those of one request, with different APIs.
@@ -104,16 +103,9 @@ func (r *Renderer) Renderings() int {
 	return r.count
 }
 
-// Notes returns, sorted, what was left out of the charts that were rendered.
-func (r *Renderer) Notes() []string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return slices.Compact(slices.Sorted(slices.Values(r.notes)))
-}
-
 // call returns an earlier response if the chart cannot tell its APIs from the request's. Callers must not change it.
 func (r *Renderer) call(ctx context.Context, request render.Request) *render.Response {
-	request.KubeVersion, request.Whole = r.kubeVersion, r.options.Whole
+	request.KubeVersion = r.kubeVersion
 	earlier := r.renderingsOf(request)
 	earlier.Lock()
 	defer earlier.Unlock()
@@ -136,9 +128,7 @@ func (r *Renderer) call(ctx context.Context, request render.Request) *render.Res
 	earlier.served, earlier.responses = append(earlier.served, request.APIs), append(earlier.responses, response)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.count++; response.RemoteSchema != "" {
-		r.notes = append(r.notes, fmt.Sprintf("no values were held to a schema of chart %s %s: it refers to %.200s, and rendering fetches nothing", response.Name, response.Version, response.RemoteSchema))
-	}
+	r.count++
 	return response
 }
 

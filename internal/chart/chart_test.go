@@ -1,4 +1,4 @@
-package chart_test
+package chart
 
 import (
 	"encoding/base64"
@@ -13,7 +13,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/chart"
 	"github.com/helmlatch/helmlatch/internal/chart/apis"
 	"github.com/helmlatch/helmlatch/internal/chart/fault"
 	"github.com/helmlatch/helmlatch/internal/chart/fetch"
@@ -23,13 +22,13 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	chart.ServeWorker()
+	ServeWorker()
 	os.Exit(m.Run())
 }
 
-func newRenderer(t *testing.T, o chart.Options) *chart.Renderer {
-	o.Fetch.CacheDir, o.Whole = t.TempDir(), true
-	r, err := chart.New(o)
+func newRenderer(t *testing.T, o Options) *Renderer {
+	o.Fetch.CacheDir = t.TempDir()
+	r, err := New(o)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -38,12 +37,12 @@ func newRenderer(t *testing.T, o chart.Options) *chart.Renderer {
 }
 
 // folder returns a chart with some files, each given as its path and its text.
-func folder(files ...string) chart.Source {
+func folder(files ...string) source {
 	tree := fstest.MapFS{}
 	for name, text := range charttest.New("web", "1.0.0", files...).Files {
 		tree[filepath.ToSlash(filepath.Join("web", name))] = &fstest.MapFile{Data: []byte(text)}
 	}
-	return chart.Source{Files: &tree, Path: "web"}
+	return source{Files: &tree, Path: "web"}
 }
 
 func configMap(value string) string {
@@ -58,17 +57,17 @@ func release(t *testing.T, spec string) render.Release {
 	return r
 }
 
-func wantValue(t *testing.T, got chart.Result, value string) {
+func wantValue(t *testing.T, got result, value string) {
 	t.Helper()
 	if got.Fault != nil {
 		t.Fatal(got.Fault)
 	}
-	if text := string(got.Objects[0].JSON); !strings.Contains(text, fmt.Sprintf(`"value":%q`, value)) {
+	if text := string(got.Objects[0].Unpack()); !strings.Contains(text, fmt.Sprintf(`"value":%q`, value)) {
 		t.Errorf("want the value %q in %s", value, text)
 	}
 }
 
-func wantFault(t *testing.T, got chart.Result, reason fault.Reason, cause string) {
+func wantFault(t *testing.T, got result, reason fault.Reason, cause string) {
 	t.Helper()
 	if got.Fault == nil || got.Fault.Reason != reason || !strings.Contains(got.Fault.Cause, cause) {
 		t.Errorf("want %s with %q, got %#v", reason, cause, got.Fault)
@@ -83,10 +82,10 @@ func TestARunawayChartCostsOnlyItself(t *testing.T) {
 		"longer than the limit": {worker.Limits{Time: time.Second}, `{{ $n := until 9999 }}{{ range $n }}{{ range $n }}{{ range $n }}{{ end }}{{ end }}{{ end }}`},
 		"128 MiB of memory":     {worker.Limits{Memory: 128 << 20}, `{{ $s := "x" }}{{ range until 29 }}{{ $s = print $s $s }}{{ end }}`},
 	} {
-		r := newRenderer(t, chart.Options{Limits: c.limits})
-		wantFault(t, r.Render(t.Context(), folder("templates/a.yaml", c.template), release(t, ""), r.BareAPIs()), fault.Limit, cause)
+		r := newRenderer(t, Options{Limits: c.limits})
+		wantFault(t, r.render(t.Context(), folder("templates/a.yaml", c.template), release(t, ""), r.BareAPIs()), fault.Limit, cause)
 		if c.limits.Time == 0 {
-			wantValue(t, r.Render(t.Context(), folder("templates/a.yaml", configMap("fine")), release(t, ""), r.BareAPIs()), "fine")
+			wantValue(t, r.render(t.Context(), folder("templates/a.yaml", configMap("fine")), release(t, ""), r.BareAPIs()), "fine")
 		}
 	}
 }
@@ -97,9 +96,9 @@ func TestAnArchiveIsBoundedOnceUnpacked(t *testing.T) {
 		files = append(files, fmt.Sprint("files/", i), strings.Repeat("0", 4<<20))
 	}
 	tree := fstest.MapFS{"web.tgz": {Data: charttest.New("web", "1.0.0", files...).Archive()}, "cut.tgz": {Data: []byte("\x1f\x8b")}}
-	r := newRenderer(t, chart.Options{})
-	wantFault(t, r.Render(t.Context(), chart.Source{Files: &tree, Path: "web.tgz"}, release(t, ""), r.BareAPIs()), fault.BadChart, "larger than the maximum")
-	wantFault(t, r.Render(t.Context(), chart.Source{Files: &tree, Path: "cut.tgz"}, release(t, ""), r.BareAPIs()), fault.BadChart, "does not load")
+	r := newRenderer(t, Options{})
+	wantFault(t, r.render(t.Context(), source{Files: &tree, Path: "web.tgz"}, release(t, ""), r.BareAPIs()), fault.BadChart, "larger than the maximum")
+	wantFault(t, r.render(t.Context(), source{Files: &tree, Path: "cut.tgz"}, release(t, ""), r.BareAPIs()), fault.BadChart, "does not load")
 }
 
 func TestAChartSeesNothingOfTheMachine(t *testing.T) {
@@ -109,15 +108,16 @@ func TestAChartSeesNothingOfTheMachine(t *testing.T) {
 	if err := os.WriteFile(outside, []byte("false"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	r := newRenderer(t, chart.Options{})
-	with := func(files ...string) chart.Result {
-		return r.Render(t.Context(), folder(files...), release(t, ""), r.BareAPIs())
+	r := newRenderer(t, Options{})
+	with := func(files ...string) result {
+		return r.render(t.Context(), folder(files...), release(t, ""), r.BareAPIs())
 	}
 	wantFault(t, with("templates/a.yaml", `{{ env "HOME" }}`), fault.ValuesRefused, `"env" not defined`)
 	wantValue(t, with("templates/a.yaml", configMap(fmt.Sprintf("{{ getHostByName `localhost` }}{{ .Files.Get `%s` }}", outside))), "")
 	for _, url := range []string{s.URL + "/schema.json", "file://" + filepath.ToSlash(outside)} {
-		wantValue(t, with("templates/a.yaml", configMap("fine"), "values.schema.json", fmt.Sprintf(`{"$ref": %q}`, url)), "fine")
-		if notes := strings.Join(r.Notes(), "\n"); !strings.Contains(notes, url) {
+		got := with("templates/a.yaml", configMap("fine"), "values.schema.json", fmt.Sprintf(`{"$ref": %q}`, url))
+		wantValue(t, got, "fine")
+		if notes := strings.Join(got.UnreadSchemas, "\n"); !strings.Contains(notes, url) {
 			t.Errorf("no note names %s: %s", url, notes)
 		}
 	}
@@ -128,7 +128,7 @@ func TestAChartSeesNothingOfTheMachine(t *testing.T) {
 
 func TestNoFailureQuotesASecret(t *testing.T) {
 	const secret = "s3cr3t-Pa55word"
-	r := newRenderer(t, chart.Options{})
+	r := newRenderer(t, Options{})
 	for name, c := range map[string]struct{ text, spec, file, content string }{
 		"fail":         {"password: " + secret, "", "templates/a.yaml", `{{ fail (print "bad " .Values.password (b64enc .Values.password)) }}`},
 		"schema":       {"password: " + secret, "", "values.schema.json", `{"properties": {"password": {"pattern": "^x$"}}}`},
@@ -139,7 +139,7 @@ func TestNoFailureQuotesASecret(t *testing.T) {
 	} {
 		in := release(t, "valuesFrom: [{kind: Secret, name: s}]\n"+c.spec)
 		in.Data = map[string]map[string]string{"Secret/s": {"values.yaml": c.text}}
-		got := r.Render(t.Context(), folder(c.file, c.content), in, r.BareAPIs())
+		got := r.render(t.Context(), folder(c.file, c.content), in, r.BareAPIs())
 		if got.Fault == nil {
 			t.Errorf("%s: no failure", name)
 		} else if cause := got.Fault.Cause; strings.Contains(strings.ToLower(cause), strings.ToLower(secret)) || strings.Contains(cause, base64.StdEncoding.EncodeToString([]byte(secret))) {
@@ -149,38 +149,38 @@ func TestNoFailureQuotesASecret(t *testing.T) {
 }
 
 func TestAChartIsRenderedAgainOnlyForAnAPIThatItAsksAbout(t *testing.T) {
-	r := newRenderer(t, chart.Options{KubeVersion: "1.30"})
-	source := folder("templates/a.yaml", configMap("{{ range list `a.example.com/v1` `policy/v1` `policy/v1beta1` }}{{ $.Capabilities.APIVersions.Has . }} {{ end }}{{ .Capabilities.KubeVersion }}"))
+	r := newRenderer(t, Options{KubeVersion: "1.30"})
+	from := folder("templates/a.yaml", configMap("{{ range list `a.example.com/v1` `policy/v1` `policy/v1beta1` }}{{ $.Capabilities.APIVersions.Has . }} {{ end }}{{ .Capabilities.KubeVersion }}"))
 	for _, c := range []struct {
 		api, want  string
 		renderings int
 	}{{"b.example.com/v1", "false true false v1.30.0", 1}, {"a.example.com/v1", "true true false v1.30.0", 2}, {"c.example.com/v1", "false true false v1.30.0", 2}} {
-		wantValue(t, r.Render(t.Context(), source, release(t, ""), r.BareAPIs().With(apis.Of(c.api, "Kiln"))), c.want)
+		wantValue(t, r.render(t.Context(), from, release(t, ""), r.BareAPIs().With(apis.Of(c.api, "Kiln"))), c.want)
 		if got := r.Renderings(); got != c.renderings {
 			t.Errorf("after %s: %d renderings, want %d", c.api, got, c.renderings)
 		}
 	}
 	whole := folder("templates/a.yaml", configMap("{{ has `a.example.com/v1` .Capabilities.APIVersions }}"))
-	wantValue(t, r.Render(t.Context(), whole, release(t, ""), r.BareAPIs().With(apis.Of("a.example.com/v1", "Kiln"))), "true")
+	wantValue(t, r.render(t.Context(), whole, release(t, ""), r.BareAPIs().With(apis.Of("a.example.com/v1", "Kiln"))), "true")
 }
 
 func TestAFolderGetsItsDependenciesAndValuesFiles(t *testing.T) {
 	s := charttest.Start(charttest.New("far", "2.1.0", "templates/_a.tpl", `{{ define "far" }}far{{ end }}`))
 	defer s.Close()
-	source := folder(
+	from := folder(
 		"Chart.yaml", fmt.Sprintf(`{apiVersion: v2, name: web, version: 1.0.0, dependencies: [{name: far, version: 2.x, repository: %q}, {name: near, version: 1.0.0, repository: "file://../near"}]}`, s.OCI),
 		"../near/Chart.yaml", "{apiVersion: v2, name: near, version: 1.0.0}", "../near/templates/_a.tpl", `{{ define "near" }}near{{ end }}`,
 		"values.yaml", "{a: default, b: default}", "../prod.yaml", "a: prod", ".helmignore", "broken.yaml", "templates/broken.yaml", "{{",
 		"templates/a.yaml", configMap("{{ include `far` . }} {{ include `near` . }} {{ .Values.a }} {{ .Values.b }}"))
-	source.ValuesFiles = []string{"web/values.yaml", "./prod.yaml"}
-	r := newRenderer(t, chart.Options{})
-	wantValue(t, r.Render(t.Context(), source, release(t, ""), r.BareAPIs()), "far near prod default")
+	from.ValuesFiles = []string{"web/values.yaml", "./prod.yaml"}
+	r := newRenderer(t, Options{})
+	wantValue(t, r.render(t.Context(), from, release(t, ""), r.BareAPIs()), "far near prod default")
 
-	source.ValuesFiles = append(source.ValuesFiles, "absent.yaml")
-	wantFault(t, r.Render(t.Context(), source, release(t, ""), r.BareAPIs()), fault.BadValuesFile, "absent.yaml")
-	source.IgnoreMissingValuesFiles = true
-	wantValue(t, r.Render(t.Context(), source, release(t, ""), r.BareAPIs()), "far near prod default")
+	from.ValuesFiles = append(from.ValuesFiles, "absent.yaml")
+	wantFault(t, r.render(t.Context(), from, release(t, ""), r.BareAPIs()), fault.BadValuesFile, "absent.yaml")
+	from.IgnoreMissingValuesFiles = true
+	wantValue(t, r.render(t.Context(), from, release(t, ""), r.BareAPIs()), "far near prod default")
 
-	r = newRenderer(t, chart.Options{Fetch: fetch.Options{Offline: true}})
-	wantFault(t, r.Render(t.Context(), source, release(t, ""), r.BareAPIs()), fault.Unfetched, "its dependency "+s.OCI+"/far 2.x")
+	r = newRenderer(t, Options{Fetch: fetch.Options{Offline: true}})
+	wantFault(t, r.render(t.Context(), from, release(t, ""), r.BareAPIs()), fault.Unfetched, "its dependency "+s.OCI+"/far 2.x")
 }

@@ -21,25 +21,24 @@ import (
 // maxEntries bounds the files and folders of a chart. Links can make a folder endless.
 const maxEntries = 20_000
 
-// Source says where a chart is: at Path in Files, or if Files is nil, at Remote.
-type Source struct {
+// source says where a chart is: at Path in Files, or if Files is nil, at Remote.
+type source struct {
 	Remote fetch.Ref
-	// Files must be comparable, and follow links itself.
-	Files fs.FS
-	Path  string
+	Files  fs.FS
+	Path   string
 	// ValuesFiles are paths in Files, or in a remote chart.
 	ValuesFiles              []string
 	IgnoreMissingValuesFiles bool
 }
 
-func (s Source) String() string {
+func (s source) String() string {
 	if s.Files != nil {
 		return s.Path
 	}
 	return s.Remote.String()
 }
 
-func (r *Renderer) open(ctx context.Context, s Source) (chart render.Package, err error) {
+func (r *Renderer) open(ctx context.Context, s source) (chart render.Package, err error) {
 	if s.Files != nil {
 		chart, err = r.read(s.Files, s.Path)
 	} else if fetched, failure := r.fetcher.Get(ctx, s.Remote); failure != nil {
@@ -66,14 +65,14 @@ func (r *Renderer) open(ctx context.Context, s Source) (chart render.Package, er
 }
 
 // supply gets the dependencies that a chart's folder lacks.
-func (r *Renderer) supply(ctx context.Context, s Source, needs []render.Dependency) ([]render.Package, error) {
+func (r *Renderer) supply(ctx context.Context, s source, needs []render.Dependency) ([]render.Package, error) {
 	supplied := make([]render.Package, len(needs))
 	for i, d := range needs {
-		from := Source{Remote: fetch.Ref{URL: d.Repository, Chart: d.Name, Version: d.Version}}
+		from := source{Remote: fetch.Ref{URL: d.Repository, Chart: d.Name, Version: d.Version}}
 		if d.Repository == "" {
-			from = Source{Files: s.Files, Path: path.Join(inside(s.Path), "charts", d.Name)}
+			from = source{Files: s.Files, Path: path.Join(inside(s.Path), "charts", d.Name)}
 		} else if d.IsLocal() {
-			from = Source{Files: s.Files, Path: path.Join(inside(s.Path), strings.TrimPrefix(d.Repository, "file://"))}
+			from = source{Files: s.Files, Path: path.Join(inside(s.Path), strings.TrimPrefix(d.Repository, "file://"))}
 		}
 		var err error
 		if supplied[i], err = r.open(ctx, from); err != nil {

@@ -7,6 +7,9 @@ import (
 	"github.com/helmlatch/helmlatch/internal/flux"
 )
 
+// ChartInput and the namespace/name of a release name its chart, in accept.
+const ChartInput = "Chart/"
+
 // Locator returns where the field at an RFC 6901 pointer was written.
 type Locator func(field string) graph.Position
 
@@ -20,7 +23,7 @@ func (l Locator) Below(pointer string) Locator {
 type Object struct {
 	// In a Cluster, Namespace has the default filled in, which the JSON has not.
 	APIVersion, Kind, Namespace, Name string
-	// JSON is set only for Flux objects, policies and Namespaces, and leaves out a
+	// JSON is set only for the Flux objects, policies and Namespaces that are decoded, and leaves out a
 	// release's values. Whole has the rest.
 	JSON []byte
 	// ReadWhole and Locator are what Whole and Locate call. They may be nil.
@@ -32,6 +35,9 @@ type Object struct {
 	Owner graph.Ref
 	// Step is the step of a ResourceSet that applies it, from 0.
 	Step int
+	// Hook lists the events of a Helm hook, and InCRDs is set for an object in a chart's crds/. Helm stores neither in the release's manifest.
+	Hook   []string
+	InCRDs bool
 	// RemoteOwner is set if Owner is in another cluster, and reaches this one through a kubeConfig.
 	RemoteOwner bool
 	// Unmanaged is set if the cluster has the object, but not as any manifest says: the

@@ -1,9 +1,6 @@
 package repo
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/chart/apis"
 	"github.com/helmlatch/helmlatch/internal/flux"
@@ -20,15 +17,6 @@ func (b *batch) provides() []graph.API {
 		}
 	}
 	return b.served
-}
-
-// marked returns a copy of uses that tells which groups the cluster has from the start, as it has Flux's own.
-func (w *walk) marked(uses []graph.UsedAPI) []graph.UsedAPI {
-	uses = slices.Clone(uses)
-	for i, u := range uses {
-		uses[i].Preinstalled = strings.HasSuffix(u.Group, ".fluxcd.io") || u.Group == "fluxcd.controlplane.io" || slices.Contains(w.Charts.BareAPIs().Groups, u.Group)
-	}
-	return uses
 }
 
 // manifestAPIs returns the APIs of what each Kustomization and ResourceSet of a cluster applies,
@@ -61,7 +49,7 @@ func (w *walk) manifestAPIs(sc *scope) map[graph.Ref]*graph.APIs {
 			}
 			own.Uses = append(own.Uses, graph.UsedAPI{API: api, Object: graph.Ref{Kind: graph.Kind(o.Kind), ID: o.ID()}})
 		}
-		own.Uses = w.marked(own.Uses)
+		own.Uses = w.Charts.MarkPreinstalled(own.Uses)
 	}
 	return byApplier
 }

@@ -12,6 +12,7 @@ import (
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/chart"
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
@@ -37,7 +38,7 @@ type batch struct {
 	// served is what provides returns.
 	served []graph.API
 	// installation is set in the batch of a release's chart.
-	installation *Installation
+	installation *chart.Installation
 }
 
 func (b *batch) report(p policy.Finding) { b.problems = append(b.problems, p) }

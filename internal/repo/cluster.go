@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/chart"
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/policy"
 )
@@ -26,7 +27,7 @@ type Cluster struct {
 	// GivenPolicies has the policies that an earlier commit had beside the manifests.
 	GivenPolicies []*policy.Policy
 	// Installations has what came of each release's chart, if charts are rendered.
-	Installations map[graph.ID]*Installation
+	Installations map[graph.ID]*chart.Installation
 	// Problems are the parts that could not be read, built or decoded.
 	Problems []policy.Finding
 	// HasFlux is true when any manifest is a Flux object.

@@ -25,7 +25,7 @@ func (w *walk) clusters() (clusters []*Cluster) {
 		sc.Flux = sc.installed()
 		c := &Cluster{
 			Path: w.seed.name, StablePath: stablePath, StableName: stableName, Discovered: w.seed.discovered, Reach: reach,
-			NoEntryPoint: w.seed.loose && w.start.self == nil, Inventory: sc.Cluster, Installations: w.installations(sc), Senders: st.senders(sc),
+			NoEntryPoint: w.seed.loose && w.start.self == nil, Inventory: sc.Cluster, Senders: st.senders(sc),
 		}
 		if sc.home != nil {
 			c.Home, c.Discovered = clusters[slices.Index(st.scopes, sc.home)], "the kubeConfig of a Kustomization"
@@ -46,7 +46,8 @@ func (w *walk) clusters() (clusters []*Cluster) {
 		c.Problems = distinct(slices.Concat(c.Problems, sc.conflicts(), st.loops(sc)))
 		nodes := c.decode()
 		st.link(sc, nodes)
-		c.addCharts(nodes, w.manifestAPIs(sc))
+		st.addCharts(c, sc, nodes)
+		c.makeGraph(nodes, w.manifestAPIs(sc))
 		c.Graph.SetByHand(st.byHand(sc, c.Graph))
 		st.addUnknowns(sc, c.Graph)
 		clusters = append(clusters, c)

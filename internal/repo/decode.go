@@ -88,14 +88,10 @@ func (st *state) link(sc *scope, nodes []graph.Object) {
 	}
 }
 
-// addCharts makes the graph of nodes, with what rendering the charts has shown.
-func (c *Cluster) addCharts(nodes []graph.Object, apis map[graph.Ref]*graph.APIs) {
+// makeGraph takes the APIs of what each Kustomization and ResourceSet applies.
+func (c *Cluster) makeGraph(nodes []graph.Object, apis map[graph.Ref]*graph.APIs) {
 	for _, node := range nodes {
-		if r, ok := node.(*graph.Release); ok {
-			if made := c.Installations[r.ID]; made != nil {
-				r.Chart, r.APIs, r.Applies = &made.Chart, made.APIs, made.Applies
-			}
-		} else if own := apis[node.Ref()]; own != nil {
+		if own := apis[node.Ref()]; own != nil {
 			node.Common().APIs = own
 		}
 	}

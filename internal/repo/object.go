@@ -42,5 +42,7 @@ func findingAt(o *inventory.Object, field, rule, message, fix string) policy.Fin
 	return policy.Finding{Rule: rule, Position: o.Locate(field), Object: refOf(o), Message: message, Fix: fix}
 }
 
-// valueAt is field.At, for the many functions here with a parameter named field.
+// eachScalar and valueAt are for the many functions here with a parameter named field.
+var eachScalar = field.EachScalar
+
 func valueAt(object []byte, pointer string) gjson.Result { return field.At(object, pointer) }

@@ -84,18 +84,6 @@ func variableProblem(o *inventory.Object, field, variable string) policy.Finding
 	return p
 }
 
-// eachScalar visits the values that are neither maps nor lists.
-func eachScalar(value gjson.Result, field string, visit func(field string, value gjson.Result)) {
-	if !value.IsObject() && !value.IsArray() {
-		visit(field, value)
-		return
-	}
-	value.ForEach(func(key, item gjson.Result) bool {
-		eachScalar(item, string(jsontext.Pointer(field).AppendToken(key.String())), visit)
-		return true
-	})
-}
-
 func eachVariable(value gjson.Result, field string, found func(field, variable string)) {
 	eachScalar(value, field, func(field string, value gjson.Result) {
 		if _, after, ok := strings.Cut(value.Str, "${"); ok && !strings.HasSuffix(field, "/readyExpr") {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/helmlatch/helmlatch/internal/chart"
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/lib/parallel"
 	"github.com/helmlatch/helmlatch/policy"
@@ -95,7 +96,7 @@ func (w *walk) run(ctx context.Context) error {
 			if round < maxRounds {
 				continue
 			}
-			changed.batch.report(chartProblem(changed.object, "/metadata/name",
+			changed.batch.report(chart.Notice(changed.object, "/metadata/name",
 				fmt.Sprintf("the chart of %s never settles: what it renders keeps changing its own values or APIs", changed.object.ID()), ""))
 			return nil
 		}

@@ -128,26 +128,28 @@ func TestChartsRenderAsHelmControllerStoresThem(t *testing.T) {
 
 	version, err := discovery.NewDiscoveryClientForConfigOrDie(flux.ConfigAs("system:admin")).ServerVersion()
 	testenv.Must(t, err)
-	renderer, err := charts.New(charts.Options{Fetch: fetch.Options{CacheDir: t.TempDir()}, KubeVersion: version.GitVersion, Whole: true})
+	renderer, err := charts.New(charts.Options{Fetch: fetch.Options{CacheDir: t.TempDir()}, KubeVersion: version.GitVersion})
 	testenv.Must(t, err)
 	defer renderer.Close()
 	clusters, err := repository.Load(t.Context(), []string{"-"}, repository.Options{Stdin: strings.NewReader(text), Charts: renderer})
 	testenv.Must(t, err)
 
 	for name := range specs {
-		made := clusters[0].Installations[graph.ID{Namespace: r.Name, Name: name}]
-		if made == nil || len(made.Faults) > 0 || len(clusters[0].Problems) > 0 {
+		id := graph.ID{Namespace: r.Name, Name: name}
+		made := clusters[0].Installations[id]
+		if made == nil || len(made.Faults(nil)) > 0 || len(clusters[0].Problems) > 0 {
 			t.Fatalf("%s: %+v, with the problems %v", name, made, clusters[0].Problems)
 		}
 		var manifest, hooks, crds []string
-		for _, o := range made.Objects {
+		for _, o := range clusters[0].Inventory.All() {
 			switch {
+			case o.Owner != graph.Ref{Kind: graph.KindRelease, ID: id}:
 			case o.InCRDs:
 				crds = append(crds, o.Name)
 			case o.Hook != nil:
-				hooks = append(hooks, string(o.JSON))
+				hooks = append(hooks, string(o.Whole()))
 			default:
-				manifest = append(manifest, string(o.JSON))
+				manifest = append(manifest, string(o.Whole()))
 			}
 		}
 		storedManifest, storedHooks := r.storedRelease(r.awaitReady(name, c.Version).Status.History.Latest().Name)

@@ -21,7 +21,9 @@ const (
 	// BadValues means that an entry of valuesFrom is absent or does not parse, and BadValuesFile that one of valuesFiles is.
 	BadValues     Reason = "bad-values"
 	BadValuesFile Reason = "bad-values-file"
-	// ValuesRefused means that the chart's schema or templates fail on the values, or give invalid objects.
+	// SchemaRefused means that a values schema refuses values that are known.
+	SchemaRefused Reason = "schema-refused"
+	// ValuesRefused means that the chart's templates fail on the values, or give invalid objects.
 	ValuesRefused Reason = "values-refused"
 	// KubeVersionRefused means that the chart's kubeVersion excludes the cluster's.
 	KubeVersionRefused Reason = "kube-version-refused"

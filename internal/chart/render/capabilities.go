@@ -3,6 +3,7 @@ package render
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 
@@ -28,6 +29,16 @@ func (q Questions) SameAnswers(a, b apis.Set) bool {
 	return !slices.ContainsFunc(q.Has, func(name string) bool { return a.Has(name) != b.Has(name) })
 }
 
+// Lacking returns the API groups that the templates asked for, and that a set has nothing of.
+func (q Questions) Lacking(served apis.Set) (groups []string) {
+	for _, name := range q.Has {
+		if group, _, _ := strings.Cut(name, "/"); !served.Has(name) && served.Lacks(group) && !slices.Contains(groups, group) {
+			groups = append(groups, group)
+		}
+	}
+	return groups
+}
+
 func (q *Questions) lookup(_, _, _, _ string) (map[string]any, error) {
 	q.Lookup = true
 	return map[string]any{}, nil
@@ -50,7 +61,7 @@ func (r *rendering) capabilities() (*capabilities, error) {
 	// crds/ is applied before the templates are rendered.
 	var own []graph.API
 	for _, o := range r.Objects {
-		own = append(own, apis.Served(o.API, o.JSON)...)
+		own = append(own, apis.Served(o.API, o.json)...)
 	}
 	current.served, current.asked = r.Request.APIs.With(own...), &r.Asked
 	return &capabilities{common.Capabilities{

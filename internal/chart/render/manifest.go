@@ -69,7 +69,7 @@ func objectsIn(document []byte) (objects []Object) {
 		}
 		return objects
 	}
-	o := Object{API: apis.Of(head[0].Str, head[1].Str), ID: graph.ID{Namespace: head[2].Get("namespace").Str, Name: head[2].Get("name").Str}, JSON: document}
+	o := Object{API: apis.Of(head[0].Str, head[1].Str), ID: graph.ID{Namespace: head[2].Get("namespace").Str, Name: head[2].Get("name").Str}, json: document}
 	if events := head[2].Get("annotations." + gjson.Escape(releasev1.HookAnnotation)); events.Exists() {
 		for event := range strings.SplitSeq(events.Str, ",") {
 			o.Hook = append(o.Hook, strings.ToLower(strings.TrimSpace(event)))

@@ -5,6 +5,7 @@ package render
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -31,8 +32,6 @@ type Request struct {
 	Chart       Package
 	KubeVersion string
 	APIs        apis.Set
-	// Whole asks for the JSON of every object.
-	Whole bool
 }
 
 // Release is a HelmRelease, with the data that its valuesFrom names.
@@ -43,6 +42,11 @@ type Release struct {
 	Data map[string]map[string]string
 	// Hidden lists texts that no message may quote, beside the values of the Secrets in Data.
 	Hidden []string
+	// HasStandIns is set if some values are variables, encrypted or StandIn.
+	HasStandIns bool
+	// HasGap is set if values were left out, which those from ValuesFrom[Gap] on would override.
+	HasGap bool
+	Gap    int
 }
 
 // Spec is the part of a HelmRelease's spec that decides its objects.
@@ -78,8 +82,10 @@ type Response struct {
 	Entries []Entry
 	// Asked is what the chart wanted to know of the cluster.
 	Asked Questions
-	// RemoteSchema is a URL that a values schema refers to, for which that schema was not applied.
-	RemoteSchema string
+	// Refusals has what the values schemas refuse, the certain ones first.
+	Refusals []Refusal
+	// UnreadSchemas has the URLs that a schema refers to, if they could change what it refuses.
+	UnreadSchemas []string
 }
 
 // Object is an object of a release.
@@ -89,9 +95,11 @@ type Object struct {
 	// Hook lists the events of a hook. InCRDs is true of an object in crds/.
 	Hook   []string
 	InCRDs bool
-	// Nested is true of Flux objects, and of what they may read. Only those have JSON, unless Request.Whole is set.
+	// Nested is true of Flux objects, and of what they may read.
 	Nested bool
-	JSON   []byte
+	// Packed is its JSON, compressed: see Unpack.
+	Packed []byte
+	json   []byte
 }
 
 // Entry is what an entry of a post-renderer did, without its changes.
@@ -116,11 +124,23 @@ func (r *rendering) hide(name string) string { return limits.Cut(r.secrets.Hide(
 func Do(request *Request) *Response {
 	r := &rendering{Request: request, Response: &Response{}, secrets: secret.Of(request.Secrets()...)}
 	if err := r.run(); err != nil {
-		r.Fault = fault.From(err, fault.ValuesRefused)
-		cause := r.allSecrets().Hide(r.Fault.Cause)
-		r.Fault.Cause = limits.Cut(strings.Join(strings.Fields(cause), " "), limits.Message)
+		r.Fault, r.Objects = fault.From(err, fault.ValuesRefused), nil
+		r.Fault.Cause = quotable(r.allSecrets(), r.Fault.Cause)
 	}
+	for i, refusal := range r.Refusals {
+		r.Refusals[i].Cause = quotable(r.allSecrets(), refusal.Cause)
+	}
+	for i, address := range r.UnreadSchemas {
+		r.UnreadSchemas[i] = r.hide(address)
+	}
+	slices.Sort(r.UnreadSchemas)
+	r.UnreadSchemas = slices.Compact(r.UnreadSchemas)
 	return r.Response
+}
+
+// quotable returns a cause on one line, bounded and without secrets.
+func quotable(secrets *secret.Set, cause string) string {
+	return limits.Cut(strings.Join(strings.Fields(secrets.Hide(cause)), " "), limits.Message)
 }
 
 func (r *rendering) run() (err error) {
@@ -133,7 +153,10 @@ func (r *rendering) run() (err error) {
 	if err != nil || len(r.Needs) > 0 {
 		return err
 	}
-	values, err := r.values()
+	if err := r.guardValues(); err != nil {
+		return err
+	}
+	values, err := r.values(r.Spec.ValuesFrom)
 	if err != nil {
 		return err
 	}
@@ -151,7 +174,7 @@ func (r *rendering) run() (err error) {
 		return err
 	}
 	r.summarize()
-	return nil
+	return r.pack()
 }
 
 // execute returns the output of each template.
@@ -174,7 +197,11 @@ func (r *rendering) execute(chart *chartv2.Chart, values common.Values) (map[str
 	}
 	if !r.Spec.Install.DisableSchemaValidation && !r.Spec.Upgrade.DisableSchemaValidation {
 		coalesced, _ := top["Values"].(common.Values)
-		if err := r.validate(chart, coalesced); err != nil {
+		known := knownValues{all: coalesced, hasStandIns: r.HasStandIns}
+		if r.HasGap {
+			known.overGap, _ = r.values(r.Spec.ValuesFrom[r.Gap:]) // They are a part of what has been merged.
+		}
+		if err := r.checkValues(chart, known); err != nil {
 			return nil, err
 		}
 	}

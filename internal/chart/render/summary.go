@@ -12,7 +12,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/chart/postrender"
 )
 
-// summarize works out what the rules need of the objects, and lets go of the rest.
+// summarize works out what the rules need of the objects.
 func (r *rendering) summarize() {
 	for i := range r.Entries {
 		if e := &r.Entries[i]; e.Outcome == postrender.Unmatched {
@@ -22,14 +22,11 @@ func (r *rendering) summarize() {
 	nests := slices.ContainsFunc(r.Objects, Object.isFlux)
 	for i, o := range r.Objects {
 		r.Objects[i].Nested = nests && o.Hook == nil && (o.isFlux() || o.isReadByFlux())
-		if !r.Whole && !r.Objects[i].Nested {
-			r.Objects[i].JSON = nil
-		}
 		if o.Hook != nil && (r.Spec.Install.DisableHooks || !slices.ContainsFunc(o.Hook, isInstallEvent)) {
 			continue
 		}
 		if apis.Defines(o.API) {
-			for _, api := range apis.Served(o.API, o.JSON) {
+			for _, api := range apis.Served(o.API, o.json) {
 				r.Provides = append(r.Provides, graph.ProvidedAPI{API: api, InstallOnly: o.InCRDs && r.Spec.Upgrade.CRDs != helmv2.CreateReplace})
 			}
 		}
@@ -66,7 +63,7 @@ func (r *rendering) candidates(e postrender.Effect) (names []string) {
 		if e.List == postrender.Patches {
 			names = append(names, o.Kind+"/"+r.hide(o.Name))
 		} else if !apis.IsCRD(o.API) && o.Kind != "Secret" {
-			for _, match := range image.FindAllSubmatch(o.JSON, -1) {
+			for _, match := range image.FindAllSubmatch(o.json, -1) {
 				names = append(names, r.hide(string(match[1])))
 			}
 		}

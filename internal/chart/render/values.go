@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"github.com/fluxcd/pkg/apis/meta"
 	fluxchartutil "github.com/fluxcd/pkg/chartutil"
 	"github.com/go-logr/logr"
 	"helm.sh/helm/v4/pkg/chart/common"
@@ -62,13 +63,10 @@ func (r *rendering) allSecrets() *secret.Set {
 	return all
 }
 
-// values merges valuesFrom and values.
-func (r *rendering) values() (common.Values, error) {
-	if err := r.guardValues(); err != nil {
-		return nil, err
-	}
+// values merges entries of valuesFrom, and spec.values.
+func (r *rendering) values(from []meta.ValuesReference) (common.Values, error) {
 	inline := helmv2.HelmRelease{Spec: helmv2.HelmReleaseSpec{Values: &apiextensionsv1.JSON{Raw: r.Spec.Values}}}.GetValues()
-	values, err := fluxchartutil.ChartValuesFromReferences(context.Background(), logr.Discard(), dataClient{data: r.Data}, r.Namespace, inline, r.Spec.ValuesFrom...)
+	values, err := fluxchartutil.ChartValuesFromReferences(context.Background(), logr.Discard(), dataClient{data: r.Data}, r.Namespace, inline, from...)
 	failure, ok := errors.AsType[*fluxchartutil.ErrValuesReference](err)
 	if !ok {
 		return values, err

@@ -32,11 +32,12 @@ type Options struct {
 func Judge(c *repo.Cluster, o Options) (report.Cluster, []report.Finding) {
 	in := policy.Input{
 		Graph: c.Graph, Policies: slices.Concat(c.Policies, o.Policies), NamespaceLabels: c.NamespaceLabels,
-		Now: o.Now, Stored: c.Stored, Inventory: c.Inventory, OnlyNamespace: c.OnlyNamespace,
+		Now: o.Now, Stored: c.Stored, Inventory: c.Inventory, OnlyNamespace: c.OnlyNamespace, ChartFaults: c.ChartFaults(o.Base),
 	}
 	problems := c.Problems
 	if o.Base != nil {
 		in.Base, problems = o.Base.Graph, newProblems(problems, o.Base.Problems)
+		in.BaseChartFaults = o.Base.ChartFaults(nil)
 		in.BaseInventory, in.BasePolicies = o.Base.Inventory, slices.Concat(o.Base.Policies, o.Base.GivenPolicies)
 	}
 	if o.Live != nil {

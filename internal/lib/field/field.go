@@ -78,3 +78,14 @@ func At(document []byte, pointer string) gjson.Result {
 func Fill(document []byte, into any) {
 	_ = json.Unmarshal(document, into, jsonv1.ReportErrorsWithLegacySemantics(true), jsontext.AllowDuplicateNames(true))
 }
+
+// EachScalar visits the values at and below a pointer that are neither maps nor lists.
+func EachScalar(value gjson.Result, pointer string, visit func(pointer string, value gjson.Result)) {
+	if !value.IsObject() && !value.IsArray() {
+		visit(pointer, value)
+		return
+	}
+	for key, item := range value.ForEach {
+		EachScalar(item, Join(pointer, key.String()), visit)
+	}
+}

@@ -7,13 +7,11 @@ import (
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/repo/postbuild"
 	"github.com/helmlatch/helmlatch/policy"
 )
-
-// ChartInput and the namespace/name of a release name its chart.
-const ChartInput = "Chart/"
 
 // Acceptance is a part of the input that may stay unchecked.
 type Acceptance struct {
@@ -77,8 +75,8 @@ func objectName(ref graph.Ref) string {
 // fetched depends on where the command runs. With all, it counts every entry for charts.
 func (f *File) NoteCharts(releases []*graph.Release, all bool) {
 	for i := range f.Accept {
-		if a := &f.Accept[i]; strings.HasPrefix(strings.TrimSpace(a.Input), ChartInput) {
-			a.used = a.used || all || slices.ContainsFunc(releases, func(r *graph.Release) bool { return a.pattern.MatchString(ChartInput + r.ID.String()) })
+		if a := &f.Accept[i]; strings.HasPrefix(strings.TrimSpace(a.Input), inventory.ChartInput) {
+			a.used = a.used || all || slices.ContainsFunc(releases, func(r *graph.Release) bool { return a.pattern.MatchString(inventory.ChartInput + r.ID.String()) })
 		}
 	}
 }

@@ -1,0 +1,217 @@
+package chart
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"sigs.k8s.io/yaml"
+
+	"github.com/helmlatch/helmlatch/internal/chart/fault"
+	"github.com/helmlatch/helmlatch/internal/chart/postrender"
+	"github.com/helmlatch/helmlatch/internal/chart/render"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
+	"github.com/helmlatch/helmlatch/internal/lib/suggest"
+	"github.com/helmlatch/helmlatch/internal/lib/termtext"
+	"github.com/helmlatch/helmlatch/policy"
+)
+
+const (
+	// maxListed bounds the names or versions that a fix offers.
+	maxListed = 5
+	valuesFix = "correct the values, or choose a version of the chart that takes them"
+)
+
+// addFindings says what is wrong with the chart, and what of it was not checked.
+func (r rendered) addFindings(i *Installation) {
+	i.unknowns = slices.Clone(r.values.unknowns)
+	if r.Asked.Lookup {
+		i.unknowns = append(i.unknowns, unknown{"lookup", "/spec/values", "it looks up objects of the cluster, and finds none here", "see that the cluster has what it looks for"})
+	}
+	for _, refusal := range r.Refusals {
+		i.faults = append(i.faults, r.refusedValue(refusal, i))
+	}
+	if len(r.UnreadSchemas) > 0 {
+		r.notice(i, r.chartField(), fmt.Sprintf("has a values schema that refers to %s, and rendering fetches nothing: the values that this covers were not checked",
+			termtext.Some(r.UnreadSchemas, 2)), "")
+	}
+	switch {
+	case r.Fault == nil:
+		for _, e := range r.Entries {
+			if e.Outcome != postrender.Changed {
+				i.faults = append(i.faults, chartFault{r.idleEntry(e), r.values.unknowns})
+			}
+		}
+		return
+	case r.Fault.Reason == fault.Unfetched, r.Fault.Reason == fault.Limit, r.Fault.Reason == fault.Missing && r.from.mayLack:
+		i.Notices = append(i.Notices, Notice(r.release, r.chartField(), fmt.Sprintf("the chart of %s, %s, was not checked: %s", r.release.ID(), r.from, r.Fault.Cause), r.uncheckedFix()))
+		return
+	case r.Fault.Reason != fault.SchemaRefused:
+		i.faults = append(i.faults, r.failure(i.unknowns))
+	}
+	if !slices.ContainsFunc(i.faults, func(f chartFault) bool { return len(f.doubts) == 0 }) {
+		doubt := i.faults[len(i.faults)-1].doubts[0]
+		r.notice(i, r.chartField(), "does not render here, so its objects were not checked: "+doubt.cause, doubt.fix)
+	}
+}
+
+// chartField is where the release names its chart.
+func (r rendered) chartField() string {
+	if r.from.holder == r.release {
+		return r.from.nameField
+	}
+	return chartRefField
+}
+
+// failure returns the fault that ended the rendering.
+func (r rendered) failure(all unknowns) chartFault {
+	f := r.renderFailed(r.Fault.Cause, string(r.Fault.Reason))
+	var reached unknowns
+	switch r.Fault.Reason {
+	case fault.Missing, fault.BadSource:
+		f = r.missingChart()
+	case fault.PostRenderFailed:
+		e := r.Entries[slices.IndexFunc(r.Entries, func(e render.Entry) bool { return e.Outcome == postrender.Failed })]
+		f = r.entryFinding(policy.InvalidPostRenderer, e, fmt.Sprintf("fails on the objects of %s: %s", r.chartName(), r.Fault.Cause))
+		f.Fix, reached = "correct it: helm template shows the objects that it is applied to", r.values.unknowns
+	case fault.ValuesRefused:
+		f.Field, reached = r.valuesField(nil), all.reaching(templateFields...)
+	case fault.BadValues:
+		f.Field, f.Fix, reached = "/spec/valuesFrom", "correct the entry, or the object that it names", all.reaching("/spec/valuesFrom")
+	case fault.BadValuesFile:
+		f.Object, f.Field, f.Fix = r.from.holder.Ref(), r.from.valuesField, "correct the list or the file"
+	case fault.KubeVersionRefused:
+		f.Object, f.Field, f.Fix = r.from.holder.Ref(), r.from.versionField, "choose another version of the chart, or correct charts.kubeVersion in .helmlatch.yaml"
+	default:
+		f.Object, f.Field, f.Fix = r.from.holder.Ref(), r.from.versionField, "correct the chart, or choose another version"
+	}
+	return chartFault{f, slices.Concat(r.ofCluster, reached)}
+}
+
+func (r rendered) renderFailed(cause, subject string) policy.Finding {
+	message := fmt.Sprintf("%s cannot render %s: %s", r.release.ID(), r.chartName(), cause)
+	return policy.Finding{Rule: policy.RenderFailed, Object: r.release.Ref(), Message: message, Fix: valuesFix, Subject: subject}
+}
+
+func (r rendered) refusedValue(refusal render.Refusal, i *Installation) chartFault {
+	subject := digest(fmt.Sprintf("%q", refusal.Path))
+	f := chartFault{r.renderFailed(refusal.Cause, subject), r.values.unknowns.reaching()}
+	f.Field = r.valuesField(refusal.Path)
+	if refusal.Doubt != render.Certain {
+		f.doubts = r.values.unknowns.reaching("/spec/values", "/spec/valuesFrom")
+	}
+	if refusal.Doubt == render.OfStandIn {
+		// That a schema refuses the text of a variable shows no fault, even if the schema is new.
+		fits := unknown{subject, "/spec/values", "it rests on a value that is not known here", unknownValuesFix}
+		f.doubts, i.unknowns = append(f.doubts, fits), append(i.unknowns, fits)
+	}
+	return f
+}
+
+// valuesField returns the key of spec.values that is nearest to a path, or spec.valuesFrom if the value can only come from there.
+func (r rendered) valuesField(path []string) (pointer string) {
+	for _, step := range path {
+		next := field.Join(pointer, step)
+		if !field.At(r.values.Spec.Values, next).Exists() {
+			break
+		}
+		pointer = next
+	}
+	if pointer == "" && (r.values.Spec.Values == nil || len(path) > 0 && field.At(r.release.JSON, "/spec/valuesFrom").Exists()) {
+		return "/spec/valuesFrom"
+	}
+	return "/spec/values" + pointer
+}
+
+func (r rendered) uncheckedFix() string {
+	switch {
+	case r.Fault.Reason == fault.Limit:
+		return ""
+	case r.Fault.Reason == fault.Missing:
+		return "name the repository's root with --root"
+	case r.Fault.NotCached:
+		return "run once without --offline"
+	}
+	return "if the repository cannot be reached from here, add to .helmlatch.yaml `charts: {mirrors: {URL: MIRROR}}`"
+}
+
+// chartName is the chart with the version that was rendered.
+func (r rendered) chartName() string {
+	return strings.TrimSpace("chart " + cmp.Or(r.Name, r.from.String()) + " " + r.Version)
+}
+
+func (r rendered) missingChart() policy.Finding {
+	f := policy.Finding{
+		Rule: policy.MissingChart, Object: r.from.holder.Ref(), Field: r.from.nameField, Subject: r.from.String(),
+		Message: fmt.Sprintf("%s cannot get its chart, %s: %s", r.release.ID(), r.from, r.Fault.Cause), Fix: "correct the chart's name or its source",
+	}
+	if r.Fault.OfVersion {
+		f.Field, f.Fix = r.from.versionField, "correct the version"
+		if versions := r.Fault.Versions; len(versions) > 0 {
+			f.Fix += ": the newest are " + strings.Join(versions[:min(len(versions), maxListed)], ", ")
+		}
+	}
+	f.Fix = cmp.Or(string(suggest.Word(r.from.Remote.Chart, r.Fault.Charts)), f.Fix)
+	return f
+}
+
+func (r rendered) entryFinding(rule string, e render.Entry, clause string) policy.Finding {
+	pointer := fmt.Sprintf("/spec/postRenderers/%d/kustomize/%s/%d", e.Renderer, e.List, e.Index)
+	f := policy.Finding{Rule: rule, Object: r.release.Ref(), Field: pointer, Message: fmt.Sprintf("%s: %s %s", r.release.ID(), field.Path(pointer), clause)}
+	f.Subject = digest(field.At(r.release.JSON, pointer).Raw) // An entry can move within its list.
+	return f
+}
+
+func (r rendered) idleEntry(e render.Entry) policy.Finding {
+	if e.Outcome == postrender.Unchanged {
+		f := r.entryFinding(policy.IneffectivePostRenderer, e, "changes nothing in "+r.chartName()+": what it matches is already so")
+		f.Fix = "remove it, or correct what it sets"
+		return f
+	}
+	if e.List == postrender.Images {
+		f := r.entryFinding(policy.IneffectivePostRenderer, e, "matches no image of "+r.chartName())
+		f.Field += "/name"
+		f.Fix = offer(field.At(r.release.JSON, f.Field).Str, e.Candidates, "image")
+		return f
+	}
+	f := r.entryFinding(policy.IneffectivePostRenderer, e, "matches no object of "+r.chartName())
+	entry := field.At(r.release.JSON, f.Field)
+	kind, name := entry.Get("target.kind").Str, entry.Get("target.name").Str
+	if entry.Get("target").Exists() {
+		f.Field += "/target"
+	} else if patch, err := yaml.YAMLToJSON([]byte(entry.Get("patch").Str)); err == nil {
+		kind, name = gjson.GetBytes(patch, "kind").Str, gjson.GetBytes(patch, "metadata.name").Str
+	}
+	var kinds, names []string
+	for _, candidate := range e.Candidates {
+		itsKind, itsName, _ := strings.Cut(candidate, "/")
+		if kinds = append(kinds, itsKind); itsKind == kind || kind == "" {
+			names = append(names, itsName)
+		}
+	}
+	switch {
+	case len(names) == 0:
+		f.Field, f.Fix = f.Field+"/kind", offer(kind, slices.Compact(kinds), "kind")
+		if len(r.lackingGroups) > 0 {
+			f.Fix += "; the chart also asks for APIs that nothing here provides, so " + providedFix(r.lackingGroups)
+		}
+	case name != "" && !slices.Contains(names, name):
+		f.Field, f.Fix = f.Field+"/name", offer(name, names, cmp.Or(kind, "object"))
+	default:
+		f.Fix = "correct the target's group, version, namespace or selectors, or remove the patch: an object has a namespace only if its template writes one"
+	}
+	return f
+}
+
+// offer guesses what a name was meant to be, or lists those that there are.
+func offer(name string, candidates []string, noun string) string {
+	if hint := suggest.Word(name, candidates); hint != "" {
+		return string(hint)
+	}
+	if len(candidates) == 0 {
+		return "remove it: the chart has no " + noun
+	}
+	return fmt.Sprintf("remove it, or name the %s that is meant: the chart has %s", noun, termtext.Some(candidates, maxListed))
+}

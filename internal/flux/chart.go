@@ -1,0 +1,41 @@
+package flux
+
+import "github.com/helmlatch/helmlatch/internal/lib/field"
+
+// ChartSpec has the fields of a HelmChart, an OCIRepository and a HelmRepository that decide a chart.
+type ChartSpec struct {
+	Chart                    string    `json:"chart"`
+	Version                  string    `json:"version"`
+	SourceRef                SourceRef `json:"sourceRef"`
+	ValuesFiles              []string  `json:"valuesFiles"`
+	IgnoreMissingValuesFiles bool      `json:"ignoreMissingValuesFiles"`
+
+	URL  string `json:"url"`
+	Type string `json:"type"`
+	Ref  struct {
+		Digest       string `json:"digest"`
+		SemVer       string `json:"semver"`
+		SemVerFilter string `json:"semverFilter"`
+		Tag          string `json:"tag"`
+	} `json:"ref"`
+	LayerSelector struct {
+		MediaType string `json:"mediaType"`
+	} `json:"layerSelector"`
+	Insecure bool `json:"insecure"`
+
+	Provider           string    `json:"provider"`
+	ServiceAccountName string    `json:"serviceAccountName"`
+	SecretRef          SourceRef `json:"secretRef"`
+	CertSecretRef      SourceRef `json:"certSecretRef"`
+}
+
+// DecodeChartSpec reads the spec at a pointer. A field of the wrong type is left empty.
+func DecodeChartSpec(object []byte, pointer string) (spec ChartSpec) {
+	field.Fill([]byte(field.At(object, pointer).Raw), &spec)
+	return spec
+}
+
+// HasCredentials reports whether source-controller logs in to the repository.
+func (s ChartSpec) HasCredentials() bool {
+	return s.SecretRef.Name+s.CertSecretRef.Name+s.ServiceAccountName != "" || s.Provider != "" && s.Provider != "generic"
+}
