@@ -26,7 +26,7 @@ func (s *survey) addBroken(file string, text []byte, first policy.Finding) {
 func (s *survey) damaged(sound []Entry) (entries []Entry) {
 	dir, bounds := s.dir, s.bounds
 	for _, file := range s.brokenStarts {
-		if folder := homeOf(dir, file); folder != "" && !overlaps(sound, folder) && !isNamed(templateName, folder) {
+		if folder := homeOf(dir, file); folder != "" && !overlaps(sound, folder) && !isTemplate(folder) {
 			entries = append(entries, Entry{Dir: folder, Damaged: file, Reason: "the folder of a broken " + filepath.Base(file)})
 		}
 	}
@@ -34,7 +34,7 @@ func (s *survey) damaged(sound []Entry) (entries []Entry) {
 		folder := homeOf(dir, h.file)
 		// The paths of an OCI artifact or a bucket need not be the repository's.
 		if !h.bootstrap || folder == "" || overlaps(sound, folder) || h.source.Kind != "" && h.source.Kind != "GitRepository" ||
-			placeholder.MatchString(h.path) || isNamed(templateName, folder) || len(s.resolve(h)) > 0 {
+			isTemplate(h.path) || isTemplate(folder) || len(s.resolve(h)) > 0 {
 			continue
 		}
 		// One that was moved far away, as into an archive, is no longer a cluster.
@@ -63,7 +63,7 @@ func homeOf(dir, file string) string {
 func (s *survey) others(entries, selfApplied []Entry) (folders []string) {
 	dir := s.dir
 	files := slices.Compact(slices.Concat(s.holders, s.broken))
-	for _, e := range append(clusterFolders(dir, files), selfApplied...) {
+	for _, e := range append(s.clusterFolders(files), selfApplied...) {
 		folders = append(folders, e.Dir)
 	}
 	for _, file := range files {
@@ -78,7 +78,7 @@ func (s *survey) others(entries, selfApplied []Entry) (folders []string) {
 	}
 	slices.Sort(folders)
 	return slices.DeleteFunc(slices.Compact(folders), func(folder string) bool {
-		return folder == "" || overlaps(entries, folder) || isNamed(templateName, folder) || isNamed(sharedName, folder) && holdsOnlyBootstrap(folder)
+		return folder == "" || overlaps(entries, folder) || isTemplate(folder) || holdsOnlyBootstrap(folder)
 	})
 }
 

@@ -2,6 +2,7 @@
 package layout
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -53,6 +54,9 @@ type hint struct {
 	file, path, reason string
 	source             flux.SourceRef
 	bootstrap          bool
+	// id and dependsOn are those of the Kustomization that makes it, if one does.
+	id        graph.ID
+	dependsOn []graph.ID
 	// sync is where the path stands, if it is the Flux Operator's.
 	sync     graph.Position
 	instance Instance
@@ -72,7 +76,7 @@ func Entries(dir string, search Search) (entries []Entry, others []string) {
 	s := collect(dir, search)
 	// A folder with Kustomizations at its top is an entry point itself, unless it is the root.
 	direct := slices.ContainsFunc(s.holders, func(file string) bool { return filepath.Dir(file) == dir })
-	var named, selfApplied []Entry
+	var named, selfApplying []Entry
 	for _, h := range s.hints {
 		if !h.bootstrap && (direct || !strings.Contains(filepath.ToSlash(h.file), "/"+CleanPath(h.path)+"/")) {
 			continue
@@ -82,19 +86,22 @@ func Entries(dir string, search Search) (entries []Entry, others []string) {
 			case !Within(dir, e.Dir), direct && e.Dir != dir && !Within(dir, e.Root):
 			case h.bootstrap:
 				named = append(named, e)
-			case e.Dir != e.Root && Within(e.Dir, h.file) && count(s.holders, e.Dir) > 1:
-				selfApplied = append(selfApplied, e)
+			case e.Dir != e.Root && Within(e.Dir, h.file):
+				selfApplying = append(selfApplying, e)
 			}
 		}
 	}
 	// Two sources may apply one folder, as a public repository and its private half do.
-	slices.SortStableFunc(selfApplied, func(a, b Entry) int { return s.uses[b.Source] - s.uses[a.Source] })
-	entries = s.shareBootstrap(named)
-	if !direct && !slices.ContainsFunc(named, func(e Entry) bool { return !isNamed(templateName, e.Dir) }) {
+	slices.SortStableFunc(selfApplying, func(a, b Entry) int { return s.uses[b.Source] - s.uses[a.Source] })
+	named, roots := s.withoutNamesakes(named, selfApplying)
+	// An app may apply its own folder too, but no other Kustomization.
+	selfApplied := slices.DeleteFunc(selfApplying, func(e Entry) bool { return count(s.holders, e.Dir) < 2 })
+	entries = append(s.shareBootstrap(named), roots...)
+	if !direct && !slices.ContainsFunc(named, func(e Entry) bool { return !isTemplate(e.Dir) }) {
 		entries = append(entries, s.unnamed(selfApplied)...)
 	}
 	entries = slices.DeleteFunc(entries, func(e Entry) bool { return search.Excluded(e.Dir) })
-	if entries = s.withoutTemplates(entries); len(entries) > 0 {
+	if entries = withoutTemplates(entries); len(entries) > 0 {
 		entries = append(entries, s.damaged(entries)...)
 		others = slices.DeleteFunc(s.others(entries, selfApplied), search.Excluded)
 	}
@@ -104,7 +111,7 @@ func Entries(dir string, search Search) (entries []Entry, others []string) {
 
 // unnamed returns the entry points of a repository in which no bootstrap names any.
 func (s *survey) unnamed(selfApplied []Entry) []Entry {
-	folders := append(clusterFolders(s.dir, s.holders), bootstrapFolders(s.dir, s.holders)...)
+	folders := append(s.clusterFolders(s.holders), bootstrapFolders(s.dir, s.holders)...)
 	// A cluster's folder may keep what Flux applies in a subfolder, beside the files of other tools.
 	folders = slices.DeleteFunc(folders, func(folder Entry) bool {
 		return slices.ContainsFunc(selfApplied, func(e Entry) bool {
@@ -134,24 +141,28 @@ func count(files []string, dir string) (n int) {
 	return n
 }
 
-// clusterFolders returns each clusters/NAME that holds a Kustomization, and its
-// siblings that are overlays, which may take theirs from it.
-func clusterFolders(dir string, holders []string) (entries []Entry) {
-	parents := map[string]bool{}
-	add := func(folder string) {
-		entries = append(entries, Entry{Dir: folder, Reason: "a folder of clusters/ that holds Flux Kustomizations"})
-	}
-	for _, file := range holders {
-		if outermost := clusterFolder(dir, file); outermost != "" {
-			add(outermost)
-			parents[filepath.Dir(outermost)] = true
+// clusterFolders returns each clusters/NAME that holds one of files, and its
+// siblings that are overlays, which may take their Kustomizations from it.
+func (s *survey) clusterFolders(files []string) (entries []Entry) {
+	folders, parents := map[string]bool{}, map[string]bool{}
+	for _, file := range files {
+		if folder := clusterFolder(s.dir, file); folder != "" {
+			folders[folder], parents[filepath.Dir(folder)] = true, true
 		}
 	}
 	for parent := range parents {
 		for _, folder := range listFolder(parent) {
-			if isFolder(folder) && len(references(folder)) > 0 {
-				add(folder)
+			if isFolder(folder) && len(s.kustomization(folder).targets) > 0 {
+				folders[folder] = true
 			}
+		}
+	}
+	if inClusters(s.dir) && len(s.ungrouped(s.dir)) > 1 {
+		folders[s.dir] = true
+	}
+	for _, folder := range slices.Sorted(maps.Keys(folders)) {
+		for _, member := range s.ungrouped(folder) {
+			entries = append(entries, Entry{Dir: member, Reason: "a folder of clusters/ that holds Flux Kustomizations"})
 		}
 	}
 	return entries

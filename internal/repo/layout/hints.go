@@ -24,8 +24,10 @@ type survey struct {
 	hints  []hint
 	// uses counts the Kustomizations of each source.
 	uses map[flux.SourceRef]int
-	// references has those of each folder that was asked for.
-	references map[string][]string
+	// byFile has the indexes of the hints that the Kustomizations of a file make.
+	byFile map[string][]int
+	// kustomizations has that of each folder that was asked for.
+	kustomizations map[string]kustomization
 	// holders has a file's path once for each Flux Kustomization in it.
 	holders []string
 	// broken has the files that may hold either, but could not be read, and
@@ -36,7 +38,7 @@ type survey struct {
 // collect reads the YAML below dir. .sourceignore does not count: the values
 // that install Flux are often outside what Flux applies.
 func collect(dir string, search Search) *survey {
-	s := &survey{dir: dir, bounds: search.Bounds, uses: map[flux.SourceRef]int{}, references: map[string][]string{}}
+	s := &survey{dir: dir, bounds: search.Bounds, uses: map[flux.SourceRef]int{}, byFile: map[string][]int{}, kustomizations: map[string]kustomization{}}
 	var buffer bytes.Buffer
 	// What cannot be read here is reported if a cluster turns out to need it.
 	_ = filepath.WalkDir(dir, func(file string, entry fs.DirEntry, err error) error {
@@ -54,6 +56,9 @@ func collect(dir string, search Search) *survey {
 				}
 				for _, h := range hintsIn(file, d) {
 					h.path = substituted(h.path, search.Vars)
+					if h.id.Name != "" {
+						s.byFile[file] = append(s.byFile[file], len(s.hints))
+					}
 					s.hints = append(s.hints, h)
 					s.uses[h.source]++
 				}
@@ -107,6 +112,7 @@ func hintsIn(file string, d *yamlfile.Document) (hints []hint) {
 			syncSpec
 			Path      *string
 			SourceRef flux.SourceRef
+			DependsOn []graph.ID
 			PostBuild struct{ Substitute map[string]string }
 			Values    struct{ Instance syncSpec }
 		}
@@ -137,7 +143,10 @@ func hintsIn(file string, d *yamlfile.Document) (hints []hint) {
 		if values := o.Spec.PostBuild.Substitute; len(values) > 0 {
 			path = substituted(path, values)
 		}
-		hints = append(hints, hint{file: file, path: path, reason: "the path of Kustomization " + d.Name, source: source, bootstrap: d.Name == Bootstrap})
+		hints = append(hints, hint{
+			file: file, path: path, reason: "the path of Kustomization " + d.Name, source: source, bootstrap: d.Name == Bootstrap,
+			id: graph.ID{Namespace: namespace, Name: d.Name}, dependsOn: o.Spec.DependsOn,
+		})
 	}
 	for _, p := range o.Patches {
 		targeted := p.Target.Kind == "Kustomization" && p.Target.Name == Bootstrap

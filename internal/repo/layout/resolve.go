@@ -69,13 +69,20 @@ func (s *survey) includes(folder, file string) bool {
 			continue
 		}
 		seen[next] = true
-		if _, known := s.references[next]; !known {
-			s.references[next] = references(next)
-		}
-		if slices.Contains(s.references[next], file) {
+		targets := s.kustomization(next).targets
+		if slices.Contains(targets, file) {
 			return true
 		}
-		queue = append(queue, s.references[next]...)
+		queue = append(queue, targets...)
 	}
 	return false
+}
+
+func (s *survey) kustomization(folder string) kustomization {
+	k, known := s.kustomizations[folder]
+	if !known {
+		k = readKustomization(folder)
+		s.kustomizations[folder] = k
+	}
+	return k
 }

@@ -92,7 +92,7 @@ func (b Bounds) Enclosing(dir string) string {
 			continue
 		}
 		seen[queue[0]] = true
-		for _, target := range references(queue[0]) {
+		for _, target := range readKustomization(queue[0]).targets {
 			isBase := isFolder(target) && kustomizationIn(target) != ""
 			if isBase {
 				queue = append(queue, target)
@@ -115,18 +115,28 @@ func kustomizationIn(dir string) string {
 	return ""
 }
 
-// references returns the resources and components of the kustomization in dir.
-func references(dir string) (targets []string) {
+// kustomization is what discovery needs of a kustomization.yaml.
+type kustomization struct {
+	// targets are the paths of its resources and components.
+	targets   []string
+	namespace string
+}
+
+func readKustomization(dir string) (k kustomization) {
 	data, _ := yamlfile.ReadFile(kustomizationIn(dir)) // The build reports what is wrong with it.
 	docs, _ := yamlfile.Read("", data, yamlfile.Options{Whole: true})
 	for _, d := range docs {
-		var k struct{ Resources, Bases, Components []string }
-		_ = json.Unmarshal(d.JSON, &k)
-		for _, entry := range slices.Concat(k.Resources, k.Bases, k.Components) {
-			targets = append(targets, filepath.Join(dir, entry))
+		var file struct {
+			Resources, Bases, Components []string
+			Namespace                    string
 		}
+		_ = json.Unmarshal(d.JSON, &file)
+		for _, entry := range slices.Concat(file.Resources, file.Bases, file.Components) {
+			k.targets = append(k.targets, filepath.Join(dir, entry))
+		}
+		k.namespace = file.Namespace
 	}
-	return targets
+	return k
 }
 
 // Root returns the ancestor of dir under which most of the paths of its
