@@ -65,7 +65,7 @@ func explainAbsence(in input, e graph.Edge, names *nameIndex) (fix string, _ sli
 	}
 	// A namesake or a stray file shows nothing where a chart or an operator is there to make the object.
 	made, shown := in.Inventory.MayHave(e.Ref, inventory.Chart, inventory.Operator), certainSlip
-	if in.mayBeUnread(e.Ref) {
+	if in.mayBeUnread(e.Ref) || in.mayComeFromElsewhere(e.Ref) {
 		shown = doubtfulSlip
 	}
 	switch file := in.unappliedFile(e.Ref); {

@@ -36,6 +36,11 @@ func (st *state) mayBeUnread(ref graph.Ref) bool {
 	return st.Inventory.MayHave(ref, inventory.Unread, inventory.Failed)
 }
 
+// mayComeFromElsewhere reports whether an absent object may be applied by something that the manifests do not show.
+func (st *state) mayComeFromElsewhere(ref graph.Ref) bool {
+	return st.Inventory.MayHave(ref, inventory.ByHand, inventory.NoEntryPoint)
+}
+
 // mayApplyUnread reports whether an absent object may be in an unread part of what owner applies, directly or through another.
 func (st *state) mayApplyUnread(owner, ref graph.Ref) bool {
 	for u := range st.Inventory.Reaching(ref) {
@@ -50,6 +55,8 @@ func (st *state) mayApplyUnread(owner, ref graph.Ref) bool {
 func (st *state) mayGetAPIEarlier(user graph.Ref) bool {
 	return slices.ContainsFunc(st.Inventory.Unknowns(), func(u inventory.Unknown) bool {
 		switch u.Cause {
+		case inventory.NoEntryPoint:
+			return true
 		case inventory.Unread, inventory.Failed:
 		case inventory.Chart:
 			if r := st.Graph.Release(u.Owner.ID); r == nil || r.APIs != nil && !r.APIs.Partial {

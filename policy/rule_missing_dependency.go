@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/inventory"
 )
 
 func missingDependencyRule() rule {
@@ -49,7 +48,7 @@ func missingDependency(in input, e graph.Edge, names *nameIndex) Finding {
 	if set, ok := in.object.(*graph.ResourceSet); ok {
 		f.Advisory = shown != certainSlip && in.mayBeUnread(e.Ref) || set.Suspended
 	}
-	f.Advisory = f.Advisory || in.Inventory.MayHave(e.Ref, inventory.ByHand)
+	f.Advisory = f.Advisory || in.mayComeFromElsewhere(e.Ref)
 	return f
 }
 

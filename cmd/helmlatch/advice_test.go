@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/helmlatch/helmlatch/internal/command/check/report"
 	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 )
 
@@ -34,11 +33,20 @@ func advised(text, key string) string {
 	return key + ": " + brackets[:1] + strings.Join(entries, ", ") + brackets[1:] + "\n"
 }
 
-func checkWith(t *testing.T, dir, config string) (testenv.Result, report.Report) {
+type checkJSON struct {
+	Clusters []struct {
+		Path     string
+		Releases int
+	}
+	Findings  []struct{ Fix string }
+	Unreached []string
+}
+
+func checkWith(t *testing.T, dir, config string) (testenv.Result, checkJSON) {
 	t.Helper()
 	writeFiles(t, dir, map[string]string{".helmlatch.yaml": config})
 	got := shell(t, dir, "helmlatch check --fail-on warning -o json")
-	var r report.Report
+	var r checkJSON
 	if err := json.Unmarshal([]byte(got.Stdout), &r); err != nil {
 		t.Fatalf("with %s: %v\n%s", config, err, got.Stderr)
 	}
@@ -120,14 +128,16 @@ func TestAdviceWhenNothingWasChecked(t *testing.T) {
 	for why, dir := range map[string]string{
 		"another branch has the same paths": pushed("GitRepository/base", nil),
 		"two folders fit":                   pushed("OCIRepository/base", map[string]string{"old/operators/web.yaml": releaseYAML("web", "")}),
-		"the folder does not build":         pushed("OCIRepository/base", map[string]string{"kube/base/operators/kustomization.yaml": "resources: [web.yaml, ../../made-by-ci]"}),
-		"a dependency may be in a source that is still absent": pushed("OCIRepository/base", map[string]string{
-			"kube/clusters/desk/team.yaml": kustomizationYAML("team", "./deploy", "OCIRepository/team", ""),
-			"kube/base/operators/api.yaml": releaseYAML("api", "dependsOn: [{name: db}]"),
-		}),
 	} {
 		if got, _ := checkWith(t, dir, ""); got.Code != 2 || !strings.HasSuffix(advised(got.Stderr, "sources"), ": DIR}\n") {
 			t.Errorf("%s, so want no guess, got exit code %d\n%s", why, got.Code, got.Stderr)
 		}
+	}
+
+	got, _ = checkWith(t, pushed("OCIRepository/base", map[string]string{
+		"kube/clusters/desk/team.yaml": kustomizationYAML("team", "./deploy", "OCIRepository/team", ""),
+	}), "")
+	if want := `sources: {OCIRepository/flux-system/base: "kube/base", OCIRepository/flux-system/team: DIR}`; !strings.Contains(got.Stderr, want) {
+		t.Errorf("want every absent source, as in %s, got\n%s", want, got.Stderr)
 	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"github.com/helmlatch/helmlatch/internal/command/check"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -77,15 +78,21 @@ func (c *driftCommand) run(cmd *cobra.Command, args []string) error {
 
 // addSources gives the builder the manifests' releases in a namespace, or in all if that is empty.
 func (c *driftCommand) addSources(cmd *cobra.Command, paths []string, namespace string, builder *driftcmd.Builder) error {
-	clusters, err := c.input.loadOne(cmd, "drift", paths, c.kube.namespace)
+	request, err := c.input.request(cmd, paths, c.kube.namespace)
 	if err != nil {
 		return err
 	}
+	in, err := check.LoadOne(cmd.Context(), request, "drift")
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	clusters := in.Clusters
 	cluster := clusters[0]
 	for _, other := range clusters[1:] {
 		builder.Skip("the releases of " + other.Path + " are in another cluster, and are not compared")
 	}
-	for _, p := range c.input.unaccepted(cluster.Problems) {
+	for _, p := range in.Unaccepted(cluster) {
 		builder.Skip(fmt.Sprintf("%s: %s", p.Position, p.Message))
 	}
 	for _, r := range cluster.Graph.Releases() {

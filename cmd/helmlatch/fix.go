@@ -3,21 +3,15 @@ package main
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/helmlatch/helmlatch/internal/command/check"
-	"github.com/helmlatch/helmlatch/internal/command/check/report"
 	"github.com/helmlatch/helmlatch/internal/command/fix"
 	"github.com/helmlatch/helmlatch/internal/lib/filesave"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
-	"github.com/helmlatch/helmlatch/internal/repo"
-	"github.com/helmlatch/helmlatch/internal/repo/config"
-	"github.com/helmlatch/helmlatch/internal/repo/layout"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -66,12 +60,16 @@ func (c *fixCommand) run(cmd *cobra.Command, args []string) error {
 	if c.rule.value == "undeclared-dependency" && !c.input.charts.on {
 		return errors.New("--rule undeclared-dependency needs --charts")
 	}
-	defer c.input.charts.close()
-	options, err := c.options(cmd, args)
+	request, err := c.input.request(cmd, args, c.namespace)
 	if err != nil {
 		return err
 	}
-	result, err := fix.Plan(options)
+	in, err := check.Load(cmd.Context(), request)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	result, err := fix.Plan(cmd.Context(), in, fix.Options{Rule: c.rule.value, GenericCharts: c.genericCharts})
 	if err != nil {
 		return err
 	}
@@ -79,58 +77,14 @@ func (c *fixCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	for _, l := range result.Left {
-		cmd.PrintErrln(termtext.Clean(fmt.Sprintf("%s: left %s -> %s: %s", l.Location, l.Release, l.Dependency, l.Reason)))
+		cmd.PrintErrln(termtext.Clean(fmt.Sprintf("%s: left %s -> %s: %s", l.Position, l.Release, l.Dependency, l.Reason)))
 	}
-	broken := c.printUnread(cmd, options.Clusters)
+	broken := printUnread(cmd, in)
 	cmd.PrintErrln(result.Summary(c.write))
 	if broken {
 		return exitFindings
 	}
 	return nil
-}
-
-func (c *fixCommand) options(cmd *cobra.Command, args []string) (o fix.Options, err error) {
-	in := c.input
-	o = fix.Options{Rule: c.rule.value, GenericCharts: c.genericCharts}
-	if o.Clusters, err = in.load(cmd, args, c.namespace); err != nil {
-		return o, err
-	}
-	policies, err := in.policies(cmd)
-	if err != nil {
-		return o, err
-	}
-	render := func(paths []string, apart bool, edited map[string][]byte) ([]*repo.Cluster, error) {
-		options := in.options(cmd, c.namespace, &progress{})
-		options.Apart, options.Edited = apart, edited
-		return repo.Load(cmd.Context(), paths, options)
-	}
-	// The files of the paths that were named may serve any cluster of the repository.
-	others := func(edited map[string][]byte) ([]*repo.Cluster, error) {
-		switch {
-		case in.whole:
-			return nil, nil
-		case len(in.config.Clusters) > 0:
-			return render(in.config.Clusters, true, edited)
-		}
-		return render([]string{in.config.Dir}, false, edited)
-	}
-	o.Render = func(edited map[string][]byte) ([]*repo.Cluster, error) {
-		named, err := render(in.paths(args), in.listsClusters(), edited)
-		rest, restErr := others(edited)
-		return append(named, rest...), errors.Join(err, restErr)
-	}
-	now := time.Now()
-	o.Judge = func(cluster *repo.Cluster, more *policy.Policy) []report.Finding {
-		_, findings := check.Judge(cluster, check.Options{Policies: append(slices.Clip(policies), more), Now: now})
-		return findings
-	}
-	o.Foreign = func(path string) bool {
-		return !layout.Within(in.config.Dir, path) && slices.ContainsFunc(slices.Collect(maps.Values(in.config.Sources)), func(dir string) bool {
-			return layout.Within(config.Real(dir), path) && !layout.Within(config.Real(dir), config.Real("."))
-		})
-	}
-	o.Others, err = others(nil)
-	return o, err
 }
 
 // deliver prints the diff, or writes the files.
@@ -152,13 +106,13 @@ func (c *fixCommand) deliver(cmd *cobra.Command, result *fix.Result) error {
 }
 
 // printUnread names what could not be rendered, and so was not mended, and reports whether a build failed.
-func (c *fixCommand) printUnread(cmd *cobra.Command, clusters []*repo.Cluster) (broken bool) {
+func printUnread(cmd *cobra.Command, in *check.Input) (broken bool) {
 	seen := map[string]bool{}
-	for _, cluster := range clusters {
-		for _, p := range c.input.unaccepted(cluster.Problems) {
-			severity := report.Warning
+	for _, cluster := range in.Clusters {
+		for _, p := range in.Unaccepted(cluster) {
+			severity := "warning"
 			if p.Failed() {
-				severity, broken = report.Error, true
+				severity, broken = "error", true
 			}
 			if !seen[p.Error()] {
 				printProblems(cmd, severity, []policy.Finding{p})

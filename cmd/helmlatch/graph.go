@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -9,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/command/check"
 	graphcmd "github.com/helmlatch/helmlatch/internal/command/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/internal/repo"
@@ -51,12 +51,26 @@ A fault does not change the exit code: check does that.`,
 }
 
 func (c *graphCommand) run(cmd *cobra.Command, args []string) error {
-	defer c.input.charts.close()
-	clusters, err := c.load(cmd, args)
+	if c.cluster && len(args) > 0 {
+		return errors.New("give paths or --cluster, not both")
+	}
+	request, err := c.input.requestWith(cmd, args, c.kube, c.cluster)
 	if err != nil {
 		return err
 	}
-	policies, err := c.input.policies(cmd)
+	input, err := check.Load(cmd.Context(), request)
+	if err != nil {
+		return err
+	}
+	defer input.Close()
+	clusters := input.Clusters
+	for _, cluster := range clusters {
+		printProblems(cmd, "warning", input.Unaccepted(cluster))
+	}
+	if !c.cluster && !slices.ContainsFunc(clusters, func(c *repo.Cluster) bool { return c.HasFlux }) {
+		return errors.New("no Flux object could be read")
+	}
+	policies, err := input.Policies()
 	if err != nil {
 		return err
 	}
@@ -88,34 +102,6 @@ func (c *graphCommand) run(cmd *cobra.Command, args []string) error {
 		pictures = append(pictures, graphcmd.New(in))
 	}
 	return graphcmd.Write(cmd.OutOrStdout(), c.output.value, pictures, graphcmd.Options{ImpliedEdges: c.implied, Paint: termtext.NewPainter(cmd.OutOrStdout())})
-}
-
-func (c *graphCommand) load(cmd *cobra.Command, args []string) ([]*repo.Cluster, error) {
-	if err := cmp.Or(c.kube.refuseUnused(c.cluster), c.input.charts.refuseLive(c.cluster)); err != nil {
-		return nil, err
-	}
-	if c.cluster {
-		if len(args) > 0 {
-			return nil, errors.New("give paths or --cluster, not both")
-		}
-		live, err := loadLive(cmd, c.kube)
-		if err != nil {
-			return nil, err
-		}
-		printProblems(cmd, "warning", live.Problems)
-		return []*repo.Cluster{live}, nil
-	}
-	clusters, err := c.input.load(cmd, args, c.kube.namespace)
-	if err != nil {
-		return nil, err
-	}
-	for _, cluster := range clusters {
-		printProblems(cmd, "warning", c.input.unaccepted(cluster.Problems))
-	}
-	if !slices.ContainsFunc(clusters, func(c *repo.Cluster) bool { return c.HasFlux }) {
-		return nil, errors.New("no Flux object could be read")
-	}
-	return clusters, nil
 }
 
 func (c *graphCommand) live(cmd *cobra.Command, g *graph.Graph) (map[graph.ID]graphcmd.Live, error) {

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"github.com/helmlatch/helmlatch/internal/command/check"
 	"strings"
 	"time"
 
@@ -126,24 +127,31 @@ func (f *watchCommand) goal(cmd *cobra.Command, args []string) (goal watch.Goal,
 }
 
 func (f *watchCommand) manifestTargets(cmd *cobra.Command, namespace string, selector labels.Selector) ([]rollout.Target, error) {
-	clusters, err := f.input.loadOne(cmd, "--from", f.from, namespace)
+	request, err := f.input.request(cmd, f.from, namespace)
 	if err != nil {
 		return nil, err
 	}
+	request.Base = f.base
+	in, err := check.LoadOne(cmd.Context(), request, "--from")
+	if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	clusters := in.Clusters
 	cluster := clusters[0]
 	for _, other := range clusters[1:] {
 		cmd.PrintErrln(termtext.Clean("warning: the releases of " + other.Path + " are in another cluster, and are not watched"))
 	}
-	printProblems(cmd, "warning", f.input.unaccepted(cluster.Problems))
+	printProblems(cmd, "warning", in.Unaccepted(cluster))
 
 	now := watch.Manifests{Graph: cluster.Graph, JSON: cluster.WholeSpec, Encrypted: cluster.Encrypted}
 	var base *watch.Manifests
 	if cmd.Flags().Changed("base") {
-		before, err := f.input.loadBase(cmd, f.base, f.from, namespace, keepValues)
+		bases, err := in.Bases(cmd.Context(), keepValues)
 		if err != nil {
 			return nil, err
 		}
-		was := baseOf(cmd, f.base, cluster, clusters, before)
+		was := bases[0]
 		base = &watch.Manifests{Graph: was.Graph, JSON: was.WholeSpec}
 	}
 	targets, err := now.Targets(base, selector)

@@ -26,6 +26,8 @@ const (
 	Operator
 	// ByHand is a file that is kept from Flux on purpose. It reaches the object that it defines.
 	ByHand
+	// NoEntryPoint is the rest of a cluster of which a search found only parts. It reaches any object.
+	NoEntryPoint
 )
 
 // Unknown is a part of a cluster that could not be read, with the objects that it may hold.

@@ -18,6 +18,8 @@ type Cluster struct {
 	// directory. StableName gives that form of the name of a file. A live cluster has neither.
 	StablePath string
 	StableName func(file string) string
+	// RenamedTo, for a cluster of an earlier commit, is the StablePath that its entry point has moved to.
+	RenamedTo string
 
 	// Inventory has the objects of every kind. Graph, Policies and NamespaceLabels are decoded from it.
 	Inventory       *inventory.Cluster

@@ -50,6 +50,9 @@ func (w *walk) clusters() (clusters []*Cluster) {
 		c.makeGraph(nodes, w.manifestAPIs(sc))
 		c.Graph.SetByHand(st.byHand(sc, c.Graph))
 		st.addUnknowns(sc, c.Graph)
+		if c.NoEntryPoint {
+			c.doubtAbsence()
+		}
 		clusters = append(clusters, c)
 	}
 	return clusters

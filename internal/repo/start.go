@@ -43,15 +43,15 @@ func (b *start) isWholeCluster() bool {
 		b.seed.folder && filepath.Base(filepath.Dir(b.seed.near)) == "clusters" && filepath.Base(b.seed.near) != "base"
 }
 
-// appliesByHand reports whether an object is applied to start Flux: the Kustomization that applies
-// the entry point, with its file, and with its folder if that is set apart for the purpose.
-// Without such a Kustomization, it is all that the entry point holds.
+// appliesByHand reports whether an object that the root Kustomization needs is applied to start Flux. flux bootstrap
+// applies only the root's own folder. Any other root is applied by a person or a script, who can apply what it needs too.
+// Without a root, it is all that the entry point holds.
 func (b *start) appliesByHand(o *inventory.Object) bool {
 	if b.self == nil || b.operator.inputs != "" || o.Owner != b.self.Ref() {
 		return o.Owner == graph.Ref{}
 	}
 	file, start := o.Locate("/kind").File, b.self.Locate("/kind").File
-	return file == start || path.Dir(file) == path.Dir(start) && path.Dir(file) != b.name(b.seed.near)
+	return path.Base(start) != layout.SyncFile || path.Dir(file) == path.Dir(start)
 }
 
 // imply adds what the entry point's cluster has although no manifest need say so: the source that is this

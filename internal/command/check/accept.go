@@ -17,14 +17,7 @@ func accept(file *config.File, c *repo.Cluster, found []policy.Finding) (kept []
 	}
 	for _, f := range found {
 		if f.Rule == policy.IncompleteInput {
-			p := f
-			if p.Position.File == "" {
-				p.Position = locate(c, f)
-			}
-			for _, id := range f.Related {
-				p.Lacks = slices.Concat(p.Lacks, graph.Variables(id.String()))
-			}
-			left := file.Unaccepted(p)
+			left := file.Unaccepted(withInputs(c, f))
 			if len(left) == 0 {
 				continue
 			}
@@ -43,4 +36,51 @@ func countAccepted(file *config.File, problems []policy.Finding) (n int) {
 		}
 	}
 	return n
+}
+
+// withInputs gives a rule's finding what an entry of accept can name: its file and its variables.
+func withInputs(c *repo.Cluster, f policy.Finding) policy.Finding {
+	if f.Position.File == "" {
+		f.Position = locate(c, f)
+	}
+	for _, id := range f.Related {
+		f.Lacks = slices.Concat(f.Lacks, graph.Variables(id.String()))
+	}
+	return f
+}
+
+// Unaccepted returns the parts of a cluster that could not be read, less those that the owner has accepted.
+func (in *Input) Unaccepted(c *repo.Cluster) []policy.Finding {
+	if in.config == nil {
+		return c.Problems
+	}
+	return slices.DeleteFunc(slices.Clone(c.Problems), in.config.Accepts)
+}
+
+// refuseIdleAccepts finds the entries of accept that match no warning, new or old.
+func (in *Input) refuseIdleAccepts(o Options) error {
+	if in.config == nil {
+		return nil
+	}
+	var warnings []policy.Finding
+	var releases []*graph.Release
+	for _, c := range in.Clusters {
+		warnings, releases = append(warnings, c.Problems...), append(releases, c.Graph.Releases()...)
+	}
+	// Without --charts, the releases that charts render are not known.
+	idle := func() []error { return in.config.IdleAccepts(warnings, releases, in.renderer == nil) }
+	// The rules have warnings of their own.
+	for _, c := range in.Clusters {
+		if len(idle()) == 0 {
+			break
+		}
+		found, _ := runRules(c, o)
+		for _, f := range found {
+			if f.Rule == policy.IncompleteInput {
+				warnings = append(warnings, withInputs(c, f))
+			}
+		}
+	}
+	// A flag may supply what the file accepts for the runs without it.
+	return in.refuseOrNote(in.sawAll() && !in.request.Flags.Any(), idle())
 }

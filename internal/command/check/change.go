@@ -8,27 +8,26 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/command/check/report"
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
-// mostRelated bounds the related locations of one finding.
-const mostRelated = 10
+// maxRelated bounds the related locations of one finding.
+const maxRelated = 10
 
 // change is the step from a cluster's base to the cluster.
 type change struct{ base, now *repo.Cluster }
 
 // point moves a finding to the place that the change touched, and lists its
 // other places as related. One with no such place stays where it is.
-func (c change) point(reported *report.Finding, f policy.Finding) {
-	if c.now.Manifest(f.Object) == nil || f.Position.File != "" {
+func (c change) point(f *Finding) {
+	if c.now.Manifest(f.Object) == nil {
 		return
 	}
 	places := slices.Concat([]policy.Place{{Object: f.Object, Field: f.Field}}, f.Causes, c.renamed(f.Related))
-	var locations []report.Location
+	var locations []End
 	primary, shown := -1, map[graph.Ref]bool{}
 	for _, place := range places {
 		m := c.now.Manifest(place.Object)
@@ -36,12 +35,12 @@ func (c change) point(reported *report.Finding, f policy.Finding) {
 			continue
 		}
 		pointer, touched := c.touched(place)
-		location := reported.Location
+		location := End{Position: f.Position}
 		if len(locations) > 0 {
 			if !touched && (shown[place.Object] || !c.has(place)) {
 				continue
 			}
-			location = locationOf(m.Locate(pointer))
+			location.Position = m.Locate(pointer)
 		}
 		if touched && primary < 0 {
 			primary = len(locations)
@@ -49,12 +48,13 @@ func (c change) point(reported *report.Finding, f policy.Finding) {
 		location.Subject = field.Path(pointer) + " of " + place.Object.String()
 		locations, shown[place.Object] = append(locations, location), true
 	}
-	reported.Location = locations[max(primary, 0)]
-	reported.Subject = ""
+	f.Position = locations[max(primary, 0)].Position
 	for _, l := range locations {
-		same := func(other report.Location) bool { return other.File == l.File && other.Line == l.Line }
-		if !same(reported.Location) && !slices.ContainsFunc(reported.RelatedLocations, same) && len(reported.RelatedLocations) < mostRelated {
-			reported.RelatedLocations = append(reported.RelatedLocations, l)
+		same := func(other End) bool {
+			return other.Position.File == l.Position.File && other.Position.Line == l.Position.Line
+		}
+		if !same(End{Position: f.Position}) && !slices.ContainsFunc(f.Also, same) && len(f.Also) < maxRelated {
+			f.Also = append(f.Also, l)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -10,43 +11,60 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/helmlatch/helmlatch/internal/command/check/report"
-	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/repo/config"
 	"github.com/helmlatch/helmlatch/internal/repo/coverage"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
-// Coverage is which HelmRelease files of the input some cluster reached. Its paths are absolute.
+// Coverage says how much of the input the clusters came by.
 type Coverage struct {
+	// ReleaseFiles counts the files that hold a HelmRelease or a patch for one.
+	ReleaseFiles int
+	// Unreached lists those of them that no cluster reached, and Places sums them up by folder.
+	Unreached, Places []string
+	// Whole is set if the input is a repository, of which it is worth saying that all was reached.
+	Whole bool
+}
+
+// survey is which HelmRelease files of the input some cluster reached. Its paths are absolute.
+type survey struct {
 	config           *config.File
 	files, unreached []string
 	reached          map[string]bool
-	// sources is the line of the configuration that is known to reach more, if there is one.
+	// sources is the line of the configuration that would supply the absent sources, if there are any.
 	sources string
 }
 
-// Cover searches the folders among paths. With coverage.ErrTooMany, the result is partial.
-func Cover(ctx context.Context, file *config.File, paths []string, clusters []*repo.Cluster) (*Coverage, error) {
-	c := &Coverage{config: file, reached: map[string]bool{}}
+// survey searches the folders among the arguments.
+func (in *Input) survey(ctx context.Context) (_ *survey, err error) {
+	c, paths := &survey{config: in.config, reached: map[string]bool{}}, in.request.Paths
+	if in.config == nil {
+		return c, nil
+	}
+	if len(paths) == 0 {
+		paths = []string{"."}
+	}
 	var dirs []string
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil && info.IsDir() && path != "-" {
 			dirs = append(dirs, config.Real(path))
 		}
 	}
-	for _, cluster := range clusters {
+	for _, cluster := range in.Clusters {
 		maps.Copy(c.reached, cluster.Reach.Files)
 	}
-	var err error
-	c.files, err = coverage.Survey(ctx, dirs, file.Excludes)
+	if c.files, err = coverage.Survey(ctx, dirs, in.config.Excludes); errors.Is(err, coverage.ErrTooMany) {
+		in.notef("note: %v", err)
+		err = nil
+	}
 	c.unreached = slices.DeleteFunc(slices.Clone(c.files), func(name string) bool { return c.reached[name] })
 	return c, err
 }
 
-// Report names the files from the working directory.
-func (c *Coverage) Report() report.Coverage {
+// coverage names the files from the working directory.
+func (c *survey) coverage(whole bool) Coverage {
 	if len(c.files) == 0 {
-		return report.Coverage{}
+		return Coverage{}
 	}
 	cwd := config.Real(".")
 	names := func(paths []string) (names []string) {
@@ -56,14 +74,15 @@ func (c *Coverage) Report() report.Coverage {
 		}
 		return names
 	}
-	return report.Coverage{
-		ReleaseFiles: len(c.files), Unreached: names(c.unreached), Places: names(coverage.Places(c.config.Dir, c.unreached, c.reached)),
+	return Coverage{
+		Whole: whole, ReleaseFiles: len(c.files), Unreached: names(c.unreached), Places: names(coverage.Places(c.config.Dir, c.unreached, c.reached)),
 	}
 }
 
-// RequireChecked refuses to pass an input of which no HelmRelease was checked, unless the report has an error to show.
-func (c *Coverage) RequireChecked(r *report.Report) error {
-	if len(c.files) == 0 || slices.ContainsFunc(r.Clusters, func(c report.Cluster) bool { return c.Releases > 0 }) || errorsIn(r.Findings) > 0 {
+// requireChecked refuses to pass an input of which no HelmRelease was checked, unless the report has an error to show.
+func (c *survey) requireChecked(r *Result) error {
+	if len(c.files) == 0 || slices.ContainsFunc(r.Clusters, func(c Summary) bool { return c.Releases > 0 }) ||
+		slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Severity == policy.Error }) {
 		return nil
 	}
 	var globs []string
@@ -76,19 +95,7 @@ func (c *Coverage) RequireChecked(r *report.Report) error {
 		globs = append(globs, fmt.Sprintf("%q", glob))
 	}
 	advice := "if Flux starts from a folder that was not found, `clusters: [DIR]`\n" +
-		"if they reach a cluster through another source, `sources: {Kind/namespace/name: DIR}`"
-	if c.sources != "" {
-		advice = "to check them, " + c.sources
-	}
+		"if they reach a cluster through another source, " + cmp.Or(c.sources, "`sources: {Kind/namespace/name: DIR}`")
 	return fmt.Errorf("the input holds HelmReleases, and none was checked. Add to %s:\n%s\nif no cluster applies them as they are, `exclude: [%s]`",
 		c.config.Name, advice, strings.Join(globs, ", "))
-}
-
-func errorsIn(findings []report.Finding) (n int) {
-	for _, f := range findings {
-		if f.Severity == report.Error {
-			n++
-		}
-	}
-	return n
 }

@@ -1,5 +1,3 @@
-// Package check runs the rules on a loaded cluster, and gives each finding the
-// place where it was written.
 package check
 
 import (
@@ -9,8 +7,8 @@ import (
 	"time"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/command/check/report"
 	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/repo/config"
 	"github.com/helmlatch/helmlatch/policy"
@@ -28,8 +26,8 @@ type Options struct {
 	Config *config.File
 }
 
-// Judge runs the rules, and returns the findings in the order of their files.
-func Judge(c *repo.Cluster, o Options) (report.Cluster, []report.Finding) {
+// runRules returns a cluster's findings, and the manifests of the remote objects that some of them name.
+func runRules(c *repo.Cluster, o Options) ([]policy.Finding, map[graph.Ref]*inventory.Object) {
 	in := policy.Input{
 		Graph: c.Graph, Policies: slices.Concat(c.Policies, o.Policies), NamespaceLabels: c.NamespaceLabels,
 		Now: o.Now, Stored: c.Stored, Inventory: c.Inventory, OnlyNamespace: c.OnlyNamespace, ChartFaults: c.ChartFaults(o.Base),
@@ -52,9 +50,14 @@ func Judge(c *repo.Cluster, o Options) (report.Cluster, []report.Finding) {
 		found = policy.Check(in)
 	}
 	crossing, manifests := crossingDeadlocks(c, o.Base, in)
-	found = append(withoutEchoes(c, found), crossing...)
+	return append(withoutEchoes(c, found), crossing...), manifests
+}
+
+// Judge runs the rules, and returns the findings in the order of their files.
+func Judge(c *repo.Cluster, o Options) (Summary, []Finding) {
+	found, manifests := runRules(c, o)
 	found = accept(o.Config, c, found)
-	findings := make([]report.Finding, len(found))
+	findings := make([]Finding, len(found))
 	for i, f := range found {
 		position := f.Position
 		if m := manifests[f.Object]; position.File == "" && m != nil {
@@ -73,35 +76,24 @@ func Judge(c *repo.Cluster, o Options) (report.Cluster, []report.Finding) {
 		if m := c.Inventory.Get(f.Object); m != nil && m.Owner.Kind == graph.KindRelease {
 			f.Message = fmt.Sprintf("in the chart of %s: %s", m.Owner.ID, f.Message)
 		}
-		findings[i] = report.Finding{
-			Rule: f.Rule, Severity: string(f.Severity), Cluster: c.Path, Kind: string(f.Object.Kind), Object: f.Object.ID.String(),
-			Message: f.Message, Fix: f.Fix, Location: locationOf(position),
-		}
-		if o.Base != nil {
-			change{o.Base, c}.point(&findings[i], f)
+		findings[i] = Finding{Finding: f, Cluster: c.Path}
+		findings[i].Position = position
+		if o.Base != nil && f.Position.File == "" {
+			change{o.Base, c}.point(&findings[i])
 		}
 		if c.StableName != nil {
 			findings[i].StableCluster, findings[i].StableFile = c.StablePath, c.StableName(position.File)
 		}
-		for _, id := range f.Related {
-			findings[i].Related = append(findings[i].Related, id.String())
-		}
 	}
-	slices.SortStableFunc(findings, func(a, b report.Finding) int {
+	slices.SortStableFunc(findings, func(x, y Finding) int {
+		a, b := x.Position, y.Position
 		return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column)
 	})
 	accepted := countAccepted(o.Config, c.Problems)
-	return report.Cluster{
+	return Summary{
 		Path: c.Path, Releases: len(c.Graph.Releases()), Complete: c.Complete(), Skipped: c.Skipped,
 		Accepted: accepted, AllAccepted: accepted == len(c.Problems),
 	}, findings
-}
-
-func locationOf(p graph.Position) report.Location {
-	if p.Secret {
-		p.Text = ""
-	}
-	return report.Location{File: p.File, Line: p.Line, Column: p.Column, Text: p.Text}
 }
 
 // withoutEchoes drops the warnings of rules about a variable of a release for

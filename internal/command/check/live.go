@@ -18,10 +18,19 @@ import (
 	"github.com/helmlatch/helmlatch/policy"
 )
 
-// LoadLive reads a running cluster, which reports call name. It only reads. Where
-// that is forbidden and namespace is set, it reads that namespace alone.
-func LoadLive(ctx context.Context, config *rest.Config, name, namespace string) (*repo.Cluster, error) {
-	client, err := cluster.NewClient(config)
+// Live names a running cluster.
+type Live struct {
+	Config *rest.Config
+	// Name is what reports call it.
+	Name string
+	// Namespace, if set, is read alone where reading all is forbidden.
+	Namespace string
+}
+
+// load only reads.
+func (l *Live) load(ctx context.Context) (*repo.Cluster, error) {
+	name, namespace := l.Name, l.Namespace
+	client, err := cluster.NewClient(l.Config)
 	if err != nil {
 		return nil, err
 	}

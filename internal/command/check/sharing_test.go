@@ -71,7 +71,7 @@ func verdicts(t *testing.T, cache *build.Cache) (lines []string) {
 		}
 	}
 	for _, c := range now {
-		base, _ := load.BaseOf(c, now, before)
+		base, _ := load.BaseOf(c, before)
 		judge(c, base)
 	}
 	return lines

@@ -2,7 +2,6 @@ package check
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -13,35 +12,29 @@ import (
 	"github.com/helmlatch/helmlatch/policy"
 )
 
-// SuggestSources names, in the fix for a source that is not at hand, the folder of the
-// repository that it seems to be made from. It first tries that with render, which takes further sources.
-func (c *Coverage) SuggestSources(clusters []*repo.Cluster, o Options, render func(sources map[string]string) ([]*repo.Cluster, error)) {
+// suggestSources names, in the fix for a source that is not at hand, the folder of the repository that has its
+// paths. The advice lists every absent source: with only some, a dependency on the rest would be an error.
+func (c *survey) suggestSources(clusters []*repo.Cluster) {
+	if len(c.unreached) == 0 {
+		return
+	}
 	guesses := map[string]string{}
+	var entries []string
 	for source, paths := range absentSources(clusters) {
-		// Whoever has accepted a source is not asked about it again, and need not wait for the trial.
+		// Whoever has accepted a source is not asked about it again.
 		if c.config.Accepts(policy.Finding{Rule: policy.IncompleteInput, Lacks: []string{source.String()}}) {
 			continue
 		}
+		written := "DIR"
 		if dir := coverage.SourceFolder(c.config.Dir, source, paths, c.unreached); dir != "" {
-			guesses[source.String()] = dir
+			guesses[source.String()], written = dir, fmt.Sprintf("%q", c.config.Relative(dir))
 		}
+		entries = append(entries, source.String()+": "+written)
 	}
-	if len(guesses) == 0 {
+	if len(entries) == 0 {
 		return
 	}
-	tried, err := render(guesses)
-	if err != nil {
-		return
-	}
-	// While a source is still absent, a new error may only be for want of its releases.
-	if was, is := tally(clusters, o), tally(tried, o); is.releases <= was.releases || is.failures > was.failures ||
-		is.errors > was.errors && len(absentSources(tried)) > 0 {
-		return
-	}
-	var entries []string
-	for _, name := range slices.Sorted(maps.Keys(guesses)) {
-		entries = append(entries, fmt.Sprintf("%s: %q", name, c.config.Relative(guesses[name])))
-	}
+	slices.Sort(entries)
 	c.sources = "`sources: {" + strings.Join(entries, ", ") + "}`"
 	for _, cluster := range clusters {
 		for i, p := range cluster.Problems {
@@ -64,19 +57,4 @@ func absentSources(clusters []*repo.Cluster) map[flux.SourceRef][]string {
 		}
 	}
 	return absent
-}
-
-type totals struct{ releases, failures, errors int }
-
-func tally(clusters []*repo.Cluster, o Options) (t totals) {
-	for _, c := range clusters {
-		summary, findings := Judge(c, Options{Policies: o.Policies, Now: o.Now})
-		t.releases, t.errors = t.releases+summary.Releases, t.errors+errorsIn(findings)
-		for _, p := range c.Problems {
-			if p.Failed() {
-				t.failures++
-			}
-		}
-	}
-	return t
 }

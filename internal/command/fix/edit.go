@@ -98,7 +98,7 @@ func (f *fixer) open(s *state, name string) (path string, _ *file, err error) {
 	if s.files[path] != nil {
 		return path, s.files[path], nil
 	}
-	if f.Foreign(path) {
+	if f.input.IsForeign(path) {
 		return "", nil, fmt.Errorf("it is written in %s, which belongs to another source: run the command there", name)
 	}
 	data, ok := s.edited[path]

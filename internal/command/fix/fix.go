@@ -5,27 +5,20 @@ package fix
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/command/check/report"
+	"github.com/helmlatch/helmlatch/internal/command/check"
 	"github.com/helmlatch/helmlatch/internal/lib/filesave"
-	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
 // Options says what to mend.
 type Options struct {
 	Rule string
-	// Clusters are those whose findings to mend. Others may share their files, and must come to no harm.
-	Clusters, Others []*repo.Cluster
-	// Render loads both again, in that order, with other content for some files.
-	Render func(edited map[string][]byte) ([]*repo.Cluster, error)
-	// Judge runs the rules on a cluster, under one more policy.
-	Judge func(*repo.Cluster, *policy.Policy) []report.Finding
-	// Foreign reports whether a file belongs to another repository.
-	Foreign func(path string) bool
 	// GenericCharts asks for ranges on releases of a generic chart too.
 	GenericCharts bool
 }
@@ -40,7 +33,7 @@ type Result struct {
 
 // Left is a finding that was not mended. Its position is in the file before the changes.
 type Left struct {
-	report.Location
+	Position            graph.Position
 	Release, Dependency graph.ID
 	Reason              string
 }
@@ -55,28 +48,39 @@ const (
 type fixer struct {
 	Options
 	mender
-	// enabling turns the rule on, if it is off by default.
-	enabling *policy.Policy
+	input *check.Input
+	// rules has the policies, with one that turns the rule on if it is off by default.
+	rules check.Options
 	// read has the files as they are on disk, by their real paths.
 	read map[string]filesave.Change
 }
 
 // Plan finds the edits for the findings of one of Rules. It writes nothing.
-func Plan(o Options) (*Result, error) {
-	f := &fixer{Options: o, mender: menders()[o.Rule], read: map[string]filesave.Change{}}
+func Plan(ctx context.Context, in *check.Input, o Options) (*Result, error) {
+	f := &fixer{Options: o, input: in, mender: menders()[o.Rule], read: map[string]filesave.Change{}}
 	var source policy.HelmReleasePolicy
 	if source.Name = "helmlatch-fix"; f.guardrail {
 		source.Spec.Rules = map[string]policy.RuleConfig{o.Rule: {Action: policy.Warn}}
 	}
-	var err error
-	if f.enabling, err = policy.Compile(&source); err != nil {
+	enabling, err := policy.Compile(&source)
+	if err != nil {
 		return nil, err
 	}
-	first := f.judged(slices.Concat(o.Clusters, o.Others), map[string][]byte{})
+	policies, err := in.Policies()
+	if err != nil {
+		return nil, err
+	}
+	f.rules = check.Options{Policies: append(policies, enabling), Now: time.Now()}
+	// The other clusters may share the files, and must come to no harm.
+	others, err := in.Others(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	first := f.judged(slices.Concat(in.Clusters, others), map[string][]byte{})
 	result, now, reasons := &Result{}, first, map[edge]string{}
 	// Ending on a pass with no edit is what makes a second run change nothing.
 	for range maxPasses {
-		next, entries, err := f.settle(now, f.plan(now, reasons), reasons)
+		next, entries, err := f.settle(ctx, now, f.plan(now, reasons), reasons)
 		if err != nil {
 			return nil, err
 		}
@@ -116,7 +120,7 @@ func (f *fixer) plan(s *state, reasons map[edge]string) (edits []*edit) {
 }
 
 // settle drops edits until the rest have no fault, and returns the state after those, and their number.
-func (f *fixer) settle(before *state, edits []*edit, reasons map[edge]string) (*state, int, error) {
+func (f *fixer) settle(ctx context.Context, before *state, edits []*edit, reasons map[edge]string) (*state, int, error) {
 	withoutRefused := func() {
 		edits = slices.DeleteFunc(edits, func(e *edit) bool {
 			for _, n := range e.needs {
@@ -130,7 +134,7 @@ func (f *fixer) settle(before *state, edits []*edit, reasons map[edge]string) (*
 		if withoutRefused(); len(edits) == 0 {
 			break
 		}
-		clusters, err := f.Render(edited)
+		clusters, err := f.input.Edited(ctx, edited)
 		if err != nil {
 			return nil, 0, err
 		}

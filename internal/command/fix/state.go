@@ -2,10 +2,10 @@ package fix
 
 import (
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/command/check/report"
-	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/command/check"
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/repo"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // state is the repository with some edits made, rendered and judged.
@@ -14,10 +14,10 @@ type state struct {
 	// edited has the new content of files, by their real paths.
 	edited map[string][]byte
 	// errors has those of each cluster.
-	errors [][]report.Finding
+	errors [][]check.Finding
 	// open lists the findings to mend, and locations says where each points.
 	open      []edge
-	locations map[edge]report.Location
+	locations map[edge]graph.Position
 
 	files  map[string]*file
 	charts map[*repo.Cluster]map[string]int
@@ -40,20 +40,21 @@ type need struct {
 
 func (f *fixer) judged(clusters []*repo.Cluster, edited map[string][]byte) *state {
 	s := &state{
-		clusters: clusters, edited: edited, errors: make([][]report.Finding, len(clusters)),
-		locations: map[edge]report.Location{}, files: map[string]*file{}, charts: map[*repo.Cluster]map[string]int{},
+		clusters: clusters, edited: edited, errors: make([][]check.Finding, len(clusters)),
+		locations: map[edge]graph.Position{}, files: map[string]*file{}, charts: map[*repo.Cluster]map[string]int{},
 	}
 	for i, c := range clusters {
-		for _, found := range f.Judge(c, f.enabling) {
-			if found.Severity == report.Error {
+		_, findings := check.Judge(c, f.rules)
+		for _, found := range findings {
+			if found.Severity == policy.Error {
 				s.errors[i] = append(s.errors[i], found)
 			}
-			if found.Rule != f.Rule || found.Kind != string(graph.KindRelease) || len(found.Related) == 0 || i >= len(f.Clusters) {
+			if found.Rule != f.Rule || found.Object.Kind != graph.KindRelease || len(found.Related) == 0 || i >= len(f.input.Clusters) {
 				continue
 			}
-			e := edge{i, flux.ParseID(found.Object), flux.ParseID(found.Related[0])}
+			e := edge{i, found.Object.ID, found.Related[0]}
 			if _, known := s.locations[e]; !known && c.Inventory.Get(releaseRef(e.release)) != nil {
-				s.open, s.locations[e] = append(s.open, e), found.Location
+				s.open, s.locations[e] = append(s.open, e), found.Position
 			}
 		}
 	}

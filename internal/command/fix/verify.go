@@ -7,8 +7,7 @@ import (
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/command/check/report"
-	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/command/check"
 	"github.com/helmlatch/helmlatch/internal/repo/config"
 )
 
@@ -98,7 +97,7 @@ func extends(now, old graph.Edge) bool {
 }
 
 func newErrors(before, after *state) (faults []fault) {
-	key := func(f report.Finding) string { return fmt.Sprint(f.Rule, " ", f.Kind, " ", f.Object, f.Related) }
+	key := func(f check.Finding) string { return fmt.Sprint(f.Rule, " ", f.Object, f.Related) }
 	for i, errors := range after.errors {
 		known := map[string]int{}
 		for _, f := range before.errors[i] {
@@ -109,11 +108,11 @@ func newErrors(before, after *state) (faults []fault) {
 				continue
 			}
 			message, _, _ := strings.Cut(f.Message, "\n")
-			e := edge{cluster: i, release: flux.ParseID(f.Object)}
+			e := edge{cluster: i, release: f.Object.ID}
 			if len(f.Related) > 0 {
-				e.dependency = flux.ParseID(f.Related[0])
+				e.dependency = f.Related[0]
 			}
-			faults = append(faults, fault{e, f.File, fmt.Sprintf("in %s, the edit would cause an error: %s [%s]", after.clusters[i].Path, strings.TrimSuffix(message, ":"), f.Rule)})
+			faults = append(faults, fault{e, f.Position.File, fmt.Sprintf("in %s, the edit would cause an error: %s [%s]", after.clusters[i].Path, strings.TrimSuffix(message, ":"), f.Rule)})
 		}
 	}
 	return faults

@@ -19,7 +19,6 @@ type Acceptance struct {
 	Reason string `yaml:"reason"`
 
 	pattern *regexp.Regexp
-	used    bool
 }
 
 // compile knows only * and **: a URL has ? and a variable has braces.
@@ -31,30 +30,28 @@ func (a *Acceptance) compile() {
 	a.pattern = regexp.MustCompile("^" + strings.NewReplacer(`\*\*`, ".*", `\*`, "[^/]*").Replace(regexp.QuoteMeta(input)) + "$")
 }
 
-func (f *File) accepts(name string) (accepted bool) {
-	for i := range f.Accept {
-		if a := &f.Accept[i]; name != "" && a.pattern.MatchString(name) {
-			a.used, accepted = true, true
-		}
+func (a Acceptance) matches(name string) bool { return name != "" && a.pattern.MatchString(name) }
+
+func (f *File) accepts(name string) bool {
+	return slices.ContainsFunc(f.Accept, func(a Acceptance) bool { return a.matches(name) })
+}
+
+func (f *File) fileName(p policy.Finding) string {
+	if p.Position.File == "" {
+		return ""
 	}
-	return accepted
+	return f.Relative(p.Position.File)
 }
 
 // Unaccepted returns what accept has yet to name for a finding to go: its inputs,
 // or else its object, or else its file. The object and the file cover all inputs.
-// The entries that match count as used.
 func (f *File) Unaccepted(p policy.Finding) []string {
-	object, file := objectName(p.Object), ""
-	if p.Position.File != "" {
-		file = f.Relative(p.Position.File)
-	}
-	left := slices.DeleteFunc(slices.Clone(p.Lacks), f.accepts)
-	byObject, byFile := f.accepts(object), f.accepts(file)
+	object, file := objectName(p.Object), f.fileName(p)
 	switch {
-	case byObject || byFile:
+	case f.accepts(object) || f.accepts(file):
 		return nil
 	case len(p.Lacks) > 0:
-		return left
+		return slices.DeleteFunc(slices.Clone(p.Lacks), f.accepts)
 	case object != "":
 		return []string{object}
 	}
@@ -71,20 +68,19 @@ func objectName(ref graph.Ref) string {
 	return string(ref.Kind) + "/" + ref.ID.String()
 }
 
-// NoteCharts counts as used the entries that name the chart of one of the releases, since whether a chart can be
-// fetched depends on where the command runs. With all, it counts every entry for charts.
-func (f *File) NoteCharts(releases []*graph.Release, all bool) {
-	for i := range f.Accept {
-		if a := &f.Accept[i]; strings.HasPrefix(strings.TrimSpace(a.Input), inventory.ChartInput) {
-			a.used = a.used || all || slices.ContainsFunc(releases, func(r *graph.Release) bool { return a.pattern.MatchString(inventory.ChartInput + r.ID.String()) })
+// IdleAccepts returns an error for each entry of accept that matches none of the warnings. Whether a chart can be
+// fetched depends on where the command runs, so its entry need only name one of the releases, or with anyChart none.
+func (f *File) IdleAccepts(warnings []policy.Finding, releases []*graph.Release, anyChart bool) (errs []error) {
+	var inputs []string
+	for _, p := range warnings {
+		if !p.Failed() {
+			inputs = append(append(inputs, objectName(p.Object), f.fileName(p)), p.Lacks...)
 		}
 	}
-}
-
-// IdleAccepts returns an error for each entry of accept that has matched nothing so far.
-func (f *File) IdleAccepts() (errs []error) {
 	for i, a := range f.Accept {
-		if !a.used {
+		namesChart := strings.HasPrefix(strings.TrimSpace(a.Input), inventory.ChartInput) &&
+			(anyChart || slices.ContainsFunc(releases, func(r *graph.Release) bool { return a.matches(inventory.ChartInput + r.ID.String()) }))
+		if !namesChart && !slices.ContainsFunc(inputs, a.matches) {
 			errs = append(errs, f.Errorf(field.Join("/accept", i)+"/input", "%s matches no incomplete-input warning: correct or remove the entry", a.Input))
 		}
 	}

@@ -16,7 +16,7 @@ func (s *survey) addBroken(file string, text []byte, first policy.Finding) {
 		return // A template is not meant to parse.
 	}
 	s.broken = append(s.broken, file)
-	if filepath.Base(file) == syncFile || bytes.Contains(text, []byte("kind: FluxInstance")) {
+	if filepath.Base(file) == SyncFile || bytes.Contains(text, []byte("kind: FluxInstance")) {
 		s.brokenStarts = append(s.brokenStarts, file)
 	}
 }
@@ -53,7 +53,7 @@ func (s *survey) damaged(sound []Entry) (entries []Entry) {
 
 // homeOf returns the folder of the cluster that a bootstrap file lies in, or "".
 func homeOf(dir, file string) string {
-	if folder := filepath.Dir(file); filepath.Base(folder) == Bootstrap && filepath.Base(file) == syncFile && folder != dir {
+	if folder := filepath.Dir(file); filepath.Base(folder) == Bootstrap && filepath.Base(file) == SyncFile && folder != dir {
 		return filepath.Dir(folder)
 	}
 	return clusterFolder(dir, file)

@@ -19,8 +19,8 @@ import (
 // Kustomization that it starts from.
 const Bootstrap = "flux-system"
 
-// syncFile is where flux bootstrap writes that source and Kustomization.
-const syncFile = "gotk-sync.yaml"
+// SyncFile is where flux bootstrap writes that source and Kustomization.
+const SyncFile = "gotk-sync.yaml"
 
 // Entry is the folder from which Flux starts on one cluster.
 type Entry struct {
@@ -183,7 +183,7 @@ func clusterFolder(dir, file string) (outermost string) {
 func bootstrapFolders(dir string, holders []string) (entries []Entry) {
 	for _, file := range slices.Compact(slices.Clone(holders)) {
 		folder := filepath.Dir(file)
-		if _, err := os.Lstat(filepath.Join(folder, Bootstrap, syncFile)); err == nil && folder != dir {
+		if _, err := os.Lstat(filepath.Join(folder, Bootstrap, SyncFile)); err == nil && folder != dir {
 			entries = append(entries, Entry{Dir: folder, Reason: "the folder of flux-system/gotk-sync.yaml"})
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"io"
 	"io/fs"
 	"path/filepath"
@@ -48,7 +49,7 @@ func collect(dir string, search Search) *survey {
 		if err != nil || !entry.Type().IsRegular() || !yamlfile.IsYAML(file) {
 			return nil
 		}
-		if text := peek(file, &buffer); (mayHint(text) || entry.Name() == syncFile) && !search.Excluded(file) {
+		if text := peek(file, &buffer); (mayHint(text) || entry.Name() == SyncFile) && !search.Excluded(file) {
 			docs, problems := yamlfile.Read(file, text, yamlfile.Options{Whole: true})
 			for _, d := range docs {
 				if IsKustomization(d.APIVersion, d.Kind) {
@@ -95,46 +96,55 @@ func IsKustomization(apiVersion, kind string) bool {
 }
 
 type syncSpec struct {
-	Sync struct {
-		Kind, Name string
-		Path       *string
-	}
+	Kind string  `json:"kind"`
+	Name string  `json:"name"`
+	Path *string `json:"path"`
+}
+
+type instanceSpec struct {
+	Sync syncSpec `json:"sync"`
+}
+
+// hinting has the fields, of any kind of YAML, that may name a folder.
+type hinting struct {
+	Instance instanceSpec `json:"instance"`
+	Spec     struct {
+		Sync      syncSpec       `json:"sync"`
+		Path      *string        `json:"path"`
+		SourceRef flux.SourceRef `json:"sourceRef"`
+		DependsOn []struct {
+			Namespace string `json:"namespace"`
+			Name      string `json:"name"`
+		} `json:"dependsOn"`
+		PostBuild struct {
+			Substitute map[string]string `json:"substitute"`
+		} `json:"postBuild"`
+		Values struct {
+			Instance instanceSpec `json:"instance"`
+		} `json:"values"`
+	} `json:"spec"`
 }
 
 func hintsIn(file string, d *yamlfile.Document) (hints []hint) {
-	var o struct {
-		Instance syncSpec
-		Patches  []struct {
-			Patch  string
-			Target struct{ Kind, Name string }
-		}
-		Spec struct {
-			syncSpec
-			Path      *string
-			SourceRef flux.SourceRef
-			DependsOn []graph.ID
-			PostBuild struct{ Substitute map[string]string }
-			Values    struct{ Instance syncSpec }
-		}
-	}
-	_ = json.Unmarshal(d.JSON, &o) // Other YAML has other shapes; what fits is kept.
+	var o hinting
+	field.Fill(d.JSON, &o)
 	namespace := cmp.Or(d.Namespace, Bootstrap)
-	addSync := func(s syncSpec, field, reason string) {
-		if s.Sync.Path != nil {
+	addSync := func(s syncSpec, pointer, reason string) {
+		if s.Path != nil {
 			hints = append(hints, hint{
-				file: file, path: *s.Sync.Path, reason: reason, bootstrap: true, sync: d.Locate(field + "/sync/path"),
-				source: flux.SourceRef{Kind: s.Sync.Kind, Namespace: namespace, Name: cmp.Or(s.Sync.Name, namespace)},
+				file: file, path: *s.Path, reason: reason, bootstrap: true, sync: d.Locate(pointer + "/sync/path"),
+				source: flux.SourceRef{Kind: s.Kind, Namespace: namespace, Name: cmp.Or(s.Name, namespace)},
 				instance: Instance{
-					Spec:   gjson.GetBytes(d.JSON, strings.ReplaceAll(field[1:], "/", ".")),
-					Locate: func(below string) graph.Position { return d.Locate(field + below) },
+					Spec:   gjson.GetBytes(d.JSON, strings.ReplaceAll(pointer[1:], "/", ".")),
+					Locate: func(below string) graph.Position { return d.Locate(pointer + below) },
 				},
 			})
 		}
 	}
-	addSync(o.Instance, "/instance", "instance.sync.path in Helm values")
-	addSync(o.Spec.Values.Instance, "/spec/values/instance", "instance.sync.path in Helm values")
+	addSync(o.Instance.Sync, "/instance", "instance.sync.path in Helm values")
+	addSync(o.Spec.Values.Instance.Sync, "/spec/values/instance", "instance.sync.path in Helm values")
 	if d.Kind == "FluxInstance" {
-		addSync(o.Spec.syncSpec, "/spec", "the sync.path of a FluxInstance")
+		addSync(o.Spec.Sync, "/spec", "the sync.path of a FluxInstance")
 	}
 	if source := o.Spec.SourceRef; IsKustomization(d.APIVersion, d.Kind) && o.Spec.Path != nil {
 		source.Namespace = cmp.Or(source.Namespace, namespace)
@@ -143,12 +153,23 @@ func hintsIn(file string, d *yamlfile.Document) (hints []hint) {
 		if values := o.Spec.PostBuild.Substitute; len(values) > 0 {
 			path = substituted(path, values)
 		}
+		var dependsOn []graph.ID
+		for _, entry := range o.Spec.DependsOn {
+			dependsOn = append(dependsOn, graph.ID(entry))
+		}
 		hints = append(hints, hint{
 			file: file, path: path, reason: "the path of Kustomization " + d.Name, source: source, bootstrap: d.Name == Bootstrap,
-			id: graph.ID{Namespace: namespace, Name: d.Name}, dependsOn: o.Spec.DependsOn,
+			id: graph.ID{Namespace: namespace, Name: d.Name}, dependsOn: dependsOn,
 		})
 	}
-	for _, p := range o.Patches {
+	var k struct {
+		Patches []struct {
+			Patch  string
+			Target struct{ Kind, Name string }
+		}
+	}
+	_ = json.Unmarshal(d.JSON, &k) // As kustomize does, in any case of letters. Other YAML has other shapes.
+	for _, p := range k.Patches {
 		targeted := p.Target.Kind == "Kustomization" && p.Target.Name == Bootstrap
 		if path, ok := patchedPath(p.Patch, targeted); ok {
 			hints = append(hints, hint{file: file, path: path, reason: "the path of Kustomization " + Bootstrap, bootstrap: true})

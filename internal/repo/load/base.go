@@ -58,7 +58,7 @@ func Base(ctx context.Context, ref string, args []string, o repo.Options, read B
 			return filepath.Join(export, relative)
 		})
 	}
-	return clusters, err
+	return clusters, cmp.Or(err, followRenames(ctx, checkout, ref, clusters))
 }
 
 func orWorkingDirectory(args []string) []string {
@@ -91,10 +91,7 @@ func goneClusters(ctx context.Context, args []string, o repo.Options) ([]*repo.C
 		top = relative
 	}
 	rendered, err := repo.Load(ctx, []string{cmp.Or(o.Root, top)}, o)
-	return slices.DeleteFunc(rendered, func(c *repo.Cluster) bool {
-		_, missing := os.Stat(filepath.Join(o.Checkout, c.StablePath))
-		return missing == nil || c.Home != nil
-	}), err
+	return slices.DeleteFunc(rendered, func(c *repo.Cluster) bool { return !isGone(o.Checkout, c) }), err
 }
 
 // checkoutOf returns the one work tree that holds every argument. An argument

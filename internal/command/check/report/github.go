@@ -14,11 +14,11 @@ func (r *Report) writeGitHub(w *bufio.Writer) {
 	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C")
 	for _, f := range r.merged() {
 		properties := "title=" + property.Replace(termtext.Escape("helmlatch "+f.Rule))
-		if f.File != "" {
-			properties += ",file=" + property.Replace(termtext.Escape(f.File))
+		if f.Position.File != "" {
+			properties += ",file=" + property.Replace(termtext.Escape(f.Position.File))
 		}
-		if f.Line > 0 {
-			properties += fmt.Sprintf(",line=%d,col=%d", f.Line, max(1, f.Column))
+		if f.Position.Line > 0 {
+			properties += fmt.Sprintf(",line=%d,col=%d", f.Position.Line, max(1, f.Position.Column))
 		}
 		f.Cluster = strings.Join(f.clusters, ", ")
 		_, _ = fmt.Fprintf(w, "::%s %s::%s\n", f.Severity, properties, data.Replace(escapeLines(r.prose(f.Finding))))

@@ -4,6 +4,7 @@ import (
 	"io"
 
 	"github.com/helmlatch/helmlatch/internal/lib/jsonout"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // gitlabIssue is an entry of a GitLab Code Quality report.
@@ -25,10 +26,10 @@ func (r *Report) writeGitLab(w io.Writer) error {
 	for i, fingerprint := range r.fingerprints() {
 		f := r.Findings[i]
 		issue := gitlabIssue{Description: r.prose(f), CheckName: f.Rule, Fingerprint: fingerprint, Severity: "minor"}
-		if f.Severity == Error {
+		if f.Severity == policy.Error {
 			issue.Severity = "major"
 		}
-		issue.Location.Path, issue.Location.Lines.Begin = f.path(), max(1, f.Line)
+		issue.Location.Path, issue.Location.Lines.Begin = pathOf(f), max(1, f.Position.Line)
 		issues[i] = issue
 	}
 	return jsonout.Write(w, issues)

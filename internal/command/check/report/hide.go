@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/command/check"
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
 )
 
@@ -18,17 +20,25 @@ func (r *Report) hidden() *Report {
 		}
 		return name
 	}
-	location := func(l Location) Location {
-		l.Subject, l.Text = hide(l.Subject), secret.HideURLs(l.Text)
-		return l
+	id := func(id graph.ID) graph.ID {
+		if name := hide(id.String()); name != id.String() {
+			return graph.ID{Name: name}
+		}
+		return id
 	}
-	out.Clusters = each(r.Clusters, func(c Cluster) Cluster {
+	out.Clusters = each(r.Clusters, func(c check.Summary) check.Summary {
 		c.Path = cluster(c.Path)
 		return c
 	})
-	out.Findings = each(r.Findings, func(f Finding) Finding {
-		f.Cluster, f.Object, f.Related, f.Message, f.Fix = cluster(f.Cluster), hide(f.Object), each(f.Related, hide), hide(f.Message), hide(f.Fix)
-		f.Location, f.RelatedLocations = location(f.Location), each(f.RelatedLocations, location)
+	out.Findings = each(r.Findings, func(f check.Finding) check.Finding {
+		f.Cluster, f.Object.ID, f.Related, f.Message, f.Fix = cluster(f.Cluster), id(f.Object.ID), each(f.Related, id), hide(f.Message), hide(f.Fix)
+		if f.Position.Text = secret.HideURLs(f.Position.Text); f.Position.Secret {
+			f.Position.Text = ""
+		}
+		f.Also = each(f.Also, func(end check.End) check.End {
+			end.Subject = hide(end.Subject)
+			return end
+		})
 		return f
 	})
 	return &out

@@ -6,6 +6,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/command/check"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
@@ -77,13 +79,13 @@ func (r *Report) writeJUnit(w io.Writer) error {
 	return err
 }
 
-func (r *Report) junitCase(f Finding) junitCase {
-	subject := f.File
-	if f.Object != "" {
-		subject = f.Kind + " " + f.Object
+func (r *Report) junitCase(f check.Finding) junitCase {
+	subject := f.Position.File
+	if f.Object.ID != (graph.ID{}) {
+		subject = string(f.Object.Kind) + " " + f.Object.ID.String()
 	}
-	testCase := junitCase{Name: f.Rule + ": " + subject, Classname: f.Cluster, File: f.File, Line: f.Line}
-	text := escapeLines(fmt.Sprintf("%s: %s: %s", f.place(), f.Severity, r.prose(f)))
+	testCase := junitCase{Name: f.Rule + ": " + subject, Classname: f.Cluster, File: f.Position.File, Line: f.Position.Line}
+	text := escapeLines(fmt.Sprintf("%s: %s: %s", placeOf(f), f.Severity, r.prose(f)))
 	if r.fails(f) {
 		headline, _, _ := strings.Cut(f.Message, "\n")
 		testCase.Failure = &junitFailure{Message: headline, Type: f.Rule, Text: text}

@@ -4,6 +4,9 @@ import (
 	"bufio"
 	"encoding/json"
 	"encoding/xml"
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/command/check"
+	"github.com/helmlatch/helmlatch/policy"
 	"net/url"
 	"regexp"
 	"slices"
@@ -19,25 +22,24 @@ const (
 	hostileText = "</failure>]]> 100%0A \x1b[2J\x00 [x](https://example.com) ##[error]x\n::add-mask::y"
 )
 
-func missing(cluster string) Finding {
-	return Finding{
-		Rule: "missing-dependency", Severity: Error, Cluster: cluster, Kind: "HelmRelease", Object: "apps/web",
-		Related: []string{"apps/bd"}, Message: "apps/web depends on apps/bd, which does not exist", Fix: "did you mean apps/db?",
-		Location: Location{File: "apps/web.yaml", Line: 21, Column: 13, Text: "    - name: bd"},
-	}
+func missing(cluster string) check.Finding {
+	return check.Finding{Cluster: cluster, Finding: policy.Finding{
+		Rule: "missing-dependency", Severity: policy.Error, Object: graph.Ref{Kind: graph.KindRelease, ID: graph.ID{Namespace: "apps", Name: "web"}},
+		Related: []graph.ID{{Namespace: "apps", Name: "bd"}}, Message: "apps/web depends on apps/bd, which does not exist", Fix: "did you mean apps/db?",
+		Position: graph.Position{File: "apps/web.yaml", Line: 21, Column: 13, Text: "    - name: bd"},
+	}}
 }
 
 func sample() *Report {
-	hostile := Finding{
-		Rule: "custom", Severity: Warning, Cluster: "prod", Message: hostileText, Fix: hostileText,
-		Location: Location{File: hostileFile, Line: 2, Column: 3, Text: "\x1b\tx"},
-	}
-	live := Finding{Rule: "cycle", Severity: Error, Cluster: "prod", Kind: "HelmRelease", Object: "apps/db", Message: "loop"}
-	return &Report{
-		Clusters: []Cluster{{Path: "prod", Releases: 2, Complete: true}, {Path: "test", Releases: 1}},
-		Findings: []Finding{missing("prod"), missing("test"), hostile, hostile, live},
-		Version:  "v1.0.0",
-	}
+	hostile := check.Finding{Cluster: "prod", Finding: policy.Finding{
+		Rule: "custom", Severity: policy.Warning, Message: hostileText, Fix: hostileText,
+		Position: graph.Position{File: hostileFile, Line: 2, Column: 3, Text: "\x1b\tx"},
+	}}
+	live := check.Finding{Cluster: "prod", Finding: policy.Finding{Rule: "cycle", Severity: policy.Error, Object: graph.Ref{Kind: graph.KindRelease, ID: graph.ID{Namespace: "apps", Name: "db"}}, Message: "loop"}}
+	return &Report{Version: "v1.0.0", Result: check.Result{
+		Clusters: []check.Summary{{Path: "prod", Releases: 2, Complete: true}, {Path: "test", Releases: 1}},
+		Findings: []check.Finding{missing("prod"), missing("test"), hostile, hostile, live},
+	}}
 }
 
 func written(t *testing.T, r *Report, format string) string {
@@ -199,7 +201,7 @@ func TestFingerprintsAreStableAndDistinct(t *testing.T) {
 		t.Errorf("not distinct: %v", prints)
 	}
 	moved := sample()
-	moved.Findings[0].File, moved.Findings[0].Line, moved.Findings[0].Message = "other.yaml", 99, "reworded"
+	moved.Findings[0].Position.File, moved.Findings[0].Position.Line, moved.Findings[0].Message = "other.yaml", 99, "reworded"
 	if diff := cmp.Diff(prints, moved.fingerprints()); diff != "" {
 		t.Error(diff)
 	}

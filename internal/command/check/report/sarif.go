@@ -7,7 +7,9 @@ import (
 	"path"
 	"strings"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/jsonout"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // These types are the part of SARIF 2.1.0 that helmlatch writes. go-sarif checks
@@ -72,23 +74,26 @@ func (r *Report) writeSARIF(w io.Writer) error {
 	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: []sarifResult{}}
 	// A SARIF viewer reads [text](target) in a plain message as a link.
 	unlinked := strings.NewReplacer("](", "] (")
-	indexes := map[string]int{}
+	indexes, summaries := map[string]int{}, map[string]string{}
+	for _, rule := range policy.Rules() {
+		summaries[rule.ID] = rule.Summary
+	}
 	for i, fingerprint := range r.fingerprints() {
 		f := r.Findings[i]
 		if _, listed := indexes[f.Rule]; !listed {
 			indexes[f.Rule] = len(driver.Rules)
-			description := sarifText{cmp.Or(r.Rules[f.Rule], "a custom rule of a HelmReleasePolicy")}
+			description := sarifText{cmp.Or(summaries[f.Rule], "a custom rule of a HelmReleasePolicy")}
 			driver.Rules = append(driver.Rules, sarifRule{f.Rule, description, description, description})
 		}
 		result := sarifResult{
-			RuleID: f.Rule, RuleIndex: indexes[f.Rule], Kind: "fail", Level: f.Severity,
+			RuleID: f.Rule, RuleIndex: indexes[f.Rule], Kind: "fail", Level: string(f.Severity),
 			Message:   sarifText{unlinked.Replace(r.prose(f))},
-			Locations: []sarifLocation{sarifLocationOf(Location{File: f.path(), Line: f.Line, Column: f.Column})},
+			Locations: []sarifLocation{sarifLocationOf(graph.Position{File: pathOf(f), Line: f.Position.Line, Column: f.Position.Column})},
 			// GitHub reads only the second, in the form that its upload action writes.
 			PartialFingerprints: map[string]string{"helmlatch/v1": fingerprint, "primaryLocationLineHash": fingerprint[:16] + ":1"},
 		}
-		for i, l := range f.RelatedLocations {
-			related := sarifLocationOf(l)
+		for i, l := range f.Also {
+			related := sarifLocationOf(l.Position)
 			related.ID, related.Message.Text = i+1, unlinked.Replace(l.Subject)
 			result.RelatedLocations = append(result.RelatedLocations, related)
 		}
@@ -98,7 +103,7 @@ func (r *Report) writeSARIF(w io.Writer) error {
 	return jsonout.Write(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
 }
 
-func sarifLocationOf(l Location) (location sarifLocation) {
+func sarifLocationOf(l graph.Position) (location sarifLocation) {
 	physical := &location.PhysicalLocation
 	physical.ArtifactLocation.URI = fileURI(l.File)
 	physical.Region.StartLine, physical.Region.StartColumn = max(1, l.Line), max(1, l.Column)

@@ -2,18 +2,22 @@ package report
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/command/check"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // shared is a finding with the clusters that have it: a fault in a base that
 // ten clusters use is one thing to fix.
 type shared struct {
-	Finding
+	check.Finding
 	clusters []string
 }
 
@@ -22,7 +26,7 @@ func (r *Report) merged() []shared {
 	var list []shared
 	index := map[[5]string]int{}
 	for _, f := range r.Findings {
-		key := [5]string{f.place(), f.Rule, f.Severity, f.Message, f.Fix}
+		key := [5]string{placeOf(f), f.Rule, string(f.Severity), f.Message, f.Fix}
 		if i, seen := index[key]; !seen {
 			index[key] = len(list)
 			list = append(list, shared{f, []string{f.Cluster}})
@@ -30,36 +34,36 @@ func (r *Report) merged() []shared {
 			list[i].clusters = append(list[i].clusters, f.Cluster)
 		}
 	}
-	slices.SortStableFunc(list, func(a, b shared) int { return strings.Compare(b.Severity, a.Severity) })
+	slices.SortStableFunc(list, func(a, b shared) int { return cmp.Compare(b.Severity, a.Severity) })
 	return list
 }
 
-func (f Finding) place() string {
-	return Location{File: f.path(), Line: f.Line, Column: f.Column}.String()
+func placeOf(f check.Finding) string {
+	return graph.Position{File: pathOf(f), Line: f.Position.Line, Column: f.Position.Column}.String()
 }
 
 func (r *Report) writeText(w *bufio.Writer, p termtext.Painter) {
 	for _, f := range r.merged() {
 		colour := termtext.Yellow
-		if f.Severity == Error {
+		if f.Severity == policy.Error {
 			colour = termtext.Red
 		}
 		headline, details, _ := strings.Cut(strings.TrimSpace(f.Message), "\n")
-		line(w, "%s %s %s %s", p.Paint(termtext.Bold, termtext.Escape(f.place())+":"), p.Paint(colour, f.Severity+":"),
+		line(w, "%s %s %s %s", p.Paint(termtext.Bold, termtext.Escape(placeOf(f.Finding))+":"), p.Paint(colour, string(f.Severity)+":"),
 			termtext.Escape(headline), p.Paint(termtext.Dim, "["+termtext.Escape(f.Rule)+"]"))
-		if f.Text != "" {
-			text, caret := excerpt(f.Text, f.Column)
-			gutter := fmt.Sprintf("%5d |", f.Line)
+		if f.Position.Text != "" {
+			text, caret := excerpt(f.Position.Text, f.Position.Column)
+			gutter := fmt.Sprintf("%5d |", f.Position.Line)
 			line(w, "%s %s", p.Paint(termtext.Dim, gutter), text)
-			if f.Column > 0 {
+			if f.Position.Column > 0 {
 				line(w, "%s %*s%s", p.Paint(termtext.Dim, fmt.Sprintf("%*s", len(gutter), "|")), caret, "", p.Paint(colour, "^"))
 			}
 		}
 		for detail := range strings.Lines(details) {
 			line(w, "  > %s", termtext.Escape(strings.TrimSpace(detail)))
 		}
-		for _, l := range f.RelatedLocations {
-			line(w, "  %s %s", p.Paint(termtext.Dim, "see:"), termtext.Escape(l.String()+": "+l.Subject))
+		for _, l := range f.Also {
+			line(w, "  %s %s", p.Paint(termtext.Dim, "see:"), termtext.Escape(l.Position.String()+": "+l.Subject))
 		}
 		if f.Fix != "" {
 			line(w, "  %s %s", p.Paint(termtext.Cyan, "fix:"), termtext.Escape(f.Fix))
@@ -96,7 +100,7 @@ func excerpt(text string, column int) (shown string, caret int) {
 
 func (r *Report) writeSummary(w *bufio.Writer) {
 	for _, c := range r.Clusters {
-		counts := map[string]int{}
+		counts := map[policy.Severity]int{}
 		for _, f := range r.Findings {
 			if f.Cluster == c.Path {
 				counts[f.Severity]++
@@ -107,9 +111,9 @@ func (r *Report) writeSummary(w *bufio.Writer) {
 		if r.Base != "" {
 			qualifier = "new "
 		}
-		for _, severity := range []string{Error, Warning} {
+		for _, severity := range []policy.Severity{policy.Error, policy.Warning} {
 			if counts[severity] > 0 {
-				parts = append(parts, count(counts[severity], qualifier+severity))
+				parts = append(parts, count(counts[severity], qualifier+string(severity)))
 			}
 		}
 		if len(counts) == 0 {
@@ -130,7 +134,7 @@ func (r *Report) writeSummary(w *bufio.Writer) {
 		}
 		line(w, "%s", termtext.Escape(c.Path+": "+summary))
 	}
-	r.writeClosingLine(w)
+	writeCoverage(w, r.Coverage)
 }
 
 func count(n int, noun string) string { return termtext.Count(n, noun, noun+"s") }

@@ -1,4 +1,4 @@
-package main
+package check
 
 import (
 	"cmp"
@@ -8,67 +8,65 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/spf13/cobra"
-
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/lib/suggest"
-	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/repo/config"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
-// configure reads .helmlatch.yaml for some arguments, and lays the flags over it.
-func (in *inputFlags) configure(cmd *cobra.Command, args []string) (err error) {
-	if in.configName != "" {
-		in.config, err = config.Load(in.configName, in.flags, args...)
+// configure reads .helmlatch.yaml, and lays the flags over it.
+func (in *Input) configure() (err error) {
+	r := in.request
+	if r.ConfigFile != "" {
+		in.config, err = config.Load(r.ConfigFile, r.Flags, r.Paths...)
 	} else {
-		in.config, err = config.Find(append(slices.Clip(args), cmp.Or(in.flags.Root, "."))[0], in.flags)
+		in.config, err = config.Find(append(slices.Clip(r.Paths), cmp.Or(r.Flags.Root, "."))[0], r.Flags)
 	}
 	if err != nil {
 		return err
 	}
-	if in.config.Exists && in.configName == "" && filepath.Dir(in.config.Name) != "." {
-		cmd.PrintErrln(termtext.Clean("using " + in.config.Name))
+	if in.config.Exists && r.ConfigFile == "" && filepath.Dir(in.config.Name) != "." {
+		in.notef("using %s", in.config.Name)
 	}
-	for _, unread := range in.config.Unread {
-		cmd.PrintErrln(termtext.Clean("note: " + unread.Error()))
-	}
-	in.whole = in.config.IsWhole(args)
-	return refuseOrNote(cmd, in.whole, slices.Concat(in.config.Absent, in.config.IdleExcludes()))
+	in.noteEach(in.config.Unread)
+	in.whole = in.config.IsWhole(r.Paths)
+	return in.refuseOrNote(in.whole, slices.Concat(in.config.Absent, in.config.IdleExcludes()))
 }
 
 // listsClusters reports whether the file's clusters take the place of the arguments.
-func (in *inputFlags) listsClusters() bool { return in.whole && len(in.config.Clusters) > 0 }
+func (in *Input) listsClusters() bool { return in.whole && len(in.config.Clusters) > 0 }
 
-func (in *inputFlags) paths(args []string) []string {
+func (in *Input) paths() []string {
 	if in.listsClusters() {
 		return in.config.Clusters
 	}
-	return args
+	return in.request.Paths
 }
 
 // refuseOrNote takes the entries that match nothing. They are wrong only if the run has seen all that they could match.
-func refuseOrNote(cmd *cobra.Command, sawAll bool, idle []error) error {
+func (in *Input) refuseOrNote(sawAll bool, idle []error) error {
 	if sawAll {
 		return errors.Join(idle...)
 	}
-	for _, err := range idle {
-		cmd.PrintErrln(termtext.Clean("note: " + err.Error()))
-	}
+	in.noteEach(idle)
 	return nil
 }
 
+func (in *Input) noteEach(errs []error) {
+	for _, err := range errs {
+		in.notef("note: %v", err)
+	}
+}
+
 // sawAll is false after a failed build or an unread source, which may hide what an entry is for, and is the fault to report.
-func (in *inputFlags) sawAll(clusters []*repo.Cluster) bool {
-	return in.whole && len(in.config.Unread) == 0 && !slices.ContainsFunc(clusters, func(c *repo.Cluster) bool {
-		return slices.ContainsFunc(c.Problems, policy.Finding.Failed)
-	})
+func (in *Input) sawAll() bool {
+	return in.whole && len(in.config.Unread) == 0 && !slices.ContainsFunc(in.Clusters, hasFailed)
 }
 
 // idleSources returns an error for each source that was given a folder, and that no cluster has.
-func (in *inputFlags) idleSources(clusters []*repo.Cluster, where string) (idle []error) {
+func (in *Input) idleSources(clusters []*repo.Cluster, where string) (idle []error) {
 	known := map[string]bool{}
 	for _, c := range clusters {
 		for source := range c.Reach.Sources {
@@ -81,7 +79,7 @@ func (in *inputFlags) idleSources(clusters []*repo.Cluster, where string) (idle 
 			continue
 		}
 		cause := "matches no source " + where + suggest.Word(name, slices.Sorted(maps.Keys(known))).In(": %s")
-		if _, isFlag := in.flags.Sources[name]; isFlag {
+		if _, isFlag := in.request.Flags.Sources[name]; isFlag {
 			idle = append(idle, fmt.Errorf("--source %s %s", name, cause))
 		} else {
 			idle = append(idle, in.config.Errorf(field.Join("/sources", name), "%s", cause))
@@ -90,14 +88,9 @@ func (in *inputFlags) idleSources(clusters []*repo.Cluster, where string) (idle 
 	return idle
 }
 
-// unaccepted leaves out the problems that the owner has accepted.
-func (in *inputFlags) unaccepted(problems []policy.Finding) []policy.Finding {
-	return slices.DeleteFunc(slices.Clone(problems), in.config.Accepts)
-}
-
-// policies reads those of --policy, or else those of the file. Without manifests there is no file.
-func (in *inputFlags) policies(cmd *cobra.Command) (all []*policy.Policy, err error) {
-	origin, paths := "--policy", in.flags.Policies
+// Policies reads those of --policy, or else those of the file. Without manifests there is no file.
+func (in *Input) Policies() (all []*policy.Policy, err error) {
+	origin, paths := "--policy", in.request.Flags.Policies
 	if len(paths) == 0 && in.config != nil {
 		origin, paths = in.config.Name+": policies", in.config.Policies
 	}
@@ -106,16 +99,18 @@ func (in *inputFlags) policies(cmd *cobra.Command) (all []*policy.Policy, err er
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", origin, err)
 		}
-		printProblems(cmd, "warning", doubts)
+		for _, doubt := range doubts {
+			in.notef("%s: warning: %s", doubt.Position, doubt.Message)
+		}
 		all = append(all, policies...)
 	}
 	return all, nil
 }
 
 // readBasePolicies is a load.BaseReader. A commit can drop a policy from the file, too.
-func (in *inputFlags) readBasePolicies(clusters []*repo.Cluster, exported func(string) string) {
+func (in *Input) readBasePolicies(clusters []*repo.Cluster, exported func(string) string) {
 	var paths []string
-	for _, path := range in.flags.Policies {
+	for _, path := range in.request.Flags.Policies {
 		paths = append(paths, exported(path))
 	}
 	name, checkout := exported(in.config.Name), "."

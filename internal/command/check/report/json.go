@@ -1,0 +1,74 @@
+package report
+
+import (
+	"io"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/lib/jsonout"
+)
+
+// These types are the documented form of -o json.
+type (
+	jsonReport struct {
+		Clusters     []jsonCluster `json:"clusters"`
+		Findings     []jsonFinding `json:"findings"`
+		ReleaseFiles int           `json:"releaseFiles"`
+		Unreached    []string      `json:"unreached"`
+	}
+	jsonCluster struct {
+		Path        string `json:"path"`
+		Releases    int    `json:"releases"`
+		Complete    bool   `json:"complete"`
+		Skipped     int    `json:"skipped,omitempty"`
+		Accepted    int    `json:"accepted,omitempty"`
+		AllAccepted bool   `json:"-"`
+	}
+	jsonFinding struct {
+		Rule     string   `json:"rule"`
+		Severity string   `json:"severity"`
+		Cluster  string   `json:"cluster"`
+		Kind     string   `json:"kind"`
+		Object   string   `json:"object"`
+		Related  []string `json:"related"`
+		Message  string   `json:"message"`
+		Fix      string   `json:"fix"`
+		jsonLocation
+		RelatedLocations []jsonLocation `json:"relatedLocations,omitempty"`
+	}
+	jsonLocation struct {
+		File    string `json:"file"`
+		Line    int    `json:"line"`
+		Column  int    `json:"column"`
+		Subject string `json:"subject,omitempty"`
+	}
+)
+
+func (r *Report) writeJSON(w io.Writer) error {
+	location := func(p graph.Position, subject string) jsonLocation {
+		return jsonLocation{p.File, p.Line, p.Column, subject}
+	}
+	// Scripts iterate over these lists, so none is null.
+	out := jsonReport{[]jsonCluster{}, []jsonFinding{}, r.ReleaseFiles, append([]string{}, r.Unreached...)}
+	for _, c := range r.Clusters {
+		out.Clusters = append(out.Clusters, jsonCluster(c))
+	}
+	for _, f := range r.Findings {
+		finding := jsonFinding{
+			Rule: f.Rule, Severity: string(f.Severity), Cluster: f.Cluster, Kind: string(f.Object.Kind), Object: f.Object.ID.String(),
+			Related: names(f.Related), Message: f.Message, Fix: f.Fix, jsonLocation: location(f.Position, ""),
+		}
+		for _, end := range f.Also {
+			finding.RelatedLocations = append(finding.RelatedLocations, location(end.Position, end.Subject))
+		}
+		out.Findings = append(out.Findings, finding)
+	}
+	return jsonout.Write(w, out)
+}
+
+func names(ids []graph.ID) []string {
+	list := make([]string, len(ids))
+	for i, id := range ids {
+		list[i] = id.String()
+	}
+	return list
+}
