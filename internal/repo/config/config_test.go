@@ -143,7 +143,7 @@ func TestEachInputIsAcceptedOnItsOwn(t *testing.T) {
 	if diff := cmp.Diff([]string{"https://example.com/a/b/x.yaml", "ENV2"}, f.Unaccepted(policy.Finding{Lacks: inputs})); diff != "" {
 		t.Error(diff)
 	}
-	if idle := f.IdleAccepts(); len(idle) != 1 || !strings.HasPrefix(idle[0].Error(), ".helmlatch.yaml:5:11: accept[3].input: STALE") {
+	if idle := f.IdleAccepts([]policy.Finding{{Lacks: inputs}}, nil, false); len(idle) != 1 || !strings.HasPrefix(idle[0].Error(), ".helmlatch.yaml:5:11: accept[3].input: STALE") {
 		t.Errorf("got the idle entries %v", idle)
 	}
 	if f.Accepts(policy.Finding{Rule: policy.BuildFailed, Lacks: []string{"ENV"}}) {
