@@ -23,6 +23,11 @@ func kustomizationYAML(name, path, source, spec string) string {
 		"spec: {path: %q, sourceRef: {kind: %s, name: %s}, %s}\n", name, path, kind, sourceName, spec)
 }
 
+func sourceYAML(source string) string {
+	kind, name, _ := strings.Cut(source, "/")
+	return fmt.Sprintf("---\napiVersion: source.toolkit.fluxcd.io/v1\nkind: %s\nmetadata: {name: %s, namespace: flux-system}\n", kind, name)
+}
+
 // advised joins the entries that a text advises for one key of .helmlatch.yaml.
 func advised(text, key string) string {
 	var entries []string
@@ -58,7 +63,7 @@ func TestAdviceAcceptsEachKindOfIncompleteInput(t *testing.T) {
 	const crds = "https://example.invalid/crds/"
 	kinds := map[string]map[string]string{
 		"remote file":        {"apps/kustomization.yaml": "resources: [web.yaml, 'github.com/acme/x//y?ref=v1', " + crds + "a, " + crds + "b, " + crds + "c, " + crds + "d]"},
-		"other source":       {"clusters/prod/more.yaml": kustomizationYAML("team", "./deploy", "GitRepository/team", "")},
+		"other source":       {"clusters/prod/more.yaml": kustomizationYAML("team", "./deploy", "GitRepository/team", "") + sourceYAML("GitRepository/team")},
 		"variable in a path": {"clusters/prod/more.yaml": kustomizationYAML("zone", "./zones/${ZONE}", own, "")},
 		"variable in a name": {
 			"clusters/prod/more.yaml": kustomizationYAML("more", "./more", own, outside),
@@ -108,7 +113,7 @@ func TestAdviceWhenNothingWasChecked(t *testing.T) {
 	pushed := func(source string, more map[string]string) string {
 		dir := t.TempDir()
 		writeFiles(t, dir, map[string]string{
-			"kube/clusters/desk/sync.yaml": kustomizationYAML("base", "./operators", source, ""), "kube/base/operators/web.yaml": releaseYAML("web", ""),
+			"kube/clusters/desk/sync.yaml": kustomizationYAML("base", "./operators", source, "") + sourceYAML(source), "kube/base/operators/web.yaml": releaseYAML("web", ""),
 		})
 		writeFiles(t, dir, more)
 		return dir
@@ -135,7 +140,7 @@ func TestAdviceWhenNothingWasChecked(t *testing.T) {
 	}
 
 	got, _ = checkWith(t, pushed("OCIRepository/base", map[string]string{
-		"kube/clusters/desk/team.yaml": kustomizationYAML("team", "./deploy", "OCIRepository/team", ""),
+		"kube/clusters/desk/team.yaml": kustomizationYAML("team", "./deploy", "OCIRepository/team", "") + sourceYAML("OCIRepository/team"),
 	}), "")
 	if want := `sources: {OCIRepository/flux-system/base: "kube/base", OCIRepository/flux-system/team: DIR}`; !strings.Contains(got.Stderr, want) {
 		t.Errorf("want every absent source, as in %s, got\n%s", want, got.Stderr)

@@ -71,9 +71,8 @@ func (in *inputFlags) requestWith(cmd *cobra.Command, args []string, kube *kubeF
 		return r, err
 	}
 	kubeconfig, _ := kube.loader().RawConfig() // Inside a pod there is none.
-	r.Live = &check.Live{Name: cmp.Or(kube.overrides.CurrentContext, kubeconfig.CurrentContext, "cluster"), Namespace: kube.scope()}
-	r.Live.Config, err = kube.restConfig()
-	return r, err
+	r.Live = &check.Live{Connect: kube.restConfig, Name: cmp.Or(kube.overrides.CurrentContext, kubeconfig.CurrentContext, "cluster"), Namespace: kube.scope()}
+	return r, nil
 }
 
 // announceTerminalInput keeps a command that waits for typing from seeming to hang.

@@ -25,7 +25,7 @@ func (w *walk) clusters() (clusters []*Cluster) {
 		sc.Flux = sc.installed()
 		c := &Cluster{
 			Path: w.seed.name, StablePath: stablePath, StableName: stableName, Discovered: w.seed.discovered, Reach: reach,
-			NoEntryPoint: w.seed.loose && w.start.self == nil, Inventory: sc.Cluster, Senders: st.senders(sc),
+			NoEntryPoint: w.start.isNone(), Inventory: sc.Cluster, Senders: st.senders(sc),
 		}
 		if sc.home != nil {
 			c.Home, c.Discovered = clusters[slices.Index(st.scopes, sc.home)], "the kubeConfig of a Kustomization"
@@ -51,7 +51,7 @@ func (w *walk) clusters() (clusters []*Cluster) {
 		c.Graph.SetByHand(st.byHand(sc, c.Graph))
 		st.addUnknowns(sc, c.Graph)
 		if c.NoEntryPoint {
-			c.doubtAbsence()
+			sc.AddUnknown(inventory.Unknown{Cause: inventory.NoEntryPoint})
 		}
 		clusters = append(clusters, c)
 	}

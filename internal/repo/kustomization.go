@@ -114,6 +114,9 @@ func (b builder) pathRefusal(s *step, src source, err error) job {
 	if b.sources.seed.detached && src.root.Disk() == b.sources.seed.root {
 		return refusal(o, "/spec/path", policy.IncompleteInput, message+" here, so it was not rendered", "name the repository's root with --root")
 	}
+	if b.sources.start.isNone() && errors.Is(err, artifact.ErrMissing) {
+		return refusal(o, "/spec/path", policy.IncompleteInput, message+" here, so it was not rendered", "correct the path, or name the cluster's folder as an argument")
+	}
 	fix := build.PathFix(err)
 	switch {
 	case !errors.Is(err, artifact.ErrMissing):

@@ -43,6 +43,9 @@ func (b *start) isWholeCluster() bool {
 		b.seed.folder && filepath.Base(filepath.Dir(b.seed.near)) == "clusters" && filepath.Base(b.seed.near) != "base"
 }
 
+// isNone reports whether a search found no entry point, so that the cluster is put together from parts.
+func (b *start) isNone() bool { return b.seed.loose && b.self == nil }
+
 // appliesByHand reports whether an object that the root Kustomization needs is applied to start Flux. flux bootstrap
 // applies only the root's own folder. Any other root is applied by a person or a script, who can apply what it needs too.
 // Without a root, it is all that the entry point holds.

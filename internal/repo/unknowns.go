@@ -35,16 +35,6 @@ func (st *state) addUnknowns(sc *scope, g *graph.Graph) {
 	}
 }
 
-// doubtAbsence is for a cluster that is put together from parts: a script or another repository may supply what it lacks.
-func (c *Cluster) doubtAbsence() {
-	c.Inventory.AddUnknown(inventory.Unknown{Cause: inventory.NoEntryPoint})
-	for i, p := range c.Problems {
-		if p.MissingPath != "" {
-			c.Problems[i].Rule = policy.IncompleteInput
-		}
-	}
-}
-
 // lacks reports whether an object was looked for, and not found.
 func (s *scope) lacks(ref graph.Ref) bool {
 	return s.Listed[ref.Kind] && !s.Has(ref) && !graph.Unresolved(ref.String())

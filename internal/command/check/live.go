@@ -20,7 +20,8 @@ import (
 
 // Live names a running cluster.
 type Live struct {
-	Config *rest.Config
+	// Connect is called once the manifests have been read.
+	Connect func() (*rest.Config, error)
 	// Name is what reports call it.
 	Name string
 	// Namespace, if set, is read alone where reading all is forbidden.
@@ -30,7 +31,11 @@ type Live struct {
 // load only reads.
 func (l *Live) load(ctx context.Context) (*repo.Cluster, error) {
 	name, namespace := l.Name, l.Namespace
-	client, err := cluster.NewClient(l.Config)
+	config, err := l.Connect()
+	if err != nil {
+		return nil, err
+	}
+	client, err := cluster.NewClient(config)
 	if err != nil {
 		return nil, err
 	}

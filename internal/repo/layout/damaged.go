@@ -78,7 +78,7 @@ func (s *survey) others(entries, selfApplied []Entry) (folders []string) {
 	}
 	slices.Sort(folders)
 	return slices.DeleteFunc(slices.Compact(folders), func(folder string) bool {
-		return folder == "" || overlaps(entries, folder) || isTemplate(folder) || holdsOnlyBootstrap(folder)
+		return folder == "" || overlaps(entries, folder) || isTemplate(folder) || inClusters(folder) && holdsOnlyBootstrap(folder)
 	})
 }
 
