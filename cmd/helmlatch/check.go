@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/helmlatch/helmlatch/internal/command/check"
-	"github.com/helmlatch/helmlatch/internal/command/check/report"
+	"github.com/helmlatch/helmlatch/internal/check"
+	"github.com/helmlatch/helmlatch/internal/report"
 	"github.com/helmlatch/helmlatch/policy"
 )
 

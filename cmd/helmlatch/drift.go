@@ -2,7 +2,7 @@ package main
 
 import (
 	"fmt"
-	"github.com/helmlatch/helmlatch/internal/command/check"
+	"github.com/helmlatch/helmlatch/internal/check"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"

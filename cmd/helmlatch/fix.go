@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/helmlatch/helmlatch/internal/command/check"
+	"github.com/helmlatch/helmlatch/internal/check"
 	"github.com/helmlatch/helmlatch/internal/command/fix"
 	"github.com/helmlatch/helmlatch/internal/lib/filesave"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/command/check"
+	"github.com/helmlatch/helmlatch/internal/check"
 	graphcmd "github.com/helmlatch/helmlatch/internal/command/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/internal/repo"

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/helmlatch/helmlatch/internal/command/check"
+	"github.com/helmlatch/helmlatch/internal/check"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/internal/repo/config"
 )

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/helmlatch/helmlatch/internal/command/check/report"
 	graphcmd "github.com/helmlatch/helmlatch/internal/command/graph"
+	"github.com/helmlatch/helmlatch/internal/report"
 	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 )
 

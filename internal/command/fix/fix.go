@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/command/check"
+	"github.com/helmlatch/helmlatch/internal/check"
 	"github.com/helmlatch/helmlatch/internal/lib/filesave"
 	"github.com/helmlatch/helmlatch/policy"
 )

@@ -2,7 +2,7 @@ package fix
 
 import (
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/command/check"
+	"github.com/helmlatch/helmlatch/internal/check"
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/policy"

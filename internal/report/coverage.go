@@ -4,7 +4,7 @@ import (
 	"bufio"
 	"fmt"
 
-	"github.com/helmlatch/helmlatch/internal/command/check"
+	"github.com/helmlatch/helmlatch/internal/check"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 

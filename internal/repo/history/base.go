@@ -1,5 +1,5 @@
-// Package load reads the clusters of a Git commit, and pairs them with those of the work tree.
-package load
+// Package history reads the clusters of a Git commit, and pairs them with those of the work tree.
+package history
 
 import (
 	"cmp"

@@ -107,7 +107,7 @@ func (in *Input) Policies() (all []*policy.Policy, err error) {
 	return all, nil
 }
 
-// readBasePolicies is a load.BaseReader. A commit can drop a policy from the file, too.
+// readBasePolicies is a history.BaseReader. A commit can drop a policy from the file, too.
 func (in *Input) readBasePolicies(clusters []*repo.Cluster, exported func(string) string) {
 	var paths []string
 	for _, path := range in.request.Flags.Policies {

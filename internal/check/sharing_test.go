@@ -11,10 +11,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/helmlatch/helmlatch/internal/command/check"
+	"github.com/helmlatch/helmlatch/internal/check"
 	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
-	"github.com/helmlatch/helmlatch/internal/repo/load"
+	"github.com/helmlatch/helmlatch/internal/repo/history"
 	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 )
 
@@ -55,7 +55,7 @@ func verdicts(t *testing.T, cache *build.Cache) (lines []string) {
 	rendered, err := repo.Load(t.Context(), nil, o)
 	testenv.Must(t, err)
 	now := rendered
-	before, err := load.Base(t.Context(), "HEAD~1", nil, o, nil)
+	before, err := history.Base(t.Context(), "HEAD~1", nil, o, nil)
 	testenv.Must(t, err)
 	judge := func(c, base *repo.Cluster) {
 		summary, findings := check.Judge(c, check.Options{Base: base})
@@ -71,7 +71,7 @@ func verdicts(t *testing.T, cache *build.Cache) (lines []string) {
 		}
 	}
 	for _, c := range now {
-		base, _ := load.BaseOf(c, before)
+		base, _ := history.BaseOf(c, before)
 		judge(c, base)
 	}
 	return lines

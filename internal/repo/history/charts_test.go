@@ -1,4 +1,4 @@
-package load_test
+package history_test
 
 import (
 	"fmt"
@@ -10,7 +10,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/chart"
 	"github.com/helmlatch/helmlatch/internal/chart/fetch"
 	"github.com/helmlatch/helmlatch/internal/repo"
-	"github.com/helmlatch/helmlatch/internal/repo/load"
+	"github.com/helmlatch/helmlatch/internal/repo/history"
 	"github.com/helmlatch/helmlatch/internal/testing/charttest"
 	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 )
@@ -46,7 +46,7 @@ func TestAnUnchangedReleaseIsRenderedOnceForBothCommits(t *testing.T) {
 	o := repo.Options{Root: ".", Charts: renderer}
 	_, err = repo.Load(t.Context(), []string{"apps"}, o)
 	testenv.Must(t, err)
-	base, err := load.Base(t.Context(), "HEAD", []string{"apps"}, o, nil)
+	base, err := history.Base(t.Context(), "HEAD", []string{"apps"}, o, nil)
 	testenv.Must(t, err)
 	for _, r := range base[0].Graph.Releases() {
 		if r.APIs == nil || len(r.APIs.Provides) != 1 {

@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/command/check"
+	"github.com/helmlatch/helmlatch/internal/check"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/policy"
 )

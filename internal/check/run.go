@@ -12,7 +12,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/repo/config"
 	"github.com/helmlatch/helmlatch/internal/repo/gitrev"
-	"github.com/helmlatch/helmlatch/internal/repo/load"
+	"github.com/helmlatch/helmlatch/internal/repo/history"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -98,16 +98,16 @@ func Run(ctx context.Context, r Request) (*Result, error) {
 }
 
 // Bases returns what each of Clusters was at the request's Base: an empty cluster for one that is new.
-func (in *Input) Bases(ctx context.Context, read load.BaseReader) (bases []*repo.Cluster, _ error) {
+func (in *Input) Bases(ctx context.Context, read history.BaseReader) (bases []*repo.Cluster, _ error) {
 	ref := in.request.Base
-	before, err := load.Base(ctx, ref, in.paths(), in.withProgress("rendering "+ref), read)
+	before, err := history.Base(ctx, ref, in.paths(), in.withProgress("rendering "+ref), read)
 	in.request.Log.Rendered()
 	if err != nil {
 		return nil, fmt.Errorf("--base: %w", err)
 	}
 	in.noteEach(in.idleSources(before, "at "+ref))
 	for _, c := range in.Clusters {
-		base, found := load.BaseOf(c, before)
+		base, found := history.BaseOf(c, before)
 		if !found {
 			in.notef("%s has no %s: all of it is new", ref, c.Path)
 		} else if base.Path != c.Path {

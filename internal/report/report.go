@@ -12,7 +12,7 @@ import (
 	"strconv"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/command/check"
+	"github.com/helmlatch/helmlatch/internal/check"
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/policy"
