@@ -156,6 +156,30 @@ linters:
             - github.com/helmlatch/helmlatch/internal/rollout
           deny:
             - {pkg: github.com/helmlatch/helmlatch, desc: rollout reads no repository and runs no command}
+        check:
+          list-mode: lax
+          files: ["**/internal/check/**", "!$test"]
+          allow:
+            - github.com/helmlatch/helmlatch/graph
+            - github.com/helmlatch/helmlatch/policy
+            - github.com/helmlatch/helmlatch/internal/lib
+            - github.com/helmlatch/helmlatch/internal/flux
+            - github.com/helmlatch/helmlatch/internal/inventory
+            - github.com/helmlatch/helmlatch/internal/chart
+            - github.com/helmlatch/helmlatch/internal/cluster
+            - github.com/helmlatch/helmlatch/internal/repo
+          deny:
+            - {pkg: github.com/helmlatch/helmlatch, desc: check writes no report and runs no command}
+        report:
+          list-mode: lax
+          files: ["**/internal/report/**", "!$test"]
+          allow:
+            - github.com/helmlatch/helmlatch/graph
+            - github.com/helmlatch/helmlatch/policy
+            - github.com/helmlatch/helmlatch/internal/lib
+            - github.com/helmlatch/helmlatch/internal/check
+          deny:
+            - {pkg: github.com/helmlatch/helmlatch, desc: report only writes a result}
         command:
           list-mode: lax
           files: ["**/internal/command/**", "!$test"]
