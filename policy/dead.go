@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 )
 
@@ -45,7 +46,7 @@ var (
 
 // whyDead says why no name can match a valid pattern, or returns "".
 func (s nameSyntax) whyDead(pattern string) string {
-	if strings.Contains(pattern, "${") { // A variable that is yet to be substituted.
+	if graph.Unresolved(pattern) {
 		return ""
 	}
 	pieces, length := patternPiece.FindAllString(pattern, 2*s.longest), 0

@@ -93,7 +93,7 @@ func (f postBuild) inputs() string {
 func (v *variables) define(user *inventory.Object, name, value string, locate inventory.Locator, parent string) {
 	v.set(name, value)
 	switch {
-	case name == "" || strings.Contains(name, "${") || postbuild.IsEncrypted(value) && postbuild.IsName(name):
+	case name == "" || graph.Unresolved(name) || postbuild.IsEncrypted(value) && postbuild.IsName(name):
 		v.complete = false
 	case !postbuild.IsName(name):
 		v.invalid = append(v.invalid, policy.Finding{
