@@ -182,15 +182,12 @@ func hintsIn(file string, d *yamlfile.Document) (hints []hint) {
 func patchedPath(patch string, targeted bool) (string, bool) {
 	docs, _ := yamlfile.Read("", []byte(patch), yamlfile.Options{Whole: true})
 	for _, d := range docs {
-		var merge struct{ Spec struct{ Path string } }
-		var operations []struct{ Path, Value string }
-		_, _ = json.Unmarshal(d.JSON, &merge), json.Unmarshal(d.JSON, &operations) // It is one or the other.
-		if merge.Spec.Path != "" && (targeted || d.Kind == "Kustomization" && d.Name == Bootstrap) {
-			return merge.Spec.Path, true
+		if path := field.At(d.JSON, "/spec/path").Str; path != "" && (targeted || d.Kind == "Kustomization" && d.Name == Bootstrap) {
+			return path, true
 		}
-		for _, op := range operations {
-			if targeted && op.Path == "/spec/path" {
-				return op.Value, true
+		for _, op := range gjson.ParseBytes(d.JSON).Array() {
+			if targeted && op.Get("path").Str == "/spec/path" {
+				return op.Get("value").Str, true
 			}
 		}
 	}
