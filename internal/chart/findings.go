@@ -31,7 +31,7 @@ func (r rendered) addFindings(i *Installation) {
 		i.unknowns = append(i.unknowns, unknown{"lookup", "/spec/values", "it looks up objects of the cluster, and finds none here", "see that the cluster has what it looks for"})
 	}
 	for _, refusal := range r.Refusals {
-		i.faults = append(i.faults, r.refusedValue(refusal, i))
+		r.addRefusal(i, refusal)
 	}
 	if len(r.UnreadSchemas) > 0 {
 		r.notice(i, r.chartField(), fmt.Sprintf("has a values schema that refers to %s, and rendering fetches nothing: the values that this covers were not checked",
@@ -95,7 +95,7 @@ func (r rendered) renderFailed(cause, subject string) policy.Finding {
 	return policy.Finding{Rule: policy.RenderFailed, Object: r.release.Ref(), Message: message, Fix: valuesFix, Subject: subject}
 }
 
-func (r rendered) refusedValue(refusal render.Refusal, i *Installation) chartFault {
+func (r rendered) addRefusal(i *Installation, refusal render.Refusal) {
 	subject := digest(fmt.Sprintf("%q", refusal.Path))
 	f := chartFault{r.renderFailed(refusal.Cause, subject), r.values.unknowns.reaching()}
 	f.Field = r.valuesField(refusal.Path)
@@ -107,7 +107,11 @@ func (r rendered) refusedValue(refusal render.Refusal, i *Installation) chartFau
 		fits := unknown{subject, "/spec/values", "it rests on a value that is not known here", unknownValuesFix}
 		f.doubts, i.unknowns = append(f.doubts, fits), append(i.unknowns, fits)
 	}
-	return f
+	if refusal.Unchecked {
+		r.notice(i, f.Field, "has a schema for a value that is not known here, and so was not checked: "+refusal.Cause, unknownValuesFix)
+	} else {
+		i.faults = append(i.faults, f)
+	}
 }
 
 // valuesField returns the key of spec.values that is nearest to a path, or spec.valuesFrom if the value can only come from there.

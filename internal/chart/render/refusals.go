@@ -22,6 +22,8 @@ type Refusal struct {
 	Path  []string
 	Cause string
 	Doubt Doubt
+	// Unchecked is set if all that was refused is the text that stands in for the value.
+	Unchecked bool
 	// keyword tells it from others at its path, whatever the unread files say.
 	keyword string
 }
@@ -103,7 +105,10 @@ func (c schemaCheck) refusals(e *jsonschema.ValidationError, outer []string) (li
 	add := func(e *jsonschema.ValidationError, path []string, doubt Doubt) {
 		oneOf, _ := e.ErrorKind.(*kind.OneOf)
 		keyword := fmt.Sprint(e.SchemaURL, e.ErrorKind.KeywordPath(), oneOf)
-		list = append(list, Refusal{path, strings.Join(reasons(e), "; "), max(doubt, c.ofKey(path)), keyword})
+		list = append(list, Refusal{
+			Path: path, Cause: strings.Join(reasons(e), "; "), keyword: keyword,
+			Doubt: max(doubt, c.ofKey(path)), Unchecked: doubt == OfStandIn && c.ofType(path) == OfStandIn,
+		})
 	}
 	switch k := e.ErrorKind.(type) {
 	case *kind.Schema, *kind.Group, *kind.Reference, *kind.AllOf:
