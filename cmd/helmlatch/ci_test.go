@@ -26,6 +26,7 @@ func pullRequest(t *testing.T, cloneFlags string) (clone, base string) {
 	}
 	dir := t.TempDir()
 	writeFiles(t, dir, map[string]string{
+		"origin/.helmlatch.yaml":        "clusters: [clusters/prod]",
 		"origin/clusters/prod/old.yaml": faulty("old"), "new.yaml": faulty("new"),
 		"my policy.yaml": "{apiVersion: helmlatch.io/v1, kind: HelmReleasePolicy, metadata: {name: p}, spec: {rules: {missing-dependency: {action: warn}}}}",
 	})

@@ -90,10 +90,8 @@ func (c *graphCommand) run(cmd *cobra.Command, args []string) error {
 		if focus != nil && len(focus[i]) == 0 {
 			continue
 		}
-		in := graphcmd.Input{Path: cluster.Path, Graph: cluster.Graph, Findings: policy.Check(policy.Input{
-			Graph: cluster.Graph, Policies: slices.Concat(cluster.Policies, policies), NamespaceLabels: cluster.NamespaceLabels, Stored: cluster.Stored, Now: time.Now(),
-			OnlyNamespace: cluster.OnlyNamespace, Inventory: cluster.Inventory, ChartFaults: cluster.ChartFaults(nil),
-		}), Focus: focus[i]}
+		findings := policy.Check(check.RulesInput(cluster, check.Options{Policies: policies, Now: time.Now()}))
+		in := graphcmd.Input{Path: cluster.Path, Graph: cluster.Graph, Findings: findings, Focus: focus[i]}
 		if c.cluster {
 			if in.Live, err = c.live(cmd, cluster.Graph); err != nil {
 				return err

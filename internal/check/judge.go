@@ -26,12 +26,17 @@ type Options struct {
 	Config *config.File
 }
 
-// runRules returns a cluster's findings, and the manifests of the remote objects that some of them name.
-func runRules(c *repo.Cluster, o Options) ([]policy.Finding, map[graph.Ref]*inventory.Object) {
-	in := policy.Input{
+// RulesInput returns what the rules are told of a cluster on its own.
+func RulesInput(c *repo.Cluster, o Options) policy.Input {
+	return policy.Input{
 		Graph: c.Graph, Policies: slices.Concat(c.Policies, o.Policies), NamespaceLabels: c.NamespaceLabels,
 		Now: o.Now, Stored: c.Stored, Inventory: c.Inventory, OnlyNamespace: c.OnlyNamespace, ChartFaults: c.ChartFaults(o.Base),
 	}
+}
+
+// runRules returns a cluster's findings, and the manifests of the remote objects that some of them name.
+func runRules(c *repo.Cluster, o Options) ([]policy.Finding, map[graph.Ref]*inventory.Object) {
+	in := RulesInput(c, o)
 	problems := c.Problems
 	if o.Base != nil {
 		in.Base, problems = o.Base.Graph, newProblems(problems, o.Base.Problems)
