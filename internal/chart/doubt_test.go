@@ -30,9 +30,10 @@ func (c cluster) Get(ref graph.Ref) *inventory.Object {
 	return nil
 }
 
-func (cluster) IsGiven(flux.SourceRef) bool          { return false }
-func (c cluster) APIs() apis.Set                     { return c.served }
-func (c cluster) Files(flux.SourceRef, string) Files { return Files{FS: c.chart.Files, Whole: true} }
+func (c cluster) Repositories(string) ([]*inventory.Object, bool) { return c.manifests, true }
+func (cluster) IsGiven(flux.SourceRef) bool                       { return false }
+func (c cluster) APIs() apis.Set                                  { return c.served }
+func (c cluster) Files(flux.SourceRef, string) Files              { return Files{FS: c.chart.Files, Whole: true} }
 
 func (cluster) Value(object graph.Ref, key string) Value {
 	switch {

@@ -87,6 +87,7 @@ func (r rendered) failure(all unknowns) chartFault {
 	default:
 		f.Object, f.Field, f.Fix = r.from.holder.Ref(), r.from.versionField, "correct the chart, or choose another version"
 	}
+	f.Fix = cmp.Or(r.Fault.Fix, f.Fix)
 	return chartFault{f, slices.Concat(r.ofCluster, reached)}
 }
 
@@ -135,8 +136,8 @@ func (r rendered) uncheckedFix() string {
 		return ""
 	case r.Fault.Reason == fault.Missing:
 		return "name the repository's root with --root"
-	case r.Fault.NotCached:
-		return "run once without --offline"
+	case r.Fault.Fix != "":
+		return r.Fault.Fix
 	}
 	return "if the repository cannot be reached from here, add to .helmlatch.yaml `charts: {mirrors: {URL: MIRROR}}`"
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/chart/fault"
 	"github.com/helmlatch/helmlatch/internal/chart/fetch"
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/inventory"
@@ -28,7 +29,7 @@ type origin struct {
 	// mayLack is set if a path that is absent here may be in the source.
 	mayLack bool
 	// refusal, if set, is why Flux does not even ask for the chart.
-	refusal string
+	refusal *fault.Error
 }
 
 // lack says why a chart is not at hand, at a field of the release.
@@ -112,6 +113,7 @@ func templateChart(holder *inventory.Object, pointer string, c Cluster) (origin,
 			return from, otherRepository(refField, ref, files)
 		}
 		from.Files, from.filesID, from.Path, from.mayLack, from.versionField = files.FS, files.ID, spec.Chart, files.MayLack, from.nameField
+		from.addRepositories(c.Repositories(ref.Namespace))
 		return from, nil
 	}
 	repository := c.Get(ref.Ref())
@@ -122,12 +124,22 @@ func templateChart(holder *inventory.Object, pointer string, c Cluster) (origin,
 	from.Remote = remoteOf(where)
 	from.Remote.Chart, from.Remote.Version = spec.Chart, spec.Version
 	if strings.HasPrefix(where.URL, "oci://") != (where.Type == "oci") {
-		from.refusal = fmt.Sprintf("%s must have both type: oci and an oci:// URL, or neither", ref)
+		from.refusal = fault.New(fault.BadSource, "%s must have both type: oci and an oci:// URL, or neither", ref)
 	}
 	return from, undecided(where.URL, where.Type, spec.Version)
 }
 
-// wholeSourceChart finds the chart that a source's files are: at their top, or in their only folder.
+func (s *source) addRepositories(repositories []*inventory.Object, all bool) {
+	s.Repositories, s.MoreRepositories = map[string]fetch.Ref{}, !all
+	for _, o := range repositories {
+		remote := remoteOf(flux.DecodeChartSpec(o.JSON, "/spec"))
+		url := strings.TrimRight(remote.URL, "/")
+		remote.Private = remote.Private || s.Repositories[url].Private // Of two with one URL, Flux takes either.
+		s.Repositories[url], s.MoreRepositories = remote, s.MoreRepositories || graph.Unresolved(url)
+	}
+}
+
+// wholeSourceChart finds the chart that a source's files are: in their only folder or, if the user has named them, at their top.
 func wholeSourceChart(release *inventory.Object, ref flux.SourceRef, c Cluster) (origin, *lack) {
 	files := c.Files(ref, ".")
 	if !files.Whole {
@@ -136,7 +148,14 @@ func wholeSourceChart(release *inventory.Object, ref flux.SourceRef, c Cluster) 
 	generated := !c.IsGiven(ref)
 	from := origin{filesID: files.ID, holder: release, nameField: chartRefField, versionField: chartRefField, generated: generated, mayLack: generated}
 	from.Files, from.Path = files.FS, "."
-	if children, _ := fs.ReadDir(files.FS, "."); len(children) == 1 && children[0].IsDir() {
+	from.MoreRepositories = true
+	children, _ := fs.ReadDir(files.FS, ".")
+	if i := slices.IndexFunc(children, func(e fs.DirEntry) bool { return !e.IsDir() }); i >= 0 && generated {
+		from.refusal = &fault.Error{
+			Reason: fault.BadChart, Cause: fmt.Sprintf("%s has %s at its top, and Helm refuses an archive with a file outside the chart's folder", ref, children[i].Name()),
+			Fix: "copy the chart into a folder of the artifact, such as @artifact/" + ref.Name + "/, and nothing beside it",
+		}
+	} else if i < 0 && len(children) == 1 {
 		from.Path = children[0].Name()
 	}
 	return from, nil

@@ -12,7 +12,6 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/chart/apis"
-	"github.com/helmlatch/helmlatch/internal/chart/fault"
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/policy"
@@ -28,6 +27,8 @@ type Cluster interface {
 	IsGiven(flux.SourceRef) bool
 	// Files returns those of a source, for a chart at a path in it.
 	Files(source flux.SourceRef, path string) Files
+	// Repositories returns the HelmRepositories of a namespace, and whether the cluster is known to have no others.
+	Repositories(namespace string) (_ []*inventory.Object, all bool)
 	// APIs returns what the cluster serves when the release is installed, those of BareAPIs included.
 	APIs() apis.Set
 }
@@ -86,12 +87,12 @@ func (r *Renderer) Prepare(release *inventory.Object, c Cluster) Job {
 		return Skip(release, "/spec", err.Error(), "correct the field or, if it holds a variable, give its value with --var")
 	}
 	served, sum := c.APIs(), sha256.New()
-	_ = json.NewEncoder(sum).Encode([]any{values.Release, served, from.Remote, from.Path, from.ValuesFiles}) // They were decoded from JSON.
+	_ = json.NewEncoder(sum).Encode([]any{values.Release, served, from.Remote, from.Repositories, from.MoreRepositories, from.Path, from.ValuesFiles}) // They were decoded from JSON.
 	fmt.Fprint(sum, values.unknowns, from.filesID, from.refusal, string(from.holder.JSON), string(release.JSON))
 	return Job{fmt.Sprintf("%x", sum.Sum(nil)), func(ctx context.Context) *Installation {
 		made := rendered{release: release, from: from, values: values}
-		if from.refusal != "" {
-			made.Fault = fault.New(fault.BadSource, "%s", from.refusal)
+		if from.refusal != nil {
+			made.Fault = from.refusal
 		} else {
 			made.result = r.render(ctx, from.source, values.Release, served)
 		}

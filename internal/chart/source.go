@@ -29,6 +29,10 @@ type source struct {
 	// ValuesFiles are paths in Files, or in a remote chart.
 	ValuesFiles              []string
 	IgnoreMissingValuesFiles bool
+	// Repositories has the HelmRepositories that lend their settings to the dependencies of a chart in Files, by URL.
+	// MoreRepositories is set if the cluster may have others.
+	Repositories     map[string]fetch.Ref
+	MoreRepositories bool
 }
 
 func (s source) String() string {
@@ -50,6 +54,9 @@ func (r *Renderer) open(ctx context.Context, s source) (chart render.Package, er
 		return chart, err
 	}
 	chart.IgnoreMissingValuesFiles = s.IgnoreMissingValuesFiles
+	if len(s.ValuesFiles) == 1 && path.Clean(s.ValuesFiles[0]) == "values.yaml" {
+		return chart, nil // source-controller takes that for the chart's own, in whatever folder.
+	}
 	for _, name := range s.ValuesFiles {
 		file := render.File{Name: name}
 		if s.Files != nil {
@@ -68,7 +75,10 @@ func (r *Renderer) open(ctx context.Context, s source) (chart render.Package, er
 func (r *Renderer) supply(ctx context.Context, s source, needs []render.Dependency) ([]render.Package, error) {
 	supplied := make([]render.Package, len(needs))
 	for i, d := range needs {
-		from := source{Remote: fetch.Ref{URL: d.Repository, Chart: d.Name, Version: d.Version}}
+		remote, known := s.Repositories[strings.TrimRight(d.Repository, "/")]
+		from := source{Remote: fetch.Ref{
+			URL: d.Repository, Chart: d.Name, Version: d.Version, Insecure: remote.Insecure, Private: remote.Private || !known && s.MoreRepositories,
+		}}
 		if d.Repository == "" {
 			from = source{Files: s.Files, Path: path.Join(inside(s.Path), "charts", d.Name)}
 		} else if d.IsLocal() {
@@ -80,7 +90,8 @@ func (r *Renderer) supply(ctx context.Context, s source, needs []render.Dependen
 			if failure.Reason == fault.Missing || failure.Reason == fault.BadSource {
 				failure.Reason = fault.BadChart
 			}
-			return nil, fault.New(failure.Reason, "its dependency %s: %s", from, failure.Cause)
+			failure.Cause = fmt.Sprintf("its dependency %s: %s", from, failure.Cause)
+			return nil, failure
 		}
 	}
 	return supplied, nil

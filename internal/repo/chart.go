@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/chart"
@@ -32,6 +33,7 @@ func (w *walk) renderCharts(ctx context.Context) (*step, error) {
 	var steps []*step
 	var jobs []chart.Job
 	served, nested := w.servedAPIs(), 0
+	whole := w.start.isWholeCluster() && !slices.ContainsFunc(w.state.steps, func(s *step) bool { return !s.batch.whole })
 	for _, s := range w.state.releases {
 		isNested := s.parent != nil && s.parent.batch.installation != nil
 		if isNested {
@@ -39,7 +41,7 @@ func (w *walk) renderCharts(ctx context.Context) (*step, error) {
 		}
 		j := chart.Skip(s.object, "/metadata/name", fmt.Sprintf("charts nest over %d releases, or over %d levels", maxNested, maxDepth), "")
 		if s.depth <= maxDepth && (nested <= maxNested || !isNested) {
-			j = w.Charts.Prepare(s.object, chartCluster{s.home, w.sources, served.to(s)})
+			j = w.Charts.Prepare(s.object, chartCluster{s.home, w.sources, served.to(s), whole})
 		}
 		if w.results[s.key].inputs != j.Inputs {
 			steps, jobs = append(steps, s), append(jobs, j)
@@ -136,6 +138,8 @@ type chartCluster struct {
 	*scope
 	sources *sources
 	served  apis.Set
+	// whole is set if all of the cluster's manifests were read.
+	whole bool
 }
 
 func (c chartCluster) APIs() apis.Set { return c.served }
@@ -148,6 +152,10 @@ func (c chartCluster) Value(object graph.Ref, key string) (v chart.Value) {
 	})
 	v.Unknown = postbuild.IsEncrypted(v.Text) || v.From == nil && !complete
 	return v
+}
+
+func (c chartCluster) Repositories(namespace string) (_ []*inventory.Object, all bool) {
+	return slices.DeleteFunc(slices.Clone(c.repositories), func(o *inventory.Object) bool { return o.Namespace != namespace }), c.whole
 }
 
 func (c chartCluster) IsGiven(ref flux.SourceRef) bool {

@@ -17,8 +17,8 @@ type scope struct {
 	kubeConfig flux.KubeConfig
 	// key tells it from the other scopes, and is "" for the entry point's own cluster.
 	key string
-	// generators and providers are the objects that are looked for other than by name.
-	generators, providers []*inventory.Object
+	// generators, providers and repositories are the objects that are looked for other than by name.
+	generators, providers, repositories []*inventory.Object
 	// installed is worked out when it is first asked for.
 	installed func() inventory.Flux
 }
@@ -48,6 +48,8 @@ func (s *scope) add(o *inventory.Object) bool {
 		s.generators = append(s.generators, o)
 	case first && o.Kind == "ResourceSetInputProvider":
 		s.providers = append(s.providers, o)
+	case first && o.Is(graph.KindHelmRepository):
+		s.repositories = append(s.repositories, o)
 	}
 	return first
 }

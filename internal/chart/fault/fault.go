@@ -10,7 +10,7 @@ import (
 type Reason string
 
 const (
-	// Missing means that the repository answers, and has no such chart or version.
+	// Missing means that the repository answers, and would not give Flux that chart or version.
 	Missing Reason = "missing"
 	// Unfetched means that the chart could not be had, which says nothing about the release.
 	Unfetched Reason = "unfetched"
@@ -41,8 +41,8 @@ type Error struct {
 	Charts, Versions []string
 	// OfVersion is true if the version is at fault, and not the name.
 	OfVersion bool
-	// NotCached is true if only a download could give the chart, and none is allowed.
-	NotCached bool
+	// Fix, if set, is better advice than the Reason alone would give.
+	Fix string
 }
 
 // New returns an Error with a formatted Cause.

@@ -23,7 +23,8 @@ func isChart(data []byte) bool {
 	for files := tar.NewReader(limited); ; {
 		file, err := files.Next()
 		if err != nil {
-			return found && errors.Is(err, io.EOF) || limited.N == 0 // Helm reports one that is too large.
+			_, damage := io.Copy(io.Discard, limited)                                                        // The checksum is at the end.
+			return found && errors.Is(err, io.EOF) && !errors.Is(damage, gzip.ErrChecksum) || limited.N == 0 // Helm reports one that is too large.
 		}
 		found = found || strings.HasSuffix(file.Name, "Chart.yaml")
 	}

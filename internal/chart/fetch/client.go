@@ -2,8 +2,8 @@ package fetch
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"net/url"
@@ -12,13 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"oras.land/oras-go/v2/content"
-	"oras.land/oras-go/v2/errdef"
-	"oras.land/oras-go/v2/registry/remote/auth"
-	"oras.land/oras-go/v2/registry/remote/errcode"
 	"oras.land/oras-go/v2/registry/remote/retry"
-
-	"github.com/helmlatch/helmlatch/internal/chart/fault"
 )
 
 const (
@@ -27,6 +21,8 @@ const (
 	answerTimeout  = 30 * time.Second
 	maxRedirects   = 10
 	maxRetries     = 3
+	// maxBusyRetries waits about a minute in all, which is the window of most rate limits.
+	maxBusyRetries = 8
 	maxRetryAfter  = time.Minute
 )
 
@@ -38,7 +34,8 @@ type transport struct {
 
 func (t transport) CloseIdleConnections() { t.base.CloseIdleConnections() }
 
-func newClient() *http.Client {
+func newClient(verify bool) *http.Client {
+	policy := &retryPolicy{}
 	// A host that cannot be reached costs its timeout once, not once for each of its charts.
 	var unreachable sync.Map
 	dialer := &net.Dialer{Timeout: connectTimeout}
@@ -54,13 +51,16 @@ func newClient() *http.Client {
 			}
 			return conn, err
 		},
+		TLSClientConfig: &tls.Config{InsecureSkipVerify: !verify},
+		// Some servers mark a .tgz as Content-Encoding: gzip, and net/http would unpack it.
+		DisableCompression:    true,
 		ForceAttemptHTTP2:     true,
 		MaxIdleConnsPerHost:   maxDownloads,
 		TLSHandshakeTimeout:   connectTimeout,
 		ResponseHeaderTimeout: answerTimeout,
 	}
 	return &http.Client{
-		Transport: transport{&retry.Transport{Base: base, Policy: func() retry.Policy { return retryPolicy{} }}, base},
+		Transport: transport{&retry.Transport{Base: base, Policy: func() retry.Policy { return policy }}, base},
 		CheckRedirect: func(next *http.Request, via []*http.Request) error {
 			if len(via) >= maxRedirects {
 				return errors.New("too many redirects")
@@ -85,11 +85,22 @@ func timedOut(err error) bool {
 }
 
 // retryPolicy differs from oras's, which cuts Retry-After to 3 seconds and reads it only as a number, on a 429.
-type retryPolicy struct{}
+type retryPolicy struct {
+	// busy has the hosts whose rate limit has outlasted the retries. Waiting for each of their charts would take hours.
+	busy sync.Map
+}
 
-func (retryPolicy) Retry(attempt int, response *http.Response, err error) (time.Duration, error) {
+func (p *retryPolicy) Retry(attempt int, response *http.Response, err error) (time.Duration, error) {
 	const giveUp = -1
-	if again, _ := retry.DefaultPredicate(response, err); !again || timedOut(err) || attempt >= maxRetries {
+	retries := maxRetries
+	if response != nil && response.StatusCode == http.StatusTooManyRequests {
+		if attempt >= maxBusyRetries {
+			p.busy.Store(response.Request.URL.Host, true)
+		} else if _, busy := p.busy.Load(response.Request.URL.Host); !busy {
+			retries = maxBusyRetries
+		}
+	}
+	if again, _ := retry.DefaultPredicate(response, err); !again || timedOut(err) || attempt >= retries {
 		return giveUp, nil
 	}
 	wait := retry.DefaultBackoff(attempt, nil)
@@ -105,36 +116,4 @@ func (retryPolicy) Retry(attempt int, response *http.Response, err error) (time.
 		return giveUp, nil
 	}
 	return wait, nil
-}
-
-func refusal(host string, status int, login string) error {
-	text := fmt.Sprintf("%s answers %d %s", host, status, http.StatusText(status))
-	if status == http.StatusUnauthorized || status == http.StatusForbidden {
-		text += ": check the name, or log in with " + login
-	}
-	return errors.New(text)
-}
-
-func tooLarge(what string, limit int64) error {
-	return fault.New(fault.Limit, "%s is over the limit of %d MiB", what, limit>>20)
-}
-
-// explain leaves out the URLs and the server's own words that errors quote, since both can hold a token.
-func explain(err error) *fault.Error {
-	if response, ok := errors.AsType[*errcode.ErrorResponse](err); ok {
-		err = refusal(response.URL.Host, response.StatusCode, "helm registry login")
-	} else if request, ok := errors.AsType[*url.Error](err); ok {
-		err = request.Err
-	}
-	switch {
-	case timedOut(err):
-		err = errors.New("the repository does not answer in time")
-	case errors.Is(err, auth.ErrBasicCredentialNotFound):
-		err = refusal("the registry", http.StatusUnauthorized, "helm registry login")
-	case errors.Is(err, content.ErrMismatchedDigest), errors.Is(err, content.ErrTrailingData):
-		err = errDigest
-	case errors.Is(err, errdef.ErrTooManyPages):
-		err = fault.New(fault.Limit, "the list of tags has over %d pages", maxTagPages)
-	}
-	return fault.From(err, fault.Unfetched)
 }

@@ -3,7 +3,6 @@ package fetch
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -53,6 +52,9 @@ type Ref struct {
 	Insecure bool
 	// Private says that Flux logs in, and so may see charts that are hidden from others.
 	Private bool
+
+	// mirrored is set if URL is not what Flux asks, and anonymous once the user's own login has been refused.
+	mirrored, anonymous bool
 }
 
 // String names the chart, without what its URL may hold of credentials.
@@ -96,15 +98,15 @@ type Fetcher struct {
 	Options
 	cache     cache
 	downloads chan struct{}
-	client    *http.Client
-	registry  *auth.Client
-	logins    func() *logins
+	// unverified takes any certificate, and is given no login.
+	client, unverified *http.Client
+	logins             func() *logins
 
-	charts  memo.Once[Ref, *Chart]
-	indexes memo.Once[string, *index]
-	tags    memo.Once[string, []string]
-	// plain holds the registries that turned out to have no TLS.
-	plain sync.Map
+	charts     memo.Once[Ref, *Chart]
+	indexes    memo.Once[string, *index]
+	tags       memo.Once[string, []string]
+	ways       memo.Once[string, way]
+	registries memo.Once[way, *auth.Client]
 	// An index that cannot be cut into pieces takes twenty times its size to parse.
 	parsing  sync.Mutex
 	starting sync.Mutex
@@ -119,11 +121,7 @@ func New(o Options) (*Fetcher, error) {
 	if o.Offline {
 		return f, nil
 	}
-	f.client = newClient()
-	f.registry = &auth.Client{Client: f.client, Cache: auth.NewCache(), Header: http.Header{"User-Agent": {userAgent}},
-		Credential: func(ctx context.Context, host string) (auth.Credential, error) {
-			return f.logins().registry(ctx, host), nil
-		}}
+	f.client, f.unverified = newClient(true), newClient(false)
 	return f, f.cache.prepare()
 }
 
@@ -131,12 +129,13 @@ func New(o Options) (*Fetcher, error) {
 func (f *Fetcher) Close() {
 	if f.client != nil {
 		f.client.CloseIdleConnections()
+		f.unverified.CloseIdleConnections()
 	}
 }
 
 // Get returns a chart, which callers must not change. Its error is a *fault.Error.
 func (f *Fetcher) Get(ctx context.Context, ref Ref) (*Chart, error) {
-	ref.URL = f.mirrored(strings.TrimRight(ref.URL, "/"))
+	ref.URL, ref.mirrored = f.mirror(strings.TrimRight(ref.URL, "/"))
 	return f.charts.Get(ref, func() (*Chart, error) {
 		if f.Offline || ref.pinned() {
 			if chart := f.cache.chart(ref); chart != nil {
@@ -144,7 +143,7 @@ func (f *Fetcher) Get(ctx context.Context, ref Ref) (*Chart, error) {
 			}
 		}
 		if f.Offline {
-			return nil, &fault.Error{Reason: fault.Unfetched, Cause: "it is not in the cache, and --offline allows no download", NotCached: true}
+			return nil, &fault.Error{Reason: fault.Unfetched, Cause: "it is not in the cache, and --offline allows no download", Fix: "run once without --offline"}
 		}
 		f.downloads <- struct{}{}
 		defer func() { <-f.downloads }()
@@ -156,8 +155,13 @@ func (f *Fetcher) Get(ctx context.Context, ref Ref) (*Chart, error) {
 		ctx, cancel := context.WithTimeout(ctx, f.Timeout)
 		defer cancel()
 		chart, err := f.download(ctx, ref)
+		// A login that has expired is refused even where none is needed.
+		if status := statusOf(err); status == http.StatusBadRequest || isDenial(status) {
+			ref.anonymous = true
+			chart, err = f.download(ctx, ref)
+		}
 		if err != nil {
-			return nil, explain(err)
+			return nil, ref.verdict(err)
 		}
 		f.cache.keep(ref, chart)
 		return chart, nil
@@ -178,7 +182,7 @@ func (f *Fetcher) download(ctx context.Context, ref Ref) (*Chart, error) {
 	case u.Scheme == "http" || u.Scheme == "https":
 		resolve = f.resolveEntry
 	default:
-		return nil, fault.New(fault.Unfetched, "only oci, https and http URLs can be fetched")
+		return nil, fault.New(fault.BadSource, "Flux fetches only oci, https and http URLs")
 	}
 	exact, pull, err := resolve(ctx, ref)
 	if err != nil {
@@ -196,8 +200,8 @@ func (f *Fetcher) download(ctx context.Context, ref Ref) (*Chart, error) {
 	return chart, err
 }
 
-// mirrored is applied before the cache is asked, so that what a mirror gave never passes for the original.
-func (f *Fetcher) mirrored(address string) string {
+// mirror is applied before the cache is asked, so that what a mirror gave never passes for the original.
+func (f *Fetcher) mirror(address string) (_ string, mirrored bool) {
 	longest, result := -1, address
 	for from, to := range f.Mirrors {
 		from = strings.TrimRight(from, "/")
@@ -205,7 +209,5 @@ func (f *Fetcher) mirrored(address string) string {
 			longest, result = len(from), strings.TrimRight(to, "/")+rest
 		}
 	}
-	return result
+	return result, longest >= 0
 }
-
-var errDigest = errors.New("the download does not match its digest")

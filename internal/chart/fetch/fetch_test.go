@@ -106,13 +106,17 @@ func TestWhatIsAbsentIsToldFromWhatIsOutOfReach(t *testing.T) {
 	wantFault(t, Options{}, Ref{URL: s.OCI + "/web:1.0.0"}, fault.BadSource, "no tag")
 	wantFault(t, Options{}, Ref{URL: s.URL, Chart: "web", Version: "newest"}, fault.BadSource, "no version or range")
 	wantFault(t, Options{}, Ref{URL: s.OCI + "/web", Tag: "1.0.0", MediaType: "text/plain"}, fault.BadSource, "no layer")
-	wantFault(t, Options{}, Ref{URL: s.URL + "/elsewhere", Chart: "web"}, fault.Unfetched, "404")
+	wantFault(t, Options{}, Ref{URL: s.URL + "/elsewhere", Chart: "web"}, fault.Missing, "404")
+	wantFault(t, Options{}, Ref{URL: s.URL + "/elsewhere", Chart: "web", Private: true}, fault.Unfetched, "404")
 
 	s.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
 		w.WriteHeader(http.StatusForbidden)
 		return true
 	})
 	for _, ref := range everyWay(s, "1.0.0") {
+		wantFault(t, Options{}, ref, fault.Missing, "403 Forbidden, and its source names no credentials")
+		wantFault(t, Options{Mirrors: map[string]string{s.OCI: s.OCI + "/copy", s.URL: s.URL + "/copy"}}, ref, fault.Unfetched, "403")
+		ref.Private = true
 		wantFault(t, Options{}, ref, fault.Unfetched, "403")
 	}
 }
@@ -176,8 +180,8 @@ func TestADownloadIsHeldToItsDigestAndSize(t *testing.T) {
 		}
 		return isArchive
 	})
-	for _, ref := range everyWay(s, "1.0.0") {
-		wantFault(t, Options{}, ref, fault.Unfetched, "does not match its digest")
+	for i, cause := range []string{"does not match its digest", "does not match its digest", "not a chart"} {
+		wantFault(t, Options{}, everyWay(s, "1.0.0")[i], fault.Unfetched, cause)
 	}
 	body = make([]byte, MaxChartSize+1)
 	wantFault(t, Options{}, Ref{URL: s.URL, Chart: "web"}, fault.Limit, "20 MiB")
@@ -187,7 +191,11 @@ func TestLoginsGoOnlyToTheirOwnHost(t *testing.T) {
 	s, other := serve(t, "1.0.0"), serve(t, "1.0.0")
 	s.Private.Store(true)
 	for _, ref := range everyWay(s, "1.0.0") {
-		wantFault(t, Options{}, ref, fault.Unfetched, "401 Unauthorized: check the name, or log in")
+		wantFault(t, Options{}, ref, fault.Missing, "401 Unauthorized")
+		ref.Private = true
+		if fix := wantFault(t, Options{}, ref, fault.Unfetched, "401 Unauthorized").Fix; !strings.Contains(fix, "log in with helm") {
+			t.Errorf("%s: the fix is %q", ref, fix)
+		}
 	}
 	auths := fmt.Appendf(nil, `{"auths": {%q: {"auth": %q}}}`, s.Host, base64.StdEncoding.EncodeToString([]byte(charttest.User+":"+charttest.Password)))
 	for _, file := range []string{filepath.Join(os.Getenv("DOCKER_CONFIG"), "config.json"), os.Getenv("HELM_REGISTRY_CONFIG")} {
@@ -224,7 +232,7 @@ func TestLoginsGoOnlyToTheirOwnHost(t *testing.T) {
 func TestNoMessageQuotesALoginInAURL(t *testing.T) {
 	s := serve(t)
 	ref := Ref{URL: "http://me:hunter2@" + s.Host + "/absent?token=hunter2", Chart: "web"}
-	if text := ref.String() + wantFault(t, Options{}, ref, fault.Unfetched, "404").Cause; strings.Contains(text, "hunter2") {
+	if text := ref.String() + wantFault(t, Options{}, ref, fault.Missing, "404").Cause; strings.Contains(text, "hunter2") {
 		t.Error(text)
 	}
 }
@@ -245,7 +253,7 @@ func TestABusyServerIsAskedAgainAndASilentOneIsLeft(t *testing.T) {
 	}
 	for after, want := range map[string]time.Duration{"20": 20 * time.Second, "3600": -1, time.Unix(0, 0).UTC().Format(http.TimeFormat): 0} {
 		response := &http.Response{StatusCode: http.StatusServiceUnavailable, Header: http.Header{"Retry-After": {after}}}
-		if got, _ := (retryPolicy{}).Retry(0, response, nil); got != want {
+		if got, _ := new(retryPolicy).Retry(0, response, nil); got != want {
 			t.Errorf("Retry-After: %s waits %s, want %s", after, got, want)
 		}
 	}

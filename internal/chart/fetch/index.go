@@ -33,29 +33,39 @@ func (e entry) created() time.Time {
 	return t
 }
 
+type helmRepository struct {
+	base     *url.URL
+	login    login
+	hasLogin bool
+}
+
 // resolveEntry returns ref with its range resolved, and what downloads that chart.
 func (f *Fetcher) resolveEntry(ctx context.Context, ref Ref) (Ref, func() (*Chart, error), error) {
 	base, err := url.Parse(ref.URL)
 	if err != nil {
 		return ref, nil, err
 	}
-	list, err := f.indexes.Get(ref.URL, func() (*index, error) { return f.readIndex(ctx, base) })
+	repo := helmRepository{base: base}
+	if !ref.anonymous {
+		repo.login, repo.hasLogin = f.logins().repository(base)
+	}
+	list, err := f.indexes.Get(fmt.Sprint(ref.URL, " ", repo.hasLogin), func() (*index, error) { return f.readIndex(ctx, repo) })
 	if err != nil {
 		return ref, nil, err
 	}
 	e, err := list.find(ref.Chart, ref.Version)
 	if err != nil {
-		if _, known := f.logins().repository(base); ref.Private && !known && fault.From(err, "").Reason == fault.Missing {
-			err = errors.New("the repository does not show it without credentials: log in with helm repo add")
+		if ref.Private && !repo.hasLogin && fault.From(err, "").Reason == fault.Missing {
+			err = ref.hidden()
 		}
 		return ref, nil, err
 	}
 	ref.Version = e.Version
-	return ref, func() (*Chart, error) { return f.readEntry(ctx, base, e) }, nil
+	return ref, func() (*Chart, error) { return f.readEntry(ctx, repo, e) }, nil
 }
 
-func (f *Fetcher) readIndex(ctx context.Context, base *url.URL) (*index, error) {
-	text, err := f.get(ctx, base, base.JoinPath("index.yaml"), "the repository's index", maxIndexSize)
+func (f *Fetcher) readIndex(ctx context.Context, repo helmRepository) (*index, error) {
+	text, err := f.get(ctx, repo, repo.base.JoinPath("index.yaml"), "the repository's index", maxIndexSize)
 	if err != nil {
 		return nil, err
 	}
@@ -92,43 +102,54 @@ func (list *index) find(chart, within string) (entry, error) {
 	return entries[slices.Index(versions, within)], nil
 }
 
-func (f *Fetcher) readEntry(ctx context.Context, base *url.URL, e entry) (*Chart, error) {
+func (f *Fetcher) readEntry(ctx context.Context, repo helmRepository, e entry) (*Chart, error) {
 	if len(e.URLs) == 0 {
-		return nil, errors.New("the index gives no URL for it")
+		return nil, fault.New(fault.BadSource, "the index gives no URL for it")
 	}
-	address, err := url.Parse(f.mirrored(e.URLs[0]))
+	listed, err := url.Parse(e.URLs[0])
+	switch {
+	case err == nil && listed.Scheme == "oci":
+		return nil, &fault.Error{
+			Reason: fault.BadSource, Cause: "the index points to " + display(e.URLs[0]) + ", and Flux does not follow an index into a registry",
+			Fix: "take it from there, with an OCIRepository or a HelmRepository of type oci",
+		}
+	case err != nil || listed.IsAbs() && listed.Scheme != "http" && listed.Scheme != "https":
+		return nil, fault.New(fault.BadSource, "the index gives no http or https URL for it")
+	}
+	text, mirrored := f.mirror(e.URLs[0])
+	address, err := url.Parse(text)
 	if err != nil {
-		return nil, errors.New("the index gives an invalid URL for it")
+		return nil, errors.New("its mirror has an invalid URL")
 	}
 	if !address.IsAbs() {
-		address = base.JoinPath("/").ResolveReference(address)
-		if sameOrigin(base, address) {
-			address.RawQuery = base.RawQuery
+		address = repo.base.JoinPath("/").ResolveReference(address)
+		if sameOrigin(repo.base, address) {
+			address.RawQuery = repo.base.RawQuery
 		}
 	}
-	archive, err := f.get(ctx, base, address, "its archive", MaxChartSize)
-	if err != nil {
+	archive, err := f.get(ctx, repo, address, "its archive", MaxChartSize)
+	if err != nil && mirrored {
+		return nil, unfetched(err)
+	} else if err != nil {
 		return nil, err
 	}
+	// source-controller ignores the index's digest, which goes stale when a version is published again.
 	sum := digest.FromBytes(archive)
-	if e.Digest != "" && !strings.EqualFold(strings.TrimPrefix(e.Digest, "sha256:"), sum.Encoded()) {
-		return nil, errDigest
-	}
-	if e.Digest == "" && !isChart(archive) {
+	if !strings.EqualFold(strings.TrimPrefix(e.Digest, "sha256:"), sum.Encoded()) && !isChart(archive) {
 		return nil, errors.New("what the repository sends for its archive is not a chart")
 	}
 	return &Chart{Version: e.Version, Digest: sum.String(), Archive: archive}, nil
 }
 
-// get downloads a file for the repository at base.
-func (f *Fetcher) get(ctx context.Context, base, address *url.URL, what string, limit int64) ([]byte, error) {
+// get downloads a file for a repository.
+func (f *Fetcher) get(ctx context.Context, repo helmRepository, address *url.URL, what string, limit int64) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
 		return nil, err
 	}
 	request.Header.Set("User-Agent", userAgent)
-	if login, known := f.logins().repository(base); known && sameOrigin(base, address) {
-		request.SetBasicAuth(login.Username, login.Password)
+	if repo.hasLogin && sameOrigin(repo.base, address) {
+		request.SetBasicAuth(repo.login.Username, repo.login.Password)
 	}
 	response, err := f.client.Do(request)
 	if err != nil {
@@ -136,7 +157,7 @@ func (f *Fetcher) get(ctx context.Context, base, address *url.URL, what string, 
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("cannot get %s: %w", what, refusal(response.Request.URL.Host, response.StatusCode, "helm repo add"))
+		return nil, fmt.Errorf("cannot get %s: %w", what, &refusal{response.Request.URL.Host, response.StatusCode})
 	}
 	data, err := io.ReadAll(io.LimitReader(response.Body, limit+1))
 	if int64(len(data)) > limit {

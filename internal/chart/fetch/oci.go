@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"regexp"
 	"slices"
@@ -17,9 +16,7 @@ import (
 	"oras.land/oras-go/v2/content"
 	"oras.land/oras-go/v2/errdef"
 	"oras.land/oras-go/v2/registry"
-	"oras.land/oras-go/v2/registry/remote"
 	"oras.land/oras-go/v2/registry/remote/auth"
-	"oras.land/oras-go/v2/registry/remote/errcode"
 
 	"github.com/helmlatch/helmlatch/internal/chart/fault"
 )
@@ -95,18 +92,16 @@ func (f *Fetcher) newestTag(ctx context.Context, ref Ref, where registry.Referen
 }
 
 func (f *Fetcher) listTags(ctx context.Context, ref Ref, where registry.Reference) ([]string, error) {
-	tags, err := f.tags.Get(fmt.Sprint(where.Registry, "/", where.Repository, " ", ref.Insecure), func() (tags []string, err error) {
-		err = f.withRepository(ref, where, func(repo *remote.Repository) error {
-			return repo.Tags(ctx, "", func(page []string) error {
-				if tags = append(tags, page...); len(tags) > maxTags {
-					return fault.New(fault.Limit, "the repository has over %d tags", maxTags)
-				}
-				return nil
-			})
+	tags, err := f.tags.Get(fmt.Sprint(where.Registry, "/", where.Repository, f.wayTo(ctx, ref, where)), func() (tags []string, err error) {
+		err = f.repository(ctx, ref, where).Tags(ctx, "", func(page []string) error {
+			if tags = append(tags, page...); len(tags) > maxTags {
+				return fault.New(fault.Limit, "the repository has over %d tags", maxTags)
+			}
+			return nil
 		})
 		return tags, err
 	})
-	if response, ok := errors.AsType[*errcode.ErrorResponse](err); ok && response.StatusCode == http.StatusNotFound {
+	if statusOf(err) == http.StatusNotFound {
 		return nil, f.notFound(ctx, ref, where, fault.New(fault.Missing, "the registry has no such chart"))
 	}
 	return tags, err
@@ -114,47 +109,46 @@ func (f *Fetcher) listTags(ctx context.Context, ref Ref, where registry.Referenc
 
 // notFound returns missing, unless the registry may be hiding the chart from one who is not logged in.
 func (f *Fetcher) notFound(ctx context.Context, ref Ref, where registry.Reference, missing error) error {
-	if ref.Private && f.logins().registry(ctx, where.Host()) == auth.EmptyCredential {
-		return fault.New(fault.Unfetched, "the registry does not show it without credentials: log in with helm registry login %s", where.Registry)
+	if ref.Private && f.credential(ctx, f.wayTo(ctx, ref, where), where.Host()) == auth.EmptyCredential {
+		return ref.hidden()
 	}
 	return missing
 }
 
 func (f *Fetcher) pull(ctx context.Context, ref Ref, where registry.Reference) (*Chart, error) {
-	chart := &Chart{}
+	repo := f.repository(ctx, ref, where)
+	described, body, err := repo.FetchReference(ctx, where.Reference)
+	if errors.Is(err, errdef.ErrNotFound) {
+		tags, err := f.listTags(ctx, ref, where)
+		if known, ok := errors.AsType[*fault.Error](err); ok && known.Reason != fault.Limit {
+			return nil, err
+		}
+		return nil, f.notFound(ctx, ref, where, missingVersion(tags))
+	} else if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	if described.Size > maxManifestSize {
+		return nil, tooLarge("its manifest", maxManifestSize)
+	}
+	text, err := content.ReadAll(body, described)
+	if err != nil {
+		return nil, err
+	}
+	layer, err := selectLayer(text, ref)
+	if err != nil {
+		return nil, err
+	}
+	chart := &Chart{Manifest: described.Digest.String(), Digest: layer.Digest.String()}
 	if ref.Digest == "" {
 		chart.Version = cmp.Or(ref.Version, where.Reference)
 	}
-	err := f.withRepository(ref, where, func(repo *remote.Repository) error {
-		described, body, err := repo.FetchReference(ctx, where.Reference)
-		if errors.Is(err, errdef.ErrNotFound) {
-			tags, err := f.listTags(ctx, ref, where)
-			if known, ok := errors.AsType[*fault.Error](err); ok && known.Reason != fault.Limit {
-				return err
-			}
-			return f.notFound(ctx, ref, where, missingVersion(tags))
-		} else if err != nil {
-			return err
+	if chart.Archive = f.cache.blob(chart.Digest); chart.Archive == nil {
+		if chart.Archive, err = content.FetchAll(ctx, repo.Blobs(), layer); err != nil {
+			return nil, unfetched(err) // The registry has shown the chart, and its storage may be out of reach only from here.
 		}
-		defer body.Close()
-		if described.Size > maxManifestSize {
-			return tooLarge("its manifest", maxManifestSize)
-		}
-		text, err := content.ReadAll(body, described)
-		if err != nil {
-			return err
-		}
-		layer, err := selectLayer(text, ref)
-		if err != nil {
-			return err
-		}
-		chart.Manifest, chart.Digest = described.Digest.String(), layer.Digest.String()
-		if chart.Archive = f.cache.blob(chart.Digest); chart.Archive == nil {
-			chart.Archive, err = content.FetchAll(ctx, repo.Blobs(), layer)
-		}
-		return err
-	})
-	return chart, err
+	}
+	return chart, nil
 }
 
 func selectLayer(text []byte, ref Ref) (layer ocispec.Descriptor, err error) {
@@ -175,37 +169,4 @@ func selectLayer(text []byte, ref Ref) (layer ocispec.Descriptor, err error) {
 		return layer, tooLarge("it", MaxChartSize)
 	}
 	return layer, layer.Digest.Validate()
-}
-
-// withRepository tries TLS first, even on an insecure source: a pull request must not make credentials travel in the clear.
-func (f *Fetcher) withRepository(ref Ref, where registry.Reference, do func(*remote.Repository) error) error {
-	attempt := func(plain bool) error {
-		return do(&remote.Repository{Client: f.registry, Reference: where, PlainHTTP: plain, TagListMaxPages: maxTagPages})
-	}
-	if !ref.Insecure && !isLoopback(where.Registry) {
-		return attempt(false)
-	}
-	if _, plain := f.plain.Load(where.Registry); plain {
-		return attempt(true)
-	}
-	err := attempt(false)
-	if dial, ok := errors.AsType[*net.OpError](err); errors.Is(err, http.ErrSchemeMismatch) || ok && dial.Op == "dial" && dialed(dial, where.Registry) {
-		f.plain.Store(where.Registry, true)
-		return attempt(true)
-	}
-	return err
-}
-
-// dialed reports whether a connection failed at the default port for TLS, where a registry without it does not listen.
-func dialed(failure *net.OpError, host string) bool {
-	address, ok := failure.Addr.(*net.TCPAddr)
-	_, _, err := net.SplitHostPort(host)
-	return ok && address.Port == 443 && err != nil
-}
-
-func isLoopback(host string) bool {
-	if name, _, err := net.SplitHostPort(host); err == nil {
-		host = name
-	}
-	return host == "localhost" || net.ParseIP(host).IsLoopback()
 }

@@ -58,6 +58,8 @@ func (r *rendering) capabilities() (*capabilities, error) {
 	if err != nil {
 		return nil, err
 	}
+	// As from a cluster, and unlike helm template, a suffix such as -eks-1 stays, and makes it a prerelease.
+	version = &common.KubeVersion{Version: version.Version, Major: version.Major, Minor: version.Minor}
 	// crds/ is applied before the templates are rendered.
 	var own []graph.API
 	for _, o := range r.Objects {

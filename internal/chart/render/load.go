@@ -132,6 +132,12 @@ func (p Package) replaceValues(chart *chartv2.Chart) error {
 	if len(p.ValuesFiles) == 0 {
 		return nil
 	}
+	if !slices.ContainsFunc(chart.Raw, func(f *common.File) bool { return f.Name == "values.yaml" }) {
+		return &fault.Error{
+			Reason: fault.BadValuesFile, Cause: "it has no values.yaml, which Flux needs to write the valuesFiles into",
+			Fix: "add a values.yaml to the chart, even an empty one, or move the values into the release",
+		}
+	}
 	merged := map[string]any{}
 	for _, file := range p.ValuesFiles {
 		if file.Data == nil {

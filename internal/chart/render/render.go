@@ -140,7 +140,13 @@ func Do(request *Request) *Response {
 
 // quotable returns a cause on one line, bounded and without secrets.
 func quotable(secrets *secret.Set, cause string) string {
-	return limits.Cut(strings.Join(strings.Fields(secrets.Hide(cause)), " "), limits.Message)
+	line := strings.Join(strings.Fields(secrets.Hide(cause)), " ")
+	if len(line) <= limits.Message {
+		return line
+	}
+	// Helm names the template first, then each include on the way, and last what went wrong.
+	const head = limits.Message / 3
+	return limits.Cut(line, head) + strings.ToValidUTF8(line[len(line)-(limits.Message-head):], "")
 }
 
 func (r *rendering) run() (err error) {
