@@ -143,6 +143,7 @@ func (in *Input) options() repo.Options {
 
 func (in *Input) withProgress(activity string) repo.Options {
 	o, log := in.options(), in.request.Log
+	o.Built = log.Rendered
 	o.Progress = func(done, total int) { log.Progress(activity, "Kustomizations", done, total) }
 	o.ChartProgress = func(done, total int) { log.Progress(activity, "charts", done, total) }
 	return o

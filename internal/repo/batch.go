@@ -168,7 +168,8 @@ func marked(object []byte, key, value string, equal func(a, b string) bool) (fie
 
 // skippedBy returns the field that keeps kustomize-controller from applying an object, or "".
 func (f postBuild) skippedBy(o *inventory.Object) string {
-	if o.Owner.Kind != graph.KindKustomization {
+	common := len(f.metadata.Labels)+len(f.metadata.Annotations) > 0
+	if o.Owner.Kind != graph.KindKustomization || !common && !bytes.Contains(jsonOf(o), []byte(fluxPrefix)) {
 		return ""
 	}
 	object := withMetadata(fmt.Appendf(nil, `{"metadata":%s}`, cmp.Or(valueAt(jsonOf(o), "/metadata").Raw, "{}")), f.metadata)

@@ -55,6 +55,7 @@ func (w *walk) clusters() (clusters []*Cluster) {
 		}
 		clusters = append(clusters, c)
 	}
+	clusters[0].Unchecked = w.unchecked
 	return clusters
 }
 

@@ -31,8 +31,13 @@ func Load(ctx context.Context, args []string, o Options) ([]*Cluster, error) {
 	done := make(chan error, 1)
 	// kustomize takes no context. After an interrupt, the builds that have begun end in the background.
 	go func() {
-		var err error
-		clusters, err = load(ctx, args, o)
+		walks, err := load(ctx, args, o)
+		if o.Built != nil && ctx.Err() == nil {
+			o.Built()
+		}
+		for _, w := range walks {
+			clusters = append(clusters, w.clusters()...)
+		}
 		for _, c := range clusters {
 			c.explainAbsent(clusters)
 		}
@@ -46,7 +51,7 @@ func Load(ctx context.Context, args []string, o Options) ([]*Cluster, error) {
 	}
 }
 
-func load(ctx context.Context, args []string, o Options) ([]*Cluster, error) {
+func load(ctx context.Context, args []string, o Options) ([]*walk, error) {
 	searching := len(args) == 0
 	if searching {
 		args = []string{"."}
@@ -57,7 +62,7 @@ func load(ctx context.Context, args []string, o Options) ([]*Cluster, error) {
 		return nil, err
 	}
 	l := &loader{Options: o, workspace: space, searching: searching}
-	var clusters []*Cluster
+	var finished []*walk
 	var plain []*seed
 	var kept []*walk
 	seen := map[string]bool{}
@@ -91,23 +96,23 @@ func load(ctx context.Context, args []string, o Options) ([]*Cluster, error) {
 			walks = append(walks, w)
 		}
 		for _, w := range dropReached(dropPatched(walks)) {
-			if clusters, err = w.finish(ctx, clusters); err != nil {
+			if finished, err = w.finish(ctx, finished); err != nil {
 				return nil, err
 			}
 			kept = append(kept, w)
 		}
 	}
 	if len(kept) > 0 {
-		clusters[0].Unchecked = l.unreached(kept)
+		finished[0].unchecked = l.unreached(kept)
 	}
 	if len(plain) == 0 {
-		return clusters, nil
+		return finished, nil
 	}
 	w, err := l.follow(ctx, join(plain))
 	if err != nil {
 		return nil, err
 	}
-	return w.finish(ctx, clusters)
+	return w.finish(ctx, finished)
 }
 
 // dropPatched leaves out a damaged entry point whose file a sound one builds:

@@ -12,7 +12,7 @@ import (
 
 // looseClusters renders a working directory in which no entry point was found.
 // It starts from the parts that nothing else builds.
-func (l *loader) looseClusters(ctx context.Context, top *seed) ([]*Cluster, error) {
+func (l *loader) looseClusters(ctx context.Context, top *seed) ([]*walk, error) {
 	var parts []build.Part
 	if dir := l.openSeed(top); dir != nil {
 		parts, top.built = build.Parts(dir, build.Options{Cache: l.Cache, Skip: func(n *artifact.Node) bool { return l.excludedBelow(top.near, n.Disk()) }})
@@ -32,13 +32,13 @@ func (l *loader) looseClusters(ctx context.Context, top *seed) ([]*Cluster, erro
 	if err != nil {
 		return nil, err
 	}
-	var clusters []*Cluster
+	var finished []*walk
 	for _, w := range walks {
-		if clusters, err = w.finish(ctx, clusters); err != nil {
+		if finished, err = w.finish(ctx, finished); err != nil {
 			return nil, err
 		}
 	}
-	return clusters, nil
+	return finished, nil
 }
 
 func (l *loader) followParts(ctx context.Context, top *seed, parts []build.Part) (walks []*walk, _ error) {

@@ -45,6 +45,8 @@ type Options struct {
 	Stdin io.Reader
 	// Progress is told, one call at a time, how many of the Kustomizations found so far are built.
 	Progress func(done, total int)
+	// Built is called when the last file is built, before the objects are decoded.
+	Built func()
 
 	// Export is a folder with another commit of the checkout at Checkout. With
 	// both set, whatever lies in Checkout is read from Export, and is still named

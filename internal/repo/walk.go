@@ -32,6 +32,8 @@ type walk struct {
 	state   *state
 	// charted is set once the walk takes in the charts.
 	charted bool
+	// unchecked is that of its Cluster.
+	unchecked []string
 }
 
 // job is the work of one step. It gives the same batch for the same inputs.
@@ -65,8 +67,8 @@ func (l *loader) follow(ctx context.Context, s *seed) (*walk, error) {
 	return w, w.run(ctx)
 }
 
-// finish appends the walk's clusters. Only now does it render charts, since a walk that is dropped must fetch none.
-func (w *walk) finish(ctx context.Context, clusters []*Cluster) ([]*Cluster, error) {
+// finish appends the walk. Only now does it render charts, since a walk that is dropped must fetch none.
+func (w *walk) finish(ctx context.Context, finished []*walk) ([]*walk, error) {
 	// A walk that was abandoned has steps left to render.
 	if w.Charts != nil && len(w.state.steps) <= maxSteps {
 		if stale, _ := w.stale(); len(stale) == 0 {
@@ -76,7 +78,7 @@ func (w *walk) finish(ctx context.Context, clusters []*Cluster) ([]*Cluster, err
 			}
 		}
 	}
-	return append(clusters, w.clusters()...), nil
+	return append(finished, w), nil
 }
 
 func (w *walk) run(ctx context.Context) error {
