@@ -67,6 +67,11 @@ func (in *inputFlags) requestWith(cmd *cobra.Command, args []string, kube *kubeF
 	if in.charts.on && cluster && len(args) == 0 {
 		return r, errors.New("--charts renders the charts of manifests: in a live cluster, each release's inventory tells what it installed")
 	}
+	if cluster {
+		if err := kube.narrowForTenant(cmd); err != nil {
+			return r, err
+		}
+	}
 	if r, err = in.request(cmd, args, kube.namespace); err != nil || !cluster {
 		return r, err
 	}

@@ -8,8 +8,14 @@ import (
 	"github.com/mitchellh/go-wordwrap"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/cluster"
+	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
 // kubeFlags are kubectl's flags for choosing a cluster and a namespace.
@@ -98,6 +104,35 @@ func (k *kubeFlags) scope() string {
 		return ""
 	}
 	return k.namespace
+}
+
+// narrowForTenant makes the context's namespace stand for -n, if the user may list the releases there but not in all namespaces.
+func (k *kubeFlags) narrowForTenant(cmd *cobra.Command) error {
+	if k.namespace != "" || k.allNamespaces {
+		return nil
+	}
+	config, err := k.restConfig()
+	if err != nil {
+		return err
+	}
+	own, err := k.currentNamespace()
+	if err != nil {
+		return err
+	}
+	client, err := cluster.NewClient(config)
+	if err != nil {
+		return err
+	}
+	// Any other error comes again from the read that follows.
+	list := func(namespace string) error {
+		_, err := client.Read(cmd.Context(), cluster.In(graph.KindRelease, namespace), metav1.ListOptions{Limit: 1}, func([]byte) error { return nil })
+		return err
+	}
+	if apierrors.IsForbidden(list("")) && list(own) == nil {
+		k.namespace = own
+		cmd.PrintErrln(termtext.Clean("you may not list all namespaces, so this covers that of your context, " + own))
+	}
+	return nil
 }
 
 // currentNamespace returns -n, or else the namespace of the kubeconfig's context.

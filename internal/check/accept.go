@@ -21,7 +21,10 @@ func accept(file *config.File, c *repo.Cluster, found []policy.Finding) (kept []
 			if len(left) == 0 {
 				continue
 			}
-			f.Fix = strings.TrimPrefix(f.Fix+"; to leave it unchecked, "+file.AcceptAdvice(left), "; ")
+			// What is unread of a live cluster has no name that an entry could have.
+			if left[0] != "" {
+				f.Fix = strings.TrimPrefix(f.Fix+"; to leave it unchecked, "+file.AcceptAdvice(left), "; ")
+			}
 		}
 		kept = append(kept, f)
 	}

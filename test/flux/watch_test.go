@@ -110,6 +110,7 @@ func TestWatchFollowsAnOCITagThatIsNoVersion(t *testing.T) {
 func TestWatchPassesASuspendedKustomizationAsItsReadyExprDoes(t *testing.T) {
 	r := newRepo(t)
 	r.commit(fixture.Release{Name: "db"})
+	r.awaitReady("db", "1.0.0")
 	testenv.Must(t, testenv.Apply(t.Context(), flux.Admin, fmt.Sprintf(`{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization,
   metadata: {name: broken, namespace: %s}, spec: {interval: 1h, prune: true, suspend: true, sourceRef: {kind: GitRepository, name: absent}}}`, r.Name)))
 	dependOn := func(readyExpr string) {

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 	"github.com/helmlatch/helmlatch/test/fixture"
 )
@@ -90,7 +91,7 @@ func TestWhichClaimsCount(t *testing.T) {
 					testenv.Must(t, err)
 					continue
 				}
-				fixture.WantText(t, fmt.Sprint(err), "[cycle]", "a write that is claimed and may not be stored yet", "retry in ")
+				fixture.WantText(t, fmt.Sprint(err), "[cycle]", "a write that is claimed and may not be stored yet", "retry in ", flux.TransientMark)
 				if claims := claimsIn(n); len(claims) != 1 {
 					t.Fatalf("the refused write's claim was not withdrawn: %q", claims)
 				}

@@ -2,6 +2,8 @@ package rollout_test
 
 import (
 	"fmt"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	rt "github.com/helmlatch/helmlatch/internal/testing/rollouttest"
@@ -71,4 +73,29 @@ func TestATenantsDependencyIsRolledBack(t *testing.T) {
 	fixture.WantText(t, n.Watch("web", "--timeout=0", user).End(3, "web timed-out"), "ask for the right to get HelmRelease "+platform.Name+"/db")
 	platform.share(n, "helm.toolkit.fluxcd.io", "helmreleases", "db")
 	fixture.WantText(t, n.Watch("web", user).End(1, "web blocked"), "was rolled back")
+}
+
+func TestCommandsTakeATenantsNamespaceFromItsContext(t *testing.T) {
+	n := newNamespace(t)
+	n.put(rt.Installed("db", "1.0.0"))
+	user := n.User(tenantRules)
+	run := func(args ...string) testenv.Result { return suite.CLI(t.Context(), append(args, user)...) }
+	fixture.WantText(t, run("drift").Stderr, "pass -n")
+
+	testenv.Must(t, suite.Kubectl(t.Context(), "", user, "config", "set-context", "--current", "--namespace", n.Name).Err())
+	dir := t.TempDir()
+	save(t, dir, "settings.yaml", "{}")
+	for want, args := range map[string][]string{
+		"1 without post-renderers":     {"drift"},
+		"/db 1.0.0 rolled-out":         {"graph", "--cluster"},
+		"only " + n.Name + " was read": {"check", "--cluster", "--config", filepath.Join(dir, "settings.yaml")},
+	} {
+		result := run(args...)
+		fixture.WantText(t, result.Stdout, want)
+		fixture.WantText(t, result.Stderr, "that of your context")
+		if strings.Contains(result.Stdout, "accept") {
+			t.Errorf("accept has no name for a part of a cluster, but %s advises it:\n%s", args[0], result.Stdout)
+		}
+	}
+	fixture.WantText(t, run("drift", "-A").Stderr, "forbidden")
 }
