@@ -2,12 +2,11 @@ package main
 
 import (
 	"fmt"
-	"github.com/helmlatch/helmlatch/internal/check"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/check"
 	driftcmd "github.com/helmlatch/helmlatch/internal/command/drift"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
@@ -49,9 +48,16 @@ func (c *driftCommand) run(cmd *cobra.Command, args []string) error {
 	namespace := c.kube.scope()
 	builder := driftcmd.NewBuilder()
 	if len(args) > 0 {
-		if err := c.addSources(cmd, args, namespace, builder); err != nil {
+		request, err := c.input.request(cmd, args, c.kube.namespace)
+		if err != nil {
 			return err
 		}
+		manifests, err := check.LoadOne(cmd.Context(), request, "drift")
+		if err != nil {
+			return err
+		}
+		defer manifests.Close()
+		builder.Expect(manifests, namespace)
 	}
 	config, err := c.kube.restConfig()
 	if err != nil {
@@ -77,34 +83,4 @@ func (c *driftCommand) run(cmd *cobra.Command, args []string) error {
 		return exitFindings
 	}
 	return err
-}
-
-// addSources gives the builder the manifests' releases in a namespace, or in all if that is empty.
-func (c *driftCommand) addSources(cmd *cobra.Command, paths []string, namespace string, builder *driftcmd.Builder) error {
-	request, err := c.input.request(cmd, paths, c.kube.namespace)
-	if err != nil {
-		return err
-	}
-	in, err := check.LoadOne(cmd.Context(), request, "drift")
-	if err != nil {
-		return err
-	}
-	defer in.Close()
-	clusters := in.Clusters
-	cluster := clusters[0]
-	for _, other := range clusters[1:] {
-		builder.Skip("the releases of " + other.Path + " are in another cluster, and are not compared")
-	}
-	for _, p := range in.Unaccepted(cluster) {
-		builder.Skip(fmt.Sprintf("%s: %s", p.Position, p.Message))
-	}
-	for _, r := range cluster.Graph.Releases() {
-		if namespace == "" || r.Namespace == namespace {
-			builder.Expect(r.ID, driftcmd.Source{
-				JSON:   r.Manifest,
-				Locate: func(pointer string) graph.Position { return cluster.Locate(r.Ref(), pointer) },
-			})
-		}
-	}
-	return nil
 }

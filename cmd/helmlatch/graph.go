@@ -2,18 +2,12 @@ package main
 
 import (
 	"errors"
-	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/check"
 	graphcmd "github.com/helmlatch/helmlatch/internal/command/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
-	"github.com/helmlatch/helmlatch/internal/repo"
-	"github.com/helmlatch/helmlatch/internal/rollout"
-	"github.com/helmlatch/helmlatch/policy"
 )
 
 type graphCommand struct {
@@ -63,53 +57,12 @@ func (c *graphCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer input.Close()
-	clusters := input.Clusters
-	for _, cluster := range clusters {
+	for _, cluster := range input.Clusters {
 		printProblems(cmd, "warning", input.Unaccepted(cluster))
 	}
-	if !c.cluster && !slices.ContainsFunc(clusters, func(c *repo.Cluster) bool { return c.HasFlux }) {
-		return errors.New("no Flux object could be read")
-	}
-	policies, err := input.Policies()
+	pictures, err := graphcmd.Pictures(cmd.Context(), input, request.Live, c.focus)
 	if err != nil {
 		return err
-	}
-	graphs, namespace := make([]*graph.Graph, len(clusters)), ""
-	for i, cluster := range clusters {
-		graphs[i] = cluster.Graph
-	}
-	if c.cluster {
-		namespace = c.kube.scope()
-	}
-	focus, err := graphcmd.Focus(graphs, c.focus, namespace)
-	if err != nil {
-		return err
-	}
-	var pictures []graphcmd.Cluster
-	for i, cluster := range clusters {
-		if focus != nil && len(focus[i]) == 0 {
-			continue
-		}
-		findings := policy.Check(check.RulesInput(cluster, check.Options{Policies: policies, Now: time.Now()}))
-		in := graphcmd.Input{Path: cluster.Path, Graph: cluster.Graph, Findings: findings, Focus: focus[i]}
-		if c.cluster {
-			if in.Live, err = c.live(cmd, cluster.Graph); err != nil {
-				return err
-			}
-		}
-		pictures = append(pictures, graphcmd.New(in))
 	}
 	return graphcmd.Write(cmd.OutOrStdout(), c.output.value, pictures, graphcmd.Options{ImpliedEdges: c.implied, Paint: termtext.NewPainter(cmd.OutOrStdout())})
-}
-
-func (c *graphCommand) live(cmd *cobra.Command, g *graph.Graph) (map[graph.ID]graphcmd.Live, error) {
-	config, err := c.kube.restConfig()
-	if err != nil {
-		return nil, err
-	}
-	cluster, _, err := rollout.Connect(cmd.Context(), config)
-	if err != nil {
-		return nil, err
-	}
-	return graphcmd.ReadLive(cluster, g)
 }

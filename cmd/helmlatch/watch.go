@@ -13,7 +13,6 @@ import (
 	"github.com/helmlatch/helmlatch/internal/command/watch"
 	"github.com/helmlatch/helmlatch/internal/command/watch/display"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
-	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/rollout"
 )
 
@@ -137,32 +136,14 @@ func (f *watchCommand) manifestTargets(cmd *cobra.Command, namespace string, sel
 		return nil, err
 	}
 	defer in.Close()
-	clusters := in.Clusters
-	cluster := clusters[0]
-	for _, other := range clusters[1:] {
+	for _, other := range in.Clusters[1:] {
 		cmd.PrintErrln(termtext.Clean("warning: the releases of " + other.Path + " are in another cluster, and are not watched"))
 	}
-	printProblems(cmd, "warning", in.Unaccepted(cluster))
-
-	now := watch.Manifests{Graph: cluster.Graph, JSON: cluster.WholeSpec, Encrypted: cluster.Encrypted}
-	var base *watch.Manifests
-	if cmd.Flags().Changed("base") {
-		bases, err := in.Bases(cmd.Context(), keepValues)
-		if err != nil {
-			return nil, err
-		}
-		was := bases[0]
-		base = &watch.Manifests{Graph: was.Graph, JSON: was.WholeSpec}
-	}
-	targets, err := now.Targets(base, selector)
-	if err == nil && base == nil && len(targets) == 0 {
+	printProblems(cmd, "warning", in.Unaccepted(in.Clusters[0]))
+	sinceBase := cmd.Flags().Changed("base")
+	targets, err := watch.ManifestTargets(cmd.Context(), in, sinceBase, selector)
+	if err == nil && !sinceBase && len(targets) == 0 {
 		err = fmt.Errorf("no HelmRelease to watch in %s", strings.Join(f.from, ", "))
 	}
 	return targets, err
-}
-
-func keepValues(clusters []*repo.Cluster, _ func(string) string) {
-	for _, c := range clusters {
-		c.KeepValues()
-	}
 }

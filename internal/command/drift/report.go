@@ -12,10 +12,12 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/check"
 	"github.com/helmlatch/helmlatch/internal/cluster"
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/flux/drift"
 	"github.com/helmlatch/helmlatch/internal/flux/live"
+	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/rollout/inspect"
 )
 
@@ -49,7 +51,9 @@ func (r *Report) Failed() bool {
 
 // Builder makes a Report from one stored release at a time, so that their values are not kept.
 type Builder struct {
-	sources map[graph.ID]Source
+	manifests *repo.Cluster
+	// sources has the releases of the manifests that have not been seen in the cluster.
+	sources map[graph.ID]*graph.Release
 	report  Report
 	// stored has the releases whose Helm revision is to be looked at.
 	stored map[string]*live.Release
@@ -57,14 +61,26 @@ type Builder struct {
 
 // NewBuilder returns a Builder with no manifests to compare.
 func NewBuilder() *Builder {
-	return &Builder{sources: map[graph.ID]Source{}, report: Report{Releases: []Release{}}, stored: map[string]*live.Release{}}
+	return &Builder{sources: map[graph.ID]*graph.Release{}, report: Report{Releases: []Release{}}, stored: map[string]*live.Release{}}
 }
 
-// Expect gives the manifest of a release.
-func (b *Builder) Expect(id graph.ID, source Source) { b.sources[id] = source }
+// Expect gives the manifests of the releases of a namespace, or of all if that is empty.
+func (b *Builder) Expect(in *check.Input, namespace string) {
+	b.manifests = in.Clusters[0]
+	for _, other := range in.Clusters[1:] {
+		b.skip("the releases of " + other.Path + " are in another cluster, and are not compared")
+	}
+	for _, p := range in.Unaccepted(b.manifests) {
+		b.skip(fmt.Sprintf("%s: %s", p.Position, p.Message))
+	}
+	for _, r := range b.manifests.Graph.Releases() {
+		if namespace == "" || r.Namespace == namespace {
+			b.sources[r.ID] = r
+		}
+	}
+}
 
-// Skip records a part of the manifests that cannot be compared.
-func (b *Builder) Skip(why string) { b.report.Unchecked = append(b.report.Unchecked, why) }
+func (b *Builder) skip(why string) { b.report.Unchecked = append(b.report.Unchecked, why) }
 
 // Run judges the releases of a namespace, or of all if that is empty.
 func (b *Builder) Run(ctx context.Context, config *rest.Config, namespace string) (*Report, error) {
@@ -101,7 +117,7 @@ func (b *Builder) add(stored []byte) error {
 		return nil
 	}
 	if r, err := live.DecodeRelease(stored); err != nil {
-		b.Skip(fmt.Sprintf("%s is judged by its status alone: %v", id, err))
+		b.skip(fmt.Sprintf("%s is judged by its status alone: %v", id, err))
 	} else {
 		r.Whole.Spec.Values, b.stored[release.ID] = nil, r
 	}
@@ -146,7 +162,7 @@ func (b *Builder) inspect(inspector *inspect.Inspector) error {
 			return fmt.Errorf("inspecting %s: %w", release.ID, err)
 		}
 		for _, text := range found.Unchecked {
-			b.Skip(release.ID + ": " + text)
+			b.skip(release.ID + ": " + text)
 		}
 		// The status knows of a failure that the manifest may not show, as when a patch was taken out.
 		if release.Effects = found.Effects; found.State != "" && release.State != drift.NotApplied {
@@ -156,14 +172,14 @@ func (b *Builder) inspect(inspector *inspect.Inspector) error {
 	return nil
 }
 
-func (b *Builder) compare(release *Release, have renderers, source Source) (err error) {
-	want := renderersOf(source.JSON)
+func (b *Builder) compare(release *Release, have renderers, source *graph.Release) (err error) {
+	want := renderersOf(source.Manifest)
 	if want == have {
 		return nil
 	}
-	position := source.Locate("/spec/postRenderers")
+	position := b.manifests.Locate(source.Ref(), "/spec/postRenderers")
 	if want.mayBecome(have) {
-		b.Skip(fmt.Sprintf("%s: the post-renderers of %s match but for variables, whose values --var can give", position, release.ID))
+		b.skip(fmt.Sprintf("%s: the post-renderers of %s match but for variables, whose values --var can give", position, release.ID))
 		return nil
 	}
 	release.Reason = fmt.Sprintf("the manifests have other post-renderers; those in the cluster are %s", release.State)

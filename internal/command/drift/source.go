@@ -9,16 +9,8 @@ import (
 	"github.com/pmezard/go-difflib/difflib"
 	"sigs.k8s.io/yaml"
 
-	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 )
-
-// Source is a release as the manifests have it.
-type Source struct {
-	JSON []byte
-	// Locate finds a field in the manifests. It is called only for a release that differs.
-	Locate func(pointer string) graph.Position
-}
 
 // renderers is spec.postRenderers as JSON with sorted keys and without empty
 // values, which mean nothing and which the API server may drop. It is "" if nothing is left.

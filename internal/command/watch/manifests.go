@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"context"
 	"fmt"
 	"reflect"
 	"slices"
@@ -8,24 +9,33 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/check"
 	"github.com/helmlatch/helmlatch/internal/flux/live"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/lib/namehash"
+	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/rollout"
 )
 
-// Manifests are the releases and sources of one cluster as they are written down.
-type Manifests struct {
-	Graph *graph.Graph
-	// JSON returns an object of the graph with its whole spec.
-	JSON func(graph.Ref) []byte
-	// Encrypted reports whether a ConfigMap or a Secret has data that SOPS encrypted.
-	Encrypted func(graph.Ref) bool
-}
+// manifests are the releases and sources of one cluster as they are written down.
+type manifests struct{ *repo.Cluster }
 
-// Targets returns a target for each selected release. With a base, it leaves out those whose spec,
-// versioned dependencies and source are as they were there, and adds those that are gone.
-func (m Manifests) Targets(base *Manifests, selector labels.Selector) (targets []rollout.Target, err error) {
+// ManifestTargets returns a target for each selected release of the first cluster. With sinceBase, it leaves out
+// those whose spec, versioned dependencies and source are as they were at the base, and adds those that are gone.
+func ManifestTargets(ctx context.Context, in *check.Input, sinceBase bool, selector labels.Selector) (targets []rollout.Target, err error) {
+	m := manifests{in.Clusters[0]}
+	var base *manifests
+	if sinceBase {
+		bases, err := in.Bases(ctx, func(clusters []*repo.Cluster, _ func(string) string) {
+			for _, c := range clusters {
+				c.KeepValues()
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+		base = &manifests{bases[0]}
+	}
 	for _, r := range m.Graph.Releases() {
 		switch {
 		case !selector.Matches(labels.Set(r.Labels)):
@@ -43,20 +53,20 @@ func (m Manifests) Targets(base *Manifests, selector labels.Selector) (targets [
 }
 
 // triggers returns all that the manifests say about a release that can start a rollout. It is only compared.
-func (m Manifests) triggers(r *graph.Release) []any {
-	return []any{field.At(m.JSON(r.Ref()), "/spec").Value(), field.At(m.chartRef(r), "/spec").Value(), rollout.RangesOf(r)}
+func (m manifests) triggers(r *graph.Release) []any {
+	return []any{field.At(m.WholeSpec(r.Ref()), "/spec").Value(), field.At(m.chartRef(r), "/spec").Value(), rollout.RangesOf(r)}
 }
 
 // chartRef returns nil if the manifests do not have a release's chartRef.
-func (m Manifests) chartRef(r *graph.Release) []byte {
+func (m manifests) chartRef(r *graph.Release) []byte {
 	if r.ChartRef == nil || m.Graph.Get(*r.ChartRef) == nil {
 		return nil
 	}
-	return m.JSON(*r.ChartRef)
+	return m.WholeSpec(*r.ChartRef)
 }
 
-func (m Manifests) target(r *graph.Release) rollout.Target {
-	want := &rollout.Manifest{Config: live.ConfigOf(m.JSON(r.Ref()))}
+func (m manifests) target(r *graph.Release) rollout.Target {
+	want := &rollout.Manifest{Config: live.ConfigOf(m.WholeSpec(r.Ref()))}
 	t := rollout.Target{ID: r.ID, Manifest: want}
 	if source := m.chartRef(r); source != nil {
 		want.Digest = live.PinnedDigest(source)
@@ -84,7 +94,7 @@ func (m Manifests) target(r *graph.Release) rollout.Target {
 	return t
 }
 
-func (m Manifests) deletedSince(base *graph.Graph, selector labels.Selector) (targets []rollout.Target) {
+func (m manifests) deletedSince(base *graph.Graph, selector labels.Selector) (targets []rollout.Target) {
 	for _, r := range base.Releases() {
 		if m.Graph.Release(r.ID) != nil || !selector.Matches(labels.Set(r.Labels)) || graph.Unresolved(r.ID.String()) {
 			continue
