@@ -144,6 +144,9 @@ func (r rendered) uncheckedFix() string {
 
 // chartName is the chart with the version that was rendered.
 func (r rendered) chartName() string {
+	if r.Name == "" && r.from.Path == "." {
+		return "its chart"
+	}
 	return strings.TrimSpace("chart " + cmp.Or(r.Name, r.from.String()) + " " + r.Version)
 }
 

@@ -85,7 +85,7 @@ func (r *Renderer) doubtFault(ctx context.Context, request render.Request, faile
 }
 
 func providedFix(groups []string) string {
-	return fmt.Sprintf("install what provides them or, if the cluster has them, add to .helmlatch.yaml `charts: {providedAPIs: [%s]}`", strings.Join(groups, ", "))
+	return fmt.Sprintf("install what it needs, or add those that the cluster has to .helmlatch.yaml `charts: {providedAPIs: [%s]}`", strings.Join(groups, ", "))
 }
 
 // allowsSomeCluster reports whether a range has a version of Kubernetes that Flux may be running on.
