@@ -28,6 +28,10 @@ func (st *state) addUnknowns(sc *scope, g *graph.Graph) {
 		}
 		sc.AddUnknown(u)
 	}
+	// Of loose files with no charts, no rule asks what a chart may bring.
+	if sc.Listed == nil && !st.charted {
+		return
+	}
 	for _, r := range g.Releases() {
 		for _, namespace := range slices.Compact([]string{r.Namespace, cmp.Or(valueAt(sc.json(r.Ref()), "/spec/targetNamespace").Str, r.Namespace)}) {
 			sc.AddUnknown(inventory.Unknown{Cause: inventory.Chart, Owner: r.Ref(), Reach: graph.Ref{ID: graph.ID{Namespace: namespace}}})
