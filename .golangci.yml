@@ -170,6 +170,18 @@ linters:
             - github.com/helmlatch/helmlatch/internal/repo
           deny:
             - {pkg: github.com/helmlatch/helmlatch, desc: check writes no report and runs no command}
+        picture:
+          list-mode: lax
+          files: ["**/internal/picture/**", "!$test"]
+          allow:
+            - github.com/helmlatch/helmlatch/graph
+            - github.com/helmlatch/helmlatch/policy
+            - github.com/helmlatch/helmlatch/internal/lib
+            - github.com/helmlatch/helmlatch/internal/plan
+            - github.com/helmlatch/helmlatch/internal/waits
+            - github.com/helmlatch/helmlatch/internal/rollout
+          deny:
+            - {pkg: github.com/helmlatch/helmlatch, desc: picture only draws what it is given}
         report:
           list-mode: lax
           files: ["**/internal/report/**", "!$test"]
@@ -178,6 +190,7 @@ linters:
             - github.com/helmlatch/helmlatch/policy
             - github.com/helmlatch/helmlatch/internal/lib
             - github.com/helmlatch/helmlatch/internal/check
+            - github.com/helmlatch/helmlatch/internal/picture
           deny:
             - {pkg: github.com/helmlatch/helmlatch, desc: report only writes a result}
         command:

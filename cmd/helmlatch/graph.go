@@ -8,6 +8,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/check"
 	graphcmd "github.com/helmlatch/helmlatch/internal/command/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
+	"github.com/helmlatch/helmlatch/internal/picture"
 )
 
 type graphCommand struct {
@@ -35,7 +36,7 @@ A fault does not change the exit code: check does that.`,
   helmlatch graph -o dot | dot -Tsvg > graph.svg`,
 		RunE: c.run,
 	}
-	c.output = addOutput(cmd, graphcmd.Formats()...)
+	c.output = addOutput(cmd, picture.Formats()...)
 	cmd.Flags().BoolVar(&c.cluster, "cluster", false, "read the live cluster, not manifests")
 	cmd.Flags().StringSliceVar(&c.focus, "focus", nil, "show only the release `NAME`, what it needs and what needs it (repeatable)")
 	cmd.Flags().BoolVar(&c.implied, "implied", false, "also draw the edges that a longer path implies")
@@ -64,5 +65,5 @@ func (c *graphCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	return graphcmd.Write(cmd.OutOrStdout(), c.output.value, pictures, graphcmd.Options{ImpliedEdges: c.implied, Paint: termtext.NewPainter(cmd.OutOrStdout())})
+	return picture.Write(cmd.OutOrStdout(), c.output.value, pictures, picture.Options{ImpliedEdges: c.implied, Paint: termtext.NewPainter(cmd.OutOrStdout())})
 }

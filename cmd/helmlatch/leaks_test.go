@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	graphcmd "github.com/helmlatch/helmlatch/internal/command/graph"
+	"github.com/helmlatch/helmlatch/internal/picture"
 	"github.com/helmlatch/helmlatch/internal/report"
 	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 )
@@ -140,7 +140,7 @@ func TestNoRoadLeadsATokenIntoAnyFormat(t *testing.T) {
 	for _, format := range report.Formats() {
 		commands["check -o "+format] = 1
 	}
-	for _, format := range graphcmd.Formats() {
+	for _, format := range picture.Formats() {
 		commands["graph -o "+format] = 0
 	}
 	for command, code := range commands {

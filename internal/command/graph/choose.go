@@ -1,3 +1,4 @@
+// Package graph chooses what the command graph draws.
 package graph
 
 import (
@@ -11,13 +12,14 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/check"
 	"github.com/helmlatch/helmlatch/internal/lib/suggest"
+	"github.com/helmlatch/helmlatch/internal/picture"
 	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/rollout"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
 // Pictures returns a picture of each cluster that has a release in focus. live is nil for manifests.
-func Pictures(ctx context.Context, input *check.Input, live *check.Live, names []string) (pictures []Cluster, err error) {
+func Pictures(ctx context.Context, input *check.Input, live *check.Live, names []string) (pictures []picture.Cluster, err error) {
 	var namespace string
 	if live != nil {
 		namespace = live.Namespace
@@ -37,18 +39,18 @@ func Pictures(ctx context.Context, input *check.Input, live *check.Live, names [
 			continue
 		}
 		findings := policy.Check(check.RulesInput(c, check.Options{Policies: policies, Now: time.Now()}))
-		in := Input{Path: c.Path, Graph: c.Graph, Findings: findings, Focus: focus[i]}
+		in := picture.Input{Path: c.Path, Graph: c.Graph, Findings: findings, Focus: focus[i]}
 		if live != nil {
 			if in.Live, err = connectAndRead(ctx, live, c.Graph); err != nil {
 				return nil, err
 			}
 		}
-		pictures = append(pictures, New(in))
+		pictures = append(pictures, picture.New(in))
 	}
 	return pictures, nil
 }
 
-func connectAndRead(ctx context.Context, live *check.Live, g *graph.Graph) (map[graph.ID]Live, error) {
+func connectAndRead(ctx context.Context, live *check.Live, g *graph.Graph) (map[graph.ID]picture.Live, error) {
 	config, err := live.Connect()
 	if err != nil {
 		return nil, err
@@ -57,7 +59,7 @@ func connectAndRead(ctx context.Context, live *check.Live, g *graph.Graph) (map[
 	if err != nil {
 		return nil, err
 	}
-	return ReadLive(cluster, g)
+	return picture.ReadLive(cluster, g)
 }
 
 // focused returns the releases to focus on by the index of their cluster, or nil for the whole of each.

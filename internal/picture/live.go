@@ -1,4 +1,4 @@
-package graph
+package picture
 
 import (
 	"github.com/helmlatch/helmlatch/graph"

@@ -1,6 +1,6 @@
 //go:build !unit
 
-package graph
+package picture
 
 import (
 	"flag"
@@ -56,7 +56,7 @@ func TestPageShowsLiveState(t *testing.T) {
 		}
 	}
 	if *update {
-		must(t, os.WriteFile("../../../docs/images/graph.png", b.call("Page.captureScreenshot", nil).Data, 0o600))
+		must(t, os.WriteFile("../../docs/images/graph.png", b.call("Page.captureScreenshot", nil).Data, 0o600))
 	}
 
 	b.click(`[data-id="apps/web"]`)

@@ -1,6 +1,6 @@
 //go:build !unit
 
-package graph
+package picture
 
 import (
 	"strings"

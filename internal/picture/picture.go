@@ -1,5 +1,5 @@
-// Package graph writes a dependency graph as a tree, JSON, DOT, Mermaid or an HTML page.
-package graph
+// Package picture writes a dependency graph as a tree, JSON, DOT, Mermaid or an HTML page.
+package picture
 
 import (
 	"cmp"
