@@ -51,6 +51,17 @@ linters:
             - github.com/helmlatch/helmlatch/internal/lib
           deny:
             - {pkg: github.com/helmlatch/helmlatch, desc: waits are worked out from a graph alone}
+        plan:
+          list-mode: lax
+          files: ["**/internal/plan/**", "!$test"]
+          allow:
+            - github.com/helmlatch/helmlatch/graph
+            - github.com/helmlatch/helmlatch/internal/lib
+            - github.com/helmlatch/helmlatch/internal/flux
+            - github.com/helmlatch/helmlatch/internal/inventory
+            - github.com/helmlatch/helmlatch/internal/waits
+          deny:
+            - {pkg: github.com/helmlatch/helmlatch, desc: a plan compares two inventories and judges nothing}
         celrule:
           list-mode: lax
           files: ["**/internal/celrule/**", "!$test"]
@@ -70,6 +81,7 @@ linters:
             - github.com/helmlatch/helmlatch/internal/inventory
             - github.com/helmlatch/helmlatch/internal/waits
             - github.com/helmlatch/helmlatch/internal/celrule
+            - github.com/helmlatch/helmlatch/internal/plan
           deny:
             - {pkg: github.com/helmlatch/helmlatch, desc: the rules see only a graph and an inventory}
         flux:
@@ -114,6 +126,7 @@ linters:
             - github.com/helmlatch/helmlatch/internal/inventory
             - github.com/helmlatch/helmlatch/policy
             - github.com/helmlatch/helmlatch/internal/chart
+            - github.com/helmlatch/helmlatch/internal/plan
           deny:
             - {pkg: github.com/helmlatch/helmlatch, desc: chart does not know where a release came from}
             - {pkg: helm.sh/helm/v4/pkg/action, desc: it links some 270 more packages into the webhook}
@@ -140,6 +153,7 @@ linters:
             - github.com/helmlatch/helmlatch/internal/waits
             - github.com/helmlatch/helmlatch/internal/cluster
             - github.com/helmlatch/helmlatch/internal/server
+            - github.com/helmlatch/helmlatch/internal/plan
           deny:
             - {pkg: github.com/helmlatch/helmlatch, desc: the server reads no repository and runs no command}
             - {pkg: github.com/helmlatch/helmlatch/internal/cluster/installed, desc: the server never reads Helm's storage}
@@ -168,6 +182,7 @@ linters:
             - github.com/helmlatch/helmlatch/internal/chart
             - github.com/helmlatch/helmlatch/internal/cluster
             - github.com/helmlatch/helmlatch/internal/repo
+            - github.com/helmlatch/helmlatch/internal/plan
           deny:
             - {pkg: github.com/helmlatch/helmlatch, desc: check writes no report and runs no command}
         picture:
@@ -191,6 +206,7 @@ linters:
             - github.com/helmlatch/helmlatch/internal/lib
             - github.com/helmlatch/helmlatch/internal/check
             - github.com/helmlatch/helmlatch/internal/picture
+            - github.com/helmlatch/helmlatch/internal/plan
           deny:
             - {pkg: github.com/helmlatch/helmlatch, desc: report only writes a result}
         command:

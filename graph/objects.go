@@ -24,7 +24,7 @@ type Release struct {
 	// SkipsWait lists the Helm actions, "install" and "upgrade", that do not
 	// wait for the workloads.
 	SkipsWait []string
-	// Allow lists the rules that the release asks to have waived.
+	// Allow lists the rules that the release asks to have waived. One with a text is RULE=DIGEST.
 	Allow []string
 
 	// StoredAs is nil where the Helm release has the release's own ID and is in this cluster. See Storage.
@@ -141,6 +141,8 @@ type Source struct {
 	Kind Kind
 	Node
 	Version Declared
+	// Chart is the name of its chart, if the spec tells it.
+	Chart string
 	// Allow lists the rules that the source asks to have waived.
 	Allow []string
 	// Spec is a repository's spec as JSON, with Omitted for what is very large. Custom rules read it.

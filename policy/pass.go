@@ -1,10 +1,8 @@
 package policy
 
 import (
-	"cmp"
 	"fmt"
 	"iter"
-	"slices"
 	"sync"
 
 	"github.com/helmlatch/helmlatch/graph"
@@ -76,24 +74,6 @@ func (p *pass) leaveOut(id graph.ID) {
 		p.leftOut = map[graph.ID]bool{}
 	}
 	p.leftOut[id] = true
-}
-
-// asksForWaiver heeds no other party to a fault, or one tenant could waive another's finding.
-func (p *pass) asksForWaiver(judged graph.Ref) bool {
-	if p.write == nil {
-		return waives(p.Graph.Get(judged), p.rule.ID)
-	}
-	if source, ok := p.write.New.(*graph.Source); ok && slices.Contains(source.Allow, p.rule.ID) {
-		return true
-	}
-	// A release that is being deleted is only in the state before.
-	return waives(cmp.Or(p.Graph.Get(judged), p.write.Old), p.rule.ID)
-}
-
-// waives reports whether an object is a release that asks to have a rule waived.
-func waives(o graph.Object, ruleID string) bool {
-	r, ok := o.(*graph.Release)
-	return ok && slices.Contains(r.Allow, ruleID)
 }
 
 // has returns a test of whether the pass's state has a decision's fault already.

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/inventory"
 )
 
 const (
@@ -26,7 +25,7 @@ func pruneOrderRule() rule {
 			Severity: Warning,
 		},
 		checkCommit: func(base, st *state) []Finding {
-			p := pruning{state: st, had: appliersIn(base.Graph), has: appliersIn(st.Graph), deleted: map[graph.Ref]bool{}}
+			p := pruning{state: st, had: appliersIn(base.Graph), has: appliersIn(st.Graph)}
 			var deleted []*graph.Release
 			var findings []Finding
 			for _, r := range base.Graph.Releases() {
@@ -34,7 +33,7 @@ func pruneOrderRule() rule {
 				case r.Suspended || r.NeverPruned: // Its workloads stay.
 				case st.Graph.Release(r.ID) != nil:
 					findings = append(findings, p.moved(r)...)
-				case p.deletes(r.Ref()):
+				case st.plan().Deletes(r.Ref()):
 					deleted = append(deleted, r)
 				}
 			}
@@ -48,42 +47,6 @@ type pruning struct {
 	*state
 	// had and has give the appliers of each object.
 	had, has map[graph.Ref][]*graph.Kustomization
-	deleted  map[graph.Ref]bool
-}
-
-// deletes reports whether Flux deletes an object that the commit removes. If
-// no Kustomization among the manifests applies it, one elsewhere is taken to.
-func (p pruning) deletes(ref graph.Ref) bool {
-	if _, known := p.deleted[ref]; !known {
-		p.deleted[ref] = false // A Kustomization may apply itself.
-		p.deleted[ref] = len(p.had[ref]) == 0 && !p.hides(p.ownerAtBase(ref)) || slices.ContainsFunc(p.had[ref], p.prunes)
-	}
-	return p.deleted[ref]
-}
-
-func (p pruning) ownerAtBase(ref graph.Ref) graph.Ref {
-	if o := p.BaseInventory.Get(ref); o != nil {
-		return o.Owner
-	}
-	return graph.Ref{}
-}
-
-// hides reports whether what an owner applied at the base may only look deleted. A part
-// that was unread then too cannot be where an object came from.
-func (p pruning) hides(owner graph.Ref) bool {
-	gap := p.Inventory.Gap(owner)
-	if gap == inventory.Unread && p.BaseInventory.Gap(owner) == gap {
-		return false
-	}
-	return gap != 0
-}
-
-// prunes reports whether a Kustomization of the base deletes what it loses in the commit.
-func (p pruning) prunes(k *graph.Kustomization) bool {
-	if now := p.Graph.Kustomization(k.ID); now != nil {
-		return now.Prune && !now.Suspended && !p.hides(k.Ref())
-	}
-	return k.PrunesWhenDeleted && !k.Suspended && !k.NeverPruned && p.deletes(k.Ref())
 }
 
 func (p pruning) moved(r *graph.Release) []Finding {
@@ -95,7 +58,7 @@ func (p pruning) moved(r *graph.Release) []Finding {
 	before, now := p.had[r.Ref()], p.has[r.Ref()]
 	gained := slices.DeleteFunc(slices.Clone(now), among(before))
 	for _, from := range slices.DeleteFunc(slices.Clone(before), among(now)) {
-		if len(gained) == 0 || !p.prunes(from) || slices.ContainsFunc(gained, func(to *graph.Kustomization) bool { return p.waitsForCommit(from.ID, to) }) {
+		if len(gained) == 0 || !p.plan().Prunes(from.Ref()) || slices.ContainsFunc(gained, func(to *graph.Kustomization) bool { return p.plan().WaitsForCommit(from.Ref(), to.Ref()) }) {
 			continue
 		}
 		return []Finding{{
@@ -105,16 +68,6 @@ func (p pruning) moved(r *graph.Release) []Finding {
 		}}
 	}
 	return nil
-}
-
-// waitsForCommit reports whether a Kustomization runs only once another has applied the
-// commit, and so has put its own labels on the release. Flux prunes only what has the pruner's.
-func (p pruning) waitsForCommit(id graph.ID, other *graph.Kustomization) bool {
-	old, k := p.Base.Kustomization(id), p.Graph.Kustomization(id)
-	// An entry that this commit adds may reach the cluster after the prune.
-	entry, had := entryFor(old.Dependencies, other.ID)
-	return had && entry.ReadyExpr == "" && k != nil && k.Source() == other.Source() &&
-		slices.ContainsFunc(k.Dependencies, func(d graph.Edge) bool { return d.ID == other.ID && d.ReadyExpr == "" })
 }
 
 // deletedTogether returns a finding for each deleted release that other deleted ones need.

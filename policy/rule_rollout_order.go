@@ -2,10 +2,12 @@ package policy
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
 )
 
 func rolloutOrderRule() rule {
@@ -29,8 +31,11 @@ func rolloutOrderRule() rule {
 				switch {
 				case target == nil || target == in.release:
 				case moves(in.state, in.release) && moves(in.state, target):
-					findings = append(findings, rolloutFindings(in, d, target)...)
-				case changesValues(in.state, in.release) && changesValues(in.state, target) && !ordersValues(in, target):
+					if !in.oneLine(in.versionPlace(in.release), in.versionPlace(target)) {
+						findings = append(findings, rolloutFindings(in, d, target)...)
+					}
+				case changesValues(in.state, in.release) && changesValues(in.state, target) && !ordersValues(in, target) &&
+					!in.oneLine(in.valuesPlace(in.release), in.valuesPlace(target)):
 					findings = append(findings, in.finding(d.Field+"/name",
 						fmt.Sprintf("the values of %s and of its dependency %s both change, and nothing orders the two upgrades", in.release.ID, target.ID),
 						fmt.Sprintf("if %s must go first, change them in separate commits", target.ID), target.ID).Because(valuesPlaces(in.release, target)...))
@@ -49,6 +54,46 @@ func moves(st *state, r *graph.Release) bool {
 	}
 	from, to := st.Base.Version(old), st.Graph.Version(r)
 	return from.Known() && to.Known() && (!from.Set().SubsetOf(to.Set()) || !to.Set().SubsetOf(from.Set()))
+}
+
+// oneLine reports whether two places are written once: in a shared object or patch, or by one variable. No commit can then part them.
+func (st *state) oneLine(a, b Place) bool {
+	one, other := st.Inventory.Get(a.Object), st.Inventory.Get(b.Object)
+	if a == b || one == nil || other == nil {
+		return a == b
+	}
+	x, y := one.Locate(a.Field), other.Locate(b.Field)
+	variables := graph.Variables(x.Text)
+	// All that a chart renders is located at its release.
+	return x.Line > 0 && x == y && one.Owner.Kind != graph.KindRelease || len(variables) > 0 && slices.Equal(variables, graph.Variables(y.Text))
+}
+
+// versionPlace returns the field that sets a release's version.
+func (st *state) versionPlace(r *graph.Release) Place {
+	if old := st.Base.Release(r.ID); r.ChartRef != nil && (old.ChartRef == nil || *old.ChartRef != *r.ChartRef) {
+		return Place{Object: r.Ref(), Field: "/spec/chartRef/name"}
+	}
+	place := versionPlaces(r)[0]
+	if o := st.Inventory.Get(place.Object); o != nil {
+		for _, name := range []string{"ref/tag", "ref/semver"} {
+			if pointer := path.Join(path.Dir(versionPlaces(r)[0].Field), name); field.At(o.JSON, pointer).Exists() {
+				place.Field = pointer
+			}
+		}
+	}
+	return place
+}
+
+// valuesPlace returns the first value that changes, or else the ConfigMap or Secret that does.
+func (st *state) valuesPlace(r *graph.Release) Place {
+	if settings := changedSettings(st, r); len(settings) == 1 && st.Base.Release(r.ID).ValuesDigest == r.ValuesDigest {
+		return Place{Object: settings[0], Field: "/data"}
+	}
+	place := Place{Object: r.Ref(), Field: "/spec/values"}
+	if change := st.plan().Of(r.ID); change != nil && change.Field != "" {
+		place.Field = change.Field
+	}
+	return place
 }
 
 func rolloutFindings(in input, d graph.Edge, target *graph.Release) []Finding {

@@ -67,6 +67,11 @@ func builtins() []rule {
 		applyOrderRule(),
 		rolloutOrderRule(),
 		pruneOrderRule(),
+		reinstallRule(),
+		dataLossRule(),
+		immutableChangeRule(),
+		unusedValueRule(),
+		unappliedChangeRule(),
 		weakenedPolicyRule(),
 		orphanedReleaseRule(),
 		missingChartRule(),
@@ -111,11 +116,13 @@ type rule struct {
 	readsVersions bool
 	// readsSource is true of a custom rule that looks at the repository of a release's chart.
 	readsSource bool
+	// waivedOnce is true of a rule whose waiver counts only for the change that adds or alters it.
+	waivedOnce bool
 	// owner is the policy that defines a custom rule.
 	owner *Policy
 }
 
-// waivableByDefault is true of the rules that another write could put right.
-func (r rule) waivableByDefault() bool { return r.Direct == Deny && r.Batch == Warn }
+// waivableByDefault is true of the rules that another write could put right, and of those about a change that may be meant.
+func (r rule) waivableByDefault() bool { return r.Direct == Deny && r.Batch == Warn || r.waivedOnce }
 
 func directDependents(st *state, r *graph.Release) []*graph.Release { return st.Graph.Dependents(r.ID) }

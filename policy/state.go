@@ -6,6 +6,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/inventory"
+	"github.com/helmlatch/helmlatch/internal/plan"
 	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
@@ -35,6 +36,8 @@ type Input struct {
 	// Inventory has the objects of every kind and what is not known, and BaseInventory
 	// those of Base. They may be nil: then only the graphs are known.
 	Inventory, BaseInventory *inventory.Cluster
+	// Plan compares Base with Graph. If it is nil, that is done without the charts.
+	Plan *plan.Plan
 	// Reported holds the BuildFailed and IncompleteInput findings of whatever
 	// read the manifests. Check gives them the severity that the policies ask for.
 	Reported []Finding
@@ -66,6 +69,14 @@ func (st *state) waits() *waits.Waits {
 		st.knownWaits = waits.New(st.Graph)
 	}
 	return st.knownWaits
+}
+
+// plan returns what Flux does on the way from Base, which must be set.
+func (st *state) plan() *plan.Plan {
+	if st.Plan == nil {
+		st.Plan = plan.Compare(plan.Side{Graph: st.Base, Inventory: st.BaseInventory}, plan.Side{Graph: st.Graph, Inventory: st.Inventory})
+	}
+	return st.Plan
 }
 
 // input is what a rule reads to judge one object.

@@ -28,7 +28,7 @@ const (
 func (r rendered) addFindings(i *Installation) {
 	i.unknowns = slices.Clone(r.values.unknowns)
 	if r.Asked.Lookup {
-		i.unknowns = append(i.unknowns, unknown{"lookup", "/spec/values", "it looks up objects of the cluster, and finds none here", "see that the cluster has what it looks for"})
+		i.unknowns = append(i.unknowns, lookedUp)
 	}
 	for _, refusal := range r.Refusals {
 		r.addRefusal(i, refusal)

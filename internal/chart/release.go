@@ -74,6 +74,8 @@ type Installation struct {
 
 	faults   []chartFault
 	unknowns unknowns
+	// again is nil if the chart was not looked for.
+	again *again
 }
 
 // Prepare gathers a release's chart and values from a cluster.
@@ -96,7 +98,7 @@ func (r *Renderer) Prepare(release *inventory.Object, c Cluster) Job {
 		} else {
 			made.result = r.render(ctx, from.source, values.Release, served)
 		}
-		i := &Installation{Version: made.Version}
+		i := &Installation{Version: made.Version, again: r.again(ctx, made)}
 		if made.addFindings(i); made.Fault == nil {
 			i.APIs = &graph.APIs{Provides: made.Provides, Uses: r.MarkPreinstalled(made.Uses), Cluster: made.kubeConfig(), Partial: len(values.unknowns) > 0}
 			made.addObjects(i)
@@ -143,7 +145,6 @@ func (r rendered) kubeConfig() string {
 }
 
 func (r rendered) addObjects(i *Installation) {
-	// An object must not keep the release's values alive.
 	release, remote, secrets, unknown := r.release, r.kubeConfig() != "", r.values.Secrets(), r.values.unknowns.cause()
 	locate := func(string) graph.Position { return release.Locate("/metadata/name") }
 	nests := false

@@ -12,12 +12,16 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/chart/apis"
 	"github.com/helmlatch/helmlatch/internal/chart/fault"
+	"github.com/helmlatch/helmlatch/internal/chart/postrender"
 	"github.com/helmlatch/helmlatch/internal/chart/render"
+	"github.com/helmlatch/helmlatch/internal/plan"
 )
 
 // result is what a release installs, or why it does not.
 type result struct {
 	render.Response
+	// request is what gave it, if the chart could be had.
+	request render.Request
 	// ofCluster is what is not known of the cluster, and would make the Fault go.
 	ofCluster unknowns
 	// lackingGroups are the API groups that the chart asked for, and that nothing provides.
@@ -40,11 +44,20 @@ func (r *Renderer) render(ctx context.Context, source source, release render.Rel
 	}
 	request.APIs = served
 	full := r.call(ctx, request)
-	made := result{Response: *full, lackingGroups: full.Asked.Lacking(served)}
+	made := result{Response: *full, request: request, lackingGroups: full.Asked.Lacking(served)}
 	if made.Fault != nil {
 		made.ofCluster = r.doubtFault(ctx, request, made)
 	} else if bare.Fault == nil {
 		made.APIs = compare(bare.APIs, made.APIs)
+	}
+	if made.Fault == nil && slices.ContainsFunc(made.Entries, func(e render.Entry) bool { return e.Outcome != postrender.Changed }) {
+		// An entry may be for an object that only an upgrade has.
+		request.Revision, made.Entries = plan.NextRevision, slices.Clone(made.Entries)
+		if upgrade := r.call(ctx, request); upgrade.Fault == nil {
+			for i, e := range upgrade.Entries {
+				made.Entries[i].Outcome = max(made.Entries[i].Outcome, e.Outcome)
+			}
+		}
 	}
 	return made
 }

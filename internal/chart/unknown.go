@@ -18,6 +18,8 @@ type unknown struct {
 	cause, fix string
 }
 
+var lookedUp = unknown{"lookup", "/spec/values", "it looks up objects of the cluster, and finds none here", "see that the cluster has what it looks for"}
+
 type unknowns []unknown
 
 // reaching returns those that reach one of some fields of the release.

@@ -77,7 +77,7 @@ func (v *values) addReference(ref meta.ValuesReference, value Value) {
 	case value.Unknown:
 		v.addStandIn(pointer, id, cause)
 		ref.Kind, ref.Name, ref.ValuesKey = "ConfigMap", "?", "value" // No object can have this name.
-		v.Data["ConfigMap/?"] = map[string]string{"value": render.StandIn}
+		v.Data["ConfigMap/?"] = map[string]string{"value": inventory.StandIn}
 	case value.From != nil:
 		if v.Data[name][key] = value.Text; !value.From.Final {
 			v.addVariables(pointer, value.Text, cause)

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
@@ -74,7 +72,7 @@ func (c change) touched(place policy.Place) (pointer string, touched bool) {
 	if before == nil {
 		return place.Field, now.Exists()
 	}
-	return firstDifference(field.At(jsonOf(before), place.Field), now, place.Field)
+	return field.FirstDifference(field.At(jsonOf(before), place.Field), now, place.Field)
 }
 
 func (c change) has(place policy.Place) bool {
@@ -89,29 +87,6 @@ func entryAt(c *repo.Cluster, place policy.Place) (graph.Edge, bool) {
 		}
 	}
 	return graph.Edge{}, false
-}
-
-// firstDifference prefers a field that is there to one that was removed, which has no line.
-func firstDifference(before, now gjson.Result, pointer string) (string, bool) {
-	switch {
-	case before.IsObject() && now.IsObject():
-		old := before.Map()
-		for key, value := range now.ForEach {
-			if below, differs := firstDifference(old[key.Str], value, field.Join(pointer, key.Str)); differs {
-				return below, true
-			}
-		}
-		return pointer, len(old) != len(now.Map())
-	case before.IsArray() && now.IsArray():
-		old := append(before.Array(), gjson.Result{})
-		for i, value := range now.Array() {
-			if below, differs := firstDifference(old[min(i, len(old)-1)], value, field.Join(pointer, i)); differs {
-				return below, true
-			}
-		}
-		return pointer, len(old)-1 != len(now.Array())
-	}
-	return pointer, before.Type != now.Type || before.String() != now.String()
 }
 
 // renamed returns the new name or namespace of each object that the change gave another.
@@ -135,14 +110,14 @@ func (c change) successors(gone graph.Ref) (places []policy.Place) {
 		}
 		if o.Ref().Name == gone.Name {
 			places = append(places, policy.Place{Object: o.Ref(), Field: "/metadata/namespace"})
-		} else if _, differs := firstDifference(spec, field.At(c.now.Inventory.Get(o.Ref()).JSON, "/spec"), ""); !differs {
+		} else if _, differs := field.FirstDifference(spec, field.At(c.now.Inventory.Get(o.Ref()).JSON, "/spec"), ""); !differs {
 			places = append(places, policy.Place{Object: o.Ref(), Field: "/metadata/name"})
 		}
 	}
 	return places
 }
 
-// jsonOf leaves out what helmlatch does not read, such as values, since the files of the base are gone by now.
+// jsonOf leaves out what helmlatch does not read, such as values.
 func jsonOf(o *inventory.Object) []byte {
 	if o.JSON == nil {
 		return fmt.Appendf(nil, `{"apiVersion":%q}`, o.APIVersion)

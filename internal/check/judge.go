@@ -9,6 +9,7 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/inventory"
+	"github.com/helmlatch/helmlatch/internal/plan"
 	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/repo/config"
 	"github.com/helmlatch/helmlatch/policy"
@@ -18,6 +19,9 @@ import (
 type Options struct {
 	// Base is the cluster before a change. With it, only new findings are reported.
 	Base *repo.Cluster
+	// Plan is the step from Base, if that has been worked out. Reported has further findings about that step.
+	Plan     *plan.Plan
+	Reported []policy.Finding
 	// Live is a running cluster on top of which the manifests are judged.
 	Live     *repo.Cluster
 	Policies []*policy.Policy
@@ -40,13 +44,17 @@ func runRules(c *repo.Cluster, o Options) ([]policy.Finding, map[graph.Ref]*inve
 	problems := c.Problems
 	if o.Base != nil {
 		in.Base, problems = o.Base.Graph, newProblems(problems, o.Base.Problems)
+		if in.Plan = o.Plan; o.Plan == nil {
+			in.Plan = Compare(o.Base, c)
+		}
+		addUpgradeFaults(in.ChartFaults, in.Plan, o.Base, c)
 		in.BaseChartFaults = o.Base.ChartFaults(nil)
 		in.BaseInventory, in.BasePolicies = o.Base.Inventory, slices.Concat(o.Base.Policies, o.Base.GivenPolicies)
 	}
 	if o.Live != nil {
 		problems = slices.Concat(problems, unrepaired(c, o.Live))
 	}
-	in.Reported = slices.Concat(problems, undecidedSelectors(c, o))
+	in.Reported = slices.Concat(problems, undecidedSelectors(c, o), o.Reported)
 
 	var found []policy.Finding
 	if o.Live != nil {

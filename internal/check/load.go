@@ -16,6 +16,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
 	"github.com/helmlatch/helmlatch/internal/repo/config"
+	"github.com/helmlatch/helmlatch/internal/repo/history"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
 	"github.com/helmlatch/helmlatch/policy"
 )
@@ -61,6 +62,8 @@ type Input struct {
 	whole bool
 	// live is the running cluster beneath the first of Clusters.
 	live *repo.Cluster
+	// base is set by Bases.
+	base *history.Commit
 	// Every rendering shares the builds and the charts.
 	cache    *build.Cache
 	renderer *chart.Renderer
@@ -103,8 +106,11 @@ func LoadOne(ctx context.Context, r Request, taker string) (*Input, error) {
 	return in, nil
 }
 
-// Close ends the processes that render charts.
+// Close ends the processes that render charts, and removes the files of the base.
 func (in *Input) Close() {
+	if in.base != nil {
+		in.base.Close()
+	}
 	if in.renderer != nil {
 		in.renderer.Close()
 	}

@@ -23,6 +23,9 @@ type Result struct {
 	Coverage
 	// Base is the commit whose findings were left out, if any.
 	Base string
+	// Changes and Objects are the plan of the step from Base, cluster by cluster.
+	Changes []Change
+	Objects []ObjectChange
 	// NoVerdict is set if the input holds HelmReleases, none was checked, and no finding is an error.
 	NoVerdict error
 }
@@ -77,15 +80,18 @@ func Run(ctx context.Context, r Request) (*Result, error) {
 	}
 	bases := make([]*repo.Cluster, len(in.Clusters))
 	if r.Base != "" {
-		if bases, err = in.Bases(ctx, in.readBasePolicies); err != nil {
+		if bases, err = in.Bases(ctx); err != nil {
 			return nil, err
 		}
+		in.readBasePolicies(in.base.Clusters, in.base.Path)
 	}
 
 	result := &Result{Base: r.Base, Coverage: survey.coverage(in.whole)}
 	for i, c := range in.Clusters {
 		if o.Base, o.Live = bases[i], nil; o.Base != nil {
 			c.DigestValues()
+			o.Plan, o.Reported = Compare(o.Base, c), in.unappliedFiles(c)
+			result.addPlan(c.Path, o.Plan)
 		}
 		if c.Home == nil {
 			o.Live = in.live
@@ -98,13 +104,15 @@ func Run(ctx context.Context, r Request) (*Result, error) {
 }
 
 // Bases returns what each of Clusters was at the request's Base: an empty cluster for one that is new.
-func (in *Input) Bases(ctx context.Context, read history.BaseReader) (bases []*repo.Cluster, _ error) {
+func (in *Input) Bases(ctx context.Context) (bases []*repo.Cluster, _ error) {
 	ref := in.request.Base
-	before, err := history.Base(ctx, ref, in.paths(), in.withProgress("rendering "+ref), read)
+	commit, err := history.Base(ctx, ref, in.paths(), in.withProgress("rendering "+ref))
 	in.request.Log.Rendered()
 	if err != nil {
 		return nil, fmt.Errorf("--base: %w", err)
 	}
+	before := commit.Clusters
+	in.base = commit
 	in.noteEach(in.idleSources(before, "at "+ref))
 	for _, c := range in.Clusters {
 		base, found := history.BaseOf(c, before)

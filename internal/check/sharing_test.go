@@ -55,8 +55,10 @@ func verdicts(t *testing.T, cache *build.Cache) (lines []string) {
 	rendered, err := repo.Load(t.Context(), nil, o)
 	testenv.Must(t, err)
 	now := rendered
-	before, err := history.Base(t.Context(), "HEAD~1", nil, o, nil)
+	earlier, err := history.Base(t.Context(), "HEAD~1", nil, o)
 	testenv.Must(t, err)
+	defer earlier.Close()
+	before := earlier.Clusters
 	judge := func(c, base *repo.Cluster) {
 		summary, findings := check.Judge(c, check.Options{Base: base})
 		lines = append(lines, fmt.Sprintf("%#v", summary))

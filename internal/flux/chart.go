@@ -1,6 +1,12 @@
 package flux
 
-import "github.com/helmlatch/helmlatch/internal/lib/field"
+import (
+	"strings"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux/limits"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
+)
 
 // ChartSpec has the fields of a HelmChart, an OCIRepository and a HelmRepository that decide a chart.
 type ChartSpec struct {
@@ -38,4 +44,17 @@ func DecodeChartSpec(object []byte, pointer string) (spec ChartSpec) {
 // HasCredentials reports whether source-controller logs in to the repository.
 func (s ChartSpec) HasCredentials() bool {
 	return s.SecretRef.Name+s.CertSecretRef.Name+s.ServiceAccountName != "" || s.Provider != "" && s.Provider != "generic"
+}
+
+// ChartName returns the name under which a repository has the chart of a HelmChart's or an OCIRepository's spec, which
+// helm push takes from Chart.yaml. It is empty for a path in a source, which says nothing of the name.
+func ChartName(spec []byte) string {
+	name := field.At(spec, "/url").Str
+	if field.At(spec, "/sourceRef/kind").Str == string(KindHelmRepository) {
+		name = field.At(spec, "/chart").Str
+	}
+	if name = strings.TrimRight(name, "/"); name == graph.Omitted {
+		return ""
+	}
+	return strings.Clone(limits.Cut(name[strings.LastIndex(name, "/")+1:], limits.Name))
 }

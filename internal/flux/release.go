@@ -3,6 +3,7 @@ package flux
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -188,14 +189,30 @@ const annotationsPointer = "/metadata/annotations"
 
 const maxWaivers = 256
 
-func waivers(annotations scalars) []string {
-	var rules []string
-	for id := range strings.FieldsSeq(strings.ReplaceAll(scalar(annotations.get(AllowAnnotation)), ",", " ")) {
-		if len(rules) < maxWaivers && len(id) <= validation.DNS1123LabelMaxLength && !slices.Contains(rules, id) {
-			rules = append(rules, strings.Clone(id))
+// waivers returns the rules that an annotation names. The text of a RULE=TEXT runs to the next comma, and only its digest is kept.
+func waivers(annotations scalars) (rules []string) {
+	for part := range strings.FieldsFuncSeq(scalar(annotations.get(AllowAnnotation)), func(r rune) bool { return r == ',' || r == '\n' }) {
+		names, text, hasText := strings.Cut(part, "=")
+		ids := strings.Fields(names)
+		for i, id := range ids {
+			if len(rules) >= maxWaivers || len(id) > validation.DNS1123LabelMaxLength {
+				continue
+			}
+			if hasText && i == len(ids)-1 {
+				id = fmt.Sprintf("%s=%.8x", id, sha256.Sum256([]byte(strings.TrimSpace(text))))
+			}
+			if !slices.Contains(rules, id) {
+				rules = append(rules, strings.Clone(id))
+			}
 		}
 	}
 	return rules
+}
+
+// WaiversOf returns what graph.Release.Allow has, for an object of any kind.
+func WaiversOf(object []byte) []string {
+	top, _ := members(object)
+	return waivers(membersAt(top, "metadata", "annotations"))
 }
 
 // reference names another object.

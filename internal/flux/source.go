@@ -50,6 +50,9 @@ func decodeSource(o *Object, doc *document) error {
 	if o.Ref.Kind != graph.KindHelmChart {
 		source.Spec = bytes.Clone(cutJSON(doc.spec, keptSourceBytes, maxCutDepth))
 	}
+	if o.Ref.Kind != graph.KindHelmRepository {
+		source.Chart = ChartName(doc.spec)
+	}
 	var spec chartSpec
 	if fault := DecodeField("/spec", doc.spec, &spec); fault != nil {
 		source.Version = graph.DeclareUnknown(fmt.Sprintf("its %s could not be read", o.Ref))

@@ -86,12 +86,6 @@ func (o *Object) Whole() []byte {
 	return o.ReadWhole()
 }
 
-// KeepWhole makes Whole outlast the files.
-func (o *Object) KeepWhole() {
-	whole := o.Whole()
-	o.ReadWhole = func() []byte { return whole }
-}
-
 // Locate returns where the field at an RFC 6901 pointer was written: in a base,
 // a patch, a component or a Kustomization's spec.patches. For an absent field it
 // returns the nearest ancestor. It may read files again.

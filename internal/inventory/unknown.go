@@ -97,3 +97,6 @@ func (c *Cluster) Gap(owner graph.Ref) Cause {
 	}
 	return 0
 }
+
+// StandIn is the text for a single value of valuesFrom that is not known. Any text meets a chart's demand that it be set.
+const StandIn = "unknown-value"

@@ -59,7 +59,7 @@ type Cluster struct {
 	Remotes []*Cluster
 
 	// strays is set for an entry point that leads to all that Flux applies.
-	strays func(absent map[string][]graph.Ref) []stray
+	strays *straySearch
 }
 
 // Sender is a Kustomization with what it applies and waits for in another cluster.

@@ -35,7 +35,7 @@ func (w *walk) clusters() (clusters []*Cluster) {
 			sc.Listed = flux.NamespacedKinds()
 			search := straySearch{loader: w.loader, used: st.files(), root: w.seed.root, source: w.sources.own(sc)}
 			maps.Copy(search.used, reach.Files)
-			c.strays = search.find
+			c.strays = &search
 		}
 		for _, a := range st.applied {
 			if a.target == sc {

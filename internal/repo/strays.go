@@ -7,11 +7,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/tidwall/gjson"
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/confine"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/yamlfile"
@@ -26,6 +29,8 @@ type stray struct {
 	graph.Ref
 	// file is named as in reports, and disk is the same file as Reach has it.
 	file, disk string
+	// locate finds a field of it.
+	locate inventory.Locator
 	// onPurpose is false for a file that a kustomization.yaml which was built seems to have left out.
 	onPurpose bool
 }
@@ -40,8 +45,47 @@ type straySearch struct {
 	root   string
 }
 
-// find returns the objects with the name of an absent one.
-func (s straySearch) find(absent map[string][]graph.Ref) (found []stray) {
+// LeftOut is a manifest that no kustomization.yaml lists.
+type LeftOut struct {
+	graph.Ref
+	Position graph.Position
+}
+
+// LeftOut returns the first object of each wanted file that seems to have been forgotten, unless a finding about an absent object names it.
+func (c *Cluster) LeftOut(wanted func(disk string) bool) (left []LeftOut) {
+	// What does not build has not shown which files it takes.
+	if c.strays == nil || slices.ContainsFunc(c.Problems, graph.Finding.Failed) {
+		return nil
+	}
+	named := map[string]bool{}
+	for _, file := range c.Inventory.Unapplied {
+		named[file] = true
+	}
+	for _, found := range c.strays.find(func(disk string) bool { return wanted(disk) && !c.strays.keptFromFlux(disk) && !isListed(disk) }) {
+		if !named[found.file] && found.Name != "" {
+			left, named[found.file] = append(left, LeftOut{found.Ref, found.locate("/metadata/name")}), true
+		}
+	}
+	return left
+}
+
+// isListed reports whether the kustomization.yaml beside a file or above it names the file in any field, as a generator's or a transformer's.
+func isListed(file string) (listed bool) {
+	for _, dir := range []string{filepath.Dir(file), filepath.Dir(filepath.Dir(file))} {
+		for _, name := range konfig.RecognizedKustomizationFileNames() {
+			docs, _ := yamlfile.Read(name, readStart(filepath.Join(dir, name)), yamlfile.Options{Whole: true})
+			for _, d := range docs {
+				eachScalar(gjson.ParseBytes(d.JSON), "", func(_ string, value gjson.Result) {
+					listed = listed || filepath.Join(dir, value.Str[strings.Index(value.Str, "=")+1:]) == file
+				})
+			}
+		}
+	}
+	return listed
+}
+
+// find returns the objects of the wanted files.
+func (s straySearch) find(wanted func(disk string) bool) (found []stray) {
 	dirs := map[string]bool{}
 	for name := range s.used {
 		if yamlfile.IsYAML(name) {
@@ -53,14 +97,15 @@ func (s straySearch) find(absent map[string][]graph.Ref) (found []stray) {
 	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
 		files = append(files, s.unused(dir, dirs)...)
 	}
+	files = slices.DeleteFunc(files, func(file string) bool { return !wanted(file) })
 	for _, file := range files[:min(len(files), maxStrays)] {
 		text := readStart(file)
-		docs, _ := yamlfile.Read(file, text, yamlfile.Options{})
+		docs, _ := yamlfile.Read(s.name(file), text, yamlfile.Options{})
 		for _, d := range docs {
 			// A Secret in the clear is a model for one that a person creates.
-			if absent[d.Name] != nil && (d.Kind != "Secret" || graph.HasEncrypted(string(text))) {
+			if d.IsObject() && (d.Kind != "Secret" || graph.HasEncrypted(string(text))) {
 				ref := graph.Ref{Kind: flux.QualifiedKind(d.APIVersion, d.Kind), ID: graph.ID{Namespace: d.Namespace, Name: d.Name}}
-				found = append(found, stray{ref, s.name(file), file, !dirs[filepath.Dir(file)] || s.keptFromFlux(file)})
+				found = append(found, stray{ref, s.name(file), file, d.Locate, !dirs[filepath.Dir(file)] || s.keptFromFlux(file)})
 			}
 		}
 	}

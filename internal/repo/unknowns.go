@@ -58,7 +58,7 @@ func (c *Cluster) explainAbsent(all []*Cluster) {
 		return
 	}
 	c.Inventory.Unapplied = map[graph.Ref]string{}
-	for _, stray := range c.strays(absent) {
+	for _, stray := range c.strays.find(func(string) bool { return true }) {
 		if slices.ContainsFunc(all, func(other *Cluster) bool { return other.Reach.Files[stray.disk] }) {
 			continue
 		}

@@ -33,16 +33,6 @@ func (c *Cluster) DigestValues() {
 	}
 }
 
-// KeepValues makes WholeSpec outlast the files.
-func (c *Cluster) KeepValues() {
-	objects := c.Graph.Objects()
-	parallel.Each(len(objects), func(i int) {
-		if m := c.Inventory.Get(objects[i].Ref()); m != nil {
-			m.KeepWhole()
-		}
-	})
-}
-
 // Encrypted reports whether a ConfigMap or a Secret has data that SOPS encrypted.
 func (c *Cluster) Encrypted(ref graph.Ref) bool {
 	if c.Inventory.Get(ref) == nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/check"
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
+	"github.com/helmlatch/helmlatch/internal/plan"
 )
 
 // hidden returns the report without secrets. That is done before any format
@@ -40,6 +41,17 @@ func (r *Report) hidden() *Report {
 			return end
 		})
 		return f
+	})
+	out.Changes = each(r.Changes, func(c check.Change) check.Change {
+		c.Cluster, c.ID, c.Before, c.Dependents, c.From, c.To = cluster(c.Cluster), id(c.ID), id(c.Before), each(c.Dependents, id), hide(c.From), hide(c.To)
+		if c.Field = ""; c.Reason != nil {
+			c.Reason = &plan.Reason{Clause: hide(c.Reason.Clause)}
+		}
+		return c
+	})
+	out.Objects = each(r.Objects, func(o check.ObjectChange) check.ObjectChange {
+		o.Cluster, o.Object.Kind, o.Object.ID, o.Owner.ID = cluster(o.Cluster), graph.Kind(hide(string(o.Object.Kind))), id(o.Object.ID), id(o.Owner.ID)
+		return o
 	})
 	return &out
 }

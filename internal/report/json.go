@@ -14,6 +14,17 @@ type (
 		Findings     []jsonFinding `json:"findings"`
 		ReleaseFiles int           `json:"releaseFiles"`
 		Unreached    []string      `json:"unreached"`
+		// Changes is absent without a base.
+		Changes []jsonChange `json:"changes,omitzero"`
+	}
+	jsonChange struct {
+		Cluster    string   `json:"cluster"`
+		ID         string   `json:"id"`
+		Action     string   `json:"action"`
+		From       string   `json:"from"`
+		To         string   `json:"to"`
+		Wave       int      `json:"wave"`
+		Dependents []string `json:"dependents"`
 	}
 	jsonCluster struct {
 		Path        string `json:"path"`
@@ -48,7 +59,13 @@ func (r *Report) writeJSON(w io.Writer) error {
 		return jsonLocation{p.File, p.Line, p.Column, subject}
 	}
 	// Scripts iterate over these lists, so none is null.
-	out := jsonReport{[]jsonCluster{}, []jsonFinding{}, r.ReleaseFiles, append([]string{}, r.Unreached...)}
+	out := jsonReport{[]jsonCluster{}, []jsonFinding{}, r.ReleaseFiles, append([]string{}, r.Unreached...), nil}
+	if r.Base != "" {
+		out.Changes = []jsonChange{}
+	}
+	for _, c := range r.Changes {
+		out.Changes = append(out.Changes, jsonChange{c.Cluster, c.ID.String(), string(c.Action), c.From, c.To, c.Wave, names(c.Dependents)})
+	}
 	for _, c := range r.Clusters {
 		out.Clusters = append(out.Clusters, jsonCluster(c))
 	}

@@ -83,6 +83,8 @@ type Waits struct {
 	numbers map[graph.Ref]int32
 	nodes   []node
 	search  search
+	// waitedBy has the edges in reverse, once Waiters has asked.
+	waitedBy [][]int32
 	// onlyPresent leaves out the waits for objects that have no number yet.
 	onlyPresent bool
 }

@@ -74,6 +74,9 @@ func (f *fixture) check(t *testing.T, binary string, flags ...string) []finding 
 		flags = append(flags, "--charts", "--offline")
 	}
 	save(f.after(t), "policy")
+	for _, file := range f.edited() {
+		testenv.Must(t, os.WriteFile(filepath.Join(dir, file.Name), file.Data, 0o644))
+	}
 	return findingsOf(t, run(binary, append([]string{"check", "cluster", "--root", ".", "-o", "json"}, flags...)...))
 }
 

@@ -13,6 +13,7 @@
 //	live     what only check --cluster and the audit find (optional)
 //	base     what check --base finds (optional: a fixture with it is for check alone)
 //	charts/  files of charts (optional: a fixture with them is for check --charts alone)
+//	edited/  files of charts that the commit edits (optional)
 //
 // Objects are HelmReleases in the namespace "apps" unless they say otherwise, and
 // get the fields that their CRD requires. go test -update rewrites the answers,
@@ -77,6 +78,15 @@ func (f *fixture) text(name string) string {
 
 func (f *fixture) charts() []txtar.File {
 	return slices.DeleteFunc(slices.Clone(f.archive.Files), func(file txtar.File) bool { return !strings.HasPrefix(file.Name, "charts/") })
+}
+
+func (f *fixture) edited() (files []txtar.File) {
+	for _, file := range f.archive.Files {
+		if name, ok := strings.CutPrefix(file.Name, "edited/"); ok {
+			files = append(files, txtar.File{Name: name, Data: file.Data})
+		}
+	}
+	return files
 }
 
 func (f *fixture) namespaces() []string { return []string{"apps" + f.suffix, "data" + f.suffix} }

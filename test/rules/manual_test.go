@@ -83,6 +83,9 @@ func (f *fixture) input() string {
 	for _, file := range f.charts() {
 		parts = append(parts, "# In "+file.Name+":\n"+string(file.Data))
 	}
+	for _, file := range f.edited() {
+		parts = append(parts, "# "+file.Name+" becomes:\n"+string(file.Data))
+	}
 	return strings.Join(parts, "---\n")
 }
 

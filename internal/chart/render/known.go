@@ -9,10 +9,8 @@ import (
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 )
-
-// StandIn is the text for a single value of valuesFrom that is not known. Any text meets a chart's demand that it be set.
-const StandIn = "unknown-value"
 
 // Doubt says why Flux may not meet a Refusal. A greater one leaves less of it.
 type Doubt int
@@ -68,7 +66,7 @@ func (v knownValues) overridden(path []string) (key, whole bool) {
 }
 
 func (v knownValues) isStandIn(text string) bool {
-	return v.hasStandIns && (text == StandIn || graph.Unresolved(text))
+	return v.hasStandIns && (text == inventory.StandIn || graph.Unresolved(text))
 }
 
 func (v knownValues) holdsStandIn(value any) bool {

@@ -3,7 +3,9 @@ package render
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -32,6 +34,19 @@ type Package struct {
 	IgnoreMissingValuesFiles bool
 	// Tag and Manifest are the revision of an OCIRepository.
 	Tag, Manifest string
+}
+
+// Sum stands for the chart with its dependencies and values files. It is empty for no chart.
+func (p Package) Sum() string {
+	if p.Digest == "" {
+		return ""
+	}
+	sum := sha256.New()
+	fmt.Fprint(sum, p.Digest, p.ValuesFiles)
+	for _, dependency := range p.Supplied {
+		fmt.Fprint(sum, dependency.Sum())
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
 // File is a file with its path in a chart.

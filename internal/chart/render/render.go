@@ -1,5 +1,5 @@
 // Package render turns a chart and a release into objects, as helm-controller
-// does at an install. It runs in a worker process, one call at a time.
+// does. It runs in a worker process, one call at a time.
 package render
 
 import (
@@ -32,6 +32,10 @@ type Request struct {
 	Chart       Package
 	KubeVersion string
 	APIs        apis.Set
+	// Revision is that of an upgrade, or 0 for an install.
+	Revision int
+	// OnlyKeys asks for Response.Keys in place of the objects.
+	OnlyKeys bool
 }
 
 // Release is a HelmRelease, with the data that its valuesFrom names.
@@ -86,6 +90,7 @@ type Response struct {
 	Refusals []Refusal
 	// UnreadSchemas has the URLs that a schema refers to, if they could change what it refuses.
 	UnreadSchemas []string
+	Keys          []Key
 }
 
 // Object is an object of a release.
@@ -166,6 +171,10 @@ func (r *rendering) run() (err error) {
 	if err != nil {
 		return err
 	}
+	if r.OnlyKeys {
+		r.listKeys(chart, values)
+		return nil
+	}
 	if err := chartutil.ProcessDependencies(chart, values); err != nil {
 		return err
 	}
@@ -194,7 +203,8 @@ func (r *rendering) execute(chart *chartv2.Chart, values common.Values) (map[str
 	}
 	release := helmv2.HelmRelease{Spec: helmv2.HelmReleaseSpec{ReleaseName: r.Spec.ReleaseName, TargetNamespace: r.Spec.TargetNamespace}}
 	release.Namespace, release.Name = r.ID.Namespace, r.ID.Name
-	options := common.ReleaseOptions{Name: flux.ShortenReleaseName(release.GetReleaseName()), Namespace: release.GetReleaseNamespace(), Revision: 1, IsInstall: true}
+	options := common.ReleaseOptions{Name: flux.ShortenReleaseName(release.GetReleaseName()), Namespace: release.GetReleaseNamespace(), Revision: max(1, r.Revision)}
+	options.IsInstall, options.IsUpgrade = r.Revision == 0, r.Revision > 0
 	// Helm's own validation would follow a schema's references to files and URLs.
 	const skipSchema = true
 	top, err := commonutil.ToRenderValuesWithSchemaValidation(chart, values, options, &cluster.Capabilities, skipSchema)

@@ -26,11 +26,7 @@ func ManifestTargets(ctx context.Context, in *check.Input, sinceBase bool, selec
 	m := manifests{in.Clusters[0]}
 	var base *manifests
 	if sinceBase {
-		bases, err := in.Bases(ctx, func(clusters []*repo.Cluster, _ func(string) string) {
-			for _, c := range clusters {
-				c.KeepValues()
-			}
-		})
+		bases, err := in.Bases(ctx)
 		if err != nil {
 			return nil, err
 		}

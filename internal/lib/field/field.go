@@ -89,3 +89,26 @@ func EachScalar(value gjson.Result, pointer string, visit func(pointer string, v
 		EachScalar(item, Join(pointer, key.String()), visit)
 	}
 }
+
+// FirstDifference narrows a pointer down to where two values differ. It prefers a field that is there to one that was removed, which has no line.
+func FirstDifference(before, now gjson.Result, pointer string) (string, bool) {
+	switch {
+	case before.IsObject() && now.IsObject():
+		old := before.Map()
+		for key, value := range now.ForEach {
+			if below, differs := FirstDifference(old[key.Str], value, Join(pointer, key.Str)); differs {
+				return below, true
+			}
+		}
+		return pointer, len(old) != len(now.Map())
+	case before.IsArray() && now.IsArray():
+		old := append(before.Array(), gjson.Result{})
+		for i, value := range now.Array() {
+			if below, differs := FirstDifference(old[min(i, len(old)-1)], value, Join(pointer, i)); differs {
+				return below, true
+			}
+		}
+		return pointer, len(old)-1 != len(now.Array())
+	}
+	return pointer, before.Type != now.Type || before.String() != now.String()
+}

@@ -15,11 +15,26 @@ import (
 	"github.com/helmlatch/helmlatch/internal/repo/gitrev"
 )
 
-// BaseReader reads more of a commit while its files are there. exported maps a path of the work tree to the commit's copy.
-type BaseReader func(clusters []*repo.Cluster, exported func(path string) string)
+// Commit is the clusters of an earlier commit. They read its files on demand, until Close.
+type Commit struct {
+	Clusters         []*repo.Cluster
+	checkout, export string
+}
 
-// Base renders the same arguments as they stood at a Git commit. read may be nil.
-func Base(ctx context.Context, ref string, args []string, o repo.Options, read BaseReader) ([]*repo.Cluster, error) {
+// Close removes the commit's files.
+func (c *Commit) Close() { _ = os.RemoveAll(c.export) }
+
+// Path maps a path of the work tree to the commit's copy.
+func (c *Commit) Path(path string) string {
+	relative, err := filepath.Rel(c.checkout, filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path)))
+	if err != nil || !filepath.IsLocal(relative) {
+		return path
+	}
+	return filepath.Join(c.export, relative)
+}
+
+// Base renders the same arguments as they stood at a Git commit.
+func Base(ctx context.Context, ref string, args []string, o repo.Options) (_ *Commit, err error) {
 	checkout, err := checkoutOf(ctx, args)
 	if err != nil {
 		return nil, err
@@ -28,7 +43,12 @@ func Base(ctx context.Context, ref string, args []string, o repo.Options, read B
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(export)
+	commit := &Commit{checkout: checkout, export: export}
+	defer func() {
+		if err != nil {
+			commit.Close()
+		}
+	}()
 	if err := gitrev.Export(ctx, checkout, ref, export); err != nil {
 		return nil, err
 	}
@@ -47,18 +67,10 @@ func Base(ctx context.Context, ref string, args []string, o repo.Options, read B
 		})...)
 	}
 	for _, c := range clusters {
-		c.DigestValues() // While its files are there.
+		c.DigestValues()
 	}
-	if read != nil {
-		read(clusters, func(path string) string {
-			relative, err := filepath.Rel(checkout, filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path)))
-			if err != nil || !filepath.IsLocal(relative) {
-				return path
-			}
-			return filepath.Join(export, relative)
-		})
-	}
-	return clusters, cmp.Or(err, followRenames(ctx, checkout, ref, clusters))
+	commit.Clusters = clusters
+	return commit, cmp.Or(err, followRenames(ctx, checkout, ref, clusters))
 }
 
 func orWorkingDirectory(args []string) []string {

@@ -46,8 +46,10 @@ func TestAnUnchangedReleaseIsRenderedOnceForBothCommits(t *testing.T) {
 	o := repo.Options{Root: ".", Charts: renderer}
 	_, err = repo.Load(t.Context(), []string{"apps"}, o)
 	testenv.Must(t, err)
-	base, err := history.Base(t.Context(), "HEAD", []string{"apps"}, o, nil)
+	earlier, err := history.Base(t.Context(), "HEAD", []string{"apps"}, o)
 	testenv.Must(t, err)
+	defer earlier.Close()
+	base := earlier.Clusters
 	for _, r := range base[0].Graph.Releases() {
 		if r.APIs == nil || len(r.APIs.Provides) != 1 {
 			t.Errorf("at the base, %s has the APIs %v: %v", r.ID, r.APIs, base[0].Problems)

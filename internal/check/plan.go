@@ -1,0 +1,84 @@
+package check
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/inventory"
+	"github.com/helmlatch/helmlatch/internal/plan"
+	"github.com/helmlatch/helmlatch/internal/repo"
+	"github.com/helmlatch/helmlatch/policy"
+)
+
+// Change is what a commit does to a release of one cluster.
+type Change struct {
+	plan.Change
+	Cluster string
+}
+
+// ObjectChange is an object that a commit adds to a cluster, or deletes from it. One that is created anew has one of each.
+type ObjectChange struct {
+	Cluster string
+	// Object has its kind without the API group. Owner is zero for what an argument holds itself.
+	Object, Owner graph.Ref
+	Deleted       bool
+}
+
+func (r *Result) addPlan(cluster string, p *plan.Plan) {
+	for _, change := range p.Changes {
+		r.Changes = append(r.Changes, Change{change, cluster})
+	}
+	add := func(o *inventory.Object, deleted bool) {
+		r.Objects = append(r.Objects, ObjectChange{cluster, graph.Ref{Kind: graph.Kind(o.Kind), ID: o.ID()}, o.Owner, deleted})
+	}
+	for _, d := range p.Deleted {
+		if !d.Races { // It only moves, if all goes well.
+			add(d.Object, true)
+		}
+	}
+	for _, o := range p.Added {
+		add(o, false)
+	}
+}
+
+// Compare returns the plan of the step from a cluster's base to the cluster.
+func Compare(base, now *repo.Cluster) *plan.Plan { return plan.Compare(sideOf(base), sideOf(now)) }
+
+func sideOf(c *repo.Cluster) plan.Side {
+	s := plan.Side{Graph: c.Graph, Inventory: c.Inventory, Charts: map[graph.ID]plan.Chart{}}
+	for id, made := range c.Installations {
+		s.Charts[id] = made.Chart()
+	}
+	if c.Home != nil {
+		s.Home = new(sideOf(c.Home))
+	}
+	return s
+}
+
+// addUpgradeFaults adds what is wrong with the releases that Helm will upgrade.
+func addUpgradeFaults(faults map[graph.ID][]policy.Finding, p *plan.Plan, base, now *repo.Cluster) {
+	for _, change := range p.Changes {
+		if change.InPlace() {
+			faults[change.ID] = append(faults[change.ID], now.Installations[change.ID].UpgradeFaults(base.Installations[change.Before])...)
+		}
+	}
+}
+
+// unappliedFiles reports the manifests that the base lacks, that lie beside those of a cluster, and that no cluster applies.
+func (in *Input) unappliedFiles(c *repo.Cluster) (findings []policy.Finding) {
+	isNew := func(disk string) bool {
+		_, missing := os.Lstat(in.base.Path(disk))
+		return missing != nil && !slices.ContainsFunc(in.Clusters, func(other *repo.Cluster) bool { return other.Reach.Files[disk] })
+	}
+	for _, left := range c.LeftOut(isNew) {
+		findings = append(findings, policy.Finding{
+			Rule: policy.UnappliedChange, Object: left.Ref, Position: left.Position,
+			Message: fmt.Sprintf("%s is new and nothing applies it, so %s will not reach the cluster", left.Position.File, left.Ref),
+			Fix:     fmt.Sprintf("list %s under resources in the kustomization.yaml that is to apply it", filepath.Base(left.Position.File)),
+		})
+	}
+	return findings
+}

@@ -1,0 +1,199 @@
+package plan
+
+import (
+	"bytes"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tidwall/gjson"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	crdvalidation "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	kubejson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/inventory"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
+)
+
+// Refusal is an update that the API server refuses.
+type Refusal struct {
+	// Object is that of the commit.
+	Object *inventory.Object
+	// Field points at what differs, and Clause goes before the object's name, as in "changes spec.selector of". Neither holds a value.
+	Field, Clause string
+	// Doubt, if set, says what is not known and could make it false.
+	Doubt string
+}
+
+func isUndecided(text string) bool {
+	return graph.Unresolved(text) || strings.Contains(text, inventory.StandIn)
+}
+
+// immutable has the fields that no update may change. The code that says so is in k8s.io/kubernetes, which cannot be imported.
+var immutable = map[string][]string{
+	"Deployment.apps":  {"/spec/selector"},
+	"DaemonSet.apps":   {"/spec/selector"},
+	"ReplicaSet.apps":  {"/spec/selector"},
+	"StatefulSet.apps": {"/spec/selector", "/spec/serviceName", "/spec/volumeClaimTemplates", "/spec/podManagementPolicy"},
+	"Job.batch": {
+		"/spec/selector", "/spec/template", "/spec/completions", "/spec/completionMode", "/spec/podFailurePolicy", "/spec/successPolicy",
+		"/spec/backoffLimitPerIndex", "/spec/managedBy",
+	},
+	"PersistentVolumeClaim.": {
+		"/spec/accessModes", "/spec/storageClassName", "/spec/volumeMode", "/spec/volumeName", "/spec/selector", "/spec/dataSource", "/spec/dataSourceRef",
+		claimSize,
+	},
+	"PersistentVolume.": {"/spec/volumeMode", "/spec/csi/driver", "/spec/csi/volumeHandle", "/spec/csi/volumeAttributes", "/spec/nfs", "/spec/iscsi", "/spec/local", "/spec/hostPath"},
+	"Service.":          {"/spec/clusterIP"},
+	"ConfigMap.":        {"/immutable", "/data", "/binaryData"},
+	"Secret.":           {"/type", "/immutable", "/data"},
+
+	"RoleBinding.rbac.authorization.k8s.io":         {"/roleRef/kind", "/roleRef/name"},
+	"ClusterRoleBinding.rbac.authorization.k8s.io":  {"/roleRef/name"},
+	"StorageClass.storage.k8s.io":                   {"/provisioner", "/parameters", "/reclaimPolicy", "/volumeBindingMode"},
+	"CSIDriver.storage.k8s.io":                      {"/spec/attachRequired", "/spec/volumeLifecycleModes"},
+	"PriorityClass.scheduling.k8s.io":               {"/value", "/preemptionPolicy"},
+	"IngressClass.networking.k8s.io":                {"/spec/controller"},
+	"RuntimeClass.node.k8s.io":                      {"/handler"},
+	"CustomResourceDefinition.apiextensions.k8s.io": {"/spec/scope", "/spec/names/kind"},
+}
+
+const claimSize = "/spec/resources/requests/storage"
+
+// defaults has what the API server puts into those fields, by the end of their pointer.
+var defaults = map[string]string{
+	"/podManagementPolicy": "OrderedReady", "/volumeMode": "Filesystem", "/status/phase": "Pending", "/completionMode": "NonIndexed", "/completions": "1",
+	"/dnsPolicy": "ClusterFirst", "/schedulerName": "default-scheduler", "/terminationGracePeriodSeconds": "30", "/protocol": "TCP", "/defaultMode": "420",
+	"/terminationMessagePath": "/dev/termination-log", "/terminationMessagePolicy": "File", "/apiVersion": "v1", "/kind": "PersistentVolumeClaim",
+	"/divisor": "0", "/scheme": "HTTP", "/timeoutSeconds": "1", "/periodSeconds": "10", "/successThreshold": "1", "/failureThreshold": "3",
+	"/type": "Opaque", "/reclaimPolicy": "Delete", "/volumeBindingMode": "Immediate", "/preemptionPolicy": "PreemptLowerPriority",
+	"/attachRequired": "true", "/volumeLifecycleModes/0": "Persistent",
+}
+
+// refusalOf returns the first certain reason for which an update is refused, or else a doubtful one.
+func refusalOf(old, o *inventory.Object) (refusal Refusal, refused bool) {
+	fields := immutable[o.Kind+"."+o.Group()]
+	if fields == nil {
+		return refusal, false
+	}
+	before, after := old.Whole(), o.Whole()
+	if before == nil || after == nil || bytes.Equal(before, after) {
+		return refusal, false
+	}
+	if version := droppedVersion(before, after); o.Kind == "CustomResourceDefinition" && version != "" {
+		return Refusal{Object: o, Field: "/spec/versions", Clause: "drops the stored version " + version + " of"}, true
+	}
+	if was, is := asStored(o, before), asStored(o, after); was != nil && is != nil {
+		before, after = was, is
+	}
+	for _, pointer := range fields {
+		if mayChange(o.Kind, pointer, before, after) {
+			continue
+		}
+		was, is := scalarsAt(before, pointer), scalarsAt(after, pointer)
+		for _, at := range slices.Concat(slices.Sorted(maps.Keys(is)), slices.Sorted(maps.Keys(was))) {
+			if was[at] == is[at] {
+				continue
+			}
+			refusal, refused = Refusal{Object: o, Field: pointer, Clause: "changes " + field.Path(pointer) + " of"}, true
+			switch {
+			case isUndecided(was[at]) || isUndecided(is[at]) || isUndecided(at) || isUndecided(field.At(before, pointer).Str) || isUndecided(field.At(after, pointer).Str) ||
+				o.Kind == "Secret" && pointer == "/data" && graph.HasEncrypted(string(before)+string(after)):
+				refusal.Doubt = "the field holds a value that is not known here"
+			case o.Kind == "PersistentVolumeClaim" && len(was) == 0 && slices.Contains([]string{"/spec/storageClassName", "/spec/volumeName", "/spec/dataSource", "/spec/dataSourceRef"}, pointer):
+				refusal.Doubt = "the cluster may have filled in the same value"
+			case pointer == claimSize:
+				refusal.Clause = "shrinks"
+				return refusal, true
+			default:
+				return refusal, true
+			}
+		}
+	}
+	return refusal, refused
+}
+
+// mayChange has the exceptions to immutable.
+func mayChange(kind, pointer string, before, after []byte) bool {
+	was, is := field.At(before, pointer), field.At(after, pointer)
+	switch kind {
+	case "ConfigMap", "Secret":
+		return pointer != "/type" && !field.At(before, "/immutable").Bool()
+	case "Job": // One that deletes itself is created again.
+		return field.At(before, "/spec/ttlSecondsAfterFinished").Exists() || pointer == "/spec/template" && field.At(before, "/spec/suspend").Bool() ||
+			pointer == "/spec/completions" && field.At(before, "/spec/completionMode").Str == "Indexed"
+	case "Service": // An address that is left out stays, and one that is added may be the one that it has.
+		return is.Str == "" || was.Str == "" && is.Str != "None" || field.At(before, "/spec/type").Str == "ExternalName"
+	}
+	from, unknownFrom := resource.ParseQuantity(was.String())
+	to, unknownTo := resource.ParseQuantity(is.String())
+	return pointer == claimSize && unknownFrom == nil && unknownTo == nil && to.Cmp(from) >= 0
+}
+
+// asStored passes an object through its Go type, which drops unknown fields and zero values. It returns nil if that fails, as on a variable.
+func asStored(o *inventory.Object, object []byte) []byte {
+	typed, err := scheme.Scheme.New(schema.FromAPIVersionAndKind(o.APIVersion, o.Kind))
+	if err != nil || kubejson.Unmarshal(object, typed) != nil {
+		return nil
+	}
+	if secret, ok := typed.(*corev1.Secret); ok && len(secret.StringData) > 0 {
+		data := map[string][]byte{}
+		maps.Copy(data, secret.Data)
+		for name, value := range secret.StringData {
+			data[name] = []byte(value)
+		}
+		secret.Data = data
+	}
+	stored, _ := kubejson.Marshal(typed) // It was decoded from JSON.
+	return stored
+}
+
+// scalarsAt returns the values at and below a pointer, without those that are a default.
+func scalarsAt(object []byte, pointer string) map[string]string {
+	scalars := map[string]string{}
+	field.EachScalar(field.At(object, pointer), pointer, func(at string, value gjson.Result) {
+		text := value.String()
+		if quantity, err := resource.ParseQuantity(text); err == nil && strings.Contains(at, "/resources/") {
+			text = strconv.FormatInt(quantity.MilliValue(), 10)
+		}
+		if value.Type != gjson.Null && !isDefault(object, at, text) {
+			scalars[at] = text + " " // An empty label is not an absent one.
+		}
+	})
+	return scalars
+}
+
+func isDefault(object []byte, at, text string) bool {
+	if path.Base(at) == "imagePullPolicy" {
+		image := path.Base(field.At(object, path.Dir(at)+"/image").Str)
+		name, _, _ := strings.Cut(image, "@")
+		latest := strings.HasSuffix(name, ":latest") || !strings.Contains(image, ":")
+		return latest && text == "Always" || !latest && text == "IfNotPresent"
+	}
+	for end, value := range defaults {
+		if text == value && strings.HasSuffix(at, end) && !strings.HasSuffix(strings.ToLower(path.Dir(at)), "labels") {
+			return true
+		}
+	}
+	return false
+}
+
+// droppedVersion returns the version in which a CRD stored its objects, if the API server misses it in the new one.
+func droppedVersion(before, after []byte) string {
+	stored := gjson.GetBytes(before, "spec.versions.#(storage==true).name").Str
+	var versions []apiextensions.CustomResourceDefinitionVersion
+	for _, name := range gjson.GetBytes(after, "spec.versions.#.name").Array() {
+		versions = append(versions, apiextensions.CustomResourceDefinitionVersion{Name: name.Str})
+	}
+	if len(crdvalidation.ValidateCustomResourceDefinitionStoredVersions([]string{stored}, versions, nil)) == 0 {
+		return ""
+	}
+	return stored
+}

@@ -1,0 +1,101 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/inventory"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
+)
+
+// Loss is the deletion of a claim, of a StatefulSet that takes its claims along, or of a CRD or a Namespace in use.
+type Loss struct {
+	Deletion
+	// Users has the objects of the base that mount the claim, are of the CRD or are in the Namespace.
+	// Staying has those of them that the commit still has.
+	Users, Staying []*inventory.Object
+}
+
+// The API server refuses to delete these.
+var immortalNamespaces = []string{"default", "kube-system", "kube-public"}
+
+// Losses returns the deletions that cost data.
+func (p *Plan) Losses() (losses []Loss) {
+	var users map[key][]*inventory.Object
+	for _, d := range p.Deleted {
+		o, needsUsers := d.Object, true
+		used := p.base.keyOf(o)
+		switch used.kind {
+		case "PersistentVolumeClaim.":
+			needsUsers = false
+		case "StatefulSet.apps":
+			if needsUsers = false; !p.takesClaimsAlong(d) {
+				continue
+			}
+		case "CustomResourceDefinition.apiextensions.k8s.io":
+			spec := field.At(o.Whole(), "/spec")
+			used = key{kind: spec.Get("names.kind").Str + "." + spec.Get("group").Str}
+		case "Namespace.":
+			if slices.Contains(immortalNamespaces, o.Name) {
+				continue
+			}
+		default:
+			continue
+		}
+		if users == nil {
+			users = p.base.users()
+		}
+		loss := Loss{Deletion: d}
+		if !o.RemoteOwner || o.Owner.Kind != graph.KindRelease { // The inventory is of another cluster than such a release's objects.
+			loss.Users = users[used]
+		}
+		loss.Staying = slices.DeleteFunc(slices.Clone(loss.Users), func(user *inventory.Object) bool { return !p.Stays(user) })
+		if len(loss.Users) > 0 || !needsUsers {
+			losses = append(losses, loss)
+		}
+	}
+	return losses
+}
+
+// takesClaimsAlong reports whether a StatefulSet owns its claims, so that the garbage collector deletes them after it.
+func (p *Plan) takesClaimsAlong(d Deletion) bool {
+	spec, release := field.At(d.Object.Whole(), "/spec"), p.now.whole(d.Object.Owner)
+	if release == nil {
+		release = p.base.whole(d.Object.Owner)
+	}
+	orphans := (d.Cause == Reinstalled || d.Cause == Uninstalled) && field.At(release, "/spec/uninstall/deletionPropagation").Str == "orphan"
+	return !orphans && spec.Get("persistentVolumeClaimRetentionPolicy.whenDeleted").Str == "Delete" && len(spec.Get("volumeClaimTemplates").Array()) > 0
+}
+
+// users lists the objects under their kind, their Namespace and each claim that they mount.
+func (s *side) users() map[key][]*inventory.Object {
+	users := map[key][]*inventory.Object{}
+	for _, o := range s.Inventory.All() {
+		k := s.keyOf(o)
+		if o.Hook != nil || o.Name == "" || s.objects()[k][0] != o {
+			continue
+		}
+		used := []key{{kind: k.kind}, {"Namespace.", graph.ID{Name: k.Namespace}}}
+		if r := s.Graph.Release(o.ID()); r != nil && o.Is(graph.KindRelease) && r.Storage().Cluster == "" {
+			for _, name := range []string{targetNamespace(r), r.Storage().Namespace} {
+				used = append(used, key{"Namespace.", graph.ID{Name: name}})
+			}
+		}
+		if group := o.Group(); group == "apps" || group == "batch" || k.kind == "Pod." {
+			field.EachScalar(field.At(o.Whole(), "/spec"), "", func(pointer string, value gjson.Result) {
+				if strings.HasSuffix(pointer, "/persistentVolumeClaim/claimName") {
+					used = append(used, key{"PersistentVolumeClaim.", graph.ID{Namespace: k.Namespace, Name: value.Str}})
+				}
+			})
+		}
+		for i, u := range used {
+			if !slices.Contains(used[:i], u) {
+				users[u] = append(users[u], o)
+			}
+		}
+	}
+	return users
+}

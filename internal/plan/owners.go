@@ -1,0 +1,154 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/inventory"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
+)
+
+// copies returns an object of the graph once for each of its owners, which a graph alone tells too.
+func (s *side) copies(ref graph.Ref) []*inventory.Object {
+	copies := s.Inventory.Copies(ref)
+	if len(copies) > 0 || s.Graph.Get(ref) == nil {
+		return copies
+	}
+	owners := s.waits().Appliers(ref)
+	if len(owners) == 0 {
+		owners = []graph.Ref{{}}
+	}
+	for _, owner := range owners {
+		copies = append(copies, &inventory.Object{APIVersion: flux.APIVersion(ref.Kind), Kind: string(ref.Kind), Namespace: ref.Namespace, Name: ref.Name, Owner: owner})
+	}
+	return copies
+}
+
+// around returns the comparison that has an object's owner, or nil.
+func (c *comparison) around(o *inventory.Object) *comparison {
+	if o.RemoteOwner {
+		return c.home
+	}
+	return c
+}
+
+// isApplied reports whether an object of the commit reaches the cluster as it is written.
+func (c *comparison) isApplied(ref graph.Ref) bool {
+	return slices.ContainsFunc(c.now.copies(ref), func(o *inventory.Object) bool { return c.applies(o) })
+}
+
+func (c *comparison) applies(o *inventory.Object) bool {
+	around := c.around(o)
+	if around == nil {
+		return true
+	}
+	owner := around.now.Graph.Get(o.Owner)
+	if owner != nil && owner.Common().Suspended {
+		return false
+	}
+	return !around.now.marked(o, "ssa", "IfNotPresent") || !c.base.Inventory.Has(o.Ref())
+}
+
+// Deletes reports whether Flux deletes a Flux object of the base.
+func (c *comparison) Deletes(ref graph.Ref) bool {
+	if _, known := c.deleted[ref]; !known {
+		c.deleted[ref] = false // A Kustomization may apply itself.
+		node, stays := c.base.Graph.Get(ref), c.now.Graph.Get(ref) != nil || c.now.Inventory.Has(ref)
+		c.deleted[ref] = slices.ContainsFunc(c.base.copies(ref), func(o *inventory.Object) bool {
+			if o.Owner.Kind == graph.KindRelease {
+				return !o.RemoteOwner && slices.ContainsFunc(c.helmStep(o.Owner.ID).deleted, func(d Deletion) bool {
+					return d.Object.Ref() == ref && (!stays || d.Cause == Reinstalled)
+				})
+			}
+			return !stays && (node == nil || !node.Common().NeverPruned) && c.isPruned(o)
+		})
+	}
+	return c.deleted[ref]
+}
+
+// isPruned reports whether a manifest is deleted if it leaves its owner.
+func (c *comparison) isPruned(o *inventory.Object) bool {
+	around := c.around(o)
+	return around != nil && !c.hides(o.Owner) && around.Prunes(o.Owner) && !around.base.marked(o, "prune", "disabled")
+}
+
+// hides reports whether what an owner applied at the base may only look deleted. A part
+// that was unread then too cannot be where an object came from.
+func (c *comparison) hides(owner graph.Ref) bool {
+	gap := c.now.Inventory.Gap(owner)
+	return gap != 0 && (gap != inventory.Unread || c.base.Inventory.Gap(owner) != gap)
+}
+
+// Prunes reports whether a Kustomization or ResourceSet of the base deletes what it loses in the commit.
+// One that is not among the manifests is taken to.
+func (c *comparison) Prunes(owner graph.Ref) bool {
+	old, now := c.base.Graph.Get(owner), c.now.Graph.Get(owner)
+	if now != nil {
+		k, isKustomization := now.(*graph.Kustomization)
+		return !now.Common().Suspended && (!isKustomization || k.Prune) && !c.hides(owner)
+	}
+	k, isKustomization := old.(*graph.Kustomization)
+	return old == nil || !old.Common().Suspended && (!isKustomization || k.PrunesWhenDeleted) && c.Deletes(owner)
+}
+
+// WaitsForCommit reports whether a Kustomization runs only once another has applied the
+// commit, and so has put its own labels on what moves. Flux prunes only what has the pruner's.
+func (c *comparison) WaitsForCommit(pruner, other graph.Ref) bool {
+	k, _ := c.now.Graph.Get(pruner).(*graph.Kustomization)
+	first, _ := c.now.Graph.Get(other).(*graph.Kustomization)
+	waits := func(d graph.Edge) bool { return d.ID == other.ID && d.ReadyExpr == "" }
+	// An entry that this commit adds may reach the cluster after the prune.
+	return k != nil && first != nil && k.Source() == first.Source() &&
+		slices.ContainsFunc(c.base.Graph.Dependencies(pruner), waits) && slices.ContainsFunc(k.Dependencies, waits)
+}
+
+// marked reports whether a manifest has a label or an annotation that its owner's controller reads. The owner is of this side.
+func (s *side) marked(o *inventory.Object, name, value string) bool {
+	if o.Owner.Kind == graph.KindRelease {
+		return false
+	}
+	name = markPrefix(o.Owner) + name
+	common, whole := field.At(s.whole(o.Owner), "/spec/commonMetadata").Raw, o.JSON
+	if whole == nil {
+		whole = o.Whole()
+	}
+	for _, metadata := range []string{common, field.At(whole, "/metadata").Raw} {
+		for _, parent := range []string{"/annotations", "/labels"} {
+			if strings.Contains(metadata, name) && strings.EqualFold(field.At([]byte(metadata), field.Join(parent, name)).Str, value) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func markPrefix(owner graph.Ref) string {
+	if owner.Kind == graph.KindResourceSet {
+		return flux.OperatorGroup + "/"
+	}
+	return flux.KustomizeGroup + "/"
+}
+
+// KeepMark returns the annotation, with its value, that keeps an owner from deleting an object.
+func KeepMark(owner graph.Ref) string {
+	if owner.Kind == graph.KindRelease {
+		return KeepAnnotation + ": keep"
+	}
+	return markPrefix(owner) + "prune: disabled"
+}
+
+// ForceMark returns the annotation, with its value, that has a Kustomization or ResourceSet replace an object.
+func ForceMark(owner graph.Ref) string { return markPrefix(owner) + "force: enabled" }
+
+// forces reports whether a manifest is deleted and created again when its update is refused.
+func (c *comparison) forces(o *inventory.Object) bool {
+	around := c.around(o)
+	if around == nil {
+		return false
+	}
+	owner := around.now.whole(o.Owner)
+	return around.now.marked(o, "force", "enabled") || field.At(owner, "/spec/force").Bool() ||
+		strings.EqualFold(field.At(owner, field.Join("/metadata/annotations", flux.OperatorGroup+"/force")).Str, "enabled")
+}

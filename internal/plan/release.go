@@ -1,0 +1,269 @@
+package plan
+
+import (
+	"bytes"
+	"cmp"
+	"reflect"
+	"slices"
+
+	"github.com/Masterminds/semver/v3"
+	"github.com/tidwall/gjson"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/inventory"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
+)
+
+// Action is what Flux does to a release.
+type Action string
+
+// The actions.
+const (
+	Install   Action = "install"
+	Upgrade   Action = "upgrade"
+	Downgrade Action = "downgrade"
+	// Reconfigure is a Helm upgrade to the same version.
+	Reconfigure Action = "reconfigure"
+	// Reinstall is an uninstall, and then an install.
+	Reinstall Action = "reinstall"
+	Uninstall Action = "uninstall"
+)
+
+// Change is what a commit does to one release.
+type Change struct {
+	graph.ID
+	Action Action
+	// From and To are versions of the chart, or ranges. They are empty where there is none, or it is not known.
+	From, To string
+	// Wave counts from 1, among the releases that change. It is 0 for an uninstall, since nothing orders a prune.
+	Wave int
+	// Dependents has the releases that wait for it, directly or not, sorted.
+	Dependents []graph.ID
+	// Before is the release of the base that it continues: itself, unless the HelmRelease was renamed. It is zero for an install and an uninstall.
+	Before graph.ID
+	// Field points at the first setting that differs, such as a key of the values. It is empty if none does.
+	Field string
+	// Reason is set for a reinstall.
+	Reason *Reason
+}
+
+// InPlace reports whether the change is a Helm upgrade.
+func (c Change) InPlace() bool {
+	return c.Action == Upgrade || c.Action == Downgrade || c.Action == Reconfigure
+}
+
+// Of returns what happens to a release that the commit has, without Wave and Dependents, or nil if nothing does.
+func (c *comparison) Of(id graph.ID) *Change {
+	if _, known := c.changes[id]; !known {
+		c.changes[id] = nil // A chart may render its own release.
+		if r := c.now.Graph.Release(id); r != nil && !r.Suspended && c.isApplied(r.Ref()) {
+			c.changes[id] = c.change(r)
+		}
+	}
+	return c.changes[id]
+}
+
+func (c *comparison) change(r *graph.Release) *Change {
+	change, old := &Change{ID: r.ID, Action: Install, To: c.now.version(r)}, c.predecessor(r)
+	if old == nil {
+		if c.wasUnread(c.now.Inventory.Get(r.Ref())) {
+			return nil
+		}
+		return change
+	}
+	change.Before, change.From, change.Reason = old.ID, c.base.version(old), c.reinstalls(old, r)
+	change.Field = c.reconfigured(old, r)
+	switch change.Action = c.versionStep(old, r); {
+	case change.Reason != nil:
+		change.Action = Reinstall
+	case change.Action != "":
+	case old.ID != r.ID || change.Field != "":
+		change.Action = Reconfigure
+	default:
+		return nil
+	}
+	return change
+}
+
+// predecessor returns the release of the base whose Helm release r goes on with, or nil.
+func (c *comparison) predecessor(r *graph.Release) *graph.Release {
+	own := c.base.Graph.Release(r.ID)
+	for _, old := range c.base.Graph.Managers(r.Storage()) {
+		if c.now.Graph.Release(old.ID) == nil && (own == nil || c.uninstalls(old)) {
+			return old
+		}
+	}
+	return own
+}
+
+// successor is the reverse of predecessor.
+func (c *comparison) successor(old *graph.Release) *graph.Release {
+	if r := c.now.Graph.Release(old.ID); r != nil {
+		return r
+	}
+	for _, r := range c.now.Graph.Managers(old.Storage()) {
+		if change := c.Of(r.ID); change != nil && change.Before == old.ID {
+			return r
+		}
+	}
+	return nil
+}
+
+// Successor returns the change of the release that goes on with one of the base, or nil.
+func (c *comparison) Successor(ref graph.Ref) *Change {
+	if old, ok := c.base.Graph.Get(ref).(*graph.Release); ok {
+		if r := c.successor(old); r != nil {
+			return c.Of(r.ID)
+		}
+	}
+	return nil
+}
+
+// uninstalls reports whether Flux deletes a HelmRelease, and with it the Helm release.
+func (c *comparison) uninstalls(old *graph.Release) bool {
+	return !old.Suspended && c.Deletes(old.Ref())
+}
+
+func (c *comparison) reinstalls(old, r *graph.Release) *Reason {
+	if c.uninstalls(old) {
+		clause := "the chart that renders it is reinstalled"
+		if old.ID != r.ID {
+			clause = "it names the Helm release of " + old.ID.String() + ", which is deleted"
+		}
+		return &Reason{Place: graph.Place{Object: r.Ref(), Field: "/metadata/name"}, Clause: clause}
+	}
+	if old.ID != r.ID { // A new HelmRelease has no history to compare with.
+		return nil
+	}
+	from, _ := c.base.chartName(old)
+	to, place := c.now.chartName(r)
+	reason := Reinstalls(TargetOf(old, from), TargetOf(r, to), r)
+	if reason != nil && reason.OfChart {
+		reason.Place = place
+		if r.ChartRef != nil && (old.ChartRef == nil || *old.ChartRef != *r.ChartRef) {
+			reason.Place = graph.Place{Object: r.Ref(), Field: "/spec/chartRef/name"}
+		}
+	}
+	return reason
+}
+
+func (s *side) chartName(r *graph.Release) (string, graph.Place) {
+	name, place := ChartName(s.Graph, r)
+	return cmp.Or(s.Charts[r.ID].Name, name), place
+}
+
+// version prefers the one that is written, since a fetched one may have a digest added.
+func (s *side) version(r *graph.Release) string {
+	declared := s.Graph.Version(r)
+	if declared.Exact() != nil {
+		return declared.String()
+	}
+	return cmp.Or(r.FetchedVersion, declared.String())
+}
+
+// chartSpec returns the part of a release, or of its source, that names the chart.
+func (s *side) chartSpec(r *graph.Release) gjson.Result {
+	if r.ChartRef != nil {
+		return field.At(s.whole(*r.ChartRef), "/spec")
+	}
+	return field.At(r.Manifest, "/spec/chart/spec")
+}
+
+// versionStep returns Upgrade or Downgrade, or "" if the chart stays. Another chart whose version cannot be told is an upgrade.
+func (c *comparison) versionStep(old, r *graph.Release) Action {
+	from, to := c.base.Graph.Version(old), c.now.Graph.Version(r)
+	was, is := c.base.chartSpec(old), c.now.chartSpec(r)
+	differs := !same(was.Get("ref"), is.Get("ref")) || !same(was.Get("version"), is.Get("version"))
+	if old.FetchedVersion != "" && r.FetchedVersion != "" {
+		from, to = graph.DeclareTag(old.FetchedVersion), graph.DeclareTag(r.FetchedVersion)
+		differs = old.FetchedVersion != r.FetchedVersion || c.edited(old, r) && is.Get("reconcileStrategy").Str == "Revision"
+	} else if from.Known() && to.Known() {
+		differs = !from.Set().SubsetOf(to.Set()) || !to.Set().SubsetOf(from.Set()) || !same(was.Get("ref.digest"), is.Get("ref.digest")) ||
+			from.Exact() != nil && to.Exact() != nil && from.Exact().Metadata() != to.Exact().Metadata()
+	} else if !was.Exists() || !is.Exists() {
+		differs = from.Known() != to.Known() && was.Exists() == is.Exists()
+	}
+	switch a, b := lowest(from), lowest(to); {
+	case !differs:
+		return ""
+	case a != nil && b != nil && b.LessThan(a):
+		return Downgrade
+	}
+	return Upgrade
+}
+
+// lowest returns the first version that is declared, or nil. A range that is open at the top has none that Flux would pick.
+func lowest(d graph.Declared) *semver.Version {
+	if all := d.Set().Releases(); d.Exact() == nil && len(all) > 0 && all[len(all)-1].Below != nil {
+		return all[0].From
+	}
+	return d.Exact()
+}
+
+// edited reports whether the files of a chart differ.
+func (c *comparison) edited(old, r *graph.Release) bool {
+	was, is := c.base.Charts[old.ID].Digest, c.now.Charts[r.ID].Digest
+	return was != "" && is != "" && was != is
+}
+
+// unpackaged reports whether a chart at a path was edited in a way that source-controller does not look for.
+func (c *comparison) unpackaged(r *graph.Release) bool {
+	old := c.base.Graph.Release(r.ID)
+	if old == nil || !c.edited(old, r) || old.FetchedVersion != r.FetchedVersion || c.base.Charts[r.ID].Name != c.now.Charts[r.ID].Name {
+		return false
+	}
+	spec := c.now.chartSpec(r)
+	kind := spec.Get("sourceRef.kind").Str
+	return kind != "" && kind != string(graph.KindHelmRepository) && spec.Get("reconcileStrategy").Str != "Revision" && same(c.base.chartSpec(old), spec)
+}
+
+// reconfigured returns the first field that differs and for which helm-controller makes a new revision, or "".
+func (c *comparison) reconfigured(old, r *graph.Release) string {
+	if was, is := c.base.whole(old.Ref()), c.now.whole(r.Ref()); !bytes.Equal(was, is) {
+		for _, pointer := range []string{"/spec/values", "/spec/postRenderers", "/spec/commonMetadata", "/spec/kubeConfig", "/spec/chartRef/kind"} {
+			if a, b := field.At(was, pointer), field.At(is, pointer); !same(a, b) {
+				pointer, _ = field.FirstDifference(a, b, pointer)
+				return pointer
+			}
+		}
+	}
+	switch {
+	case !slices.Equal(c.base.valuesFrom(old), c.now.valuesFrom(r)):
+		return "/spec/valuesFrom"
+	case !same(c.base.chartSpec(old).Get("valuesFiles"), c.now.chartSpec(r).Get("valuesFiles")):
+		return "/spec/chart/spec/valuesFiles"
+	}
+	return ""
+}
+
+// valuesFrom returns the text that each entry brings in, or its name where that is not among the manifests.
+func (s *side) valuesFrom(r *graph.Release) (texts []string) {
+	for _, entry := range field.At(r.Manifest, "/spec/valuesFrom").Array() {
+		ref := graph.Ref{Kind: graph.Kind(entry.Get("kind").Str), ID: graph.ID{Namespace: r.Namespace, Name: entry.Get("name").Str}}
+		name := cmp.Or(entry.Get("valuesKey").Str, "values.yaml")
+		text, whole := ref.String()+" "+name, s.whole(ref)
+		for _, parent := range []string{"/data", "/stringData"} {
+			text = cmp.Or(field.At(whole, field.Join(parent, name)).Str, text)
+		}
+		texts = append(texts, entry.Get("targetPath").Str, text)
+	}
+	return texts
+}
+
+// same compares two values whatever the order of their keys, and takes an empty one for none.
+func same(a, b gjson.Result) bool {
+	empty := func(v gjson.Result) bool { return v.Type == gjson.Null || v.Raw == "{}" || v.Raw == "[]" }
+	return a.Raw == b.Raw || empty(a) && empty(b) || reflect.DeepEqual(a.Value(), b.Value())
+}
+
+// wasUnread reports whether an object that seems new may have been there at the base. It may be nil.
+func (c *comparison) wasUnread(o *inventory.Object) bool {
+	if o == nil {
+		return false
+	}
+	if chart, exists := c.base.Charts[o.Owner.ID]; o.Owner.Kind == graph.KindRelease {
+		return exists && !chart.Rendered
+	}
+	gap := c.base.Inventory.Gap(o.Owner)
+	return (gap == inventory.Unread || gap == inventory.Failed) && gap != c.now.Inventory.Gap(o.Owner)
+}

@@ -1,0 +1,17 @@
+package policy
+
+const dataLoss = "data-loss"
+
+func dataLossRule() rule {
+	return rule{
+		Rule: Rule{
+			ID:      dataLoss,
+			Summary: "a PersistentVolumeClaim, a CRD in use or a Namespace in use will be deleted",
+			Explanation: "An upgrade, a reinstall or a prune will delete a PersistentVolumeClaim, a CRD with all of its objects, or a " +
+				"Namespace with all that is in it. A revert brings no data back.",
+			Direct: Deny, Batch: Deny, Severity: Error,
+		},
+		waivedOnce:  true,
+		checkCommit: lossesOfCommit,
+	}
+}

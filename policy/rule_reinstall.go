@@ -1,0 +1,68 @@
+package policy
+
+import (
+	"fmt"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/plan"
+)
+
+func reinstallRule() rule {
+	return rule{
+		Rule: Rule{
+			ID:      "reinstall",
+			Summary: "Flux will uninstall a release, and install it again",
+			Explanation: "helm-controller uninstalls a release first when its release name, target namespace, storage namespace or " +
+				"chart name changes. So does the deletion of a HelmRelease whose Helm release another one names, as after a rename. " +
+				"The workloads are gone until the install ends.",
+			Direct: Warn, Batch: Warn, Severity: Warning,
+		},
+		checkCommit: func(_, st *state) (findings []Finding) {
+			for _, change := range st.plan().Changes {
+				if change.Action != plan.Reinstall {
+					continue
+				}
+				f := reinstallOf(change.ID, change.Before, *change.Reason)
+				if len(change.Dependents) > 0 {
+					f.Message += "; " + few(namesOf(change.Dependents)) + " may be down meanwhile"
+				}
+				findings = append(findings, f)
+			}
+			return findings
+		},
+	}
+}
+
+// reinstallOf is the finding on a release. before is another HelmRelease if that one is deleted.
+func reinstallOf(id, before graph.ID, reason plan.Reason) Finding {
+	verb := "will"
+	if reason.Undecided {
+		verb = "may"
+	}
+	f := Finding{
+		Object: graph.Ref{Kind: graph.KindRelease, ID: id}, Field: "/spec/chartRef/name", Advisory: reason.Undecided,
+		Message: fmt.Sprintf("Flux %s uninstall %s and install it again, since %s", verb, id, reason.Clause), Fix: avoidReinstall(id, before, reason),
+	}
+	if reason.Object == f.Object {
+		f.Field = reason.Field
+	}
+	return f.Because(reason.Place, Place{Object: f.Object, Field: "/spec/targetNamespace"})
+}
+
+// avoidReinstall says how to make a change without the uninstall.
+func avoidReinstall(id, before graph.ID, reason plan.Reason) string {
+	switch {
+	case before != id:
+		return fmt.Sprintf("to rename it in place, set spec.suspend: true on %s in an earlier commit", before)
+	case reason.OfChart:
+		return "to upgrade it in place, set spec.upgrade.chartNameChangeStrategy: InPlaceUpdate"
+	}
+	return "to upgrade it in place, keep its release name, target namespace and storage namespace"
+}
+
+func namesOf(ids []graph.ID) (names []string) {
+	for _, id := range ids {
+		names = append(names, id.String())
+	}
+	return names
+}
