@@ -71,6 +71,16 @@ linters:
             - github.com/helmlatch/helmlatch/internal/flux
           deny:
             - {pkg: github.com/helmlatch/helmlatch, desc: celrule only compiles and runs expressions}
+        schema:
+          list-mode: lax
+          files: ["**/internal/schema/**", "!$test"]
+          allow:
+            - github.com/helmlatch/helmlatch/graph
+            - github.com/helmlatch/helmlatch/internal/lib
+            - github.com/helmlatch/helmlatch/internal/flux
+            - github.com/helmlatch/helmlatch/internal/inventory
+          deny:
+            - {pkg: github.com/helmlatch/helmlatch, desc: schema judges an inventory alone}
         policy:
           list-mode: lax
           files: ["${base-path}/policy/**", "!$test"]
@@ -82,6 +92,7 @@ linters:
             - github.com/helmlatch/helmlatch/internal/waits
             - github.com/helmlatch/helmlatch/internal/celrule
             - github.com/helmlatch/helmlatch/internal/plan
+            - github.com/helmlatch/helmlatch/internal/schema
           deny:
             - {pkg: github.com/helmlatch/helmlatch, desc: the rules see only a graph and an inventory}
         flux:
@@ -112,6 +123,7 @@ linters:
             - github.com/helmlatch/helmlatch/internal/flux
             - github.com/helmlatch/helmlatch/internal/inventory
             - github.com/helmlatch/helmlatch/internal/chart
+            - github.com/helmlatch/helmlatch/internal/schema
             - github.com/helmlatch/helmlatch/internal/yamlfile
             - github.com/helmlatch/helmlatch/internal/repo
           deny:

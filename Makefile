@@ -12,7 +12,7 @@ GOVULNCHECK ?= go run golang.org/x/vuln/cmd/govulncheck@latest
 # Packages tested at once. Many start an API server, which needs about two cores.
 TEST_JOBS ?= $(shell n=$$(getconf _NPROCESSORS_ONLN); echo $$((n < 4 ? 1 : n < 8 ? 2 : 4)))
 
-GENERATED = policy/zz_generated.deepcopy.go config/crd config/chart/files internal/testing/testenv/crds
+GENERATED = policy/zz_generated.deepcopy.go config/crd config/chart/files internal/schema/crds
 UNIT = $$(go list ./... | grep -v /helmlatch/test/)
 
 .PHONY: build test test-unit test-race test-flux bench lint lint-scripts vulncheck verify generate demo dev dist release image manifests deploy clean help
@@ -59,10 +59,7 @@ generate: ## Regenerate DeepCopy and the CRDs, helmlatch's and Flux's
 	$(CONTROLLER_GEN) object paths=./policy
 	$(CONTROLLER_GEN) crd paths=./policy output:crd:dir=config/crd
 	cp config/crd/helmlatch.io_helmreleasepolicies.yaml config/chart/files/
-	$(CONTROLLER_GEN) crd:maxDescLen=0 output:crd:dir=internal/testing/testenv/crds \
-		paths=github.com/fluxcd/helm-controller/api/v2 \
-		paths=github.com/fluxcd/kustomize-controller/api/v1 \
-		paths=github.com/fluxcd/source-controller/api/v1
+	hack/flux-crds.sh $(CONTROLLER_GEN)
 
 demo: ## Show helmlatch at work on a throwaway API server
 	go run ./hack/demo

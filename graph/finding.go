@@ -15,6 +15,8 @@ const (
 const (
 	BuildFailed     = "build-failed"
 	IncompleteInput = "incomplete-input"
+	// InvalidField is for a field that could not be decoded.
+	InvalidField = "invalid-field"
 )
 
 // Finding is one fault, or one thing that could not be decided.
@@ -71,8 +73,8 @@ func (f Finding) Counts() map[Ref]int {
 	return map[Ref]int{f.Object: 1}
 }
 
-// Failed reports whether the finding says that Flux cannot build a part of the input.
-func (f Finding) Failed() bool { return f.Rule == BuildFailed }
+// Failed reports whether the finding says that Flux cannot build or apply a part of the input.
+func (f Finding) Failed() bool { return f.Rule == BuildFailed || f.Rule == InvalidField }
 
 // Error returns the position and the message, for a finding that stops a command.
 func (f Finding) Error() string { return f.Position.String() + ": " + f.Message }

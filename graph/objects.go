@@ -133,6 +133,8 @@ const (
 	PostRenderersInValues
 	// InCommonMetadata is an annotation of helmlatch's under spec.commonMetadata, where only the releases in a chart get it.
 	InCommonMetadata
+	// ValuesFromInValues is a valuesFrom under spec.values, which a chart may or may not read.
+	ValuesFromInValues
 )
 
 // Source is an OCIRepository or a HelmChart, which declares the version of the

@@ -1,23 +1,30 @@
 package policy
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
+	"github.com/helmlatch/helmlatch/internal/schema"
 )
 
 func invalidFieldRule() rule {
 	return rule{
 		Rule: Rule{
-			ID:      "invalid-field",
-			Summary: "a field or annotation that is misspelt, misplaced or of the wrong shape, or a chart version that can never resolve",
-			Explanation: "A field is misspelt, misplaced or of the wrong shape, so it does not do what its author meant. The API " +
-				"server refuses most of these, so it is check that finds them. A dependsOn that slipped under spec.values is " +
+			ID:      graph.InvalidField,
+			Summary: "a field of a Flux object that its CRD refuses or that does nothing, or a chart version that can never resolve",
+			Explanation: "A field is misspelt, misplaced, missing or of the wrong shape. The API server refuses most of these, " +
+				"which stops the whole Kustomization, so it is check that finds them. A dependsOn that slipped under spec.values is " +
 				"stored, and orders nothing: that is a warning, since a chart may have such a value.",
 			// Never a denial: to this build, a field of a newer Flux can look the same.
 			Direct: Warn, Batch: Warn, Severity: Error,
 		},
+		checkCluster: refusedFields,
 		check: func(in input) []Finding {
 			var findings []Finding
 			hidden := in.hiddenFrom(in.release)
@@ -28,7 +35,8 @@ func invalidFieldRule() rule {
 				inValues := d.Kind == graph.DependsOnInValues
 				// Where the chart is known to contain releases, the annotation is meant for them.
 				lost := d.Kind == graph.InCommonMetadata && !slices.ContainsFunc(in.release.Applies, isRelease)
-				if d.Kind == graph.BadField || lost || d.Kind == graph.PostRenderersInValues || inValues && slices.ContainsFunc(d.Names, forgotten) {
+				if d.Kind == graph.BadField || lost || d.Kind == graph.PostRenderersInValues || d.Kind == graph.ValuesFromInValues ||
+					inValues && slices.ContainsFunc(d.Names, forgotten) {
 					f := defectFinding(in, d)
 					f.Advisory = d.Kind != graph.BadField && !lost
 					findings = append(findings, f)
@@ -37,6 +45,49 @@ func invalidFieldRule() rule {
 			return append(findings, unresolvableVersion(in)...)
 		},
 	}
+}
+
+// refusedFields holds the manifests against their CRDs. What is stored has passed them.
+func refusedFields(st *state) (findings []Finding) {
+	if st.final() || st.Inventory == nil {
+		return nil
+	}
+	// said has the fields that reading an object has reported already.
+	said, seen := map[graph.Ref][]string{}, map[string]bool{}
+	for _, f := range st.Reported {
+		if f.Failed() && f.Field != "" {
+			said[f.Object] = append(said[f.Object], f.Field)
+		}
+	}
+	for _, r := range st.Graph.Releases() {
+		for _, d := range r.Defects {
+			if d.Kind == graph.BadField || d.Kind == graph.BadConstraint {
+				said[r.Ref()] = append(said[r.Ref()], d.Field)
+			}
+		}
+	}
+	for i, faults := range schema.Faults(st.Inventory) {
+		for _, fault := range faults {
+			o, at := st.Inventory.All()[i], jsontext.Pointer(fault.Field)
+			f := Finding{Object: graph.Ref{Kind: graph.Kind(o.Kind), ID: o.ID()}, Field: fault.Field, Fix: fault.Fix, Advisory: fault.Advisory}
+			name := f.Object.String()
+			if o.Is(graph.KindRelease) {
+				name = o.ID().String()
+			}
+			f.Subject = cmp.Or(field.Path(fault.Field), "the object") + " " + fault.Cause
+			f.Message = name + ": " + f.Subject
+			if seen[f.Key()] || slices.ContainsFunc(said[f.Object], func(other string) bool {
+				return jsontext.Pointer(other).Contains(at) || fault.Unknown && at.Contains(jsontext.Pointer(other))
+			}) {
+				continue
+			}
+			if first := st.Inventory.Get(f.Object); first != o && (first == nil || !bytes.Equal(first.JSON, o.JSON)) {
+				f.Position = o.Locate(f.Field)
+			}
+			findings, seen[f.Key()] = append(findings, f), true
+		}
+	}
+	return findings
 }
 
 func isRelease(ref graph.Ref) bool { return ref.Kind == graph.KindRelease }

@@ -31,7 +31,7 @@ type ReadyExpr struct {
 // Compiling takes a millisecond, and Flux sends every release again on every reconcile.
 var readyExprs = sync.OnceValue(func() *memo.Memo[ReadyExpr] { return memo.New(compileReadyExpr) })
 
-// CompileReadyExpr compiles as helm-controller does.
+// CompileReadyExpr compiles as helm-controller and kustomize-controller do.
 func CompileReadyExpr(expression string) ReadyExpr { return readyExprs().Get(expression) }
 
 func compileReadyExpr(expression string) (r ReadyExpr) {
@@ -74,6 +74,11 @@ var fluxIssue = sync.OnceValue(func() *regexp.Regexp {
 func compileAsFlux(expression string) ReadyExpr {
 	_, err := fluxcel.NewExpression(expression,
 		fluxcel.WithCompile(), fluxcel.WithOutputType(types.BoolType), fluxcel.WithStructVariables("self", "dep"))
+	return faultOf(expression, err)
+}
+
+// faultOf puts an error of Flux's compiler on one line.
+func faultOf(expression string, err error) ReadyExpr {
 	if err == nil {
 		return ReadyExpr{}
 	}

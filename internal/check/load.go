@@ -11,6 +11,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/internal/chart"
 	"github.com/helmlatch/helmlatch/internal/chart/fetch"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/internal/repo"
@@ -67,6 +68,7 @@ type Input struct {
 	// Every rendering shares the builds and the charts.
 	cache    *build.Cache
 	renderer *chart.Renderer
+	crds     []*inventory.Object
 }
 
 // Load reads the configuration, the manifests and the live cluster, for every command that takes them.
@@ -127,6 +129,13 @@ func (in *Input) loadManifests(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	for _, path := range in.config.CRDs {
+		crds, err := repo.CRDs(path)
+		if err != nil {
+			return fmt.Errorf("%s: crds: %w", in.config.Name, err)
+		}
+		in.crds = append(in.crds, crds...)
+	}
 	in.Clusters, err = repo.Load(ctx, in.paths(), in.withProgress("rendering"))
 	in.request.Log.Rendered()
 	if err != nil {
@@ -142,7 +151,7 @@ func (in *Input) loadManifests(ctx context.Context) (err error) {
 func (in *Input) options() repo.Options {
 	return repo.Options{
 		Root: in.config.Root, Sources: in.config.Sources, Vars: in.config.Vars, StrictSubstitution: in.config.StrictSubstitution,
-		Apart: in.listsClusters(), Excluded: in.config.Excludes, Cache: in.cache, Charts: in.renderer,
+		Apart: in.listsClusters(), Excluded: in.config.Excludes, Cache: in.cache, Charts: in.renderer, CRDs: in.crds,
 		Namespace: in.request.Namespace, Stdin: in.request.Stdin, Secrets: in.request.Secrets,
 	}
 }

@@ -19,6 +19,9 @@ const (
 	annotationFix    = "put it under metadata.annotations"
 )
 
+// slip is an annotation that is not read as what it was meant to be.
+type slip struct{ pointer, cause, fix string }
+
 // annotationKey splits a key into the first word of its domain and its name, whatever stands between them.
 var annotationKey = regexp.MustCompile(`^([hH][\w-]{6,10})(?:[.:_](?:io[.:_-])?|(?:\.[\w.-]*)?/+)([\w.-]+)$`)
 
@@ -45,7 +48,7 @@ func misplacedAnnotations(pointer string, keys scalars, fix string) (slips []sli
 	for _, m := range keys {
 		switch meant := meantAnnotation(m.name); {
 		case meant == DependsOnAnnotation:
-			slips = append(slips, slip{field.Join(pointer, m.name), misplacedCause, fix})
+			slips = append(slips, slip{field.Join(pointer, m.name), "is under the wrong key, so it orders nothing", fix})
 		case meant != "":
 			slips = append(slips, slip{field.Join(pointer, m.name), "is under the wrong key, so it does nothing", fix})
 		}

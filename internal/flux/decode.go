@@ -149,10 +149,8 @@ type metadata struct {
 	Annotations       scalars `json:"annotations"`
 	// Created may be of any type in a file.
 	Created jsontext.Value `json:"creationTimestamp"`
-	// These are here only by a slip of indentation.
-	DependsOn     jsontext.Value `json:"dependsOn"`
-	PostRenderers jsontext.Value `json:"postRenderers"`
-	Annotation    jsontext.Value `json:"helmlatch.io/depends-on"`
+	// Annotation is here only by a slip of indentation.
+	Annotation jsontext.Value `json:"helmlatch.io/depends-on"`
 }
 
 func split(raw []byte) (*document, error) {

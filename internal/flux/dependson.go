@@ -50,18 +50,12 @@ func (d releaseDecoder) dependsOnEntry(pointer string, raw jsontext.Value) bool 
 	if kind := graph.Kind(scalar(keys.get("kind"))); kind != "" && kind != graph.KindRelease {
 		return true
 	}
-	for _, m := range keys {
-		// Any other key may be a newer Flux's.
-		near := suggest.Nearest(m.name, []string{"name", "namespace", "readyExpr", "version"})
-		if near != "" && near != m.name {
-			d.defect(graph.BadField, field.Join(pointer, m.name), unknownField, string(suggest.Ask(near)))
-		} else if (m.name == "name" || m.name == "namespace") && !isNull(m.value) && m.value.Kind() != '"' {
-			d.defect(graph.BadField, field.Join(pointer, m.name), "is "+describe(m.value.Kind())+", not a string", "put it in quotes")
-		}
-	}
 	ref := reference{Name: scalar(keys.get("name")), Namespace: scalar(keys.get("namespace"))}
 	if ref.Name == "" {
-		d.defect(graph.BadField, pointer, "has no name", "give it the name of a HelmRelease")
+		// The schema has more to say about a misspelt key.
+		if !slices.ContainsFunc(keys, func(m member) bool { return m.name != "name" && suggest.Nearest(m.name, []string{"name"}) != "" }) {
+			d.defect(graph.BadField, pointer, "has no name", "give it the name of a HelmRelease")
+		}
 		return true
 	}
 	dependency := graph.Dependency(graph.KindRelease, ref.id(d.Namespace), pointer)

@@ -29,10 +29,7 @@ func decodeKustomization(o *Object, doc *document) error {
 		Deletion     string           `json:"deletionPolicy"`
 	}
 	err := orNil(DecodeField("/spec", doc.spec, &spec))
-	all, _ := members(doc.spec)
-	err = errors.Join(err, miscased("/spec", all, "path", "sourceRef", "targetNamespace", "namePrefix", "nameSuffix", "patches", "components",
-		"commonMetadata", "postBuild", "kubeConfig", "healthChecks", "wait", "prune"))
-	for _, s := range append(slipsOfDependsOn(doc, all), annotationsOnKustomization(doc)...) {
+	for _, s := range annotationsOnKustomization(doc) {
 		err = errors.Join(err, &FieldError{Field: s.pointer, Cause: s.cause + "; " + s.fix})
 	}
 	k := &graph.Kustomization{

@@ -46,11 +46,10 @@ func decodeRelease(o *Object, doc *document) error {
 	}
 	d.dependsOnAnnotation(annotations.get(DependsOnAnnotation))
 	d.gateAnnotation(annotations.get(GateAnnotation))
-	for _, s := range append(slipsOfDependsOn(doc, spec), slipsOfAnnotation(doc, spec)...) {
+	for _, s := range slipsOfAnnotation(doc, spec) {
 		d.defect(graph.BadField, s.pointer, s.cause, s.fix)
 	}
-	d.oneChart(spec)
-	d.misplacedPostRenderers(doc, spec, values)
+	d.slipsInValues(spec, values)
 	d.limitDependencies()
 	d.Manifest = manifestOf(doc, o.Ref.ID, spec)
 	d.limitGates(len(d.Manifest) + len(values) + len(annotations.get(lastAppliedAnnotation)))
@@ -75,7 +74,6 @@ func decodeRelease(o *Object, doc *document) error {
 func (d releaseDecoder) specMember(m member) jsontext.Value {
 	switch m.name {
 	case "values":
-		d.misplacedInValues(m.value)
 		return nil
 	case "dependsOn":
 		return d.dependsOn(m.value)
@@ -129,18 +127,6 @@ func (d releaseDecoder) defect(kind graph.DefectKind, pointer, cause, fix string
 		d.Defects = append(d.Defects, graph.Defect{
 			Kind: kind, Field: limits.Cut(pointer, limits.Message), Cause: limits.Cut(cause, limits.Message), Fix: fix, Names: names,
 		})
-	}
-}
-
-// oneChart leaves alone a spec with no interval, or Go's zero one, which is a fragment of a release.
-func (d releaseDecoder) oneChart(spec scalars) {
-	interval := scalar(spec.get("interval"))
-	switch chart, ref := !isNull(spec.get("chart")), !isNull(spec.get("chartRef")); {
-	case chart && ref:
-		d.defect(graph.BadField, "/spec/chart", "stands beside spec.chartRef, and the API server takes only one of them",
-			"remove one: with a chartRef, the version belongs in the source that it names")
-	case !chart && !ref && interval != "" && interval != "0s":
-		d.defect(graph.BadField, "/spec", "has neither chart nor chartRef, and the API server needs one of them", "add spec.chartRef or spec.chart")
 	}
 }
 

@@ -2,10 +2,14 @@ package flux
 
 import (
 	"errors"
+	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
+	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 )
 
 func decodeResourceSet(o *Object, doc *document) error {
@@ -34,6 +38,26 @@ func decodeResourceSet(o *Object, doc *document) error {
 	// An inventory does not tell the steps apart.
 	if o.Status, s.APIs = kustomizationStatus(doc.status); o.Status.Inventory != nil {
 		s.Applies = o.Status.Inventory.Refs
+	}
+	return err
+}
+
+// miscasedInSet refuses the fields of a spec and of its steps that are known but for their case. No schema of a
+// ResourceSet is built in, so they would pass for fields of a newer version, and what they say would not be checked.
+func miscasedInSet(raw jsontext.Value) (err error) {
+	check := func(pointer string, all []member, names ...string) {
+		for _, name := range names {
+			if i := slices.IndexFunc(all, func(m member) bool { return m.name != name && strings.EqualFold(m.name, name) }); i >= 0 {
+				err = errors.Join(err, &FieldError{Field: field.Join(pointer, all[i].name), Cause: unknownField + "; " + string(suggest.Ask(name))})
+			}
+		}
+	}
+	spec, _ := members(raw) // What is not a map has none.
+	check("/spec", spec, "dependsOn", "wait", "commonMetadata", "inputs", "inputsFrom", "inputStrategy", "steps", "resources", "resourcesTemplate")
+	steps, _ := firstItems(scalars(spec).get("steps"), maxDependencies)
+	for i, step := range steps {
+		all, _ := members(step)
+		check(field.Join("/spec/steps", i), all, "resources", "resourcesTemplate")
 	}
 	return err
 }

@@ -16,6 +16,8 @@ type Cluster struct {
 	Listed map[graph.Kind]bool
 	// Flux is what the manifests show of the cluster's Flux.
 	Flux Flux
+	// CRDs are said by the user to be installed. They are not among its objects, and serve only to judge fields.
+	CRDs []*Object
 	// Unapplied gives, for an absent object that something refers to, a file that defines it and that no cluster applies.
 	Unapplied map[graph.Ref]string
 
@@ -29,7 +31,7 @@ type Cluster struct {
 
 // Over returns the inventory of manifests as they would stand in a live cluster.
 func (c *Cluster) Over(live *Cluster) *Cluster {
-	both := &Cluster{Listed: map[graph.Kind]bool{}, Flux: c.Flux, Unapplied: c.Unapplied}
+	both := &Cluster{Listed: map[graph.Kind]bool{}, Flux: c.Flux, CRDs: c.CRDs, Unapplied: c.Unapplied}
 	for _, part := range []*Cluster{c, live} {
 		maps.Copy(both.Listed, part.Listed)
 		for _, o := range part.objects {

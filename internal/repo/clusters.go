@@ -22,6 +22,7 @@ func (w *walk) clusters() (clusters []*Cluster) {
 	stablePath, stableName := w.stableNames(w.seed)
 	for i, sc := range st.scopes {
 		w.sources.imply(sc)
+		sc.CRDs = w.CRDs
 		sc.Flux = sc.installed()
 		c := &Cluster{
 			Path: w.seed.name, StablePath: stablePath, StableName: stableName, Discovered: w.seed.discovered, Reach: reach,

@@ -110,6 +110,9 @@ func (c *Cluster) reportUndecoded(m *inventory.Object, err error) {
 			Rule: policy.BuildFailed, Position: m.Locate(fault.Field), Object: m.Ref(),
 			Message: cmp.Or(message, fmt.Sprintf("%s: %v", subject, fault)), Fix: cmp.Or(fix, fieldFix),
 		}
+		if f.Field = fault.Field; !m.Is(flux.KindPolicy) && !m.Is(flux.KindNamespace) {
+			f.Rule = graph.InvalidField
+		}
 		c.Problems = append(c.Problems, f)
 	}
 }

@@ -39,7 +39,7 @@ func refOf(o *inventory.Object) graph.Ref {
 }
 
 func findingAt(o *inventory.Object, field, rule, message, fix string) policy.Finding {
-	return policy.Finding{Rule: rule, Position: o.Locate(field), Object: refOf(o), Message: message, Fix: fix}
+	return policy.Finding{Rule: rule, Position: o.Locate(field), Object: refOf(o), Field: field, Message: message, Fix: fix}
 }
 
 // eachScalar and valueAt are for the many functions here with a parameter named field.

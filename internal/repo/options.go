@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/helmlatch/helmlatch/internal/chart"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
 )
@@ -24,6 +25,8 @@ type Options struct {
 	// StrictSubstitution says whether a variable with no value fails a build. If
 	// nil, the repository's Flux version and feature gates tell.
 	StrictSubstitution *bool
+	// CRDs are those that a cluster has where its manifests apply none of the kind.
+	CRDs []*inventory.Object
 	// Apart makes each argument a cluster of its own, entry point or not.
 	Apart bool
 	// Excluded takes a file or folder, named as in reports, out of the search for

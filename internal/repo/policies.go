@@ -38,7 +38,7 @@ func Policies(path string) (policies []*policy.Policy, doubts []policy.Finding, 
 				continue
 			}
 			if !flux.Reads(d.APIVersion, d.Kind) {
-				field, fix := mistyped(d.APIVersion, d.Kind)
+				field, fix := mistypedPolicy(d.APIVersion, d.Kind)
 				refusals = append(refusals, policy.Finding{Position: d.Locate(field), Message: "not a policy: " + fix})
 				continue
 			}

@@ -11,7 +11,7 @@ import (
 
 // KeptValues lists the keys of spec.values that lean JSON keeps. Flux ignores
 // these fields when they are indented one step too far, and a rule reports that.
-func KeptValues() []string { return []string{"dependsOn", "postRenderers"} }
+func KeptValues() []string { return []string{"dependsOn", "postRenderers", "valuesFrom"} }
 
 // converter writes a document as JSON.
 type converter struct {

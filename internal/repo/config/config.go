@@ -32,6 +32,7 @@ type Settings struct {
 	Sources            map[string]string `yaml:"sources"`
 	Vars               map[string]string `yaml:"vars"`
 	Policies           []string          `yaml:"policies"`
+	CRDs               []string          `yaml:"crds"`
 	StrictSubstitution *bool             `yaml:"strictSubstitution"`
 	Accept             []Acceptance      `yaml:"accept"`
 	Charts             Charts            `yaml:"charts"`

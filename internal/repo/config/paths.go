@@ -31,16 +31,7 @@ func (f *File) resolve(checkout string) error {
 			r.errs = append(r.errs, f.Absent...) // No command can do without it.
 		}
 	}
-	f.Clusters, f.Policies = r.paths("/clusters", f.Clusters), r.paths("/policies", f.Policies)
-	for _, dir := range f.Policies {
-		// Reading the policies says what else is wrong.
-		_ = filepath.WalkDir(dir, func(file string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.Type()&fs.ModeSymlink != 0 && !r.allowed(file) {
-				r.errs = append(r.errs, f.Errorf("/policies", "the link %s leads outside the repository", file))
-			}
-			return nil
-		})
-	}
+	f.Clusters, f.Policies, f.CRDs = r.paths("/clusters", f.Clusters), r.trees("/policies", f.Policies), r.trees("/crds", f.CRDs)
 	for _, name := range sortedKeys(f.Sources) {
 		pointer, written := field.Join("/sources", name), f.Sources[name]
 		if !r.allowed(r.disk(written)) {
@@ -58,6 +49,21 @@ func (r *resolver) paths(pointer string, written []string) (found []string) {
 		if name := r.path(field.Join(pointer, i), entry); name != "" {
 			found = append(found, name)
 		}
+	}
+	return found
+}
+
+// trees is paths for files and folders that are read whole.
+func (r *resolver) trees(pointer string, written []string) []string {
+	found := r.paths(pointer, written)
+	for _, dir := range found {
+		// Reading them says what else is wrong.
+		_ = filepath.WalkDir(dir, func(file string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.Type()&fs.ModeSymlink != 0 && !r.allowed(file) {
+				r.errs = append(r.errs, r.Errorf(pointer, "the link %s leads outside the repository", file))
+			}
+			return nil
+		})
 	}
 	return found
 }

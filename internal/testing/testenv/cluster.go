@@ -14,11 +14,13 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
+	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
@@ -101,11 +103,18 @@ func (c *Cluster) start(ctx context.Context, flags []string) error {
 		name, value, _ := strings.Cut(flag, "=")
 		api.Configure().Set(name, value)
 	}
+	crds := envtest.CRDInstallOptions{Paths: []string{filepath.Join(c.root, "internal", "schema", "crds")}, ErrorIfPathMissing: true}
+	if err := envtest.ReadCRDFiles(&crds); err != nil {
+		return err
+	}
+	for _, crd := range crds.CRDs {
+		// Flux's own CRDs no longer list its old versions.
+		crd.Spec.Versions = slices.DeleteFunc(crd.Spec.Versions, func(v extv1.CustomResourceDefinitionVersion) bool { return !v.Served })
+	}
 	c.env = &envtest.Environment{
 		ControlPlane:             envtest.ControlPlane{APIServer: api, Etcd: etcd, KubectlPath: filepath.Join(c.Assets, "kubectl")},
 		UseExistingCluster:       new(false),
-		CRDDirectoryPaths:        []string{filepath.Join(c.root, "internal", "testing", "testenv", "crds")},
-		ErrorIfCRDPathMissing:    true,
+		CRDs:                     crds.CRDs,
 		CRDInstallOptions:        envtest.CRDInstallOptions{MaxTime: patience},
 		ControlPlaneStartTimeout: patience,
 		ControlPlaneStopTimeout:  time.Minute,

@@ -24,7 +24,7 @@ func Root() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for !exists(filepath.Join(dir, "internal", "testing", "testenv", "crds")) {
+	for !exists(filepath.Join(dir, "internal", "schema", "crds")) {
 		if dir == filepath.Dir(dir) {
 			return "", errors.New("the working directory is not inside a helmlatch checkout")
 		}
