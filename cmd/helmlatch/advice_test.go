@@ -14,13 +14,13 @@ import (
 
 func releaseYAML(name, spec string) string {
 	return fmt.Sprintf("apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: %q, namespace: shop}\n"+
-		"spec: {chart: {spec: {chart: c, version: 1.0.0}}, %s}\n", name, spec)
+		"spec: {interval: 1h, chart: {spec: {chart: c, sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}}}, %s}\n", name, spec)
 }
 
 func kustomizationYAML(name, path, source, spec string) string {
 	kind, sourceName, _ := strings.Cut(source, "/")
 	return fmt.Sprintf("---\napiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: %s, namespace: flux-system}\n"+
-		"spec: {path: %q, sourceRef: {kind: %s, name: %s}, %s}\n", name, path, kind, sourceName, spec)
+		"spec: {interval: 1h, prune: true, path: %q, sourceRef: {kind: %s, name: %s}, %s}\n", name, path, kind, sourceName, spec)
 }
 
 func sourceYAML(source string) string {

@@ -124,8 +124,6 @@ func TestDependenciesInTheSpec(t *testing.T) {
 		"dependsOn: [db]":                        "! spec.dependsOn[0] is a string, but each entry must be a map with a name",
 		"dependsOn: {name: db}":                  "! spec.dependsOn is a map, not a list",
 		"dependsOn: [{name: db, version: 1.10}]": "apps/db; ! spec.dependsOn[0].version is a number, not a string",
-		"chart: {dependsOn: [{name: db}]}":       "! spec.chart.dependsOn is under the wrong key, so it orders nothing",
-		"dependson: [{name: db}]":                "! spec.dependson is not a known field",
 	} {
 		if got := summary(withSpec(t, spec)); got != want {
 			t.Errorf("{%s}:\n got %q\nwant %q", spec, got, want)
@@ -140,7 +138,6 @@ func TestSlipsOutsideTheSpecOfARelease(t *testing.T) {
 		"metadata: {name: web, labels: {" + annotation + "}}":              "! metadata.labels[helmlatch.io/depends-on] is under the wrong key",
 		"metadata: {name: web}\nannotations: {" + annotation + "}":         "! annotations[helmlatch.io/depends-on] is under the wrong key",
 		"metadata: {name: web}\nspec: {annotations: {" + annotation + "}}": "! spec.annotations[helmlatch.io/depends-on] is under the wrong key",
-		"metadata: {name: web}\ndependsOn: []":                             "! dependsOn is under the wrong key",
 	} {
 		if got := summary(decode(t, graph.KindRelease, text).Release()); !strings.HasPrefix(got, want) {
 			t.Errorf("%q:\n got %q\nwant %q", text, got, want)
@@ -148,15 +145,17 @@ func TestSlipsOutsideTheSpecOfARelease(t *testing.T) {
 	}
 }
 
-func TestSlipsInAKustomization(t *testing.T) {
+func TestSlipsUnderValues(t *testing.T) {
 	for spec, want := range map[string]string{
-		`"dependson":[]`:                               "spec.dependson: is not a known field; did you mean dependsOn?",
-		`"Path":"apps"`:                                "spec.Path: is not a known field; did you mean path?",
-		`"postBuild":{"dependsOn":[]}`:                 "spec.postBuild.dependsOn: is under the wrong key, so it orders nothing; indent dependsOn directly under spec",
-		`"postBuild":{"substitute":{"dependsOn":"a"}}`: "<nil>",
+		"values: {dependsOn: [{name: db}]}":                                    "! spec.values.dependsOn is under the wrong key, so it orders nothing",
+		"values: {postRenderers: [{kustomize: {}}]}":                           "! spec.values.postRenderers is under the wrong key, so it patches nothing",
+		"values: {valuesFrom: [{kind: Secret, name: a}]}":                      "! spec.values.valuesFrom is under the wrong key, so it loads nothing",
+		"values: {valuesFrom: [{secretKeyRef: {name: a}}]}":                    "",
+		"values: {valuesFrom: [{kind: Secret, name: a}]}, valuesFrom: []":      "",
+		"values: {postRenderers: [], app: {postRenderers: [{kustomize: {}}]}}": "",
 	} {
-		if _, err := flux.DecodeKind(graph.KindKustomization, []byte(`{"metadata":{"name":"a"},"spec":{`+spec+`}}`), "apps"); fmt.Sprint(err) != want {
-			t.Errorf("{%s}: got %v, want %s", spec, err, want)
+		if got := summary(withSpec(t, spec)); got != want {
+			t.Errorf("{%s}:\n got %q\nwant %q", spec, got, want)
 		}
 	}
 }

@@ -123,7 +123,8 @@ func firstCauses(all []Fault) (kept []Fault) {
 	for _, f := range all {
 		misplaced := f.missing && slices.ContainsFunc(all, func(other Fault) bool { return other.meant == anyIndex(f.Field) })
 		within := slices.ContainsFunc(kept, func(k Fault) bool {
-			return k.reads == nil && f.reads == nil && jsontext.Pointer(k.Field).Contains(jsontext.Pointer(f.Field))
+			// What is missing below a broken rule may be in a field that has to go.
+			return (k.reads == nil && f.reads == nil || f.missing) && jsontext.Pointer(k.Field).Contains(jsontext.Pointer(f.Field))
 		})
 		if !misplaced && !within && len(kept) < maxFaults {
 			kept = append(kept, f)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	extv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -112,7 +113,7 @@ func (v *validator) run(object []byte, dropNulls bool) (faults []Fault) {
 	for _, path := range firstFew(pruning.PruneWithOptions(content, v.root, true, structural.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})) {
 		faults = append(faults, v.unknownField(object, pointerOf(object, path)))
 	}
-	// CEL rules are written for objects that have their fields, in the right types.
+	// CEL rules are written for objects whose fields are known, and of the right types.
 	ready := !slices.ContainsFunc(faults, func(f Fault) bool { return f.Field != "/sops" })
 	if dropNulls {
 		defaulting.PruneNonNullableNullsWithoutDefaults(content, v.root)
@@ -122,7 +123,7 @@ func (v *validator) run(object []byte, dropNulls bool) (faults []Fault) {
 	slices.SortFunc(errs, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
 	for _, err := range firstFew(errs) {
 		if e, ok := errors.AsType[*openapi.Validation](err); ok {
-			ready = ready && e.Code() != openapi.RequiredFailCode && e.Code() != openapi.InvalidTypeCode
+			ready = ready && e.Code() != openapi.InvalidTypeCode
 			faults = append(faults, v.badValue(object, pointerOf(object, e.Name), e))
 		}
 	}
@@ -135,7 +136,12 @@ func (v *validator) run(object []byte, dropNulls bool) (faults []Fault) {
 	broken, _ := v.rules().Validate(context.Background(), nil, v.root, content, nil, celconfig.RuntimeCELCostBudget)
 	for _, e := range firstFew(broken) {
 		f := v.brokenRule(pointerOf(object, e.Field), e.Detail)
-		if !slices.ContainsFunc(faults, func(other Fault) bool { return other.reads == nil && slices.Contains(f.reads, other.Field) }) {
+		// A rule takes for granted that what it reads is sound, and that its own map has the required fields.
+		if !slices.ContainsFunc(faults, func(other Fault) bool {
+			at := jsontext.Pointer(other.Field)
+			return other.missing && string(at.Parent()) == f.Field ||
+				other.reads == nil && slices.ContainsFunc(f.reads, func(read string) bool { return at.Contains(jsontext.Pointer(read)) })
+		}) {
 			faults = append(faults, f)
 		}
 	}
