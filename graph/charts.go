@@ -46,6 +46,8 @@ type UsedAPI struct {
 	Object Ref
 	// Guarded is true if the chart leaves out every object of the kind while .Capabilities lacks the API.
 	Guarded bool
+	// BesideCRD is true if the object and its CRD are in one Helm manifest, which Helm cannot install.
+	BesideCRD bool
 	// Preinstalled is true if the cluster has the API's group before Flux applies anything.
 	Preinstalled bool
 }

@@ -46,6 +46,11 @@ type Finding struct {
 	MissingPath string
 	// Repaired is set on a BuildFailed finding whose document was read as if it were corrected.
 	Repaired bool
+	// Quiet is set on an IncompleteInput finding about a part that can only add objects, and that is not the
+	// repository's own. It is reported only if a rule looks for an object that is absent, or a policy names the rule.
+	Quiet bool
+	// SharedCause is the same in the findings of a rule that have one cause. check reports them as one.
+	SharedCause string
 
 	// The rest is what a rule tells the engine of package policy.
 
@@ -74,7 +79,7 @@ func (f Finding) Counts() map[Ref]int {
 }
 
 // Failed reports whether the finding says that Flux cannot build or apply a part of the input.
-func (f Finding) Failed() bool { return f.Rule == BuildFailed || f.Rule == InvalidField }
+func (f Finding) Failed() bool { return !f.Advisory && (f.Rule == BuildFailed || f.Rule == InvalidField) }
 
 // Error returns the position and the message, for a finding that stops a command.
 func (f Finding) Error() string { return f.Position.String() + ": " + f.Message }

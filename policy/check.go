@@ -18,6 +18,12 @@ func Check(in Input) []Finding {
 	}
 
 	found, objects := newListing(in.Stored), in.Graph.Objects()
+	wanted := sync.OnceValue(func() bool { return now.wantsUnread(false) })
+	encryptedWanted := sync.OnceValue(func() bool { return now.wantsUnread(true) })
+	// Of the quiet parts, only an encrypted one is at hand, and so lacks nothing.
+	isIdle := func(d Decision) bool {
+		return d.Quiet && d.Policy == "" && !wanted() && (len(d.Lacks) > 0 || !encryptedWanted())
+	}
 	for p := range passes(now) {
 		existed := sync.OnceValue(func() func(Decision) bool {
 			base := p.earlier()
@@ -33,7 +39,7 @@ func Check(in Input) []Finding {
 		found.add(p.reportLeftOut())
 		for _, f := range in.Reported {
 			if f.Rule == p.rule.ID {
-				found.add(p.decideAlone(f))
+				found.add(slices.DeleteFunc(p.decideAlone(f), isIdle))
 			}
 		}
 	}

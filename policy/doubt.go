@@ -69,6 +69,24 @@ func (st *state) mayGetAPIEarlier(user graph.Ref) bool {
 	})
 }
 
+// wantsUnread reports whether the rules look for something that an unread part may hold: an absent object that they
+// would report, or any release at all. An encrypted part is likely to hold values and variables, so for that those count too.
+func (st *state) wantsUnread(encrypted bool) bool {
+	names := newNameIndex()
+	for o := range st.Graph.All() {
+		for _, e := range edgesTo(absent, st, o, names, func(e graph.Edge) bool { return isDependency(e) || st.listed(e.Kind) }) {
+			isInput := e.Reason == graph.TakesValues || e.Reason == graph.TakesVariables
+			if madeByHand(e.Kind) || encrypted && isInput && !st.Inventory.MayHave(e.Ref, inventory.Operator) {
+				return true
+			}
+			if _, shown := explainAbsence(inputFor(st, o, RuleConfig{}), e, names); shown != noSlip {
+				return true
+			}
+		}
+	}
+	return len(st.Graph.Releases()) == 0
+}
+
 // listed reports whether every object of a kind is known, so that one can be absent.
 func (st *state) listed(kind graph.Kind) bool {
 	return st.Inventory != nil && st.Inventory.Listed[kind]

@@ -21,11 +21,12 @@ func dependencySkipsWaitRule() rule {
 			var findings []Finding
 			in.eachDependency(func(d graph.Edge, target *graph.Release) {
 				if target != nil && len(target.SkipsWait) > 0 {
-					findings = append(findings, in.finding(d.Field+"/name",
+					f := in.finding(d.Field+"/name",
 						fmt.Sprintf("%s depends on %s, which has disableWait for %s and so is Ready before its workloads are",
 							in.release.ID, d.ID, list(target.SkipsWait, "and")),
-						fmt.Sprintf("remove disableWait from %s", d.ID), d.ID).
-						Because(Place{Object: target.Ref(), Field: "/spec/install/disableWait"}, Place{Object: target.Ref(), Field: "/spec/upgrade/disableWait"}))
+						fmt.Sprintf("remove disableWait from %s", d.ID), d.ID)
+					f.SharedCause = d.ID.String()
+					findings = append(findings, f.Because(Place{Object: target.Ref(), Field: "/spec/install/disableWait"}, Place{Object: target.Ref(), Field: "/spec/upgrade/disableWait"}))
 				}
 			})
 			return findings
@@ -76,7 +77,7 @@ func kustomizationsThatSkipWait(st *state) (findings []Finding) {
 		}
 		slices.SortFunc(u.releases, graph.Ref.Compare)
 		findings = append(findings, Finding{
-			Object: k.Ref(), Field: "/spec/wait", Causes: entries[k.ID],
+			Object: k.Ref(), Field: "/spec/wait", Causes: entries[k.ID], SharedCause: "wait",
 			Message: fmt.Sprintf("%s does not wait for HelmRelease %s, so depending on it does not put %s after that", k.Ref(), names(u.releases), names(later)),
 			Fix:     fmt.Sprintf("give Kustomization %s wait: true, or healthChecks on the releases that are needed", names(u.withoutWait)),
 		})

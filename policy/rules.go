@@ -58,6 +58,7 @@ func builtins() []rule {
 		breaksDependentsRule(),
 		hasDependentsRule(),
 		duplicateReleaseRule(),
+		duplicateObjectRule(),
 		unknownVersionRule(),
 		floatingVersionRule(),
 		dependencySkipsWaitRule(),

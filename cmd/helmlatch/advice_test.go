@@ -62,7 +62,7 @@ func TestAdviceAcceptsEachKindOfIncompleteInput(t *testing.T) {
 	const own, outside = "GitRepository/flux-system", "postBuild: {substituteFrom: [{kind: Secret, name: outside}]}"
 	const crds = "https://example.invalid/crds/"
 	kinds := map[string]map[string]string{
-		"remote file":        {"apps/kustomization.yaml": "resources: [web.yaml, 'github.com/acme/x//y?ref=v1', " + crds + "a, " + crds + "b, " + crds + "c, " + crds + "d]"},
+		"remote component":   {"apps/kustomization.yaml": "resources: [web.yaml]\ncomponents: ['github.com/acme/x//y?ref=v1', " + crds + "a, " + crds + "b, " + crds + "c, " + crds + "d]"},
 		"other source":       {"clusters/prod/more.yaml": kustomizationYAML("team", "./deploy", "GitRepository/team", "") + sourceYAML("GitRepository/team")},
 		"variable in a path": {"clusters/prod/more.yaml": kustomizationYAML("zone", "./zones/${ZONE}", own, "")},
 		"variable in a name": {

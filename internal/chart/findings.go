@@ -39,6 +39,9 @@ func (r rendered) addFindings(i *Installation) {
 	}
 	switch {
 	case r.Fault == nil:
+		for _, invalid := range r.Invalid {
+			i.faults = append(i.faults, chartFault{r.invalidMetadata(invalid), i.unknowns.reaching(append([]string{"/spec/commonMetadata"}, templateFields...)...)})
+		}
 		for _, e := range r.Entries {
 			if e.Outcome != postrender.Changed {
 				i.faults = append(i.faults, chartFault{r.idleEntry(e), r.values.unknowns})
@@ -113,6 +116,17 @@ func (r rendered) addRefusal(i *Installation, refusal render.Refusal) {
 	} else {
 		i.faults = append(i.faults, f)
 	}
+}
+
+func (r rendered) invalidMetadata(invalid render.Invalid) policy.Finding {
+	f := policy.Finding{
+		Rule: policy.RenderFailed, Object: r.release.Ref(), Field: "/metadata/name", Subject: invalid.What, Fix: "correct the values or the chart, or shorten spec.releaseName if it makes a name too long",
+		Message: fmt.Sprintf("%s cannot install %s: the API server refuses the %s of %s: %s", r.release.ID(), r.chartName(), invalid.What, termtext.Some(invalid.Objects, 3), invalid.Cause),
+	}
+	if invalid.OfBuild {
+		f.Field, f.Fix = r.chartField(), `Flux adds a + and a digest or revision to the chart's version: write it with replace "+" "_" in the chart, or set the label with a post-renderer`
+	}
+	return f
 }
 
 // valuesField returns the key of spec.values that is nearest to a path, or spec.valuesFrom if the value can only come from there.

@@ -42,7 +42,7 @@ func findChart(release *inventory.Object, c Cluster) (origin, *lack) {
 	holder := c.Get(ref.Ref())
 	switch {
 	case ref.Name == "" && field.At(release.JSON, "/spec/chart/kind").Str == "OCIRepository":
-		return ociChart(release, "/spec/chart/spec")
+		return ociChart(release, "/spec/chart/spec", c)
 	case ref.Name == "":
 		return templateChart(release, "/spec/chart/spec", c)
 	case c.IsGiven(ref) || ref.Kind == "ExternalArtifact":
@@ -52,7 +52,7 @@ func findChart(release *inventory.Object, c Cluster) (origin, *lack) {
 	case ref.Kind == "HelmChart":
 		return templateChart(holder, "/spec", c)
 	}
-	return ociChart(holder, "/spec")
+	return ociChart(holder, "/spec", c)
 }
 
 func undefinedSource(pointer string, ref flux.SourceRef) *lack {
@@ -75,11 +75,11 @@ func remoteOf(spec flux.ChartSpec) fetch.Ref {
 	return fetch.Ref{URL: spec.URL, Insecure: spec.Insecure, Private: spec.HasCredentials()}
 }
 
-func ociChart(holder *inventory.Object, pointer string) (origin, *lack) {
+func ociChart(holder *inventory.Object, pointer string, c Cluster) (origin, *lack) {
 	spec := flux.DecodeChartSpec(holder.JSON, pointer)
 	from := origin{holder: holder, nameField: pointer + "/url", versionField: pointer + "/ref/tag"}
 	from.Remote = remoteOf(spec)
-	from.Remote.MediaType = spec.LayerSelector.MediaType
+	from.Remote.MediaType, from.ByRevision = spec.LayerSelector.MediaType, !c.HasGate("DisableChartDigestTracking")
 	switch ref := spec.Ref; {
 	case ref.Digest != "":
 		from.Remote.Digest, from.versionField = ref.Digest, pointer+"/ref/digest"
@@ -113,6 +113,7 @@ func templateChart(holder *inventory.Object, pointer string, c Cluster) (origin,
 			return from, otherRepository(refField, ref, files)
 		}
 		from.Files, from.filesID, from.Path, from.mayLack, from.versionField = files.FS, files.ID, spec.Chart, files.MayLack, from.nameField
+		from.ByRevision = spec.ReconcileStrategy == "Revision"
 		from.addRepositories(c.Repositories(ref.Namespace))
 		return from, nil
 	}

@@ -29,6 +29,8 @@ type Cluster interface {
 	Files(source flux.SourceRef, path string) Files
 	// Repositories returns the HelmRepositories of a namespace, and whether the cluster is known to have no others.
 	Repositories(namespace string) (_ []*inventory.Object, all bool)
+	// HasGate reports whether the manifests may turn on a feature gate that is off by default.
+	HasGate(name string) bool
 	// APIs returns what the cluster serves when the release is installed, those of BareAPIs included.
 	APIs() apis.Set
 }
@@ -90,7 +92,7 @@ func (r *Renderer) Prepare(release *inventory.Object, c Cluster) Job {
 	}
 	served, sum := c.APIs(), sha256.New()
 	_ = json.NewEncoder(sum).Encode([]any{values.Release, served, from.Remote, from.Repositories, from.MoreRepositories, from.Path, from.ValuesFiles}) // They were decoded from JSON.
-	fmt.Fprint(sum, values.unknowns, from.filesID, from.refusal, string(from.holder.JSON), string(release.JSON))
+	fmt.Fprint(sum, values.unknowns, from.filesID, from.ByRevision, from.refusal, string(from.holder.JSON), string(release.JSON))
 	return Job{fmt.Sprintf("%x", sum.Sum(nil)), func(ctx context.Context) *Installation {
 		made := rendered{release: release, from: from, values: values}
 		if from.refusal != nil {

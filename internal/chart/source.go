@@ -2,6 +2,7 @@ package chart
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -29,6 +30,8 @@ type source struct {
 	// ValuesFiles are paths in Files, or in a remote chart.
 	ValuesFiles              []string
 	IgnoreMissingValuesFiles bool
+	// ByRevision is set if Flux puts the source's revision into the chart's version.
+	ByRevision bool
 	// Repositories has the HelmRepositories that lend their settings to the dependencies of a chart in Files, by URL.
 	// MoreRepositories is set if the cluster may have others.
 	Repositories     map[string]fetch.Ref
@@ -54,8 +57,16 @@ func (r *Renderer) open(ctx context.Context, s source) (chart render.Package, er
 		return chart, err
 	}
 	chart.IgnoreMissingValuesFiles = s.IgnoreMissingValuesFiles
+	if s.ByRevision {
+		// Only the form of a commit's hash matters, and the real one would make each commit differ from its base.
+		_, sum, _ := strings.Cut(cmp.Or(chart.Manifest, "sha1:0123456789ab"), ":")
+		chart.Build = sum[:min(len(sum), 12)]
+	}
 	if len(s.ValuesFiles) == 1 && path.Clean(s.ValuesFiles[0]) == "values.yaml" {
 		return chart, nil // source-controller takes that for the chart's own, in whatever folder.
+	}
+	if len(s.ValuesFiles) > 0 {
+		chart.Build = strings.TrimPrefix(chart.Build+".1", ".") // The generation of the HelmChart.
 	}
 	for _, name := range s.ValuesFiles {
 		file := render.File{Name: name}

@@ -41,6 +41,22 @@ func countAccepted(file *config.File, problems []policy.Finding) (n int) {
 	return n
 }
 
+// quietParts names the unread parts that may have no finding, less those that the owner has accepted.
+func quietParts(file *config.File, problems []policy.Finding) (names []string) {
+	for _, p := range problems {
+		switch {
+		case !p.Quiet:
+		case file != nil && file.Accepts(p):
+		case len(p.Lacks) == 0:
+			names = append(names, p.Position.File)
+		default:
+			names = append(names, p.Lacks...)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 // withInputs gives a rule's finding what an entry of accept can name: its file and its variables.
 func withInputs(c *repo.Cluster, f policy.Finding) policy.Finding {
 	if f.Position.File == "" {

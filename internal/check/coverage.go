@@ -22,6 +22,8 @@ type Coverage struct {
 	ReleaseFiles int
 	// Unreached lists those of them that no cluster reached, and Places sums them up by folder.
 	Unreached, Places []string
+	// Unapplied lists the files with a Flux Kustomization that no cluster reached, and UnappliedPlaces sums them up.
+	Unapplied, UnappliedPlaces []string
 	// Whole is set if the input is a repository, of which it is worth saying that all was reached.
 	Whole bool
 }
@@ -30,7 +32,9 @@ type Coverage struct {
 type survey struct {
 	config           *config.File
 	files, unreached []string
-	reached          map[string]bool
+	// unapplied has the files of Flux Kustomizations that no cluster reached.
+	unapplied []string
+	reached   map[string]bool
 	// sources is the line of the configuration that would supply the absent sources, if there are any.
 	sources string
 }
@@ -53,7 +57,7 @@ func (in *Input) survey(ctx context.Context) (_ *survey, err error) {
 	for _, cluster := range in.Clusters {
 		maps.Copy(c.reached, cluster.Reach.Files)
 	}
-	if c.files, err = coverage.Survey(ctx, dirs, in.config.Excludes); errors.Is(err, coverage.ErrTooMany) {
+	if c.files, c.unapplied, err = coverage.Survey(ctx, dirs, in.config.Excludes, c.reached); errors.Is(err, coverage.ErrTooMany) {
 		in.notef("note: %v", err)
 		err = nil
 	}
@@ -63,7 +67,7 @@ func (in *Input) survey(ctx context.Context) (_ *survey, err error) {
 
 // coverage names the files from the working directory.
 func (c *survey) coverage(whole bool) Coverage {
-	if len(c.files) == 0 {
+	if len(c.files)+len(c.unapplied) == 0 {
 		return Coverage{}
 	}
 	cwd := config.Real(".")
@@ -76,6 +80,7 @@ func (c *survey) coverage(whole bool) Coverage {
 	}
 	return Coverage{
 		Whole: whole, ReleaseFiles: len(c.files), Unreached: names(c.unreached), Places: names(coverage.Places(c.config.Dir, c.unreached, c.reached)),
+		Unapplied: names(c.unapplied), UnappliedPlaces: names(coverage.Places(c.config.Dir, c.unapplied, c.reached)),
 	}
 }
 

@@ -105,15 +105,19 @@ func Judge(c *repo.Cluster, o Options) (Summary, []Finding) {
 	accepted := countAccepted(o.Config, c.Problems)
 	return Summary{
 		Path: c.Path, Releases: len(c.Graph.Releases()), Complete: c.Complete(), Skipped: c.Skipped,
-		Accepted: accepted, AllAccepted: accepted == len(c.Problems),
+		Accepted: accepted, AllAccepted: accepted == len(c.Problems), Unread: quietParts(o.Config, c.Problems),
 	}, findings
 }
 
 // withoutEchoes drops the warnings of rules about a variable of a release for
-// which rendering, which knows why it is unresolved, has reported one.
+// which rendering, which knows why it is unresolved, has reported one. It also drops
+// the notice of a second copy that duplicate-object reports.
 func withoutEchoes(c *repo.Cluster, found []policy.Finding) []policy.Finding {
-	reported := map[graph.Ref]bool{}
+	reported, duplicated := map[graph.Ref]bool{}, map[graph.Ref]bool{}
 	for _, f := range found {
+		if f.Rule == policy.DuplicateObject {
+			duplicated[f.Object] = true
+		}
 		if f.Position.File != "" {
 			reported[f.Object] = true
 		}
@@ -121,6 +125,8 @@ func withoutEchoes(c *repo.Cluster, found []policy.Finding) []policy.Finding {
 	return slices.DeleteFunc(found, func(f policy.Finding) bool {
 		r, isRelease := c.Graph.Get(f.Object).(*graph.Release)
 		switch {
+		case f.Subject == policy.DuplicateObject:
+			return duplicated[f.Object]
 		case !isRelease || !reported[f.Object]:
 			return false
 		case f.Rule == policy.IncompleteInput:

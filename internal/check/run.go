@@ -41,6 +41,8 @@ type Summary struct {
 	// Accepted counts the parts that could not be rendered and that the owner has accepted.
 	Accepted    int
 	AllAccepted bool
+	// Unread names the parts that could not be rendered and that get no finding unless a rule needs them.
+	Unread []string
 }
 
 // Finding is a fault in one cluster. Its Position is set, unless its object is a live one.
@@ -49,6 +51,8 @@ type Finding struct {
 	Cluster string
 	// Also has the other ends of the fault. Only a check of a change has them.
 	Also []End
+	// Likewise lists the other objects that have the fault, from the same cause.
+	Likewise []graph.Ref
 	// StableCluster and StableFile are the cluster and the file as they are named from any working directory.
 	StableCluster, StableFile string
 }
@@ -97,7 +101,7 @@ func Run(ctx context.Context, r Request) (*Result, error) {
 			o.Live = in.live
 		}
 		summary, findings := Judge(c, o)
-		result.Clusters, result.Findings = append(result.Clusters, summary), append(result.Findings, findings...)
+		result.Clusters, result.Findings = append(result.Clusters, summary), append(result.Findings, mergeCauses(findings)...)
 	}
 	result.NoVerdict = survey.requireChecked(result)
 	return result, nil

@@ -39,6 +39,7 @@ func (c *survey) suggestSources(clusters []*repo.Cluster) {
 	for _, cluster := range clusters {
 		for i, p := range cluster.Problems {
 			if dir := guesses[strings.Join(p.Lacks, " ")]; dir != "" {
+				cluster.Problems[i].Quiet = false
 				cluster.Problems[i].Fix = fmt.Sprintf("if it is made from %s, add to %s %s", c.config.Relative(dir), c.config.Name, c.sources)
 			}
 		}

@@ -15,6 +15,7 @@ type ChartSpec struct {
 	SourceRef                SourceRef `json:"sourceRef"`
 	ValuesFiles              []string  `json:"valuesFiles"`
 	IgnoreMissingValuesFiles bool      `json:"ignoreMissingValuesFiles"`
+	ReconcileStrategy        string    `json:"reconcileStrategy"`
 
 	URL  string `json:"url"`
 	Type string `json:"type"`

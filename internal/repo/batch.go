@@ -26,9 +26,11 @@ import (
 type batch struct {
 	objects []*inventory.Object
 	// whole is true if it lacks none of them.
-	whole    bool
-	problems []policy.Finding
-	skipped  int
+	whole bool
+	// unreadEdits is set if a part that was not read may change them.
+	unreadEdits bool
+	problems    []policy.Finding
+	skipped     int
 	// files has the paths on disk of the resources' files and of the bases.
 	files []string
 	// used has those of the files that went into the objects, patches included.
@@ -76,7 +78,7 @@ func (f postBuild) batch(built build.Result) *batch {
 		p.Object = refOf(f.applier)
 		b.report(p)
 		if !p.Failed() {
-			f.certain, f.final = false, false
+			f.certain, f.final, b.unreadEdits = false, false, b.unreadEdits || !p.Quiet
 		}
 	}
 	if f.variables != nil && slices.ContainsFunc(built.Resources, func(r inventory.Object) bool { return !optsOut(&r) }) {
@@ -86,7 +88,7 @@ func (f postBuild) batch(built build.Result) *batch {
 		if postbuild.IsEncrypted(r.Kind) {
 			b.report(policy.Finding{
 				Position: r.Locate("/kind"), Rule: policy.IncompleteInput, Object: refOf(f.applier),
-				Message: "the object is encrypted as a whole, and was not checked", Fix: build.EncryptedFix,
+				Message: "the object is encrypted as a whole, and was not checked", Fix: build.EncryptedFix, Quiet: true,
 			})
 		} else {
 			f.add(b, &r)

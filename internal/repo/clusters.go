@@ -44,7 +44,7 @@ func (w *walk) clusters() (clusters []*Cluster) {
 				c.Skipped += a.batch.skipped
 			}
 		}
-		c.Problems = distinct(slices.Concat(c.Problems, sc.conflicts(), st.loops(sc)))
+		c.Problems = distinct(slices.Concat(c.Problems, sc.conflicts(), st.loops(sc), st.undecrypted(sc)))
 		nodes := c.decode()
 		st.link(sc, nodes)
 		st.addCharts(c, sc, nodes)

@@ -4,6 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fluxcd/pkg/apis/kustomize"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/inventory"
@@ -61,8 +65,15 @@ func (b builder) kustomizationJob(s *step) job {
 		return reporting(*src.failure)
 	case src.root == nil:
 		missing := src.gaps[0]
-		return sourceRefusal(o, "/spec/sourceRef/name",
-			fmt.Sprintf("Kustomization %s was not rendered: its files come from %s", o.ID(), missing), missing)
+		message := fmt.Sprintf("Kustomization %s was not rendered: its files come from %s", o.ID(), missing)
+		quiet := isPinned(s.home.json(missing.source.Ref())) && !slices.ContainsFunc(s.spec.Patches, func(p kustomize.Patch) bool {
+			return p.Target != nil && build.IsFluxKind(p.Target.Kind) || strings.Contains(p.Patch, ".fluxcd.io/v")
+		})
+		return failing(fmt.Sprint(message, quiet), func() policy.Finding {
+			p := missing.explain(findingAt(o, "/spec/sourceRef/name", policy.IncompleteInput, message, ""))
+			p.Quiet = quiet
+			return p
+		})
 	}
 	dir, err := src.root.Lookup(layout.CleanPath(s.spec.Path))
 	if err == nil && !dir.IsDir() {
@@ -82,6 +93,14 @@ func (b builder) kustomizationJob(s *step) job {
 		made.dir = dir
 		return made
 	}}
+}
+
+// isPinned reports whether a source names a published version. One that follows a branch or a
+// moving tag is worked on beside this repository, and changes the cluster with no commit here.
+func isPinned(source []byte) bool {
+	ref := valueAt(source, "/spec/ref")
+	_, notVersion := graph.ParseVersion(ref.Get("tag").Str)
+	return notVersion == nil || ref.Get("commit").Str+ref.Get("digest").Str+ref.Get("semver").Str != "" || strings.HasPrefix(ref.Get("name").Str, "refs/tags/")
 }
 
 // checkSpec refuses a Kustomization whose spec does not say what to build.

@@ -66,9 +66,11 @@ func (s *scope) conflicts() (problems []policy.Finding) {
 			field, found = "/spec/path", true
 		}
 		if found {
-			problems = append(problems, findingAt(o, field, policy.IncompleteInput,
+			p := findingAt(o, field, policy.IncompleteInput,
 				fmt.Sprintf("%s %s is defined twice, with a different %s; only the one in %s was checked", o.Kind, o.ID(), fieldName(field), first.Locate(field).File),
-				"define it once, or check each cluster's folder on its own"))
+				"define it once, or check each cluster's folder on its own")
+			p.Subject = policy.DuplicateObject
+			problems = append(problems, p)
 		}
 	}
 	return problems

@@ -3,22 +3,36 @@ package report
 import (
 	"bufio"
 	"fmt"
+	"slices"
 
-	"github.com/helmlatch/helmlatch/internal/check"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
-func writeCoverage(w *bufio.Writer, c check.Coverage) {
+// writeCoverage says what was left unchecked with no finding.
+func (r *Report) writeCoverage(w *bufio.Writer) {
+	var unread []string
+	for _, c := range r.Clusters {
+		unread = append(unread, c.Unread...)
+	}
+	if slices.Sort(unread); len(unread) > 0 {
+		line(w, "not read: %s", some(slices.Compact(unread)))
+	}
+	reached := fmt.Sprintf("reached %d of %s", r.ReleaseFiles-len(r.Unreached), count(r.ReleaseFiles, "HelmRelease file"))
+	if len(r.Unreached) > 0 {
+		line(w, "%s; not reached: %s", reached, some(r.Places))
+	} else if r.Whole && r.ReleaseFiles > 0 {
+		line(w, "%s", reached)
+	}
+	if len(r.Unapplied) > 0 {
+		line(w, "no cluster applies %s: %s", count(len(r.Unapplied), "Flux Kustomization file"), some(r.UnappliedPlaces))
+	}
+}
+
+func some(names []string) string {
 	const shown = 3
-	if len(c.Unreached) == 0 && (!c.Whole || c.ReleaseFiles == 0) {
-		return
-	}
-	text := fmt.Sprintf("reached %d of %s", c.ReleaseFiles-len(c.Unreached), count(c.ReleaseFiles, "HelmRelease file"))
-	if len(c.Places) > 0 {
-		text += "; not reached: " + termtext.Some(c.Places, shown)
-	}
-	if len(c.Places) > shown {
+	text := termtext.Some(names, shown)
+	if len(names) > shown {
 		text += ", which -o json lists"
 	}
-	line(w, "%s", termtext.Escape(text))
+	return termtext.Escape(text)
 }

@@ -28,7 +28,7 @@ func (r *Report) hidden() *Report {
 		return id
 	}
 	out.Clusters = each(r.Clusters, func(c check.Summary) check.Summary {
-		c.Path = cluster(c.Path)
+		c.Path, c.Unread = cluster(c.Path), each(c.Unread, hide)
 		return c
 	})
 	out.Findings = each(r.Findings, func(f check.Finding) check.Finding {
@@ -36,6 +36,9 @@ func (r *Report) hidden() *Report {
 		if f.Position.Text = secret.HideURLs(f.Position.Text); f.Position.Secret {
 			f.Position.Text = ""
 		}
+		f.Likewise = each(f.Likewise, func(ref graph.Ref) graph.Ref {
+			return graph.Ref{Kind: graph.Kind(hide(string(ref.Kind))), ID: id(ref.ID)}
+		})
 		f.Also = each(f.Also, func(end check.End) check.End {
 			end.Subject = hide(end.Subject)
 			return end

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"io"
 
 	"github.com/helmlatch/helmlatch/graph"
@@ -14,6 +15,7 @@ type (
 		Findings     []jsonFinding `json:"findings"`
 		ReleaseFiles int           `json:"releaseFiles"`
 		Unreached    []string      `json:"unreached"`
+		Unapplied    []string      `json:"unreachedKustomizations,omitempty"`
 		// Changes is absent without a base.
 		Changes []jsonChange `json:"changes,omitzero"`
 	}
@@ -27,12 +29,13 @@ type (
 		Dependents []string `json:"dependents"`
 	}
 	jsonCluster struct {
-		Path        string `json:"path"`
-		Releases    int    `json:"releases"`
-		Complete    bool   `json:"complete"`
-		Skipped     int    `json:"skipped,omitempty"`
-		Accepted    int    `json:"accepted,omitempty"`
-		AllAccepted bool   `json:"-"`
+		Path        string   `json:"path"`
+		Releases    int      `json:"releases"`
+		Complete    bool     `json:"complete"`
+		Skipped     int      `json:"skipped,omitempty"`
+		Accepted    int      `json:"accepted,omitempty"`
+		AllAccepted bool     `json:"-"`
+		Unread      []string `json:"unread,omitempty"`
 	}
 	jsonFinding struct {
 		Rule     string   `json:"rule"`
@@ -41,6 +44,7 @@ type (
 		Kind     string   `json:"kind"`
 		Object   string   `json:"object"`
 		Related  []string `json:"related"`
+		Likewise []string `json:"likewise,omitempty"`
 		Message  string   `json:"message"`
 		Fix      string   `json:"fix"`
 		jsonLocation
@@ -59,7 +63,7 @@ func (r *Report) writeJSON(w io.Writer) error {
 		return jsonLocation{p.File, p.Line, p.Column, subject}
 	}
 	// Scripts iterate over these lists, so none is null.
-	out := jsonReport{[]jsonCluster{}, []jsonFinding{}, r.ReleaseFiles, append([]string{}, r.Unreached...), nil}
+	out := jsonReport{[]jsonCluster{}, []jsonFinding{}, r.ReleaseFiles, append([]string{}, r.Unreached...), r.Unapplied, nil}
 	if r.Base != "" {
 		out.Changes = []jsonChange{}
 	}
@@ -72,7 +76,7 @@ func (r *Report) writeJSON(w io.Writer) error {
 	for _, f := range r.Findings {
 		finding := jsonFinding{
 			Rule: f.Rule, Severity: string(f.Severity), Cluster: f.Cluster, Kind: string(f.Object.Kind), Object: f.Object.ID.String(),
-			Related: names(f.Related), Message: f.Message, Fix: f.Fix, jsonLocation: location(f.Position, ""),
+			Related: names(f.Related), Likewise: names(f.Likewise), Message: f.Message, Fix: f.Fix, jsonLocation: location(f.Position, ""),
 		}
 		for _, end := range f.Also {
 			finding.RelatedLocations = append(finding.RelatedLocations, location(end.Position, end.Subject))
@@ -82,7 +86,7 @@ func (r *Report) writeJSON(w io.Writer) error {
 	return jsonout.Write(w, out)
 }
 
-func names(ids []graph.ID) []string {
+func names[T fmt.Stringer](ids []T) []string {
 	list := make([]string, len(ids))
 	for i, id := range ids {
 		list[i] = id.String()

@@ -134,7 +134,7 @@ func (r *Report) writeSummary(w *bufio.Writer) {
 		}
 		line(w, "%s", termtext.Escape(c.Path+": "+summary))
 	}
-	writeCoverage(w, r.Coverage)
+	r.writeCoverage(w)
 }
 
 func count(n int, noun string) string { return termtext.Count(n, noun, noun+"s") }

@@ -34,6 +34,8 @@ type Package struct {
 	IgnoreMissingValuesFiles bool
 	// Tag and Manifest are the revision of an OCIRepository.
 	Tag, Manifest string
+	// Build is what Flux puts after a + in the version, if anything.
+	Build string
 }
 
 // Sum stands for the chart with its dependencies and values files. It is empty for no chart.
@@ -85,6 +87,7 @@ func (r *rendering) load() (*chartv2.Chart, error) {
 	if err := r.Chart.replaceValues(chart); err != nil {
 		return nil, err
 	}
+	r.build = r.Chart.Build
 	return chart, r.Chart.addRevision(chart.Metadata)
 }
 
@@ -176,17 +179,16 @@ func (p Package) replaceValues(chart *chartv2.Chart) error {
 	return nil
 }
 
-// addRevision puts the start of an OCIRepository's digest in the version, so that a tag that moves is an upgrade.
+// addRevision gives the chart the version that Flux installs, so that a new digest or commit is an upgrade.
 func (p Package) addRevision(chart *chartv2.Metadata) error {
-	_, sum, isOCI := strings.Cut(p.Manifest, ":")
-	if !isOCI {
-		return nil
-	}
 	version, _ := semver.NewVersion(chart.Version) // Loading has checked it.
-	if tag, err := semver.NewVersion(strings.ReplaceAll(p.Tag, "_", "+")); err == nil && !tag.Equal(version) {
+	if tag, err := semver.NewVersion(strings.ReplaceAll(p.Tag, "_", "+")); err == nil && p.Manifest != "" && !tag.Equal(version) {
 		return fault.New(fault.BadChart, "its Chart.yaml has the version %s, and Flux refuses a chart whose tag says otherwise", chart.Version)
 	}
-	tracked, err := version.SetMetadata(sum[:12])
+	if p.Build == "" {
+		return nil
+	}
+	tracked, err := version.SetMetadata(p.Build)
 	chart.Version = tracked.String()
 	return err
 }

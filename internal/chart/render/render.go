@@ -88,6 +88,8 @@ type Response struct {
 	Asked Questions
 	// Refusals has what the values schemas refuse, the certain ones first.
 	Refusals []Refusal
+	// Invalid has what an API server would refuse in the objects' metadata.
+	Invalid []Invalid
 	// UnreadSchemas has the URLs that a schema refers to, if they could change what it refuses.
 	UnreadSchemas []string
 	Keys          []Key
@@ -120,6 +122,8 @@ type rendering struct {
 	// secrets has the values that came from Secrets, and rendered the values that went into them.
 	secrets  *secret.Set
 	rendered []string
+	// build is what Flux has put after a + in the chart's version.
+	build string
 }
 
 // hide returns a name that the chart gave, bounded and without secrets.
@@ -134,6 +138,12 @@ func Do(request *Request) *Response {
 	}
 	for i, refusal := range r.Refusals {
 		r.Refusals[i].Cause = quotable(r.allSecrets(), refusal.Cause)
+	}
+	for i, invalid := range r.Invalid {
+		r.Invalid[i].What = quotable(r.allSecrets(), invalid.What)
+		for j, name := range invalid.Objects {
+			invalid.Objects[j] = quotable(r.allSecrets(), name)
+		}
 	}
 	for i, address := range r.UnreadSchemas {
 		r.UnreadSchemas[i] = r.hide(address)

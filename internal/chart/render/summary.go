@@ -20,19 +20,28 @@ func (r *rendering) summarize() {
 		}
 	}
 	nests := slices.ContainsFunc(r.Objects, Object.isFlux)
+	// Helm looks up the APIs in mapped before it runs a hook or applies a template. early has each that the chart provides, and whether it is there by then.
+	mapped, early := map[graph.API]bool{}, map[graph.API]bool{}
 	for i, o := range r.Objects {
 		r.Objects[i].Nested = nests && o.Hook == nil && (o.isFlux() || o.isReadByFlux())
 		if o.Hook != nil && (r.Spec.Install.DisableHooks || !slices.ContainsFunc(o.Hook, isInstallEvent)) {
 			continue
 		}
+		r.checkMetadata(o)
+		mapped[o.API] = mapped[o.API] || o.Hook == nil
 		if apis.Defines(o.API) {
 			for _, api := range apis.Served(o.API, o.json) {
+				early[api] = early[api] || o.InCRDs
 				r.Provides = append(r.Provides, graph.ProvidedAPI{API: api, InstallOnly: o.InCRDs && r.Spec.Upgrade.CRDs != helmv2.CreateReplace})
 			}
 		}
 		if !apis.IsBuiltin(o.Group) && !slices.ContainsFunc(r.Uses, func(u graph.UsedAPI) bool { return u.API == o.API }) {
 			r.Uses = append(r.Uses, graph.UsedAPI{API: o.API, Object: graph.Ref{Kind: graph.Kind(o.Kind), ID: graph.ID{Namespace: o.Namespace, Name: r.hide(o.Name)}}})
 		}
+	}
+	for i, use := range r.Uses {
+		isEarly, provided := early[use.API]
+		r.Uses[i].BesideCRD = provided && !isEarly && mapped[use.API]
 	}
 	// Helm loads subcharts in the order of a map.
 	slices.SortStableFunc(r.Provides, func(a, b graph.ProvidedAPI) int { return a.Compare(b.API) })

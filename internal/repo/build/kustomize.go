@@ -26,7 +26,7 @@ func kustomize(dir *artifact.Node, generated []*artifact.Node, o Options) Result
 		return p.Result
 	}
 	err := p.build(top, o.partial)
-	if err == nil {
+	if p.weighRemotes(); err == nil {
 		return p.Result
 	}
 	p.checkPatches()

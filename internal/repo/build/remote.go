@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/yaml"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/yamlfile"
@@ -50,13 +51,51 @@ func (p *plan) remote(entry string, at inventory.Locator) {
 		p.remotes[position.File] = first
 		p.Problems = append(p.Problems, policy.Finding{
 			Position: position, Rule: policy.IncompleteInput, Message: "the remote file or base " + entry + " was not fetched",
-			Lacks: []string{entry}, Fix: "if it holds releases, copy it into the repository",
+			Lacks: []string{entry}, Fix: "if it holds releases, copy it into the repository", Quiet: true,
 		})
 		return
 	}
 	first.more++
 	p.Problems[first.problem].Lacks = append(p.Problems[first.problem].Lacks, entry)
 	p.Problems[first.problem].Message = fmt.Sprintf("the remote file or base %s and %d more were not fetched", first.entry, first.more)
+}
+
+// IsFluxKind reports whether a kind, with no group, is one that makes up the graph.
+func IsFluxKind(kind string) bool {
+	return slices.Contains([]graph.Kind{graph.KindRelease, graph.KindKustomization, graph.KindResourceSet}, graph.Kind(kind))
+}
+
+// weighRemotes ends the quiet about remote files that may change the objects at hand, or that hold a Flux object which is patched here.
+func (p *plan) weighRemotes() {
+	if len(p.remotes) == 0 || p.unreadEdits == 0 && !p.patchesAbsentFlux() {
+		return
+	}
+	for _, r := range p.remotes {
+		p.Problems[r.problem].Quiet = false
+	}
+}
+
+func (p *plan) patchesAbsentFlux() bool {
+	built := map[[2]string]bool{}
+	for _, r := range p.Resources {
+		built[[2]string{r.Kind, r.Name}], built[[2]string{r.Kind}] = true, true
+	}
+	absent := func(kind, name string) bool { return IsFluxKind(kind) && !built[[2]string{kind, name}] }
+	for _, l := range p.layers {
+		if !l.partial {
+			continue
+		}
+		for _, patch := range slices.Concat(l.early, l.late) {
+			if patch.target != nil {
+				if absent(patch.target.Kind, "") {
+					return true
+				}
+			} else if docs, _ := p.cache.parse("", patch.text, yamlfile.Options{}); slices.ContainsFunc(docs, func(d *yamlfile.Document) bool { return absent(d.Kind, d.Name) }) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // loosenPatches lets a build go on without its remote objects. A patch that

@@ -1,8 +1,9 @@
-// Package coverage finds the HelmRelease files of a repository, to tell which of them no cluster reached.
+// Package coverage finds the HelmRelease and Kustomization files of a repository, to tell which of them no cluster reached.
 package coverage
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -29,8 +30,9 @@ const (
 var ErrTooMany = fmt.Errorf("the search for HelmRelease files ended at the limit of %d files and folders", maxEntries)
 
 // Survey returns the YAML files below some absolute folders that hold a HelmRelease
-// or a patch for one, sorted. It follows no link, and enters no hidden folder.
-func Survey(ctx context.Context, dirs []string, excluded func(name string) bool) (files []string, err error) {
+// or a patch for one, and those not reached that hold a Flux Kustomization. Both are sorted. It follows no link, and enters no hidden folder.
+func Survey(ctx context.Context, dirs []string, excluded func(name string) bool, reached map[string]bool) (releases, kustomizations []string, err error) {
+	var files []string
 	entries := 0
 	for _, dir := range dirs {
 		// Whoever names an excluded folder wants it read.
@@ -56,15 +58,23 @@ func Survey(ctx context.Context, dirs []string, excluded func(name string) bool)
 	}
 	slices.Sort(files)
 	files = slices.Compact(files)
+	isRelease, isKustomization := make([]bool, len(files)), make([]bool, len(files))
 	parallel.Each(len(files), func(i int) {
-		if ctx.Err() != nil || !holdsRelease(files[i]) {
-			files[i] = ""
+		if name := files[i]; ctx.Err() == nil {
+			read(name, func(text []byte) {
+				isRelease[i], isKustomization[i] = holdsRelease(name, text), !reached[name] && holdsKustomization(name, text)
+			})
 		}
 	})
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
+	for i, name := range files {
+		if isRelease[i] {
+			releases = append(releases, name)
+		}
+		if isKustomization[i] {
+			kustomizations = append(kustomizations, name)
+		}
 	}
-	return slices.DeleteFunc(files, func(name string) bool { return name == "" }), err
+	return releases, kustomizations, cmp.Or(ctx.Err(), err)
 }
 
 var (
@@ -76,19 +86,38 @@ var (
 	})
 )
 
-func holdsRelease(name string) bool {
+// read lends the start of a file to use, if it can be opened.
+func read(name string, use func(text []byte)) {
 	f, err := confine.Open(name)
 	if err != nil {
-		return false
+		return
 	}
 	defer f.Close()
 	buffer, _ := buffers.Get().(*bytes.Buffer)
 	defer buffers.Put(buffer)
 	buffer.Reset()
 	_, _ = buffer.ReadFrom(io.LimitReader(f, maxRead)) // What was read is searched.
-	text := buffer.Bytes()
-	// Decoding copies the text, and only UTF-16 hides the word.
-	if !bytes.Contains(text, []byte("helm.toolkit.fluxcd.io/")) && bytes.IndexByte(text, 0) < 0 {
+	use(buffer.Bytes())
+}
+
+// mayMention spares most files the decoding, which copies the text. Only UTF-16 hides a word.
+func mayMention(text []byte, word string) bool {
+	return bytes.Contains(text, []byte(word)) || bytes.IndexByte(text, 0) >= 0
+}
+
+func holdsKustomization(name string, text []byte) bool {
+	const group = "kustomize.toolkit.fluxcd.io/v"
+	if !mayMention(text, group) {
+		return false
+	}
+	docs, _ := yamlfile.Read(name, text, yamlfile.Options{})
+	return slices.ContainsFunc(docs, func(d *yamlfile.Document) bool {
+		return d.Kind == "Kustomization" && strings.HasPrefix(d.APIVersion, group)
+	})
+}
+
+func holdsRelease(name string, text []byte) bool {
+	if !mayMention(text, "helm.toolkit.fluxcd.io/") {
 		return false
 	}
 	if text = yamlfile.Text(text); !versionKey().Match(text) {
