@@ -151,6 +151,7 @@ linters:
             - github.com/helmlatch/helmlatch/internal/lib
             - github.com/helmlatch/helmlatch/internal/flux
             - github.com/helmlatch/helmlatch/internal/inventory
+            - github.com/helmlatch/helmlatch/internal/plan
             - github.com/helmlatch/helmlatch/internal/cluster
           deny:
             - {pkg: github.com/helmlatch/helmlatch, desc: cluster only reads an API server}

@@ -29,6 +29,9 @@ type APIs struct {
 	Cluster string
 	// Live is true if they come from an inventory.
 	Live bool
+	// Kinds lists, as "Kind.group", what an inventory has objects of. Cut is true if it lacks some.
+	Kinds []string
+	Cut   bool
 	// Partial is true of a chart that was rendered without some of its values, so that its objects may differ.
 	Partial bool
 }

@@ -12,6 +12,8 @@ type Release struct {
 	ChartRef *Ref
 	// Deployed is the chart version that is running, or empty.
 	Deployed string
+	// Installed is nil until Flux has installed it. A cache keeps it only if it holds a claim or a CRD.
+	Installed *Installed
 
 	// ValuesDigest changes when its values do. It is empty unless two commits are compared.
 	ValuesDigest string
@@ -145,6 +147,8 @@ type Source struct {
 	Version Declared
 	// Chart is the name of its chart, if the spec tells it.
 	Chart string
+	// ChartPath is where a HelmChart's chart lies in a source that has no names.
+	ChartPath string
 	// Allow lists the rules that the source asks to have waived.
 	Allow []string
 	// Spec is a repository's spec as JSON, with Omitted for what is very large. Custom rules read it.

@@ -15,6 +15,8 @@ type Decision struct {
 	Waived bool
 	// Waivable is true when such a waiver would.
 	Waivable bool
+	// NewWaiver is set where only a waiver that comes with the write counts, and is one that would.
+	NewWaiver string
 	// Policy names the HelmReleasePolicy that chose the action, if any did.
 	Policy string
 

@@ -59,6 +59,9 @@ func (p *pass) decide(s setting, judged graph.Ref, findings []Finding) (decision
 		// A Kustomization carries no waivers.
 		d := Decision{Finding: f, Policy: s.policy, Waivable: s.waivable && judged.Kind != graph.KindKustomization, judged: judged.ID}
 		d.Rule, d.Severity = p.rule.ID, Warning
+		if p.rule.waivedOnce && p.write != nil && p.write.New != nil {
+			d.NewWaiver = p.newWaiver()
+		}
 		if s.action == Deny && !f.Advisory {
 			if d.Waived = d.Waivable && p.asksForWaiver(judged); !d.Waived {
 				d.Severity = Error

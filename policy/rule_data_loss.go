@@ -2,6 +2,9 @@ package policy
 
 const dataLoss = "data-loss"
 
+// DataLoss is the ID of the one rule whose denial stands when it cannot be confirmed.
+const DataLoss = dataLoss
+
 func dataLossRule() rule {
 	return rule{
 		Rule: Rule{
@@ -13,5 +16,6 @@ func dataLossRule() rule {
 		},
 		waivedOnce:  true,
 		checkCommit: lossesOfCommit,
+		checkWrite:  dataLossByWrite(), readsVersions: true,
 	}
 }

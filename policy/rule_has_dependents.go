@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
 func hasDependentsRule() rule {
@@ -38,37 +37,7 @@ func hasDependentsRule() rule {
 				_, f.Advisory = slices.BinarySearchFunc(upstream, dependent.ID, graph.ID.Compare)
 				findings = append(findings, f)
 			}
-			return append(findings, usersOfCRDs(in)...)
+			return findings
 		},
 	}
-}
-
-// usersOfCRDs only warns: nobody has declared the dependency, and Helm may leave the CRDs in place.
-func usersOfCRDs(in input) []Finding {
-	const shown = 5
-	if in.release.APIs == nil || len(in.release.APIs.Provides) == 0 {
-		return nil
-	}
-	var names, groups []string
-	for o := range in.Graph.All() {
-		group := waits.GroupFrom(in.release.APIs, o.Common().APIs)
-		if r, ok := o.(*graph.Release); group == "" || ok && (r.Terminating || r.DependsOn(in.release.ID)) {
-			continue
-		}
-		name := installer(o.Ref())
-		if in.conceals(in.release, o.Ref()) {
-			name = anotherNamespace
-		}
-		names, groups = append(names, name), append(groups, group)
-	}
-	if names == nil {
-		return nil
-	}
-	few := func(words []string) string {
-		return listSome(slices.Compact(slices.Sorted(slices.Values(words))), shown)
-	}
-	f := in.finding("", fmt.Sprintf("%s installed the CRDs of %s, which are used by %s", in.release.ID, few(groups), few(names)),
-		"delete those first: if the CRDs go, their objects go too, and their uninstall can get stuck")
-	f.Subject, f.Advisory = "crds", true
-	return []Finding{f}
 }

@@ -17,6 +17,7 @@ func reinstallRule() rule {
 				"The workloads are gone until the install ends.",
 			Direct: Warn, Batch: Warn, Severity: Warning,
 		},
+		checkWrite: reinstallByWrite, readsVersions: true,
 		checkCommit: func(_, st *state) (findings []Finding) {
 			for _, change := range st.plan().Changes {
 				if change.Action != plan.Reinstall {

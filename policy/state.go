@@ -24,6 +24,8 @@ type Input struct {
 	// MayRead, if set, reports whether those who get the findings may read a kind in a namespace. Where not,
 	// no message names an object there, unless the object that is written or judged is there or names it.
 	MayRead func(kind graph.Kind, namespace string) bool
+	// Held has the claims and CRDs whose metadata admission has read. An uninstall is taken to delete the others.
+	Held map[graph.Ref]graph.Held
 
 	// Stored says that Graph is what a cluster holds, not manifests on their
 	// way to one: nothing is external, a ${variable} is only text, and ranges

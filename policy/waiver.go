@@ -40,13 +40,21 @@ func (st *state) waivesChange(judged graph.Ref, ruleID string) bool {
 		return len(st.before.waivers(judged, ruleID)) > 0
 	}
 	refs := []graph.Ref{judged}
-	if r, ok := st.Graph.Get(judged).(*graph.Release); ok && r.ChartRef != nil && st.before.Graph.Get(*r.ChartRef) != nil {
+	if r, ok := st.Graph.Get(judged).(*graph.Release); ok && r.ChartRef != nil && (st.write != nil || st.before.Graph.Get(*r.ChartRef) != nil) {
 		refs = append(refs, *r.ChartRef)
 	}
 	return slices.ContainsFunc(refs, func(ref graph.Ref) bool {
 		stored := st.before.waivers(ref, ruleID)
 		return slices.ContainsFunc(st.waivers(ref, ruleID), func(waiver string) bool { return !slices.Contains(stored, waiver) })
 	})
+}
+
+// newWaiver returns one that would count for an update, given those that are stored.
+func (p *pass) newWaiver() string {
+	if len(p.before.waivers(p.write.New.Ref(), p.rule.ID)) > 0 {
+		return p.rule.ID + "=ANY-NEW-TEXT"
+	}
+	return p.rule.ID
 }
 
 // waivers returns those of one rule on an object of any kind, each with its text.

@@ -98,7 +98,11 @@ func describe(d policy.Decision) string {
 	if d.Fix != "" {
 		text += "; fix: " + d.Fix
 	}
-	if d.Severity == policy.Error && d.Waivable {
+	switch {
+	case d.Severity != policy.Error || !d.Waivable:
+	case d.NewWaiver != "":
+		text += fmt.Sprintf(" (to waive this, annotate the object with %s: %s in the same write)", flux.AllowAnnotation, d.NewWaiver)
+	default:
 		text += fmt.Sprintf(" (to waive this, annotate the object with %s: %s)", flux.AllowAnnotation, d.Rule)
 	}
 	return text

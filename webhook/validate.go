@@ -73,6 +73,7 @@ func (v *validator) validate(ctx context.Context, req *request) (a answer, err e
 	view := v.cache.View()
 	written.DropSoundPatches(view.Get(written.Ref))
 	change.New = written.Node
+	readBeforeUninstall(ctx, req, view, change)
 	if v.options.AuditOnly {
 		defer func() { a.warnings = append(a.warnings, unordered(written)...) }()
 	}
@@ -85,6 +86,7 @@ func (v *validator) validate(ctx context.Context, req *request) (a answer, err e
 
 func (v *validator) validateDeletion(ctx context.Context, req *request, old *flux.Object, change policy.Change) (answer, error) {
 	view := v.cache.View()
+	readBeforeUninstall(ctx, req, view, change)
 	change.Batch = change.Batch || managedElsewhere(ctx, view, old)
 	view, verdict, err := v.judgeInOrder(ctx, req, view, claims.Of(nil, old, change.Batch), change)
 	// A denial has read the namespace. One refused deletion would leave it terminating for good.
@@ -182,6 +184,10 @@ func answerOrDoubt(view *cluster.View, verdict policy.Verdict, err error) (answe
 		return answer{}, err
 	case errors.Is(err, errOutOfTime):
 		return answer{}, fmt.Errorf("helmlatch could not confirm a fault in time, so retry %s: %s", flux.TransientMark, describe(verdict.Denials[0]))
+	}
+	// This rests on the release's own status, and nothing undoes it.
+	if i := slices.IndexFunc(verdict.Denials, func(d policy.Decision) bool { return d.Rule == policy.DataLoss }); i >= 0 {
+		return answer{}, fmt.Errorf("helmlatch could not rule out a loss of data (%w), so retry %s: %s", err, flux.TransientMark, describe(verdict.Denials[i]))
 	}
 	a := answerOf(policy.Verdict{Warnings: append(verdict.Denials, verdict.Warnings...)}).on(view)
 	doubt := "since it could not confirm a fault"

@@ -27,6 +27,13 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get, list, watch]
+  # To learn from their metadata whether an uninstall would delete them.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [get]
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    verbs: [get]
   - apiGroups: [helmlatch.io]
     resources: [helmreleasepolicies]
     verbs: [list, watch]

@@ -35,7 +35,7 @@ func meansNone(kind graph.Kind, err error) bool {
 
 // Addressable reports whether an object could have ref, which may be any text of a user's.
 func Addressable(ref graph.Ref) bool {
-	namespaced := ref.Kind != flux.KindPolicy && ref.Kind != flux.KindNamespace
+	namespaced := ref.Kind != flux.KindPolicy && ref.Kind != flux.KindNamespace && ref.Kind != graph.KindCRD
 	return len(content.IsDNS1123Subdomain(ref.Name)) == 0 && (!namespaced || len(content.IsDNS1123Label(ref.Namespace)) == 0)
 }
 

@@ -56,6 +56,7 @@ type read struct {
 
 	done    chan struct{}
 	objects []*flux.Object
+	held    graph.Held
 	err     error
 }
 
@@ -107,7 +108,7 @@ func (s *sharedReads) forget(r *read) {
 
 // send waits for a tenant's turn, and sends the read unless another's came first.
 func (s *sharedReads) send(tenant string, r *read) {
-	queue, isList := s.gets, r.ref == All(r.ref.Kind)
+	queue, isList := s.gets, r.ref.Name == ""
 	if isList {
 		queue = s.lists[r.ref.Kind]
 	}
@@ -119,7 +120,13 @@ func (s *sharedReads) send(tenant string, r *read) {
 	if !s.markSent(r) {
 		return
 	}
-	r.objects, r.err = s.fetch(r.ctx, r.ref)
+	ctx, cancel := context.WithTimeout(r.ctx, readTimeout)
+	defer cancel()
+	if !isHeld(r.ref.Kind) {
+		r.objects, r.err = s.fetch(ctx, r.ref)
+	} else if r.held, err = s.client.held(ctx, r.ref); err != nil {
+		r.err = s.failed(r.ref, err)
+	}
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -155,13 +162,10 @@ func (s *sharedReads) mayList(tenant string) bool {
 }
 
 func (s *sharedReads) fetch(ctx context.Context, ref graph.Ref) (objects []*flux.Object, err error) {
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
-	if ref != All(ref.Kind) {
+	if ref.Name != "" {
 		o, err := s.client.Get(ctx, ref)
 		if err != nil {
-			s.log.Error(err, "a live read failed")
-			return nil, unreadError{ref.Kind, err}
+			return nil, s.failed(ref, err)
 		}
 		if o == nil {
 			return nil, nil
@@ -176,6 +180,11 @@ func (s *sharedReads) fetch(ctx context.Context, ref graph.Ref) (objects []*flux
 		return nil, nil
 	}
 	return objects, err
+}
+
+func (s *sharedReads) failed(ref graph.Ref, err error) error {
+	s.log.Error(err, "a live read failed")
+	return unreadError{ref.Kind, err}
 }
 
 // unreadError names no object, as its cause does: a writer is told it, and may have no right to know the object.

@@ -23,19 +23,38 @@ func (v *View) Refresh(ctx context.Context) {
 		return
 	}
 	v.refreshed = true
-	limit := longestRefresh
-	if deadline, ok := ctx.Deadline(); ok {
-		limit = min(limit, time.Until(deadline)/4)
-	}
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
 	var lists []graph.Ref
 	for _, kind := range v.stale {
 		if v.state.counts[kind] <= mostRefreshed {
 			lists = append(lists, All(kind))
 		}
 	}
-	_ = v.Read(ctx, lists) // A kind that could not be listed stays stale.
+	v.tryLists(ctx, v.Unread(lists)...) // A kind that could not be listed stays stale.
+}
+
+// WidestScope returns "" if the releases of all namespaces are few enough to list, and else the one namespace.
+func (v *View) WidestScope(namespace string) string {
+	if v.state.counts[graph.KindRelease] <= mostRefreshed {
+		return ""
+	}
+	return namespace
+}
+
+// RefreshReleases lists the releases of a namespace or, with "", of all, if the tenant can afford that.
+func (v *View) RefreshReleases(ctx context.Context, namespace string) {
+	if v.reads.mayList(fair.Tenant(ctx)) {
+		v.tryLists(ctx, In(graph.KindRelease, namespace))
+	}
+}
+
+func (v *View) tryLists(ctx context.Context, lists ...graph.Ref) {
+	limit := longestRefresh
+	if deadline, ok := ctx.Deadline(); ok {
+		limit = min(limit, time.Until(deadline)/4)
+	}
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	_ = v.read(ctx, lists)
 }
 
 // Stale returns a warning for the user if the view holds a kind that the cache

@@ -38,6 +38,7 @@ type View struct {
 	live map[graph.Ref]bool
 	// restored is the Size of the stripped objects that have been read whole.
 	restored int
+	held     map[graph.Ref]graph.Held
 }
 
 // View returns a view, all of whose live reads will be sent after this call.
@@ -89,6 +90,11 @@ func (v *View) Read(ctx context.Context, refs []graph.Ref) error {
 			refs = append(others, All(kind))
 		}
 	}
+	return v.read(ctx, refs)
+}
+
+func (v *View) read(ctx context.Context, refs []graph.Ref) error {
+	tenant := fair.Tenant(ctx)
 	var joined []*read
 	defer func() {
 		for _, r := range joined {
@@ -113,21 +119,30 @@ func (v *View) Read(ctx context.Context, refs []graph.Ref) error {
 				return ErrTooLarge
 			}
 		}
-		v.record(r.ref, r.objects)
+		v.record(r)
 		v.reads.leave(r)
 		joined = joined[1:]
 	}
 	return nil
 }
 
-func (v *View) record(ref graph.Ref, objects []*flux.Object) {
+func (v *View) record(r *read) {
+	ref, objects := r.ref, r.objects
 	if v.live == nil {
-		v.live = map[graph.Ref]bool{}
+		v.live, v.held = map[graph.Ref]bool{}, map[graph.Ref]graph.Held{}
 	}
 	v.live[ref] = true
 	switch {
+	case isHeld(ref.Kind):
+		v.held[ref] = r.held
 	case ref == All(ref.Kind):
 		v.state, v.stale = v.state.withList(ref.Kind, objects), without(v.stale, ref.Kind)
+	case ref.Name == "": // The list of a namespace only adds to the cache.
+		d := v.state.draft()
+		for _, o := range objects {
+			d.set(o.Ref, o)
+		}
+		v.state = d.State
 	case len(objects) == 0:
 		v.state = v.state.with(ref, nil)
 	default:
@@ -136,4 +151,8 @@ func (v *View) record(ref graph.Ref, objects []*flux.Object) {
 }
 
 // Judge calls judge with what the view holds. No lock is held meanwhile, and the input never changes.
-func (v *View) Judge(judge func(policy.Input)) { judge(v.state.Input(time.Now())) }
+func (v *View) Judge(judge func(policy.Input)) {
+	in := v.state.Input(time.Now())
+	in.Held = v.held
+	judge(in)
+}

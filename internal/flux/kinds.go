@@ -58,6 +58,7 @@ var apis = map[graph.Kind]API{
 	KindNamespace:           {"", "namespaces", []string{"v1"}, true},
 	KindConfigMap:           {"", "configmaps", []string{"v1"}, false},
 	KindSecret:              {"", "secrets", []string{"v1"}, false},
+	graph.KindVolumeClaim:   {"", "persistentvolumeclaims", []string{"v1"}, false},
 	KindDeployment:          {"apps", "deployments", []string{"v1"}, false},
 	KindStatefulSet:         {"apps", "statefulsets", []string{"v1"}, false},
 	KindDaemonSet:           {"apps", "daemonsets", []string{"v1"}, false},

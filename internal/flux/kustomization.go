@@ -57,14 +57,14 @@ func decodeKustomization(o *Object, doc *document) error {
 			addReference(&k.References, check.reference, "", graph.HealthCheck, field.Join("/spec/healthChecks", i))
 		}
 	}
-	if o.Status, k.APIs = kustomizationStatus(doc.status); o.Status.Inventory != nil {
+	if o.Status, k.APIs = kustomizationStatus(doc.status, o.Terminating); o.Status.Inventory != nil {
 		k.Applies, k.InventoryTime = o.Status.Inventory.Refs, o.Status.InventoryTime
 		k.Settled = o.Status.Condition("Ready").Status == "True" && !k.Suspended && !o.Terminating
 	}
 	return err
 }
 
-func kustomizationStatus(raw jsontext.Value) (Status, *graph.APIs) {
+func kustomizationStatus(raw jsontext.Value, terminating bool) (Status, *graph.APIs) {
 	var stored struct {
 		Conditions []Condition               `json:"conditions"`
 		Inventory  *helmv2.ResourceInventory `json:"inventory"`
@@ -81,6 +81,9 @@ func kustomizationStatus(raw jsontext.Value) (Status, *graph.APIs) {
 		if recordsInventory(reconcile.Reason) {
 			status.InventoryTime = max(status.InventoryTime, unixTime(reconcile.Time))
 		}
+	}
+	if terminating { // Flux deletes what the inventory lists, and does not write it again.
+		return status, nil
 	}
 	return status, groupsOf(stored.Inventory)
 }

@@ -58,6 +58,7 @@ func decodeRelease(o *Object, doc *document) error {
 	doc.statusErr = unmarshal(doc.status, &doc.releaseStatus)
 	doc.releaseStatus.History = slices.DeleteFunc(doc.releaseStatus.History, func(r *helmv2.Snapshot) bool { return r == nil })
 	o.Status = summarize(&doc.releaseStatus)
+	d.Installed = installedOf(d.Release, spec, &doc.releaseStatus)
 	if d.APIs = groupsOf(doc.releaseStatus.Inventory); d.APIs != nil {
 		d.APIs.Cluster = d.Storage().Cluster
 	}

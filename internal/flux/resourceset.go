@@ -36,7 +36,7 @@ func decodeResourceSet(o *Object, doc *document) error {
 		addReference(&s.Dependencies, d.reference, "", reason, field.Join("/spec/dependsOn", i))
 	}
 	// An inventory does not tell the steps apart.
-	if o.Status, s.APIs = kustomizationStatus(doc.status); o.Status.Inventory != nil {
+	if o.Status, s.APIs = kustomizationStatus(doc.status, o.Terminating); o.Status.Inventory != nil {
 		s.Applies = o.Status.Inventory.Refs
 	}
 	return err

@@ -93,6 +93,9 @@ func (o *Object) shrinkRelease(r *graph.Release) {
 	if r.ManifestCut = len(r.Manifest) > keptManifestBytes; r.ManifestCut {
 		r.Manifest = slices.Clone(cutJSON(r.Manifest, keptManifestBytes, maxCutDepth))
 	}
+	if r.Installed != nil && len(r.Installed.Holds) == 0 { // A write to the release brings its status along.
+		r.Installed = nil
+	}
 	r.Patches = patchtext.Judge(r.Patches)
 	// Errors come first, so that warnings cannot push one out.
 	warns := func(p graph.Patch) int { return number(p.Verdict.Unjudged || p.Verdict.Fault == graph.TruncatedPatch) }

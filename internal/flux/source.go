@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
 )
 
 // chartSpec is the spec of a HelmChart or an OCIRepository, either of which a
@@ -58,7 +59,9 @@ func decodeSource(o *Object, doc *document) error {
 		source.Version = graph.DeclareUnknown(fmt.Sprintf("its %s could not be read", o.Ref))
 		return fault
 	}
-	source.Version = spec.version(o.Ref.Kind)
+	if source.Version = spec.version(o.Ref.Kind); source.Chart == "" {
+		source.ChartPath = ownName(field.At(doc.spec, "/chart").Str)
+	}
 	spec.SourceRef.Namespace = "" // A HelmChart's source is in its own namespace.
 	addReference(&source.References, spec.SourceRef, source.Namespace, graph.TakesChart, "/spec/sourceRef")
 	return nil

@@ -10,7 +10,7 @@ import (
 // the cache's index, and what an inventory lists is also in the audit's graph of waits.
 const (
 	bytesOfEdge, bytesOfLink, bytesOfInterval = 96, 110, 300
-	bytesOfApplied, bytesOfOther              = 400, 64
+	bytesOfApplied, bytesOfOther, bytesOfText = 400, 64, 16
 )
 
 // Size estimates the bytes that a shrunk object's lists take, which is the part that Strip can drop.
@@ -46,6 +46,11 @@ func (o *Object) Size() (size int) {
 		size += bytesOfLink * len(node.Dependencies)
 		texts(o.Gates...)
 		texts(node.Allow...)
+		if node.Installed != nil {
+			for _, ref := range node.Installed.Holds {
+				texts(ref.Namespace, ref.Name)
+			}
+		}
 		for _, d := range node.Defects {
 			texts(d.Field, d.Cause, d.Fix)
 			for _, id := range d.Names {
@@ -62,6 +67,8 @@ func (o *Object) Size() (size int) {
 		}
 	}
 	if apis := common.APIs; apis != nil {
+		texts(apis.Kinds...)
+		size += bytesOfText * len(apis.Kinds)
 		for _, api := range apis.Provides {
 			texts(api.Group)
 		}
@@ -92,11 +99,17 @@ func (o *Object) Strip() {
 	}
 	n := o.Node.Common()
 	n.Dependencies, n.References = stripEntries(n.Dependencies), start(n.References)
-	n.Applies, n.APIs, n.Omitted = nil, nil, append(n.Omitted, what)
+	n.Applies, n.Omitted = nil, append(n.Omitted, what)
+	if a := n.APIs; a != nil {
+		n.APIs = &graph.APIs{Live: true, Cluster: a.Cluster, Kinds: start(a.Kinds), Cut: len(a.Kinds) > keptWhenStripped}
+	}
 	switch node := o.Node.(type) {
 	case *graph.Release:
 		node.Labels, node.Allow, node.Defects, node.Patches = o.Labels, start(node.Allow), start(node.Defects), start(node.Patches)
 		o.Gates, o.GatesOmitted = nil, true
+		if i := node.Installed; i != nil && len(i.Holds) > keptWhenStripped {
+			i.Holds, i.Cut = start(i.Holds), true
+		}
 	case *graph.Kustomization:
 		node.Settled = false
 	}

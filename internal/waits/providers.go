@@ -65,19 +65,6 @@ func (p Providers) Awaited(user graph.Ref, cluster string, use graph.UsedAPI) (a
 	return slices.Compact(awaited)
 }
 
-// GroupFrom returns an API group that user has objects of and does not provide itself, and that provider does, or "".
-func GroupFrom(provider, user *graph.APIs) string {
-	if provider == nil || user == nil || provider.Cluster != user.Cluster {
-		return ""
-	}
-	for _, use := range user.Uses {
-		if provides(provider, use.Group) && !provides(user, use.Group) {
-			return use.Group
-		}
-	}
-	return ""
-}
-
 func provides(a *graph.APIs, group string) bool {
 	return slices.ContainsFunc(a.Provides, func(p graph.ProvidedAPI) bool { return p.Group == group })
 }

@@ -120,6 +120,15 @@ spec: {interval: 1h, chartRef: {kind: HelmChart, name: cache}, dependsOn: [{name
 	testenv.Must(t, testenv.Apply(ctx, cluster.Admin,
 		release("apps", "pruned", "labels: {kustomize.toolkit.fluxcd.io/name: hub, kustomize.toolkit.fluxcd.io/namespace: apps}", "")))
 	testenv.Must(t, cluster.Admin.Delete(ctx, named("apps", "pruned")))
+	// A reinstall reads the claims, and the CRDs in use, of the release's inventory.
+	for name, entries := range map[string]string{
+		"kilns": `{"id": "apps_data__PersistentVolumeClaim", "v": "v1"}, {"id": "_kilns.example.com_apiextensions.k8s.io_CustomResourceDefinition", "v": "v1"}`,
+		"shop":  `{"id": "apps_main_example.com_Kiln", "v": "v1"}`,
+	} {
+		testenv.Must(t, testenv.Apply(ctx, cluster.Admin, release("apps", name, "", "")))
+		testenv.Must(t, cluster.Kubectl(ctx, "", "patch", "helmrelease", name, "-n", "apps", "--subresource=status", "--type=merge",
+			"-p", `{"status": {"inventory": {"entries": [`+entries+`]}}}`).Err())
+	}
 	// A dry run reads the ledger, where a write patches it.
 	testenv.Must(t, testenv.Apply(ctx, cluster.Admin, release("apps", "tried", "", "dependsOn: [{name: web}]"), client.DryRunAll))
 
@@ -128,6 +137,7 @@ spec: {interval: 1h, chartRef: {kind: HelmChart, name: cache}, dependsOn: [{name
 	testenv.Must(t, err)
 
 	testenv.Eventually(t, func() error {
+		testenv.Must(t, testenv.Apply(ctx, cluster.Admin, release("apps", "kilns", "", "releaseName: ovens"), client.DryRunAll))
 		used := exercised(t, log)
 		if idle := slices.DeleteFunc(granted(t, install), func(right string) bool { return used[right] }); len(idle) > 0 {
 			return fmt.Errorf("granted but not used: %s", strings.Join(idle, ", "))

@@ -1,0 +1,219 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux"
+)
+
+// maxUsersRead is how many users of CRDs one denial has read live. If none of them bears it out, the next follow.
+const maxUsersRead = 16
+
+// dataLossByWrite returns data-loss's check of a write, which goes by the inventories in the statuses.
+func dataLossByWrite() func(input) []Finding {
+	var users *kindUsers
+	return func(in input) []Finding {
+		u, ok := uninstallBy(in)
+		if !ok || u.installed == nil {
+			return nil
+		}
+		if users == nil && slices.ContainsFunc(u.installed.Holds, func(ref graph.Ref) bool { return ref.Kind == graph.KindCRD }) {
+			users = kindUsersOf(in.Graph)
+		}
+		return slices.Concat(u.lostClaims(), u.lostCRDs(users), u.unknownLoss())
+	}
+}
+
+// held returns what has been read of a claim or a CRD. A tenant can write an inventory, and must not
+// learn from the verdict what another namespace has: such a claim counts as unread.
+func (u uninstall) held(ref graph.Ref) (h graph.Held, read bool) {
+	if ref.Kind == graph.KindVolumeClaim && u.unreadable(u.release, ref) {
+		return h, false
+	}
+	h, read = u.Held[ref]
+	return h, read
+}
+
+// doomed returns the claims or CRDs that the uninstall deletes, or may for all that has been read.
+func (u uninstall) doomed(kind graph.Kind) (refs []graph.Ref) {
+	own := graph.ID{Namespace: u.installed.Namespace, Name: u.installed.Storage.Name}
+	for i, ref := range u.installed.Holds {
+		if ref.Kind != kind {
+			continue
+		}
+		h, read := u.held(ref)
+		// Helm deletes what its manifest has, whoever owns it by now. The inventory also lists the CRDs of crds/, which stay.
+		inManifest := kind == graph.KindVolumeClaim || h.Owner == own || h.Owner.Name != "" && i < u.installed.Templated
+		if !read || inManifest && !h.Gone && (!h.Keep || h.KeepByHand) {
+			refs = append(refs, ref)
+		}
+	}
+	return refs
+}
+
+func (u uninstall) lostClaims() []Finding {
+	claims := u.doomed(graph.KindVolumeClaim)
+	if len(claims) == 0 || u.meant() {
+		return nil
+	}
+	var names []string
+	for _, ref := range claims {
+		if u.unreadable(u.release, ref) {
+			names = append(names, "in another namespace")
+		} else {
+			names = append(names, ref.ID.String())
+		}
+	}
+	f := u.loss("claims", fmt.Sprintf("%s %s", plural("the PersistentVolumeClaim", len(claims)), few(slices.Compact(names))), u.safely(claims))
+	u.restOn(&f, claims)
+	return []Finding{f}
+}
+
+func (u uninstall) lostCRDs(all *kindUsers) []Finding {
+	var crds []graph.Ref
+	var users []graph.Object
+	seen := map[graph.Object]bool{}
+	for _, crd := range u.doomed(graph.KindCRD) {
+		_, group, _ := strings.Cut(crd.Name, ".")
+		used := false
+		for _, user := range all.of(group, u.Held[crd].Defines) {
+			if u.loses(user) {
+				if used = true; !seen[user] {
+					seen[user], users = true, append(users, user)
+				}
+			}
+		}
+		if used {
+			crds = append(crds, crd)
+		}
+	}
+	if len(crds) == 0 {
+		return nil
+	}
+	slices.SortFunc(users, func(a, b graph.Object) int { return a.Ref().Compare(b.Ref()) })
+	fix := "remove those users first; or, " + u.safely(crds)
+	staying := slices.DeleteFunc(slices.Clone(users), terminating)
+	if len(staying) > 0 {
+		users = staying
+	}
+	var crdNames, userNames []string
+	for _, crd := range crds {
+		crdNames = append(crdNames, crd.Name)
+	}
+	for _, user := range users {
+		userNames = append(userNames, u.userName(user))
+	}
+	f := u.loss("crds", fmt.Sprintf("%s %s, and so the objects of %s", plural("the CRD", len(crds)), few(crdNames),
+		few(slices.Compact(slices.Sorted(slices.Values(userNames))))), fix)
+	if len(staying) == 0 { // Their data goes anyway, but a prune would leave their uninstalls stuck.
+		f.Message += ", whose uninstall is under way and needs them"
+		f.Fix, f.Advisory = "retry once that is done "+flux.TransientMark, !u.write.Batch
+	}
+	u.restOn(&f, crds)
+	for _, user := range users[:min(len(users), maxUsersRead)] {
+		if user.Ref().Kind != graph.KindResourceSet { // The webhook may only list those.
+			f.Sources = append(f.Sources, user.Ref())
+		}
+	}
+	return []Finding{f}
+}
+
+// loses reports whether a user of a CRD's kind has objects that are not the uninstalled release's own.
+func (u uninstall) loses(user graph.Object) bool {
+	r, isRelease := user.(*graph.Release)
+	switch {
+	case user.Common().APIs.Cluster != u.storage.Cluster:
+		return false
+	case !isRelease:
+		return true
+	case r.ID == u.release.ID || r.Storage() == u.storage:
+		return false
+	}
+	// The uninstall of a chart waits for the deletion of the releases in it.
+	return !r.Terminating || !u.nestedIn(r)
+}
+
+func (u uninstall) nestedIn(outer *graph.Release) bool {
+	const maxNesting = 8
+	for r, depth := u.release, 0; r != nil && depth < maxNesting; depth++ {
+		parent, _ := flux.AppliedBy(graph.KindRelease, r.Labels)
+		if r = u.Graph.Release(parent.ID); r == outer {
+			return true
+		}
+	}
+	return false
+}
+
+func terminating(o graph.Object) bool {
+	r, ok := o.(*graph.Release)
+	return ok && r.Terminating
+}
+
+func (u uninstall) userName(user graph.Object) string {
+	switch ref := user.Ref(); {
+	case u.conceals(u.release, ref):
+		return "a user in another namespace"
+	case user.Common().APIs.Cut:
+		return installer(ref) + " (whose inventory is too large to tell)"
+	default:
+		return installer(ref)
+	}
+}
+
+func (u uninstall) unknownLoss() []Finding {
+	switch {
+	case u.installed.Cut:
+		return []Finding{u.loss("unknown", "more claims and CRDs than helmlatch can look at", "make sure that none of them is needed, and waive this")}
+	case u.installed.NoInventory && !u.meant():
+		f := u.loss("unknown", "any PersistentVolumeClaims and CRDs among its templates: helmlatch cannot tell, since Flux has recorded no inventory",
+			"look for them with helm get manifest; Flux records an inventory from 2.8 on, at a release's next upgrade")
+		f.Advisory = true
+		return []Finding{f}
+	}
+	return nil
+}
+
+func (u uninstall) loss(subject, what, fix string) Finding {
+	f := u.finding(". That deletes "+what, fix)
+	f.Subject, f.Advisory = subject, false // A stored ${variable} is only text.
+	return f
+}
+
+// restOn has the webhook read the metadata of those objects, which it cannot in another cluster.
+func (u uninstall) restOn(f *Finding, refs []graph.Ref) {
+	for _, ref := range refs {
+		if u.storage.Cluster == "" && (ref.Kind == graph.KindCRD || !u.unreadable(u.release, ref)) {
+			f.Sources = append(f.Sources, ref)
+		}
+	}
+}
+
+// safely says how to make the write and keep those objects.
+func (u uninstall) safely(refs []graph.Ref) string {
+	if u.reason == nil {
+		return u.avoid()
+	}
+	fix := "to keep the data, first have Flux deploy the annotation `helm.sh/resource-policy: keep` on each, from the chart's values or a post-renderer"
+	unseen := func(ref graph.Ref) bool { return ref.Kind == graph.KindVolumeClaim && u.unreadable(u.release, ref) }
+	byHand := func(ref graph.Ref) bool { h, _ := u.held(ref); return h.KeepByHand }
+	switch {
+	case u.storage.Cluster != "" || slices.ContainsFunc(refs, unseen):
+		fix += ", and then waive this, since the annotation cannot be checked there"
+	case slices.ContainsFunc(refs, byHand):
+		fix += ", in place of the one that was added by hand, which an uninstall ignores"
+	}
+	if u.reason.OfChart {
+		fix += "; if the new chart renders them too, then " + u.avoid()
+	}
+	return fix
+}
+
+func plural(noun string, count int) string {
+	if count > 1 {
+		return noun + "s"
+	}
+	return noun
+}
