@@ -19,7 +19,7 @@ func (a API) Compare(b API) int {
 }
 
 // APIs is what the objects of a release, Kustomization or ResourceSet have to do with the APIs
-// that are not Kubernetes' own. It comes from rendering charts, or from a stored object's inventory.
+// that are not Kubernetes' own. It comes from manifests and rendered charts, or from a stored object's inventory.
 type APIs struct {
 	// Provides has each version that one of its CRDs or APIServices serves.
 	Provides []ProvidedAPI
@@ -41,6 +41,8 @@ type ProvidedAPI struct {
 	API
 	// InstallOnly is true of a CRD in a chart's crds/ that upgrades do not replace.
 	InstallOnly bool
+	// Templated is true of one in a chart's templates, which Helm applies only once it knows the APIs of all the others.
+	Templated bool
 }
 
 // UsedAPI is an API with an object that is written in it.
@@ -53,6 +55,10 @@ type UsedAPI struct {
 	BesideCRD bool
 	// Preinstalled is true if the cluster has the API's group before Flux applies anything.
 	Preinstalled bool
+	// RemovedIn is set for an API of Kubernetes itself: the minor version that removed it. The cluster has
+	// that or a newer one, or with MayBeOlder is assumed to.
+	RemovedIn  uint8
+	MayBeOlder bool
 }
 
 // SetLooseAPIs sets what LooseAPIs returns. Like Put, it changes the graph.

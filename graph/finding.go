@@ -79,7 +79,9 @@ func (f Finding) Counts() map[Ref]int {
 }
 
 // Failed reports whether the finding says that Flux cannot build or apply a part of the input.
-func (f Finding) Failed() bool { return !f.Advisory && (f.Rule == BuildFailed || f.Rule == InvalidField) }
+func (f Finding) Failed() bool {
+	return !f.Advisory && (f.Rule == BuildFailed || f.Rule == InvalidField)
+}
 
 // Error returns the position and the message, for a finding that stops a command.
 func (f Finding) Error() string { return f.Position.String() + ": " + f.Message }

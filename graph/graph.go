@@ -17,8 +17,9 @@ type Graph struct {
 	// or take their chart from a source.
 	referrers map[Ref][]*Release
 
-	byHand    map[Ref]bool
-	looseAPIs *APIs
+	byHand     map[Ref]bool
+	looseAPIs  *APIs
+	namespaces []Namespace
 }
 
 // New returns a graph of the objects. Of two with one Ref, the later counts.

@@ -101,4 +101,6 @@ const (
 	TakesVariables
 	// UsesAPI is a wait for a CustomResourceDefinition, or for what else provides an API.
 	UsesAPI
+	// UsesNamespace is a wait for a namespace in which it puts an object.
+	UsesNamespace
 )

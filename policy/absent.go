@@ -77,9 +77,9 @@ func explainAbsence(in input, e graph.Edge, names *nameIndex) (fix string, _ sli
 		return fmt.Sprintf("kustomize named it %s: give its generator disableNameSuffixHash: true, or add a nameReference for this field under configurations", near.hashed), certainSlip
 	case made:
 	case in.Inventory.MayHave(e.Ref, inventory.ByHand):
-		return file + " defines it, and no cluster applies that file: have a Kustomization apply it, unless it is applied by hand", doubtfulSlip
+		return unappliedFix(file, true), doubtfulSlip
 	case file != "":
-		return fmt.Sprintf("%s defines it, and nothing applies that file: list it in a kustomization.yaml", file), shown
+		return unappliedFix(file, false), shown
 	case len(near.namespaces) > 0 && (e.Reason == graph.TakesValues || e.Reason == graph.TakesVariables || own.Kind == graph.KindHelmChart):
 		return fmt.Sprintf("it is in the namespace %s, and Flux looks only in %s: create it there", few(near.namespaces), own.Namespace), shown
 	case near.elsewhere && !ownKind:
@@ -101,6 +101,14 @@ func explainAbsence(in input, e graph.Edge, names *nameIndex) (fix string, _ sli
 		fix += ". " + ifExternal
 	}
 	return fix, noSlip
+}
+
+// unappliedFix is for a file that defines an absent object.
+func unappliedFix(file string, onPurpose bool) string {
+	if onPurpose {
+		return file + " defines it, and no cluster applies that file: have a Kustomization apply it, unless it is applied by hand"
+	}
+	return file + " defines it, and nothing applies that file: list it in a kustomization.yaml"
 }
 
 // otherKindFix is for a release that names a Kustomization, or the reverse.

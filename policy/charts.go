@@ -72,10 +72,14 @@ func preinstalledFix(group string) string {
 
 func usesAPI(w waits.Wait) bool { return w.Reason == graph.UsesAPI }
 
-// apiLoopFix is for a loop in which a Kustomization waits for a CRD.
+// apiLoopFix is for a loop in which something waits for a CRD.
 func apiLoopFix(loop waits.Loop) string {
 	i := slices.IndexFunc(loop.Waits, usesAPI)
 	kind, group, _ := strings.Cut(loop.Waits[i].To.Name, ".")
+	group, _, _ = strings.Cut(group, " ")
+	if from := loop.Waits[i].From; from.Kind == graph.KindRelease {
+		return fmt.Sprintf("turn off the %s in the values of %s, or install its CRD apart and earlier; %s", kind, from.ID, preinstalledFix(group))
+	}
 	return fmt.Sprintf("move each %s out of %s, into a Kustomization that is applied after %s; %s",
 		kind, loop.Waits[i].From.Ref, loop.Waits[(i+1)%len(loop.Waits)].To.Ref, preinstalledFix(group))
 }

@@ -51,21 +51,48 @@ func (st *state) mayApplyUnread(owner, ref graph.Ref) bool {
 	return false
 }
 
-// mayGetAPIEarlier reports whether an unknown may bring a CRD before user applies its objects.
-func (st *state) mayGetAPIEarlier(user graph.Ref) bool {
+// unrendered reports whether the chart of a release may have other objects than the inventory has.
+func (st *state) unrendered(release graph.Ref) bool {
+	r := st.Graph.Release(release.ID)
+	return r != nil && (r.APIs == nil || r.APIs.Live || r.APIs.Partial)
+}
+
+// mayBeMade reports whether an operator, or a chart that was not rendered, may make an absent object.
+func (st *state) mayBeMade(ref graph.Ref) bool {
+	for u := range st.Inventory.Reaching(ref) {
+		if u.Cause == inventory.Operator || u.Cause == inventory.Chart && st.unrendered(u.Owner) {
+			return true
+		}
+	}
+	return false
+}
+
+// mayGetEarlier reports whether an unknown may bring a CRD or, if one is named, a namespace before user applies its objects.
+func (st *state) mayGetEarlier(user graph.Ref, namespace string) bool {
 	return slices.ContainsFunc(st.Inventory.Unknowns(), func(u inventory.Unknown) bool {
 		switch u.Cause {
 		case inventory.NoEntryPoint:
 			return true
 		case inventory.Unread, inventory.Failed:
 		case inventory.Chart:
-			if r := st.Graph.Release(u.Owner.ID); r == nil || r.APIs != nil && !r.APIs.Partial {
+			if !st.unrendered(u.Owner) || namespace != "" && u.Reach.Namespace != namespace {
 				return false
 			}
 		default:
 			return false
 		}
 		return u.Owner == user || !st.waits().Follows(u.Owner)(user)
+	})
+}
+
+// externalNamespace reports whether a policy of something that needs a namespace lists all of it as external.
+func (st *state) externalNamespace(n graph.Namespace) bool {
+	return len(st.Policies) > 0 && slices.ContainsFunc(n.Uses, func(use graph.NamespaceUse) bool {
+		user := st.Graph.Get(use.Object)
+		if user == nil {
+			user = &graph.Source{Node: graph.Node{ID: use.Object.ID}}
+		}
+		return st.external(user, graph.ID{Namespace: n.Name, Name: "*"})
 	})
 }
 

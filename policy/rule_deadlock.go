@@ -17,7 +17,7 @@ func deadlockRule() rule {
 	return rule{
 		Rule: Rule{
 			ID:      Deadlock,
-			Summary: "a loop of waits through Kustomizations, ResourceSets, sources, or the objects of valuesFrom and substituteFrom",
+			Summary: "a loop of waits through Kustomizations, ResourceSets, sources, namespaces, CRDs, or the objects of valuesFrom and substituteFrom",
 			Explanation: "Kustomizations, releases or the objects that they need wait for each other in a loop, so none becomes " +
 				"Ready. A cluster that grew step by step may be running all the same, and hang only when it is built anew. Remove " +
 				"one of the waits, or move a release into a Kustomization that is applied earlier.",
@@ -30,12 +30,21 @@ func deadlockRule() rule {
 func deadlocks(st *state) []Finding {
 	var findings []Finding
 	for _, loop := range st.waits().Loops() {
+		if slices.ContainsFunc(loop.Waits, func(w waits.Wait) bool {
+			return usesNamespace(w) && slices.ContainsFunc(st.Graph.Namespaces(), func(n graph.Namespace) bool { return n.Name == w.To.Name && st.externalNamespace(n) })
+		}) {
+			continue
+		}
 		f := deadlockFinding(st, loop)
-		f.Advisory = f.Advisory || slices.ContainsFunc(loop.Waits, func(w waits.Wait) bool { return usesAPI(w) && st.mayGetAPIEarlier(w.From.Ref) })
+		f.Advisory = f.Advisory || slices.ContainsFunc(loop.Waits, func(w waits.Wait) bool {
+			return usesAPI(w) && st.mayGetEarlier(w.From.Ref, "") || usesNamespace(w) && st.mayGetEarlier(w.From.Ref, w.To.Name)
+		})
 		findings = append(findings, f)
 	}
 	return findings
 }
+
+func usesNamespace(w waits.Wait) bool { return w.Reason == graph.UsesNamespace }
 
 func deadlockFinding(st *state, loop waits.Loop) Finding {
 	f := Finding{Object: loop.Waits[0].From.Ref, Fix: "remove one of these waits", Advisory: loop.Doubtful}
@@ -75,6 +84,9 @@ func deadlockFinding(st *state, loop waits.Loop) Finding {
 	case concealed:
 	case slices.ContainsFunc(loop.Waits, usesAPI):
 		f.Fix = apiLoopFix(loop)
+	case slices.ContainsFunc(loop.Waits, usesNamespace):
+		w := loop.Waits[slices.IndexFunc(loop.Waits, usesNamespace)]
+		f.Fix = fmt.Sprintf("apply %s with %s or before it. %s", w.To.Ref, w.From.Ref, externalNamespaceFix(w.To.Name))
 	case created < 0:
 	case loop.Waits[created].To.Kind == graph.KindRelease:
 		f.Fix = fmt.Sprintf("remove one of these waits, or set install.disableWait and upgrade.disableWait on %s", loop.Waits[created].To.ID)

@@ -14,13 +14,13 @@ func missingReferenceRule() rule {
 	return rule{
 		Rule: Rule{
 			ID:      "missing-reference",
-			Summary: "a chartRef, sourceRef, valuesFrom, substituteFrom or health check that names nothing",
-			Explanation: "An object names a source, a ConfigMap, a Secret or a health check that does not exist, so it never " +
+			Summary: "a chartRef, sourceRef, valuesFrom, substituteFrom, health check or namespace that names nothing",
+			Explanation: "An object names a source, a ConfigMap, a Secret, a namespace or a health check that does not exist, so it never " +
 				"becomes Ready. The usual causes are a namespace left out, the hash that kustomize adds to a generated name, and " +
 				"a file that no kustomization.yaml lists.",
 			Severity: Error,
 		},
-		anyKind: true, check: m.check,
+		anyKind: true, check: m.check, checkCluster: missingNamespaces,
 	}
 }
 
@@ -29,6 +29,8 @@ type missingReferences struct {
 	// users counts the objects that refer to each absent one. A source that is made
 	// elsewhere may have thousands, and gets one warning, which takes it off this list.
 	users map[graph.Ref]int32
+	// owned has the objects of each owner.
+	owned map[graph.Ref][]*inventory.Object
 }
 
 func (m *missingReferences) of(st *state, o graph.Object) []graph.Edge {
@@ -44,7 +46,8 @@ func (m *missingReferences) countUsers(st *state) {
 	}
 }
 
-func (m *missingReferences) check(in input) (findings []Finding) {
+func (m *missingReferences) check(in input) []Finding {
+	findings := mistypedHealthChecks(in)
 	for _, e := range m.of(in.state, in.object) {
 		if m.users == nil {
 			m.countUsers(in.state)
@@ -55,7 +58,11 @@ func (m *missingReferences) check(in input) (findings []Finding) {
 		}
 		fix, shown := explainAbsence(in, e, m.names)
 		if shown == noSlip && !worthAWarning(in, e) {
-			continue
+			others := m.insteadOf(in, e)
+			if others == nil {
+				continue
+			}
+			fix = fmt.Sprintf("name what it applies, itself or in a chart: %s. If an operator makes the object, a HelmReleasePolicy can list it as external", few(others))
 		}
 		wait := waits.Wait{From: waits.Milestone{Ref: in.object.Ref()}, To: waits.Milestone{Ref: e.Ref}, Reason: e.Reason}
 		f := in.finding(e.Field+"/name", wait.String()+", which does not exist", fix, e.ID)

@@ -47,7 +47,7 @@ func objectsBesideTheirCRDs(st *state) (findings []Finding) {
 			continue
 		}
 		f := Finding{
-			Object: r.Ref(), Field: "/metadata/name", Subject: "own CRD", Causes: chartPlaces(r), Advisory: st.mayGetAPIEarlier(r.Ref()),
+			Object: r.Ref(), Field: "/metadata/name", Subject: "own CRD", Causes: chartPlaces(r), Advisory: st.mayGetEarlier(r.Ref(), ""),
 			Message: fmt.Sprintf("%s cannot be installed in a new cluster: its chart has objects of %s beside the CRD in its templates, and Helm looks up every kind before it applies any",
 				r.ID, few(slices.Compact(kinds))),
 			Fix: "move the CRD to the chart's crds/, or the objects to a release that depends on this one; " + preinstalledFix(groups[0]),

@@ -12,9 +12,9 @@ func undeclaredDependencyRule() rule {
 	return rule{
 		Rule: Rule{
 			ID:      "undeclared-dependency",
-			Summary: "with --charts: a release that uses an API and is not ordered after what provides it",
-			Explanation: "The release uses a CRD that another release installs, and is not ordered after that one. In a new " +
-				"cluster the install fails until a retry finds the CRD. A chart that asks .Capabilities first installs without " +
+			Summary: "a Kustomization or a release that uses an API and is not ordered after what provides it",
+			Explanation: "It uses a CRD that another Kustomization or release installs, and is not ordered after that one. In a new " +
+				"cluster it fails until a retry finds the CRD. A chart that asks .Capabilities first installs without " +
 				"the object, is Ready, and is not rendered again when the CRD arrives. Add the dependency, or list the group " +
 				"under charts.providedAPIs if it is installed before Flux.",
 			Severity: Warning,
@@ -23,100 +23,133 @@ func undeclaredDependencyRule() rule {
 	}
 }
 
-// need is what a release uses of one provider that it is not ordered after.
+// need is what an object uses of one API group, from a provider that it is not ordered after.
 type need struct {
-	provider graph.Ref
-	uses     []graph.UsedAPI
+	user, provider graph.Ref
+	uses           []graph.UsedAPI
 }
 
 func undeclaredDependencies(st *state) (findings []Finding) {
 	providers := waits.ProvidersOf(st.Graph)
-	// advised has the entries advised so far, since two can close a cycle that neither closes alone.
-	var advised *waits.Waits
-	for _, r := range st.Graph.Releases() {
-		for _, n := range unordered(st, r, providers) {
-			if advised == nil {
-				advised = waits.New(st.Graph)
-			}
-			f := Finding{Object: r.Ref(), Related: []graph.ID{n.provider.ID}, Field: "/spec/dependsOn", Message: n.describe(r), Fix: n.advise(r, advised)}
-			findings = append(findings, f.Because(chartPlaces(r)...))
+	var needs []need
+	for o := range st.Graph.All() {
+		needs = append(needs, unordered(st, o, providers)...)
+	}
+	if needs == nil {
+		return nil
+	}
+	slices.SortStableFunc(needs, func(a, b need) int { return a.user.Compare(b.user) })
+	// For these no retry helps, and deadlock says so.
+	stuck := map[graph.Ref]bool{}
+	for _, loop := range st.waits().Loops() {
+		for _, w := range loop.Waits {
+			stuck[w.From.Ref] = stuck[w.From.Ref] || usesAPI(w)
 		}
+	}
+	// advised has the entries advised so far, since two can close a cycle that neither closes alone.
+	advised := waits.New(st.Graph)
+	for _, n := range needs {
+		if stuck[n.user] {
+			continue
+		}
+		message, guarded := n.describe()
+		fix, loops := n.advise(advised)
+		group := n.uses[0].Group
+		f := Finding{
+			Object: n.user, Related: []graph.ID{n.provider.ID}, Field: "/spec/dependsOn", Message: message, Fix: fix + "; " + preinstalledFix(group),
+			Subject: group, SharedCause: fmt.Sprint(group, n.provider, guarded, loops),
+		}
+		release, _ := st.Graph.Get(n.user).(*graph.Release)
+		findings = append(findings, f.Because(chartPlaces(release)...))
 	}
 	return findings
 }
 
-func unordered(st *state, r *graph.Release, providers waits.Providers) (needs []need) {
-	if r.APIs == nil || r.APIs.Live {
+func unordered(st *state, o graph.Object, providers waits.Providers) (needs []need) {
+	user, apis := o.Ref(), o.Common().APIs
+	if apis == nil || apis.Live || user.Kind == graph.KindResourceSet {
 		return nil
 	}
 	var follows func(graph.Ref) bool
-	for _, use := range r.APIs.Uses {
-		awaited := providers.Awaited(r.Ref(), r.APIs.Cluster, use)
+	for _, use := range apis.Uses {
+		awaited := providers.Awaited(user, apis.Cluster, use)
 		if len(awaited) == 0 {
 			continue
 		}
 		if follows == nil {
-			follows = st.waits().Follows(r.Ref())
+			follows = st.waits().Follows(user)
 		}
 		if slices.ContainsFunc(awaited, follows) {
 			continue
 		}
-		// Of several providers, a release is best, unless it depends on this one.
+		// Of several providers, one that its dependsOn can name is best, unless that depends on it.
 		rank := func(ref graph.Ref) int {
-			switch {
-			case ref.Kind != graph.KindRelease:
+			if ref.Kind != user.Kind {
 				return 1
-			case st.Graph.Release(ref.ID).DependsOn(r.ID):
+			}
+			if _, dependsOnUser := entryFor(st.Graph.Dependencies(ref), user.ID); dependsOnUser {
 				return 2
 			}
 			return 0
 		}
 		best := slices.MinFunc(awaited, func(a, b graph.Ref) int { return rank(a) - rank(b) })
-		i := slices.IndexFunc(needs, func(n need) bool { return n.provider == best })
+		i := slices.IndexFunc(needs, func(n need) bool { return n.provider == best && n.uses[0].Group == use.Group })
 		if i < 0 {
-			i, needs = len(needs), append(needs, need{provider: best})
+			i, needs = len(needs), append(needs, need{user: user, provider: best})
 		}
 		needs[i].uses = append(needs[i].uses, use)
 	}
 	return needs
 }
 
-func (n need) describe(r *graph.Release) string {
-	var kinds, guarded []string
+// describe also reports whether a chart leaves out all of the objects while their API is absent.
+func (n need) describe() (message string, guarded bool) {
+	var kinds, objects []string
+	guarded = true
 	for _, use := range n.uses {
-		if !slices.Contains(kinds, use.Kind) {
-			if kinds = append(kinds, use.Kind); use.Guarded {
-				guarded = append(guarded, use.Kind)
-			}
+		if objects, guarded = append(objects, use.Object.String()), guarded && use.Guarded; !slices.Contains(kinds, use.Kind) {
+			kinds = append(kinds, use.Kind)
 		}
 	}
-	outcome := "its install fails until a retry"
-	if len(guarded) == len(kinds) {
-		outcome = fmt.Sprintf("its chart leaves out the %s, and is not rendered again", list(guarded, "and"))
+	what, outcome := list(kinds, "and"), "its install fails until a retry"
+	if guarded {
+		outcome = fmt.Sprintf("its chart leaves out the %s, and is not rendered again", what)
+	} else if n.user.Kind == graph.KindKustomization {
+		outcome = fmt.Sprintf("the dry run of %s fails, and it applies nothing until a retry", few(objects))
 	}
 	return fmt.Sprintf("%s uses %s (%s) from %s, and is not ordered after it: if it comes first, %s",
-		r.ID, list(kinds, "and"), n.uses[0].Group, installer(n.provider), outcome)
+		installer(n.user), what, n.uses[0].Group, installer(n.provider), outcome), guarded
 }
 
-func (n need) advise(r *graph.Release, advised *waits.Waits) string {
-	otherwise := "; " + preinstalledFix(n.uses[0].Group)
-	later := r.Ref()
-	if n.provider.Kind != graph.KindRelease {
-		appliers := advised.Appliers(r.Ref())
-		if len(appliers) != 1 || appliers[0].Kind != graph.KindKustomization || n.provider.Kind != graph.KindKustomization {
-			return fmt.Sprintf("apply the CRDs before %s", r.ID) + otherwise
+// advise also reports whether an entry of dependsOn would close a cycle.
+func (n need) advise(advised *waits.Waits) (fix string, loops bool) {
+	// dependsOn names its own kind, so with two kinds the entry is between Kustomizations.
+	ends := []graph.Ref{n.user, n.provider}
+	for i, end := range ends {
+		if n.user.Kind == n.provider.Kind || end.Kind == graph.KindKustomization {
+			continue
 		}
-		later = appliers[0]
+		appliers := advised.Appliers(end)
+		if len(appliers) != 1 || appliers[0].Kind != graph.KindKustomization {
+			return fmt.Sprintf("apply the CRDs before %s", installer(n.user)), false
+		}
+		ends[i] = appliers[0]
 	}
-	if advised.WouldLoop(later, n.provider) {
-		return fmt.Sprintf("an entry in dependsOn would close a cycle, so install the CRDs apart from %s and before both", installer(n.provider)) + otherwise
+	later, earlier := ends[0], ends[1]
+	if later == earlier || advised.WouldLoop(later, earlier) {
+		return fmt.Sprintf("an entry in dependsOn would close a cycle, so install the CRDs apart from %s and before both", installer(n.provider)), true
 	}
-	advised.Suppose(later, n.provider)
-	where := "spec.dependsOn"
-	if later != r.Ref() {
-		where += " of " + later.String()
-	} else {
-		where += ", as helmlatch fix --rule undeclared-dependency --charts does"
+	advised.Suppose(later, earlier)
+	// The entry has its namespace, since the finding may stand for objects in several.
+	fix = fmt.Sprintf("add `%s}` to spec.dependsOn", entryToAdd(earlier.ID, ""))
+	switch {
+	case later != n.user:
+		fix += " of " + later.String()
+	case later.Kind == graph.KindRelease:
+		fix += ", as helmlatch fix --rule undeclared-dependency --charts does"
 	}
-	return fmt.Sprintf("add `%s}` to %s", entryToAdd(n.provider.ID, later.Namespace), where) + otherwise
+	if earlier != n.provider {
+		fix += fmt.Sprintf(", and have that wait for %s, with wait: true or a health check", installer(n.provider))
+	}
+	return fix, false
 }

@@ -7,6 +7,9 @@ import (
 	"k8s.io/apimachinery/pkg/version"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/inventory"
+	"github.com/helmlatch/helmlatch/internal/schema"
 	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
@@ -14,9 +17,9 @@ func unservedAPIRule() rule {
 	return rule{
 		Rule: Rule{
 			ID:      "unserved-api",
-			Summary: "with --charts: an object in a version that its CRD does not serve",
-			Explanation: "An object has an API version that its CRD does not serve. The API server refuses the object, which " +
-				"stops its whole release or Kustomization. Move the objects to a served version first, and upgrade the chart that " +
+			Summary: "an object in a version that its CRD, Flux or Kubernetes does not serve",
+			Explanation: "An object has an API version that the cluster does not serve. The API server refuses the object, which " +
+				"stops its whole release or Kustomization. Move the objects to a served version first, and upgrade what " +
 				"brings the CRD afterwards.",
 			Severity: Error,
 		},
@@ -35,6 +38,12 @@ func unservedAPIs(st *state) (findings []Finding) {
 		}
 		for _, use := range apis.Uses {
 			if f, found := u.judge(user, apis.Cluster, use); found {
+				// invalid-field reports a version that no Flux has had.
+				if m := st.Inventory.Get(use.Object); m != nil && schema.Mistyped(m) {
+					continue
+				}
+				o := st.Graph.Get(user)
+				f.Advisory = f.Advisory || partial(st, user) || o != nil && o.Common().Suspended || st.mayComeFromElsewhere(use.Object)
 				findings = append(findings, f)
 			}
 		}
@@ -63,18 +72,16 @@ func (u apiJudge) judge(user graph.Ref, cluster string, use graph.UsedAPI) (f Fi
 	earlier, wasServed := providersOf(u.was, cluster, use)
 	// A CRD that upgrades leave alone stays as it was in a running cluster.
 	frozen := !slices.ContainsFunc(providers, func(p waits.Provider) bool { return !p.InstallOnly })
-	if len(providers) == 0 || served && (!frozen || len(earlier) == 0 || wasServed) {
+	if len(providers) == 0 {
+		return u.judgeByVersion(user, cluster, use)
+	}
+	if served && (!frozen || len(earlier) == 0 || wasServed) {
 		return f, false
 	}
 	by := providers[0].By
 	provider, _ := u.Graph.Get(by).(*graph.Release)
-	f = Finding{Object: use.Object, Field: "/apiVersion", Subject: use.GroupVersion() + "/" + use.Kind, Advisory: frozen || partial(u.state, user) || partial(u.state, by)}
-	f.Message = fmt.Sprintf("%s is written in %s", use.Object, use.GroupVersion())
-	if release, ok := u.Graph.Get(user).(*graph.Release); ok {
-		f.Object, f.Field = user, "/metadata/name"
-		f.Message = fmt.Sprintf("the chart of %s has %s in %s", user.ID, use.Object, use.GroupVersion())
-		f.Causes = chartPlaces(release)
-	}
+	f = u.finding(user, use, fmt.Sprint(by, served))
+	f.Advisory = frozen || partial(u.state, by)
 	if f.Causes = append(chartPlaces(provider), f.Causes...); by != (graph.Ref{}) {
 		f.Related = []graph.ID{by.ID}
 	}
@@ -98,15 +105,53 @@ func (u apiJudge) judge(user graph.Ref, cluster string, use graph.UsedAPI) (f Fi
 	if frozen && wasServed {
 		f.Message += "; a running cluster keeps the old CRD, and a new one will not have it"
 	}
-	f.Fix = "write it in "
-	if user.Kind == graph.KindRelease {
-		f.Fix = "move to a version of the chart, or to values, with "
-	}
-	f.Fix += use.Group + "/" + slices.MaxFunc(versions, version.CompareKubeAwareVersionStrings)
+	f.Fix = moveTo(user, use.Group+"/"+slices.MaxFunc(versions, version.CompareKubeAwareVersionStrings))
 	if wasServed {
 		f.Fix += u.excluding(provider, user)
 	}
 	return f, true
+}
+
+// judgeByVersion is for the APIs of Kubernetes, and for those of a Flux whose CRDs are not at hand.
+func (u apiJudge) judgeByVersion(user graph.Ref, cluster string, use graph.UsedAPI) (f Finding, found bool) {
+	var installed inventory.Flux
+	if u.Inventory != nil && cluster == "" {
+		installed = u.Inventory.Flux
+	}
+	clause, fix := "", moveTo(user, "a newer version")
+	switch life := flux.LifetimeOf(use.API); {
+	case use.RemovedIn > 0:
+		if clause = fmt.Sprintf("which Kubernetes removed in 1.%d", use.RemovedIn); use.MayBeOlder {
+			fix += "; if the cluster is older, set charts.kubeVersion in .helmlatch.yaml"
+		}
+	case life.Until != "" && installed.Since(life.Until) == inventory.Yes:
+		clause = fmt.Sprintf("which Flux removed in %s, and the manifests install that or a newer one", life.Until)
+	case life.Since != "" && installed.Since(life.Since) == inventory.No:
+		clause, fix = fmt.Sprintf("which came with Flux %s, and the manifests install an older one", life.Since), "upgrade Flux first, or "+moveTo(user, "an older version")
+	default:
+		return f, false
+	}
+	f = u.finding(user, use, clause)
+	f.Message, f.Fix, f.Advisory = f.Message+", "+clause, fix, use.MayBeOlder
+	return f, true
+}
+
+// finding starts one about an object, which shares it with those of the same version and cause.
+func (u apiJudge) finding(user graph.Ref, use graph.UsedAPI, cause string) Finding {
+	f := Finding{Object: use.Object, Field: "/apiVersion", Subject: use.GroupVersion() + "/" + use.Kind, SharedCause: use.GroupVersion() + " " + cause}
+	f.Message = fmt.Sprintf("%s is written in %s", use.Object, use.GroupVersion())
+	if release, ok := u.Graph.Get(user).(*graph.Release); ok {
+		f.Object, f.Field, f.Causes = user, "/metadata/name", chartPlaces(release)
+		f.Message = fmt.Sprintf("the chart of %s has %s in %s", user.ID, use.Object, use.GroupVersion())
+	}
+	return f
+}
+
+func moveTo(user graph.Ref, version string) string {
+	if user.Kind == graph.KindRelease {
+		return "move to a version of the chart, or to values, with " + version
+	}
+	return "write it in " + version
 }
 
 // excluding gives the range that keeps a provider from the bump that stopped serving a version.

@@ -29,7 +29,9 @@ import (
 const (
 	// AssumedKubeVersion is the cluster's version unless Options has one.
 	AssumedKubeVersion = "1.36.0"
-	maxWorkers         = 8
+	// oldestKubeMinor is that of the oldest Kubernetes that helmlatch runs on.
+	oldestKubeMinor = 30
+	maxWorkers      = 8
 )
 
 // Options configures a Renderer.
@@ -47,6 +49,7 @@ type Options struct {
 type Renderer struct {
 	options     Options
 	kubeVersion string
+	kubeMinor   int
 	// bare is what a cluster serves before Flux has applied anything.
 	bare    apis.Set
 	fetcher *fetch.Fetcher
@@ -81,7 +84,7 @@ func New(o Options) (*Renderer, error) {
 	}
 	o.Limits = worker.Limits{Time: cmp.Or(o.Limits.Time, time.Minute), Memory: cmp.Or(o.Limits.Memory, 1<<30)}
 	return &Renderer{
-		options: o, kubeVersion: version.String(), fetcher: fetcher, done: map[[sha256.Size]byte]*renderings{},
+		options: o, kubeVersion: version.String(), kubeMinor: int(version.Minor()), fetcher: fetcher, done: map[[sha256.Size]byte]*renderings{},
 		bare:    apis.Set{Groups: o.ProvidedAPIs}.With(slices.Concat(apis.Builtin(int(version.Minor())), apis.Flux())...),
 		workers: worker.NewPool[render.Request, render.Response]("charts", min(runtime.GOMAXPROCS(0), maxWorkers), o.Limits),
 	}, nil

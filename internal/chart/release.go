@@ -7,8 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
-	"slices"
-	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/chart/apis"
@@ -102,7 +100,7 @@ func (r *Renderer) Prepare(release *inventory.Object, c Cluster) Job {
 		}
 		i := &Installation{Version: made.Version, again: r.again(ctx, made)}
 		if made.addFindings(i); made.Fault == nil {
-			i.APIs = &graph.APIs{Provides: made.Provides, Uses: r.MarkPreinstalled(made.Uses), Cluster: made.kubeConfig(), Partial: len(values.unknowns) > 0}
+			i.APIs = &graph.APIs{Provides: made.Provides, Uses: r.Mark(made.Uses), Cluster: made.kubeConfig(), Partial: len(values.unknowns) > 0}
 			made.addObjects(i)
 		}
 		return i
@@ -125,13 +123,18 @@ func Notice(release *inventory.Object, field, message, fix string) policy.Findin
 	}
 }
 
-// MarkPreinstalled returns a copy of uses that tells which groups the cluster has from the start, as it has Flux's own.
-func (r *Renderer) MarkPreinstalled(uses []graph.UsedAPI) []graph.UsedAPI {
-	uses = slices.Clone(uses)
-	for i, u := range uses {
-		uses[i].Preinstalled = strings.HasSuffix(u.Group, ".fluxcd.io") || u.Group == flux.OperatorGroup || slices.Contains(r.bare.Groups, u.Group)
+// Mark returns a copy of uses that tells which APIs the cluster has from the start, and which its Kubernetes has removed.
+func (r *Renderer) Mark(uses []graph.UsedAPI) (marked []graph.UsedAPI) {
+	for _, u := range uses {
+		u.Preinstalled = apis.Preinstalled(u.Group, r.bare.Groups)
+		if minor := apis.RemovedIn(u.API); minor > r.kubeMinor {
+			continue
+		} else if minor > 0 {
+			u.RemovedIn, u.MayBeOlder = uint8(minor), r.options.KubeVersion == "" && minor > oldestKubeMinor
+		}
+		marked = append(marked, u)
 	}
-	return uses
+	return marked
 }
 
 // rendered is a release with what its chart gave.

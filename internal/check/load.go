@@ -152,7 +152,8 @@ func (in *Input) options() repo.Options {
 	return repo.Options{
 		Root: in.config.Root, Sources: in.config.Sources, Vars: in.config.Vars, StrictSubstitution: in.config.StrictSubstitution,
 		Apart: in.listsClusters(), Excluded: in.config.Excludes, Cache: in.cache, Charts: in.renderer, CRDs: in.crds,
-		Namespace: in.request.Namespace, Stdin: in.request.Stdin, Secrets: in.request.Secrets,
+		ProvidedAPIs: in.config.Charts.ProvidedAPIs,
+		Namespace:    in.request.Namespace, Stdin: in.request.Stdin, Secrets: in.request.Secrets,
 	}
 }
 

@@ -23,8 +23,9 @@ func mergeCauses(findings []Finding) (merged []Finding) {
 		c := cause{f.Rule, cmp.Or(f.SharedCause, strings.Join(f.Lacks, " ")), f.Severity}
 		i, seen := first[c]
 		switch {
-		case c.shared == "" || f.Object == graph.Ref{} || seen && f.Object == merged[i].Object:
+		case c.shared == "" || f.Object == graph.Ref{} || seen && f.Object == merged[i].Object && f.SharedCause == "":
 			merged = append(merged, f)
+		case seen && f.Object == merged[i].Object:
 		case seen:
 			others[i] = append(others[i], f.Object)
 		default:

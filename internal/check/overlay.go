@@ -13,9 +13,11 @@ import (
 // leaves out the faults that the cluster has already among its other objects.
 func checkOver(c, live, base *repo.Cluster, in policy.Input) []policy.Finding {
 	in.Graph, in.OnlyNamespace = overlay(live.Graph, c.Graph), live.OnlyNamespace
+	in.Graph.SetNamespaces(lackingIn(live, c.Graph.Namespaces()))
 	in.Inventory = c.Inventory.Over(live.Inventory)
 	if base != nil {
 		in.Base, in.BaseInventory = overlay(live.Graph, base.Graph), base.Inventory.Over(live.Inventory)
+		in.Base.SetNamespaces(lackingIn(live, base.Graph.Namespaces()))
 		for _, o := range base.Graph.Objects() {
 			if c.Graph.Get(o.Ref()) == nil {
 				in.Graph.Remove(o.Ref())
@@ -37,6 +39,17 @@ func checkOver(c, live, base *repo.Cluster, in policy.Input) []policy.Finding {
 		ours := func(id graph.ID) bool { return c.Graph.Release(id) != nil }
 		return existing[f.Key()] && c.Inventory.Get(f.Object) == nil && !slices.ContainsFunc(f.Related, ours)
 	})
+}
+
+// lackingIn returns the namespaces with those that a live cluster has, or may have, as there from the start.
+func lackingIn(live *repo.Cluster, namespaces []graph.Namespace) []graph.Namespace {
+	namespaces = slices.Clone(namespaces)
+	for i, n := range namespaces {
+		if _, has := live.NamespaceLabels[n.Name]; has || live.OnlyNamespace != "" {
+			namespaces[i].Creators = []graph.Ref{{}}
+		}
+	}
+	return namespaces
 }
 
 func unreplacedPolicies(c, live *repo.Cluster) []*policy.Policy {

@@ -31,7 +31,7 @@ func (j joined) add(c *repo.Cluster, entry string) {
 	}
 	for _, r := range c.Graph.Releases() {
 		moved := &graph.Release{Node: in.node(r.Node)}
-		moved.Applies, moved.APIs = nil, nil
+		moved.Applies = nil
 		if r.ChartRef != nil {
 			moved.ChartRef = new(in.ref(*r.ChartRef))
 		}
@@ -55,7 +55,6 @@ func (j joined) add(c *repo.Cluster, entry string) {
 	}
 	for _, s := range c.Graph.ResourceSets() {
 		moved := &graph.ResourceSet{Node: in.node(s.Node), Wait: s.Wait}
-		moved.APIs = nil
 		for _, step := range s.Steps {
 			moved.Steps = append(moved.Steps, in.refs(step))
 		}
@@ -97,6 +96,7 @@ func (s suffix) edges(list []graph.Edge) []graph.Edge {
 
 func (s suffix) node(n graph.Node) graph.Node {
 	n.ID, n.Dependencies, n.References, n.Applies = s.id(n.ID), s.edges(n.Dependencies), s.edges(n.References), s.refs(n.Applies)
+	n.APIs = nil // One cluster's CRDs serve no other.
 	return n
 }
 

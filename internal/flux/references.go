@@ -55,7 +55,7 @@ func Namespaced(apiVersion, kind string) bool {
 	switch group, _, _ := strings.Cut(apiVersion, "/"); group {
 	case "apps", "batch", "autoscaling", OperatorGroup:
 		return true
-	case "v1", "rbac.authorization.k8s.io", "networking.k8s.io":
+	case "v1", "rbac.authorization.k8s.io", "networking.k8s.io", "policy":
 		return slices.Contains(namespacedOfMixedGroups(), kind)
 	default:
 		return strings.HasSuffix(group, ".fluxcd.io")
@@ -75,7 +75,10 @@ func NamespacedKinds() map[graph.Kind]bool {
 }
 
 func namespacedOfMixedGroups() []string {
-	return []string{"ConfigMap", "Secret", "Service", "ServiceAccount", "PersistentVolumeClaim", "Pod", "Role", "RoleBinding", "Ingress", "NetworkPolicy"}
+	return []string{
+		"ConfigMap", "Secret", "Service", "ServiceAccount", "PersistentVolumeClaim", "Pod", "ResourceQuota", "LimitRange", "Endpoints",
+		"Role", "RoleBinding", "Ingress", "NetworkPolicy", "PodDisruptionBudget",
+	}
 }
 
 // QualifiedKind is what a graph calls a kind. Any other than Flux's and Kubernetes'

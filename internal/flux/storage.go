@@ -11,6 +11,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux/limits"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
 )
 
 // storedAs returns the Helm release that a HelmRelease manages, or nil if that has its own ID and is in this cluster.
@@ -32,6 +33,12 @@ func storedAs(id graph.ID, spec scalars) *graph.Storage {
 		return nil
 	}
 	return &graph.Storage{ID: stored, Cluster: cluster}
+}
+
+// TargetOf returns the spec.targetNamespace of a release, and whether its install may create the namespace that it goes to.
+func TargetOf(release []byte) (namespace string, creates bool) {
+	create := field.At(release, "/spec/install/createNamespace")
+	return field.At(release, "/spec/targetNamespace").Str, create.Bool() || graph.Unresolved(create.Str)
 }
 
 // ShortenReleaseName fits a name into Helm's 53 characters as helm-controller does, which does not export that code.

@@ -22,12 +22,10 @@ func (b *batch) provides() []graph.API {
 // manifestAPIs returns the APIs of what each Kustomization and ResourceSet of a cluster applies,
 // with the zero Ref for its other manifests.
 func (w *walk) manifestAPIs(sc *scope) map[graph.Ref]*graph.APIs {
-	if w.Charts == nil {
-		return nil
-	}
 	byApplier := map[graph.Ref]*graph.APIs{}
 	for _, a := range w.state.applied {
-		if a.target != sc || a.batch.installation != nil {
+		// One that was saved from a cluster and not built keeps what its inventory tells.
+		if a.target != sc || a.batch.installation != nil || len(a.batch.objects) == 0 {
 			continue
 		}
 		var applier graph.Ref
@@ -44,12 +42,17 @@ func (w *walk) manifestAPIs(sc *scope) map[graph.Ref]*graph.APIs {
 		}
 		for _, o := range a.batch.objects {
 			api := apis.Of(o.APIVersion, o.Kind)
-			if o.Unmanaged || apis.IsBuiltin(api.Group) || graph.Unresolved(o.APIVersion) {
+			// Only with charts is there a version of Kubernetes to hold its own APIs against.
+			if o.Unmanaged || !apis.MayLack(api) || w.Charts == nil && apis.IsBuiltin(api.Group) || graph.Unresolved(o.APIVersion) {
 				continue
 			}
-			own.Uses = append(own.Uses, graph.UsedAPI{API: api, Object: graph.Ref{Kind: graph.Kind(o.Kind), ID: o.ID()}})
+			own.Uses = append(own.Uses, graph.UsedAPI{
+				API: api, Object: graph.Ref{Kind: graph.Kind(o.Kind), ID: o.ID()}, Preinstalled: apis.Preinstalled(api.Group, w.ProvidedAPIs),
+			})
 		}
-		own.Uses = w.Charts.MarkPreinstalled(own.Uses)
+		if w.Charts != nil {
+			own.Uses = w.Charts.Mark(own.Uses)
+		}
 	}
 	return byApplier
 }

@@ -50,6 +50,9 @@ func (w *walk) clusters() (clusters []*Cluster) {
 		st.addCharts(c, sc, nodes)
 		c.makeGraph(nodes, w.manifestAPIs(sc))
 		c.Graph.SetByHand(st.byHand(sc, c.Graph))
+		if sc.Listed != nil {
+			c.Graph.SetNamespaces(namespacesOf(sc.Cluster, c.Graph))
+		}
 		st.addUnknowns(sc, c.Graph)
 		if c.NoEntryPoint {
 			sc.AddUnknown(inventory.Unknown{Cause: inventory.NoEntryPoint})

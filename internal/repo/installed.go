@@ -69,6 +69,21 @@ func fluxOfController(tag string) string {
 	return strings.Replace(parts[1], "1", "2", 1) + "." + parts[2] + ".x"
 }
 
+// fluxOfChart returns the Flux that a version or range of the flux2 chart installs: 2.13 has 2.3, and so on to 2.18 with 2.8.
+func fluxOfChart(version string) string {
+	chart := inventory.Flux{{Version: version}}
+	for minor := 3; minor <= 8; minor++ {
+		if chart.Since("2."+strconv.Itoa(minor+11)) != inventory.No {
+			continue
+		}
+		if chart.Since("2."+strconv.Itoa(minor+10)) == inventory.Yes {
+			return "2." + strconv.Itoa(minor) + ".x"
+		}
+		return "<2." + strconv.Itoa(minor+1) + ".0"
+	}
+	return ""
+}
+
 // ofRelease reads a release of the flux-instance or flux2 chart. Any other installs no Flux.
 func ofRelease(c *inventory.Cluster, o *inventory.Object) inventory.Flux {
 	spec := valueAt(o.Whole(), "/spec")
@@ -81,9 +96,8 @@ func ofRelease(c *inventory.Cluster, o *inventory.Object) inventory.Flux {
 		return nil
 	}
 	found := inventory.Installation{Gates: map[string]bool{}}
-	// Up to 2.18, the flux2 chart installs Flux 2.8 or older.
-	if chart == "flux2" && (inventory.Flux{{Version: chartVersion}}).Since("2.19") == inventory.No {
-		found.Version = "<2.9.0"
+	if chart == "flux2" {
+		found.Version = fluxOfChart(chartVersion)
 	}
 	// Later values override earlier ones, and spec.values all others.
 	read := func(values gjson.Result) {

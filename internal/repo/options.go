@@ -27,6 +27,8 @@ type Options struct {
 	StrictSubstitution *bool
 	// CRDs are those that a cluster has where its manifests apply none of the kind.
 	CRDs []*inventory.Object
+	// ProvidedAPIs are the API groups that a cluster serves before Flux applies anything.
+	ProvidedAPIs []string
 	// Apart makes each argument a cluster of its own, entry point or not.
 	Apart bool
 	// Excluded takes a file or folder, named as in reports, out of the search for

@@ -6,48 +6,18 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 )
 
-// KindAPI is the kind of what a Kustomization waits for while an API is absent. Its name is Kind.group.
-const KindAPI graph.Kind = "CustomResourceDefinition of"
-
-// addAPIs makes a Kustomization wait for the APIs of its objects, since one object
-// that fails its dry run keeps it from applying any. Whichever provider comes first will do.
-func (w *Waits) addAPIs(g *graph.Graph, objects []graph.Object) {
-	var providers Providers
-	for _, o := range objects {
-		k, ok := o.(*graph.Kustomization)
-		if !ok || k.APIs == nil || k.APIs.Live {
-			continue
-		}
-		if providers.byGroup == nil {
-			providers = ProvidersOf(g)
-		}
-		seen := map[graph.API]bool{}
-		for _, use := range k.APIs.Uses {
-			if seen[use.API] {
-				continue
-			}
-			seen[use.API] = true
-			awaited := providers.Awaited(k.Ref(), "", use)
-			if len(awaited) == 0 {
-				continue
-			}
-			api := w.of(graph.Ref{Kind: KindAPI, ID: graph.ID{Name: use.Kind + "." + use.Group}}).stored
-			for _, by := range awaited {
-				if e := (edge{to: w.of(by).stored + 1, reason: graph.AppliedBy}); !slices.Contains(w.nodes[api].edges, e) {
-					w.add(api, e)
-				}
-			}
-			w.add(w.of(k.Ref()).stored+1, edge{field: "/spec/path", to: api, reason: graph.UsesAPI})
-		}
-	}
-}
-
-// Follows returns a test of whether an object may have to wait, before it applies
+// Follows returns a test of whether an object may have to wait, before it tries to apply
 // anything, until another has. The test holds until the next use of w.
 func (w *Waits) Follows(later graph.Ref) func(earlier graph.Ref) bool {
 	i, known := w.numbers[later]
 	if known {
-		w.walk(w.objects[i].stored+1, w.everyEdge, func(int32) bool { return true })
+		start := w.objects[i].stored + 1
+		w.walk(start, func(from int32, e edge) int32 {
+			if from == start && e.isForDefinition() {
+				return nowhere
+			}
+			return w.target(e)
+		}, func(int32) bool { return true })
 	}
 	return func(earlier graph.Ref) bool {
 		j, alsoKnown := w.numbers[earlier]
@@ -62,8 +32,8 @@ func (w *Waits) Suppose(later, earlier graph.Ref) {
 
 // WouldLoop reports whether such an entry may leave the two waiting for each other.
 func (w *Waits) WouldLoop(later, earlier graph.Ref) bool {
-	applied := w.of(later).stored + 1
-	return !w.walk(w.of(earlier).ready, w.everyEdge, func(n int32) bool { return n != applied })
+	applied := Milestone{Ref: later, Stage: Applied}
+	return !w.walk(w.of(earlier).ready, w.everyEdge, func(n int32) bool { return w.milestone(n) != applied })
 }
 
 // OrderByInventories puts each stored release after those whose CRDs its inventory uses, unless that

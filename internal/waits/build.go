@@ -41,7 +41,7 @@ func build(g *graph.Graph, onlyPresent bool) *Waits {
 		w.addSteps(o)
 		w.addReferences(o)
 	}
-	w.addAPIs(g, objects)
+	w.addDefinitions(g, objects)
 	w.dropAppliersOfBootstrap(g.ByHand())
 	return w
 }

@@ -12,7 +12,7 @@ const maxLoops = 10
 
 // Loop is a ring of waits: each leads to the object of the next, and the last to that of the first.
 type Loop struct {
-	// Waits starts at a Kustomization, a ResourceSet, or a release that applies objects.
+	// Waits starts at a Kustomization, a ResourceSet, or a release that applies Flux objects or waits for a definition.
 	Waits []Wait
 	// Doubtful is true for a loop that closes only through a readyExpr that
 	// reads no status, and so may let Flux go on.
@@ -61,7 +61,7 @@ func (w *Waits) loops(shown map[int32]bool, target func(edge) int32) (loops []Lo
 		// A loop that has no Ready node of an applier starts where one applies.
 		for _, stage := range []Stage{Ready, Applied} {
 			for _, start := range component {
-				if !w.owner(start).applies || w.milestone(start).Stage != stage || shown[start] || tried == maxLoops {
+				if !w.owner(start).applies && !w.needsDefinition(start) || w.milestone(start).Stage != stage || shown[start] || tried == maxLoops {
 					continue
 				}
 				tried++

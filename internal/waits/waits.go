@@ -1,5 +1,5 @@
 // Package waits tells what waits for what while a cluster is built: releases, Kustomizations,
-// ResourceSets, sources, ConfigMaps, Secrets and the providers of APIs. It does no I/O.
+// ResourceSets, sources, ConfigMaps, Secrets, namespaces and the providers of APIs. It does no I/O.
 package waits
 
 import (
@@ -71,6 +71,8 @@ func (w Wait) String() string {
 		clause = "takes variables from %s"
 	case graph.UsesAPI:
 		clause = "applies an object that needs %s"
+	case graph.UsesNamespace:
+		clause = "applies an object in %s"
 	}
 	return w.From.Ref.String() + " " + fmt.Sprintf(clause, w.To.Ref)
 }

@@ -32,10 +32,10 @@ func (r *rendering) summarize() {
 		if apis.Defines(o.API) {
 			for _, api := range apis.Served(o.API, o.json) {
 				early[api] = early[api] || o.InCRDs
-				r.Provides = append(r.Provides, graph.ProvidedAPI{API: api, InstallOnly: o.InCRDs && r.Spec.Upgrade.CRDs != helmv2.CreateReplace})
+				r.Provides = append(r.Provides, graph.ProvidedAPI{API: api, InstallOnly: o.InCRDs && r.Spec.Upgrade.CRDs != helmv2.CreateReplace, Templated: !o.InCRDs})
 			}
 		}
-		if !apis.IsBuiltin(o.Group) && !slices.ContainsFunc(r.Uses, func(u graph.UsedAPI) bool { return u.API == o.API }) {
+		if apis.MayLack(o.API) && !slices.ContainsFunc(r.Uses, func(u graph.UsedAPI) bool { return u.API == o.API }) {
 			r.Uses = append(r.Uses, graph.UsedAPI{API: o.API, Object: graph.Ref{Kind: graph.Kind(o.Kind), ID: graph.ID{Namespace: o.Namespace, Name: r.hide(o.Name)}}})
 		}
 	}

@@ -1,0 +1,27 @@
+package graph
+
+// Namespace is one that a cluster does not have from the start, with what creates it and what needs it.
+type Namespace struct {
+	Name string
+	// Creators has the zero Ref for a manifest that no object of the graph applies.
+	Creators []Ref
+	Uses     []NamespaceUse
+}
+
+// NamespaceUse is a field that names a namespace.
+type NamespaceUse struct {
+	Place
+	// Waiter cannot apply its objects without the namespace. It is zero if that is not known.
+	Waiter Ref
+}
+
+// SetNamespaces sets what Namespaces returns. Like Put, it changes the graph.
+func (g *Graph) SetNamespaces(namespaces []Namespace) { g.namespaces = namespaces }
+
+// Namespaces returns them sorted, and none unless the graph is the manifests of a whole cluster.
+func (g *Graph) Namespaces() []Namespace {
+	if parent, ok := g.parent.(*Graph); ok && g.namespaces == nil {
+		return parent.Namespaces()
+	}
+	return g.namespaces
+}

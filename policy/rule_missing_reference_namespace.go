@@ -1,0 +1,70 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/inventory"
+	"github.com/helmlatch/helmlatch/internal/lib/suggest"
+)
+
+// maxSlips is how many namespaces a cluster may lack, however few it declares, and still count as one that declares them.
+const maxSlips = 3
+
+// missingNamespaces reports the namespaces that nothing creates, in a cluster whose manifests create the others.
+func missingNamespaces(st *state) (findings []Finding) {
+	var declared []string
+	var lacking []graph.Namespace
+	for _, n := range st.Graph.Namespaces() {
+		if len(n.Creators) > 0 {
+			declared = append(declared, n.Name)
+		} else if !st.externalNamespace(n) {
+			lacking = append(lacking, n)
+		}
+	}
+	for _, name := range declared {
+		if st.undecided(name) {
+			pattern := template(graph.ID{Name: name})
+			lacking = slices.DeleteFunc(lacking, func(n graph.Namespace) bool { return pattern.MatchString(n.Name) })
+		}
+	}
+	if len(declared) == 0 || len(lacking) > max(len(declared), maxSlips) {
+		return nil
+	}
+	names := newNameIndex()
+	for _, n := range lacking {
+		ref := graph.Ref{Kind: flux.KindNamespace, ID: graph.ID{Name: n.Name}}
+		// What does not build only looks absent, and a namespace mostly comes with what is in it.
+		if st.Inventory.MayHave(ref, inventory.Failed) || slices.ContainsFunc(n.Uses, func(u graph.NamespaceUse) bool {
+			o := st.Inventory.Get(u.Object)
+			return o != nil && st.Inventory.Gap(o.Owner) == inventory.Unread
+		}) {
+			continue
+		}
+		fix, certain := "create it. "+externalNamespaceFix(n.Name), false
+		if file := st.unappliedFile(ref); file != "" {
+			fix, certain = unappliedFix(file, st.mayComeFromElsewhere(ref)), !st.mayComeFromElsewhere(ref) && !st.mayBeUnread(ref)
+		} else if names.compared.affords(st, n.Name, len(declared)) {
+			if near := suggest.Nearest(n.Name, declared); near != "" {
+				fix = fmt.Sprintf("%s If not, %s", suggest.Ask(near), fix)
+			}
+		}
+		for _, use := range n.Uses {
+			f := Finding{Object: use.Object, Field: use.Field, Subject: ref.String(), SharedCause: ref.String(), Fix: fix, Advisory: !certain}
+			f.Message = fmt.Sprintf("%s needs the namespace %s, which nothing creates", use.Object, n.Name)
+			if o := st.Inventory.Get(use.Object); o != nil && o.Is(graph.KindRelease) && o.Namespace == n.Name {
+				if _, creates := flux.TargetOf(o.JSON); creates {
+					f.Fix = "createNamespace does not create the namespace that the HelmRelease itself is in: " + fix
+				}
+			}
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}
+
+func externalNamespaceFix(name string) string {
+	return fmt.Sprintf("If it is created outside these manifests, a HelmReleasePolicy can list %s/* as external", name)
+}
