@@ -13,7 +13,7 @@ func TestAdviceOnUndeclaredDependenciesNeverClosesACycle(t *testing.T) {
 	}
 	release := func(name, uses string, dependsOn ...string) *graph.Release {
 		r := &graph.Release{Node: graph.Node{ID: graph.ID{Namespace: "apps", Name: name}, APIs: &graph.APIs{
-			Provides: []graph.ProvidedAPI{{API: api(name)}}, Uses: []graph.UsedAPI{{API: api(uses)}},
+			Provides: []graph.ProvidedAPI{{API: api(name)}}, Uses: []graph.UsedAPI{{API: api(uses), Guarded: true}},
 		}}}
 		for _, other := range dependsOn {
 			r.Dependencies = append(r.Dependencies, graph.Dependency(graph.KindRelease, graph.ID{Namespace: "apps", Name: other}, ""))
@@ -31,7 +31,7 @@ func TestAdviceOnUndeclaredDependenciesNeverClosesACycle(t *testing.T) {
 		objects []graph.Object
 		fixes   []string
 	}{
-		"a ring of uses":          {[]graph.Object{user, release("b", "c"), release("c", "a")}, []string{"add `{name: b}`", "add `{name: c}`", cycle}},
+		"a ring of uses":          {[]graph.Object{user, release("b", "c"), release("c", "a")}, []string{"add `{name: b, namespace: apps}`", "add `{name: c, namespace: apps}`", cycle}},
 		"a provider that waits":   {[]graph.Object{user, release("b", "b", "a")}, []string{cycle}},
 		"a later Kustomization":   {[]graph.Object{user, provider, first, kustomization("second", provider, graph.Dependency(graph.KindKustomization, first.ID, ""))}, []string{cycle}},
 		"a Kustomization of CRDs": {[]graph.Object{user, first, crds}, []string{"add `{name: crds, namespace: infra}` to spec.dependsOn of Kustomization apps/first"}},
