@@ -3,6 +3,7 @@ package policy
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
@@ -25,7 +26,7 @@ func mistypedHealthChecks(in input) (findings []Finding) {
 			namesakes = in.Inventory.Namesakes(check.Ref)
 		}
 		// An operator may make one of Kubernetes' own objects for a custom resource, with its kind and name.
-		elsewhere := len(namesakes) > 0 && !flux.Namespaced(check.APIVersion, string(check.Kind)) && check.APIVersion != "" &&
+		elsewhere := len(namesakes) > 0 && strings.Contains(check.Group(), ".") &&
 			!slices.ContainsFunc(namesakes, func(o *inventory.Object) bool { return o.Group() == check.Group() })
 		if !check.Impossible() && !elsewhere {
 			continue

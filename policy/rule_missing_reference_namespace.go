@@ -43,7 +43,7 @@ func missingNamespaces(st *state) (findings []Finding) {
 		}) {
 			continue
 		}
-		fix, certain := "create it. "+externalNamespaceFix(n.Name), false
+		fix, certain := "create it or, if a chart does, run with --charts. "+externalNamespaceFix(n.Name), false
 		if file := st.unappliedFile(ref); file != "" {
 			fix, certain = unappliedFix(file, st.mayComeFromElsewhere(ref)), !st.mayComeFromElsewhere(ref) && !st.mayBeUnread(ref)
 		} else if names.compared.affords(st, n.Name, len(declared)) {
