@@ -11,6 +11,7 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
+	"github.com/helmlatch/helmlatch/internal/plan"
 )
 
 // DuplicateObject is the rule for an object with two owners.
@@ -22,7 +23,7 @@ func duplicateObjectRule() rule {
 			ID:      DuplicateObject,
 			Summary: "an object that two Kustomizations, ResourceSets or charts apply, each in its own way",
 			Explanation: "Two owners apply one object and their copies differ, so each undoes the other's at every turn, and " +
-				"removing either deletes it. Apply it once. It is an error where Helm may not take the object from its other owner.",
+				"removing either deletes it. Apply it once. It is an error where the second copy can never be applied.",
 			Severity: Error,
 		},
 		checkCluster: func(st *state) (findings []Finding) {
@@ -67,7 +68,10 @@ func duplicateObject(st *state, first, second *inventory.Object, pointer string)
 		Object: graph.Ref{Kind: graph.Kind(first.Kind), ID: first.ID()}, Field: cmp.Or(pointer, "/metadata/name"), Subject: first.Group(), Advisory: true,
 		Message: fmt.Sprintf("%s %s %s", both, first.Kind, first.ID()), Fix: "apply it from only one of them",
 	}
-	switch refused := refusedOwner(st, first.Owner, second.Owner); {
+	switch refused, immutable := refusedOwner(st, first.Owner, second.Owner), plan.Irreconcilable(first, second); {
+	case immutable != "" && !forces(st, first) && !forces(st, second):
+		f.Field, f.Message = immutable, f.Message+fmt.Sprintf(", with a different %s, which no update may change", field.Path(immutable))
+		f.Advisory = first.UnknownValues+second.UnknownValues != ""
 	case refused != "":
 		f.Message += ", and " + refused + " has disableTakeOwnership, so Helm refuses to install it"
 		f.Advisory = first.UnknownValues+second.UnknownValues != ""
@@ -84,6 +88,13 @@ func duplicateObject(st *state, first, second *inventory.Object, pointer string)
 	}
 	f.SharedCause = both
 	return f
+}
+
+// forces reports whether an object is deleted and created again when its update is refused.
+func forces(st *state, o *inventory.Object) bool {
+	marked := func(object []byte) bool { return strings.Contains(field.At(object, "/metadata").Raw, `/force"`) }
+	owner := st.Inventory.Get(o.Owner)
+	return marked(o.Whole()) || owner != nil && (field.At(owner.JSON, "/spec/force").Bool() || marked(owner.JSON))
 }
 
 // refusedOwner names the one of two owners that finds the object there and may not take it, or returns "".

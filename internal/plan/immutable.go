@@ -77,6 +77,15 @@ var defaults = map[string]string{
 	"/attachRequired": "true", "/volumeLifecycleModes/0": "Persistent",
 }
 
+// Irreconcilable returns an immutable field in which two copies of an object certainly differ, so that neither can replace the other, or "".
+func Irreconcilable(a, b *inventory.Object) string {
+	refusal, refused := refusalOf(a, b)
+	if _, back := refusalOf(b, a); !refused || !back || refusal.Doubt != "" {
+		return ""
+	}
+	return refusal.Field
+}
+
 // refusalOf returns the first certain reason for which an update is refused, or else a doubtful one.
 func refusalOf(old, o *inventory.Object) (refusal Refusal, refused bool) {
 	fields := immutable[o.Kind+"."+o.Group()]
