@@ -15,8 +15,6 @@ type Release struct {
 	// Installed is nil until Flux has installed it. A cache keeps it only if it holds a claim or a CRD.
 	Installed *Installed
 
-	// ValuesDigest changes when its values do. It is empty unless two commits are compared.
-	ValuesDigest string
 	// FetchedVersion is that of its chart, if charts are rendered and this one could be had.
 	FetchedVersion string
 

@@ -139,14 +139,6 @@ func (st *state) unappliedFile(ref graph.Ref) string {
 	return st.Inventory.Unapplied[ref]
 }
 
-// dataDigest changes with the data of a ConfigMap or Secret. It is empty if that is not known.
-func (st *state) dataDigest(ref graph.Ref) string {
-	if o := st.Inventory.Get(ref); o != nil {
-		return o.DataDigest
-	}
-	return ""
-}
-
 // presence is whether the target of an edge exists.
 type presence int
 

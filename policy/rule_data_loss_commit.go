@@ -64,12 +64,8 @@ func (c lossCause) finding(st *state, losses []plan.Loss) Finding {
 	case plan.Replaced:
 		event, keep = "the forced update by "+ownerName(c.owner), "to keep the data, leave the immutable fields as they are"
 	case plan.Upgraded:
-		event, f.Object.ID, f.Field = "the upgrade of "+successor.ID.String(), successor.ID, "/spec/chart"
-		if r := st.Graph.Release(successor.ID); r.ChartRef != nil {
-			f.Field = "/spec/chartRef"
-		}
-		f = f.Because(chartPlaces(st.Graph.Release(successor.ID))...)
-		f.Position = st.changedValue(successor)
+		event = "the upgrade of " + successor.ID.String()
+		st.pointAtUpgrade(&f, successor)
 		keep += ", as by a post-renderer, or set the values that keep " + pronoun(len(losses)) + " in the chart"
 	case plan.Reinstalled:
 		reinstall := reinstallOf(successor.ID, successor.Before, *successor.Reason)
@@ -183,11 +179,13 @@ func (st *state) locate(ref graph.Ref) graph.Position {
 	return graph.Position{}
 }
 
-// changedValue returns the first value that a change alters, if it leaves the version alone.
-func (st *state) changedValue(change *plan.Change) graph.Position {
-	o := st.Inventory.Get(graph.Ref{Kind: graph.KindRelease, ID: change.ID})
-	if o == nil || change.Action != plan.Reconfigure {
-		return graph.Position{}
+// pointAtUpgrade puts a finding on a release's chart or, if that keeps its version, on the first value that changes.
+func (st *state) pointAtUpgrade(f *Finding, change *plan.Change) {
+	r := st.Graph.Release(change.ID)
+	if f.Object, f.Field, f.Causes = r.Ref(), "/spec/chart/spec/chart", chartPlaces(r); r.ChartRef != nil {
+		f.Field = "/spec/chartRef/name"
 	}
-	return o.Locate(cmp.Or(change.Field, "/metadata/name"))
+	if o := st.Inventory.Get(r.Ref()); o != nil && change.Action == plan.Reconfigure {
+		f.Position = o.Locate(cmp.Or(change.Field, "/metadata/name"))
+	}
 }

@@ -59,12 +59,7 @@ func refusedUpdates(st *state, refusals []plan.Refusal) Finding {
 	f.Message = fmt.Sprintf("the commit %s, and the API server's refusal stops %s", few(parts), ownerName(owner))
 	anew := "have Flux delete and create the object, by the annotation " + plan.ForceMark(owner)
 	if owner.Kind == graph.KindRelease {
-		change := st.plan().Of(owner.ID)
-		f.Object, f.Field, f.Position = owner, "/spec/chart", st.changedValue(change)
-		if r := st.Graph.Release(owner.ID); r.ChartRef != nil {
-			f.Field = "/spec/chartRef"
-		}
-		f = f.Because(chartPlaces(st.Graph.Release(owner.ID))...)
+		st.pointAtUpgrade(&f, st.plan().Of(owner.ID))
 		f.Message = fmt.Sprintf("the upgrade of %s %s, which the API server refuses", owner.ID, few(parts))
 		anew = "delete the object by hand just before the upgrade, a StatefulSet with --cascade=orphan, and " + waiverAdvice(owner, immutableChange, true)
 	} else {

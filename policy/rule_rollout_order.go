@@ -86,14 +86,11 @@ func (st *state) versionPlace(r *graph.Release) Place {
 
 // valuesPlace returns the first value that changes, or else the ConfigMap or Secret that does.
 func (st *state) valuesPlace(r *graph.Release) Place {
-	if settings := changedSettings(st, r); len(settings) == 1 && st.Base.Release(r.ID).ValuesDigest == r.ValuesDigest {
-		return Place{Object: settings[0], Field: "/data"}
+	change := st.plan().Of(r.ID)
+	if !change.Values && len(change.Settings) == 1 {
+		return Place{Object: change.Settings[0], Field: "/data"}
 	}
-	place := Place{Object: r.Ref(), Field: "/spec/values"}
-	if change := st.plan().Of(r.ID); change != nil && change.Field != "" {
-		place.Field = change.Field
-	}
-	return place
+	return Place{Object: r.Ref(), Field: change.Field}
 }
 
 func rolloutFindings(in input, d graph.Edge, target *graph.Release) []Finding {
@@ -142,21 +139,8 @@ func heldFor(in input, target *graph.Release) bool {
 
 // changesValues reports whether a release of the base gets other values.
 func changesValues(st *state, r *graph.Release) bool {
-	old := st.Base.Release(r.ID)
-	if old == nil || r.Suspended || old.ValuesDigest == "" || r.ValuesDigest == "" {
-		return false
-	}
-	return old.ValuesDigest != r.ValuesDigest || len(changedSettings(st, r)) > 0
-}
-
-// changedSettings returns the ConfigMaps and Secrets of a release's valuesFrom that keep their names and get other data.
-func changedSettings(st *state, r *graph.Release) (changed []graph.Ref) {
-	for _, from := range r.References {
-		if before, now := st.before.dataDigest(from.Ref), st.dataDigest(from.Ref); before != "" && now != "" && before != now {
-			changed = append(changed, from.Ref)
-		}
-	}
-	return changed
+	change := st.plan().Of(r.ID)
+	return change != nil && change.Before == r.ID && (change.Values || len(change.Settings) > 0)
 }
 
 // ordersValues reports whether the release's new values are held back until target is Ready with its own.
@@ -165,10 +149,10 @@ func ordersValues(in input, target *graph.Release) bool {
 		return true
 	}
 	// New data in a ConfigMap leaves the release's generation as it is, so it looks Ready all along.
-	if in.Base.Release(target.ID).ValuesDigest == target.ValuesDigest {
+	if !in.plan().Of(target.ID).Values {
 		return false
 	}
-	changed := append(changedSettings(in.state, in.release), in.release.Ref())
+	changed := append(slices.Clip(in.plan().Of(in.release.ID).Settings), in.release.Ref())
 	return !slices.ContainsFunc(changed, func(ref graph.Ref) bool { return !in.waits().ChangesAfter(ref, target.ID) })
 }
 

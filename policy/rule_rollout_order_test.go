@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -35,6 +36,20 @@ func TestRolloutOrder(t *testing.T) {
 	}
 }
 
+func TestRolloutOrderOfOneSource(t *testing.T) {
+	state := func(tag string) *graph.Graph {
+		g, source := repository(t, "web->db db", ""), &graph.Source{Kind: graph.KindOCIRepository, Node: graph.Node{ID: graphtest.ID("chart")}, Version: graph.DeclareTag(tag)}
+		for _, r := range g.Releases() {
+			r.ChartRef = new(source.Ref())
+		}
+		g.Put(source)
+		return g
+	}
+	if findings := Check(Input{Base: state("1.0.0"), Graph: state("2.0.0")}); len(findings) > 0 {
+		t.Errorf("one tag moves both releases, and gives %+v", findings)
+	}
+}
+
 func TestRolloutOrderOfValues(t *testing.T) {
 	const ordering = "Infra=db;wait Apps=web;after=Infra"
 	settings := graphtest.Refs("ConfigMap:settings")[0]
@@ -50,13 +65,14 @@ func TestRolloutOrderOfValues(t *testing.T) {
 		"nor the data of a ConfigMap alone": {kustomizations: ordering, web: true, data: true, warns: true},
 	} {
 		state := func(after bool) (*graph.Graph, *inventory.Cluster) {
-			digest := func(changed bool) string { return map[bool]string{false: "old", true: "new"}[after && changed] }
+			values := func(format string, changed bool) []byte { return fmt.Appendf(nil, format, after && changed) }
 			g := repository(t, "web->db db", c.kustomizations)
 			web, db := g.Release(graphtest.ID("web")), g.Release(graphtest.ID("db"))
-			web.ValuesDigest, db.ValuesDigest = digest(c.web), digest(c.db)
+			web.Manifest = values(`{"spec": {"values": {"new": %t}}}`, c.web)
+			db.Manifest = values(`{"spec": {"values": {"new": %t}, "valuesFrom": [{"kind": "ConfigMap", "name": "settings"}]}}`, c.db)
 			db.References = []graph.Edge{{Ref: settings, Reason: graph.TakesValues}}
 			objects := &inventory.Cluster{}
-			objects.Add(&inventory.Object{APIVersion: "v1", Kind: string(settings.Kind), Namespace: settings.Namespace, Name: settings.Name, DataDigest: digest(c.data)})
+			objects.Add(&inventory.Object{APIVersion: "v1", Kind: string(settings.Kind), Namespace: settings.Namespace, Name: settings.Name, JSON: values(`{"data": {"values.yaml": "new: %t"}}`, c.data)})
 			if k := g.Kustomization(graphtest.ID("Apps")); k != nil {
 				k.Dependencies[0].ReadyExpr = c.readyExpr
 			}

@@ -93,7 +93,6 @@ func Run(ctx context.Context, r Request) (*Result, error) {
 	result := &Result{Base: r.Base, Coverage: survey.coverage(in.whole)}
 	for i, c := range in.Clusters {
 		if o.Base, o.Live = bases[i], nil; o.Base != nil {
-			c.DigestValues()
 			o.Plan, o.Reported = Compare(o.Base, c), in.unappliedFiles(c)
 			result.addPlan(c.Path, o.Plan)
 		}

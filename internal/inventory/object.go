@@ -53,8 +53,6 @@ type Object struct {
 	Secrets []string
 	// UnknownValues says why the values of the chart that renders it may be others.
 	UnknownValues string
-	// DataDigest changes with the data of a ConfigMap or Secret. It is empty unless two commits are compared.
-	DataDigest string
 }
 
 // Unmanaged returns an object of a known kind, of which only the name is known.

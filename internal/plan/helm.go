@@ -62,21 +62,22 @@ func (c *comparison) helmStep(id graph.ID) *helmStep {
 	if c.helmSteps[id] = step; old == nil {
 		return step
 	}
-	r := c.successor(old)
+	r, chart := c.successor(old), c.base.Charts[id]
+	doubt := cmp.Or(chart.doubt(), c.doubtBuilds(c.base.Inventory.Get(old.Ref()), c.now.Inventory.Get(old.Ref())))
 	if r == nil {
 		if c.uninstalls(old) {
-			step.deleted = c.deleteAll(c.base.Charts[id].Objects, Uninstalled, c.base.Charts[id].doubt())
+			step.deleted = c.deleteAll(chart.Objects, Uninstalled, doubt)
 		}
 		return step
 	}
 	switch change := c.Of(r.ID); {
 	case change == nil || old.Storage().Cluster != r.Storage().Cluster:
 	case change.Action == Reinstall && change.Reason.Undecided:
-		step.deleted = c.deleteAll(c.base.Charts[id].Objects, Reinstalled, "a name holds a variable whose value is not known here")
+		step.deleted = c.deleteAll(chart.Objects, Reinstalled, "a name holds a variable whose value is not known here")
 	case change.Action == Reinstall:
-		step.deleted = c.deleteAll(c.base.Charts[id].Objects, Reinstalled, c.base.Charts[id].doubt())
+		step.deleted = c.deleteAll(chart.Objects, Reinstalled, doubt)
 	default:
-		c.upgrade(step, *change, r)
+		c.upgrade(step, *change, r, doubt)
 	}
 	return step
 }
@@ -88,10 +89,9 @@ func (c Chart) doubt() string {
 	return ""
 }
 
-func (c *comparison) upgrade(step *helmStep, change Change, r *graph.Release) {
+func (c *comparison) upgrade(step *helmStep, change Change, r *graph.Release, doubt string) {
 	was, is := c.base.Charts[change.Before], c.now.Charts[change.ID]
-	doubt := cmp.Or(was.doubt(), is.doubt())
-	if was.Unknowns != is.Unknowns {
+	if doubt = cmp.Or(doubt, is.doubt()); was.Unknowns != is.Unknowns {
 		doubt = cmp.Or(doubt, "the commit changes values that are not known here")
 	} else if c.unpackaged(r) {
 		doubt = cmp.Or(doubt, "Flux does not package the edit to the chart")

@@ -134,7 +134,10 @@ func mayChange(kind, pointer string, before, after []byte) bool {
 	was, is := field.At(before, pointer), field.At(after, pointer)
 	switch kind {
 	case "ConfigMap", "Secret":
-		return pointer != "/type" && !field.At(before, "/immutable").Bool()
+		if pointer == "/type" { // SOPS gives another text each time.
+			return graph.HasEncrypted(was.Str) && graph.HasEncrypted(is.Str)
+		}
+		return !field.At(before, "/immutable").Bool()
 	case "Job": // One that deletes itself is created again.
 		return field.At(before, "/spec/ttlSecondsAfterFinished").Exists() || pointer == "/spec/template" && field.At(before, "/spec/suspend").Bool() ||
 			pointer == "/spec/completions" && field.At(before, "/spec/completionMode").Str == "Indexed"

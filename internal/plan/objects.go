@@ -100,13 +100,18 @@ func (p *Plan) compareManifests() {
 			}
 			continue
 		}
-		// Copies that differ are duplicate-object's matter, so each is held against its own owner's.
+		// Two owners may have copies that differ, so it is held against its own owner's.
 		old := before[max(0, slices.IndexFunc(before, func(old *inventory.Object) bool { return old.Owner == o.Owner }))]
-		switch refusal, refused := refusalOf(old, o); {
-		case !refused || old.Unmanaged || !p.applies(o):
-		case p.forces(o):
+		refusal, refused := refusalOf(old, o)
+		if !refused || old.Unmanaged || !p.applies(o) {
+			continue
+		}
+		if refusal.Doubt = cmp.Or(refusal.Doubt, p.doubtBuilds(old, o)); p.mayIgnore(o, refusal.Field) {
+			refusal.Doubt = "its Kustomization may ignore the field"
+		}
+		if p.forces(o) {
 			p.Deleted, p.Added = append(p.Deleted, Deletion{Object: old, Cause: Replaced, Doubt: refusal.Doubt}), append(p.Added, o)
-		default:
+		} else {
 			p.Refused = append(p.Refused, refusal)
 		}
 	}
@@ -121,7 +126,7 @@ func (c *comparison) prune(o *inventory.Object, copies []*inventory.Object) (Del
 	if kept || !c.isPruned(o) {
 		return Deletion{}, false
 	}
-	d := Deletion{Object: o, Cause: Pruned}
+	d := Deletion{Object: o, Cause: Pruned, Doubt: c.doubtBuilds(o, nil)}
 	if len(copies) == 0 {
 		return d, true
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/inventory"
@@ -36,7 +38,7 @@ func (c *comparison) around(o *inventory.Object) *comparison {
 
 // isApplied reports whether an object of the commit reaches the cluster as it is written.
 func (c *comparison) isApplied(ref graph.Ref) bool {
-	return slices.ContainsFunc(c.now.copies(ref), func(o *inventory.Object) bool { return c.applies(o) })
+	return slices.ContainsFunc(c.now.copies(ref), c.applies)
 }
 
 func (c *comparison) applies(o *inventory.Object) bool {
@@ -151,4 +153,45 @@ func (c *comparison) forces(o *inventory.Object) bool {
 	owner := around.now.whole(o.Owner)
 	return around.now.marked(o, "force", "enabled") || field.At(owner, "/spec/force").Bool() ||
 		strings.EqualFold(field.At(owner, field.Join("/metadata/annotations", flux.OperatorGroup+"/force")).Str, "enabled")
+}
+
+// maxOwners ends the search through owners that apply each other.
+const maxOwners = 100
+
+// wasUnread reports whether an object that seems new may have been there at the base. It may be nil.
+func (c *comparison) wasUnread(o *inventory.Object) bool {
+	for depth := 0; o != nil && depth < maxOwners; o, depth = c.now.Inventory.Get(o.Owner), depth+1 {
+		if chart, exists := c.base.Charts[o.Owner.ID]; exists && o.Owner.Kind == graph.KindRelease {
+			return !chart.Rendered
+		}
+		if gap := c.base.Inventory.Gap(o.Owner); gap != 0 || c.base.Inventory.Has(o.Owner) {
+			return (gap == inventory.Unread || gap == inventory.Failed) && gap != c.now.Inventory.Gap(o.Owner)
+		}
+	}
+	return false
+}
+
+// doubtBuilds says why a manifest may not be as Flux has it, or "". Either may be nil.
+func (c *comparison) doubtBuilds(old, now *inventory.Object) string {
+	var was, is inventory.Cause
+	if old != nil {
+		was = c.base.Inventory.Gap(old.Owner)
+	}
+	if is = was; now != nil {
+		is = c.now.Inventory.Gap(now.Owner)
+	}
+	if was != is || was == inventory.Failed {
+		return "what applies it was not built in full"
+	}
+	return ""
+}
+
+// mayIgnore reports whether a rule in the spec.ignore of a manifest's Kustomization has a path to a field, whatever its target.
+func (c *comparison) mayIgnore(o *inventory.Object, pointer string) (ignored bool) {
+	if around := c.around(o); around != nil {
+		field.EachScalar(field.At(around.now.whole(o.Owner), "/spec/ignore"), "", func(at string, path gjson.Result) {
+			ignored = ignored || strings.Contains(at, "/paths/") && (strings.HasPrefix(pointer+"/", path.Str+"/") || strings.HasPrefix(path.Str, pointer+"/"))
+		})
+	}
+	return ignored
 }

@@ -1,16 +1,13 @@
 package plan
 
 import (
-	"bytes"
 	"cmp"
-	"reflect"
-	"slices"
+	"strings"
 
 	"github.com/Masterminds/semver/v3"
 	"github.com/tidwall/gjson"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 )
 
@@ -43,6 +40,9 @@ type Change struct {
 	Before graph.ID
 	// Field points at the first setting that differs, such as a key of the values. It is empty if none does.
 	Field string
+	// Values is set if the release's own values or valuesFrom differ. Settings has the ConfigMaps and Secrets that keep their names and give it other values.
+	Values   bool
+	Settings []graph.Ref
 	// Reason is set for a reinstall.
 	Reason *Reason
 }
@@ -72,7 +72,10 @@ func (c *comparison) change(r *graph.Release) *Change {
 		return change
 	}
 	change.Before, change.From, change.Reason = old.ID, c.base.version(old), c.reinstalls(old, r)
-	change.Field = c.reconfigured(old, r)
+	if change.Field = c.reconfigured(old, r); strings.HasPrefix(change.Field, "/spec/values") {
+		change.Settings = c.changedSettings(old, r)
+		change.Values = change.Field != "/spec/valuesFrom" || !same(field.At(old.Manifest, change.Field), field.At(r.Manifest, change.Field))
+	}
 	switch change.Action = c.versionStep(old, r); {
 	case change.Reason != nil:
 		change.Action = Reinstall
@@ -135,8 +138,11 @@ func (c *comparison) reinstalls(old, r *graph.Release) *Reason {
 	if old.ID != r.ID { // A new HelmRelease has no history to compare with.
 		return nil
 	}
-	from, _ := c.base.chartName(old)
-	to, place := c.now.chartName(r)
+	from, _ := ChartName(c.base.Graph, old)
+	to, place := ChartName(c.now.Graph, r)
+	if was, is := c.base.Charts[old.ID].Name, c.now.Charts[r.ID].Name; was != "" && is != "" {
+		from, to = was, is
+	}
 	reason := Reinstalls(TargetOf(old, from), TargetOf(r, to), r)
 	if reason != nil && reason.OfChart {
 		reason.Place = place
@@ -145,11 +151,6 @@ func (c *comparison) reinstalls(old, r *graph.Release) *Reason {
 		}
 	}
 	return reason
-}
-
-func (s *side) chartName(r *graph.Release) (string, graph.Place) {
-	name, place := ChartName(s.Graph, r)
-	return cmp.Or(s.Charts[r.ID].Name, name), place
 }
 
 // version prefers the one that is written, since a fetched one may have a digest added.
@@ -215,55 +216,4 @@ func (c *comparison) unpackaged(r *graph.Release) bool {
 	spec := c.now.chartSpec(r)
 	kind := spec.Get("sourceRef.kind").Str
 	return kind != "" && kind != string(graph.KindHelmRepository) && spec.Get("reconcileStrategy").Str != "Revision" && same(c.base.chartSpec(old), spec)
-}
-
-// reconfigured returns the first field that differs and for which helm-controller makes a new revision, or "".
-func (c *comparison) reconfigured(old, r *graph.Release) string {
-	if was, is := c.base.whole(old.Ref()), c.now.whole(r.Ref()); !bytes.Equal(was, is) {
-		for _, pointer := range []string{"/spec/values", "/spec/postRenderers", "/spec/commonMetadata", "/spec/kubeConfig", "/spec/chartRef/kind"} {
-			if a, b := field.At(was, pointer), field.At(is, pointer); !same(a, b) {
-				pointer, _ = field.FirstDifference(a, b, pointer)
-				return pointer
-			}
-		}
-	}
-	switch {
-	case !slices.Equal(c.base.valuesFrom(old), c.now.valuesFrom(r)):
-		return "/spec/valuesFrom"
-	case !same(c.base.chartSpec(old).Get("valuesFiles"), c.now.chartSpec(r).Get("valuesFiles")):
-		return "/spec/chart/spec/valuesFiles"
-	}
-	return ""
-}
-
-// valuesFrom returns the text that each entry brings in, or its name where that is not among the manifests.
-func (s *side) valuesFrom(r *graph.Release) (texts []string) {
-	for _, entry := range field.At(r.Manifest, "/spec/valuesFrom").Array() {
-		ref := graph.Ref{Kind: graph.Kind(entry.Get("kind").Str), ID: graph.ID{Namespace: r.Namespace, Name: entry.Get("name").Str}}
-		name := cmp.Or(entry.Get("valuesKey").Str, "values.yaml")
-		text, whole := ref.String()+" "+name, s.whole(ref)
-		for _, parent := range []string{"/data", "/stringData"} {
-			text = cmp.Or(field.At(whole, field.Join(parent, name)).Str, text)
-		}
-		texts = append(texts, entry.Get("targetPath").Str, text)
-	}
-	return texts
-}
-
-// same compares two values whatever the order of their keys, and takes an empty one for none.
-func same(a, b gjson.Result) bool {
-	empty := func(v gjson.Result) bool { return v.Type == gjson.Null || v.Raw == "{}" || v.Raw == "[]" }
-	return a.Raw == b.Raw || empty(a) && empty(b) || reflect.DeepEqual(a.Value(), b.Value())
-}
-
-// wasUnread reports whether an object that seems new may have been there at the base. It may be nil.
-func (c *comparison) wasUnread(o *inventory.Object) bool {
-	if o == nil {
-		return false
-	}
-	if chart, exists := c.base.Charts[o.Owner.ID]; o.Owner.Kind == graph.KindRelease {
-		return exists && !chart.Rendered
-	}
-	gap := c.base.Inventory.Gap(o.Owner)
-	return (gap == inventory.Unread || gap == inventory.Failed) && gap != c.now.Inventory.Gap(o.Owner)
 }

@@ -32,7 +32,7 @@ func (w writer) ownedBy(name string) string {
 	return fmt.Sprintf("meta.helm.sh/release-name: %s, meta.helm.sh/release-namespace: %s", name, w.Name)
 }
 
-func inventory(entries ...string) string {
+func inventoryOf(entries ...string) string {
 	var items []string
 	for _, id := range entries {
 		items = append(items, fmt.Sprintf(`{"id": %q, "v": "v1"}`, id))
@@ -50,7 +50,7 @@ func (w writer) installed(r release, entries ...string) {
 	status := fmt.Sprintf(`"storageNamespace": %[1]q, "history": [{"name": %[2]q, "namespace": %[1]q, "chartName": %[2]q, "chartVersion": "1.0.0", "version": 1,
 		"status": "deployed", "digest": "a", "configDigest": "a", "firstDeployed": "2020-01-01T00:00:00Z", "lastDeployed": "2020-01-01T00:00:00Z"}]`, w.Name, r.Name)
 	if entries != nil {
-		status += "," + inventory(entries...)
+		status += "," + inventoryOf(entries...)
 	}
 	w.patchStatus(w.Release(r.Name), status)
 }
@@ -211,7 +211,7 @@ func TestDataLoss(t *testing.T) {
 		manifest, err := testenv.Objects(kustomizationOf(w.Name, "plain", `"wait": false`))
 		testenv.Must(t, err)
 		testenv.Must(t, suite.Admin.Create(t.Context(), manifest[0]))
-		w.patchStatus(manifest[0], inventory(w.objectEntry("Kiln")))
+		w.patchStatus(manifest[0], inventoryOf(w.objectEntry("Kiln")))
 		w.awaitCache(in)
 		wantDenial(t, w.tryDelete("kilns"), "[data-loss]", "Kustomization "+w.Name+"/plain")
 		testenv.Must(t, suite.Admin.Delete(t.Context(), manifest[0]))

@@ -122,6 +122,7 @@ func TestThePlanOfACommit(t *testing.T) {
 		reinstalled         = "reinstall shop/db 1.0.0>1.0.0 1 [shop/web]"
 		upgradedOperator    = "upgrade shop/operator 1.0.0>1.1.0 1 []"
 		uninstalled         = "uninstall shop/db 1.0.0> 0 []"
+		reconfiguredDB      = "reconfigure shop/db 1.0.0>1.0.0 1 [shop/web]"
 		reconfiguredWeb     = "reconfigure shop/web 1.0.0>1.0.0 1 []"
 		uninstalledOperator = "uninstall shop/operator 1.0.0> 0 []"
 	)
@@ -135,6 +136,9 @@ func TestThePlanOfACommit(t *testing.T) {
 	}{
 		{"an interval", nil, []edit{{db, "1h", "2h"}}, nil},
 		{"waves", nil, []edit{bump, newTag}, []string{upgraded, "reconfigure shop/web 1.0.0>1.0.0 2 []"}},
+		{"the values of two", nil, []edit{{db, "2Gi", "3Gi"}, newTag}, []string{reconfiguredDB, "reconfigure shop/web 1.0.0>1.0.0 2 []", "warning rollout-order"}},
+		{"one variable for two", []edit{{db, "2Gi", "'${V}'"}, {web, "tag: a", "tag: '${V}'"}, {syncs, "path: apps", "postBuild: {substitute: {V: 2Gi}}, path: apps"}},
+			[]edit{{syncs, "2Gi", "3Gi"}}, []string{reconfiguredDB, "reconfigure shop/web 1.0.0>1.0.0 2 []"}},
 		{"a downgrade", []edit{bump}, []edit{{dbChart, "2.0.0", "1.0.0"}}, []string{"downgrade shop/db 2.0.0>1.0.0 1 [shop/web]"}},
 		{"an install", nil, []edit{{"apps/api.yaml", "", releaseOf("api", "operator")}}, []string{"install shop/api >1.0.0 1 []"}},
 		{"a suspended release", []edit{suspend}, []edit{bump, renameClaim}, nil},
@@ -179,6 +183,8 @@ func TestThePlanOfACommit(t *testing.T) {
 		{"a size that is not known", nil, []edit{{disk, "2Gi", "'${SIZE}'"}}, []string{"warning immutable-change"}},
 		{"a waiver on a manifest", nil, []edit{shrink, annotate(disk, "helmlatch.io/allow: immutable-change")}, []string{"warning immutable-change"}},
 		{"a forced claim", []edit{{syncs, "path: disks", "force: true, path: disks"}}, []edit{shrink}, []string{"error data-loss"}},
+		{"a field that is ignored", []edit{{syncs, "path: disks", "ignore: [{paths: [/spec/resources]}], path: disks"}}, []edit{shrink}, []string{"warning immutable-change"}},
+		{"a base that does not build", []edit{{"disks/bad.yaml", "", "a: [\n"}}, []edit{shrink, {"disks/bad.yaml", "", ""}}, []string{"warning immutable-change"}},
 		{"a Job for each revision", nil, []edit{newTag}, []string{reconfiguredWeb}},
 		{"one Job", []edit{fixedJob}, []edit{newTag}, []string{reconfiguredWeb, "error immutable-change"}},
 		{"a hook", []edit{fixedJob, annotate("charts/web/templates/job.yaml", "helm.sh/hook: pre-upgrade")}, []edit{newTag}, []string{reconfiguredWeb}},
@@ -234,7 +240,7 @@ func planOf(t *testing.T, binary string, base, now tree) (lines []string) {
 	}
 	var found []string
 	for _, f := range findings {
-		if t.Log(f, "\n\t", f.Fix); slices.Contains(strings.Fields("reinstall data-loss immutable-change unused-value unapplied-change render-failed"), f.Rule) {
+		if t.Log(f, "\n\t", f.Fix); slices.Contains(strings.Fields("reinstall data-loss immutable-change unused-value unapplied-change render-failed rollout-order"), f.Rule) {
 			found = append(found, f.Severity+" "+f.Rule)
 		}
 	}

@@ -22,7 +22,7 @@ type Key struct {
 }
 
 var (
-	valuesChain = regexp.MustCompile(`\.Values((?:\.\w+)*)`)
+	valuesChain = regexp.MustCompile(`(\bif (?:not )?\$?)?\.Values((?:\.\w+)*)( *-?\}\})?`)
 	keyWord     = regexp.MustCompile(`\.(\w+)|"([\w.-]+)"`)
 )
 
@@ -92,14 +92,13 @@ func (v *vocabulary) addChart(chart *chartv2.Chart, top *vocabulary) {
 
 func (v *vocabulary) addTemplate(text string, top *vocabulary) {
 	for _, chain := range valuesChain.FindAllStringSubmatch(text, -1) {
-		switch path := strings.Split(chain[1], ".")[1:]; {
-		case len(path) == 0:
-			v.whole = true
-		case path[0] == "global":
-			top.add(path...).whole = true
-			fallthrough
-		default:
-			v.add(path...).whole = true
+		path, onlyTested := strings.Split(chain[2], ".")[1:], chain[1] != "" && chain[3] != ""
+		keys := []*vocabulary{v.add(path...)}
+		if len(path) > 0 && path[0] == "global" {
+			keys = append(keys, top.add(path...))
+		}
+		for _, key := range keys {
+			key.whole = key.whole || !onlyTested
 		}
 	}
 	if v.words == nil {

@@ -66,9 +66,6 @@ func Base(ctx context.Context, ref string, args []string, o repo.Options) (_ *Co
 			return slices.ContainsFunc(clusters, func(other *repo.Cluster) bool { return other.StablePath == c.StablePath })
 		})...)
 	}
-	for _, c := range clusters {
-		c.DigestValues()
-	}
 	commit.Clusters = clusters
 	return commit, cmp.Or(err, followRenames(ctx, checkout, ref, clusters))
 }
