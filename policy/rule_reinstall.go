@@ -56,7 +56,7 @@ func avoidReinstall(id, before graph.ID, reason plan.Reason) string {
 	case before != id:
 		return fmt.Sprintf("to rename it in place, set spec.suspend: true on %s in an earlier commit", before)
 	case reason.OfChart:
-		return "to upgrade it in place, set spec.upgrade.chartNameChangeStrategy: InPlaceUpdate"
+		return "to upgrade it in place, set spec.upgrade.chartNameChangeStrategy: InPlaceUpdate (Flux 2.9 or newer)"
 	}
 	return "to upgrade it in place, keep its release name, target namespace and storage namespace"
 }
