@@ -1,14 +1,12 @@
 package policy
 
-const dataLoss = "data-loss"
-
 // DataLoss is the ID of the one rule whose denial stands when it cannot be confirmed.
-const DataLoss = dataLoss
+const DataLoss = "data-loss"
 
 func dataLossRule() rule {
 	return rule{
 		Rule: Rule{
-			ID:      dataLoss,
+			ID:      DataLoss,
 			Summary: "a PersistentVolumeClaim, a CRD in use or a Namespace in use will be deleted",
 			Explanation: "An upgrade, a reinstall or a prune will delete a PersistentVolumeClaim, a CRD with all of its objects, or a " +
 				"Namespace with all that is in it. A revert brings no data back.",

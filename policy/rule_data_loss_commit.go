@@ -30,7 +30,7 @@ func lossesOfCommit(_, st *state) (findings []Finding) {
 	causes, losses := groupBy(p.Losses(), func(l plan.Loss) lossCause {
 		c := lossCause{owner: l.Object.Owner, movesTo: l.MovesTo, cause: l.Cause, races: l.Races, doubt: l.Doubt}
 		if c.owner.Kind != graph.KindRelease {
-			c.namespace, c.waived = l.Object.Namespace, st.waivesChange(l.Object.Ref(), dataLoss)
+			c.namespace, c.waived = l.Object.Namespace, st.waivesChange(l.Object.Ref(), DataLoss)
 		} else if l.Cause == plan.Uninstalled {
 			c.renamedTo = p.RenamedTo(c.owner.ID)
 		}
@@ -95,7 +95,7 @@ func (c lossCause) finding(st *state, losses []plan.Loss) Finding {
 		f.Position = st.before.locate(f.Object)
 	}
 	if !f.Advisory {
-		f.Fix += "; if the loss is meant, " + waiverAdvice(f.Object, dataLoss, stays)
+		f.Fix += "; if the loss is meant, " + waiverAdvice(f.Object, DataLoss, stays)
 	}
 	return f
 }

@@ -206,7 +206,7 @@ func (u uninstall) safely(refs []graph.Ref) string {
 		fix += ", in place of the one that was added by hand, which an uninstall ignores"
 	}
 	if u.reason.OfChart {
-		fix += "; if the new chart renders them too, then " + u.avoid()
+		fix += "; or, on Flux 2.9 or newer and if the new chart renders them too, " + u.avoid()
 	}
 	return fix
 }
