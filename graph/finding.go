@@ -60,6 +60,8 @@ type Finding struct {
 	Advisory bool
 	// Unjudged marks a custom rule's finding that it met a limit, and gave no answer.
 	Unjudged bool
+	// Read is a digest of what a custom rule reads. A fault is an old one only while that stays the same.
+	Read string
 	// LeftOut marks what is no fault, but a release that the rule had no budget for.
 	LeftOut bool
 	// Parties lists the releases that share the blame, if Object is not alone.

@@ -21,6 +21,10 @@ type Release struct {
 	Terminating bool
 	// GatesOff is true when the release is not held to its ranges.
 	GatesOff bool
+	// StaleGates is nil if it has the gate of each range, and no other.
+	StaleGates *StaleGates
+	// Drift is set on a stored release whose post-renderers are not in force, when the whole cluster is judged.
+	Drift *Drift
 	// SkipsWait lists the Helm actions, "install" and "upgrade", that do not
 	// wait for the workloads.
 	SkipsWait []string
@@ -43,6 +47,17 @@ type Release struct {
 	// ManifestCut is true when Omitted stands for the largest parts of Manifest.
 	ManifestCut bool
 }
+
+// StaleGates is the first difference between a release's gates and its ranges.
+type StaleGates struct {
+	// Field is a JSON pointer to the gate or the range, and Cause a clause about it.
+	Field, Cause string
+	// None is true if the release has no gate at all, as is usual in a file.
+	None bool
+}
+
+// Drift says why a release's post-renderers, which have a digest, are not in force.
+type Drift struct{ State, Reason, Digest string }
 
 // Omitted stands in a Manifest, or starts a ReadyExpr, in place of what was too large to keep.
 const Omitted = "\x00omitted"

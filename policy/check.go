@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux"
 )
 
 // Check judges a whole cluster, and returns its findings sorted by object.
@@ -24,6 +25,7 @@ func Check(in Input) []Finding {
 	isIdle := func(d Decision) bool {
 		return d.Quiet && d.Policy == "" && !wanted() && (len(d.Lacks) > 0 || !encryptedWanted())
 	}
+	newlyFound := newlyRuledOut(now)
 	for p := range passes(now) {
 		existed := sync.OnceValue(func() func(Decision) bool {
 			base := p.earlier()
@@ -33,8 +35,19 @@ func Check(in Input) []Finding {
 			})
 		})
 		p.checkAll(objects, func(decisions []Decision) {
-			// What was not judged at the base either may still hide a new fault.
-			found.add(slices.DeleteFunc(decisions, func(d Decision) bool { return in.Base != nil && existed()(d) && (!d.Unjudged || !d.Advisory) }))
+			kept := decisions[:0]
+			for _, d := range decisions {
+				switch {
+				case in.Base == nil || !existed()(d):
+				case d.Unjudged && d.Advisory: // What was not judged at the base either may still hide a new fault.
+				case !newlyFound(d):
+					continue
+				case d.Object.Kind != flux.KindPolicy: // Admission lets a stored fault stay, so the commit applies.
+					d.Severity, d.Message = Warning, "by a new or stricter policy, "+d.Message
+				}
+				kept = append(kept, d)
+			}
+			found.add(kept)
 		})
 		found.add(p.reportLeftOut())
 		for _, f := range in.Reported {
@@ -62,6 +75,11 @@ func (p *pass) checkAll(objects []graph.Object, report func([]Decision)) {
 		findings = append(findings, r.checkCommit(p.before, p.state)...)
 	}
 	for _, f := range findings {
-		report(p.decideAlone(f))
+		decisions := p.decideAlone(f)
+		if r.heedsFormer {
+			former := pass{state: p.under(*p.Former), rule: r}
+			decisions = append(decisions, former.decideAlone(f)...)
+		}
+		report(decisions)
 	}
 }

@@ -114,6 +114,9 @@ func (in input) evaluate(policyName string, source CustomRule, c *celrule.Expres
 		return nil
 	}
 	f.Field, f.RestsOn, f.Sources = "/metadata/name", seen.grounds, seen.sources
+	if !neighbour || !in.thirdParty(release) { // Its fault must not freeze a source that it only uses.
+		f.Read = o.Read
+	}
 	f.Causes = []Place{{Object: f.Object, Field: "/spec"}, {Object: f.Object, Field: "/metadata"}}
 	for _, ref := range seen.sources {
 		f = f.Because(Place{Object: ref, Field: "/spec"})

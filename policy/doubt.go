@@ -177,3 +177,13 @@ func template(id graph.ID) *regexp.Regexp {
 	}
 	return regexp.MustCompile("^" + strings.Join(literals, "[^/]*") + "$")
 }
+
+// mayMatchUnseen reports whether a policy may apply to a release that was not read, or whose namespace's labels were not.
+func (st *state) mayMatchUnseen(p *Policy) bool {
+	unread := func(u inventory.Unknown) bool { return u.Cause == inventory.Unread || u.Cause == inventory.Failed }
+	return st.OnlyNamespace != "" || slices.ContainsFunc(st.Inventory.Unknowns(), unread) ||
+		slices.ContainsFunc(st.Graph.Releases(), func(r *graph.Release) bool {
+			_, known := st.NamespaceLabels[r.Namespace]
+			return !known && p.NeedsNamespaceLabels(r) || st.undecided(r.Namespace)
+		})
+}

@@ -91,7 +91,8 @@ func (p *pass) has(own func() []Decision) func(Decision) bool {
 	return func(d Decision) bool { return keys[d.fault()] }
 }
 
-// fault is Key, but keeps a doubt from passing for the certainty that follows it.
+// fault is Key, but keeps a doubt from passing for the certainty that follows it,
+// and a fault of a custom rule for the one before what the rule reads was changed.
 func (d Decision) fault() string {
 	switch {
 	case d.Advisory:
@@ -99,7 +100,7 @@ func (d Decision) fault() string {
 	case d.Unjudged:
 		return d.Key() + "!"
 	}
-	return d.Key()
+	return d.Key() + d.Read
 }
 
 // reportLeftOut says which releases the rule has left out: for a write in one

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux"
 )
 
 // Policy is a HelmReleasePolicy that has been validated and compiled. It is
@@ -27,6 +28,8 @@ type Policy struct {
 
 // Name returns the policy's name.
 func (p *Policy) Name() string { return p.name }
+
+func (p *Policy) ref() graph.Ref { return graph.Ref{Kind: flux.KindPolicy, ID: graph.ID{Name: p.name}} }
 
 // Matches reports whether the policy applies to an object.
 func (p *Policy) Matches(r *graph.Node, namespaceLabels map[string]map[string]string) bool {

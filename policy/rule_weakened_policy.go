@@ -1,145 +1,97 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
+	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
-const (
-	kindPolicy graph.Kind = "HelmReleasePolicy"
-	// maxRefusalsShown is how many of an old policy's findings are listed.
-	maxRefusalsShown = 20
-)
+// maxLossesShown bounds the lines of one finding, and maxHeldShown the objects of one line.
+const maxLossesShown, maxHeldShown = 20, 5
 
 func weakenedPolicyRule() rule {
 	return rule{
 		Rule: Rule{
 			ID:      "weakened-policy",
-			Summary: "with --base: a change that deletes a policy, or lets through what it refused",
-			Explanation: "The commit deletes a policy, or lets it pass what it refused before. A change is judged by the " +
-				"policies as it leaves them, so one commit could remove a guardrail and break it. The finding lists what the old " +
-				"policy would have refused.",
+			Summary: "with --base: a change after which a release is held to less",
+			Explanation: "After the commit, the policies hold a release to less than before. A change is judged by the " +
+				"policies as it leaves them, so one commit could remove a guardrail and break it. The finding says which " +
+				"releases lose which rules, and what would have been refused.",
 			Severity: Warning,
 		},
-		checkCommit: weakenedPolicies,
+		checkCommit: weakenedPolicies, heedsFormer: true,
 	}
 }
 
-func weakenedPolicies(_, st *state) (findings []Finding) {
-	var refusedNow map[string]bool
-	for _, old := range st.BasePolicies {
-		if slices.ContainsFunc(st.Policies, func(p *Policy) bool { return reflect.DeepEqual(p.spec, old.spec) }) {
+func weakenedPolicies(base, now *state) (findings []Finding) {
+	if now.Former == nil {
+		return nil
+	}
+	was, is := newRegime(*now.Former), newRegime(now.governance())
+	losses, causes := map[Place]map[string][]string{}, map[[2]string]Place{}
+	for _, o := range now.Graph.Objects() {
+		old := cmp.Or(base.Graph.Get(o.Ref()), o)
+		before, after := was.matching(old), is.matching(o)
+		changed := slices.Concat(without(before, after), without(after, before))
+		if len(changed) == 0 {
 			continue
 		}
-		if refusedNow == nil {
-			refusedNow = map[string]bool{}
-			for _, f := range errorsUnder(st, st.Policies) {
-				refusedNow[f.Key()] = true
-			}
-		}
-		isNew := func(p *Policy) bool { return p.name == old.name }
-		admitted := slices.DeleteFunc(errorsUnder(st, append(slices.DeleteFunc(slices.Clone(st.Policies), isNew), old)), func(f Finding) bool {
-			return refusedNow[f.Key()]
-		})
-		f := Finding{Object: graph.Ref{Kind: kindPolicy, ID: graph.ID{Name: old.name}}, Fix: "have the policy's owners review the change"}
-		how := "is deleted"
-		if i := slices.IndexFunc(st.Policies, isNew); i >= 0 {
-			if f.Field, how = weakening(old, st.Policies[i]); how == "" && len(admitted) == 0 {
+		for _, l := range was.losses(old, is, o, now.Now) {
+			p := l.blame(changed)
+			cause := Place{Object: p.ref(), Field: "/spec"}
+			switch same := p.sameSpec; {
+			case now.mayBeUnread(p.ref()) && now.Inventory.Get(p.ref()) == nil:
 				continue
+			case !slices.ContainsFunc(was.Policies, same) || !slices.ContainsFunc(is.Policies, same):
+			case p.selects(old.Common()) != p.selects(o.Common()):
+				cause = Place{Object: o.Ref(), Field: "/metadata/labels"}
+			default:
+				cause = Place{Object: graph.Ref{Kind: flux.KindNamespace, ID: graph.ID{Name: o.Ref().Namespace}}, Field: "/metadata/labels"}
 			}
-			how = strings.TrimSuffix("is weakened: "+how, ": ")
+			if losses[cause] == nil {
+				losses[cause] = map[string][]string{}
+			}
+			losses[cause][l.text] = append(losses[cause][l.text], strings.TrimPrefix(o.Ref().String(), string(graph.KindRelease)+" "))
+			causes[[2]string{l.rule, o.Ref().String()}] = cause
 		}
-		f.Message = fmt.Sprintf("%s %s; %s", f.Object, how, listRefusals(admitted))
-		findings = append(findings, f)
+	}
+	if len(losses) == 0 {
+		return nil
+	}
+	refused := map[Place][]string{}
+	for _, d := range now.decisionsBeyond(was.Governance, is.Governance) {
+		if cause, found := causes[[2]string{d.Rule, d.Object.String()}]; found && d.Severity == Error {
+			refused[cause] = append(refused[cause], fmt.Sprintf("this would have been refused: %s (%s)", d.Message, d.Rule))
+		}
+	}
+	for cause, held := range losses {
+		var lines []string
+		for _, loss := range slices.Sorted(maps.Keys(held)) {
+			lines = append(lines, loss+": "+termtext.Some(slices.Compact(held[loss]), maxHeldShown))
+		}
+		if lines = append(lines, refused[cause]...); len(lines) > maxLossesShown {
+			lines = append(lines[:maxLossesShown], fmt.Sprintf("and %d more", len(lines)-maxLossesShown))
+		}
+		pointer := cause.Field
+		if a, b := base.Inventory.Get(cause.Object), now.Inventory.Get(cause.Object); a != nil && b != nil {
+			pointer, _ = field.FirstDifference(field.At(a.JSON, pointer), field.At(b.JSON, pointer), pointer)
+		}
+		findings = append(findings, Finding{
+			Object: cause.Object, Field: pointer, Fix: "have the policy's owners review the change",
+			Message: fmt.Sprintf("the change to %s holds releases to less:\n%s", cause.Object, strings.Join(lines, "\n")),
+		})
 	}
 	return findings
 }
 
-// errorsUnder returns the errors that the graph has under other policies.
-func errorsUnder(st *state, policies []*Policy) []Finding {
-	in := st.Input
-	in.Base, in.BasePolicies, in.Policies = nil, nil, policies
-	return slices.DeleteFunc(Check(in), func(f Finding) bool { return f.Severity != Error })
-}
-
-func listRefusals(findings []Finding) string {
-	if len(findings) == 0 {
-		return "it would have refused nothing here"
-	}
-	text := "it would have refused:"
-	for _, f := range findings[:min(len(findings), maxRefusalsShown)] {
-		text += fmt.Sprintf("\n%s (%s)", f.Message, f.Rule)
-	}
-	if more := len(findings) - maxRefusalsShown; more > 0 {
-		text += fmt.Sprintf("\nand %d more", more)
-	}
-	return text
-}
-
-// weakening names the first change that is weaker whatever the releases are. Whether a new
-// selector or expression is weaker shows only in what it lets through.
-func weakening(old, now *Policy) (pointer, how string) {
-	for _, id := range slices.Sorted(maps.Keys(old.rules)) {
-		was, is := old.rules[id], now.rules[id]
-		pointer = field.Join("/spec/rules", id)
-		switch {
-		case strength(old, id, false) > strength(now, id, false), strength(old, id, true) > strength(now, id, true):
-			return pointer, id + " has a milder action, or none"
-		case is.Max > was.Max, was.IncludeSources && !is.IncludeSources, !covers(was.Allow, is.Allow):
-			return pointer, id + " allows more"
-		}
-	}
-	for _, r := range builtins() {
-		if strength(old, r.ID, false) > strength(now, r.ID, false) {
-			return field.Join("/spec/rules", r.ID), r.ID + " has a milder action, or none"
-		}
-	}
-	waivable := func(p *Policy) (ids []string) {
-		for _, r := range builtins() {
-			if p.spec.Waivable == nil && r.waivableByDefault() {
-				ids = append(ids, r.ID)
-			}
-		}
-		return append(ids, p.spec.Waivable...)
-	}
-	was, is := old.spec.Match.Namespaces, now.spec.Match.Namespaces
-	switch {
-	case len(is) > 0 && (len(was) == 0 || !covers(is, was)):
-		return "/spec/match/namespaces", "it matches fewer namespaces"
-	case !covers(waivable(old), waivable(now)):
-		return "/spec/waivable", "more rules can be waived"
-	case !covers(old.spec.External, now.spec.External):
-		return "/spec/external", "more releases are external"
-	}
-	for i, e := range now.spec.Exemptions {
-		if !slices.ContainsFunc(old.spec.Exemptions, func(o Exemption) bool {
-			return matches(o.Release, e.Release) && covers(o.Rules, e.Rules) && (o.Expires == "" || e.Expires != "" && e.Expires <= o.Expires)
-		}) {
-			return field.Join("/spec/exemptions", i), e.Release + " has a new or wider exemption"
-		}
-	}
-	return "/spec", ""
-}
-
-// covers reports whether patterns match all that others do, as far as their text shows.
-func covers(patterns, others []string) bool {
-	return !slices.ContainsFunc(others, func(other string) bool { return !slices.Contains(patterns, other) && !matchesAny(patterns, other) })
-}
-
-// strength ranks what a policy does about a rule, in check or in a batch.
-func strength(p *Policy, id string, batch bool) int {
-	st, r := &state{}, rule{}
-	if batch {
-		st.write = &Change{Batch: true}
-	}
-	if i := slices.IndexFunc(builtins(), func(r rule) bool { return r.ID == id }); i >= 0 {
-		r = builtins()[i]
-	}
-	return slices.Index([]Action{Off, Warn, Deny}, st.configuredAction(r, p.rules[id]))
+// without returns the policies that say something that none of the others says.
+func without(policies, others []*Policy) []*Policy {
+	return slices.DeleteFunc(slices.Clone(policies), func(p *Policy) bool { return slices.ContainsFunc(others, p.sameSpec) })
 }

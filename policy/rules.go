@@ -74,7 +74,11 @@ func builtins() []rule {
 		unusedValueRule(),
 		unappliedChangeRule(),
 		weakenedPolicyRule(),
+		unmatchedPolicyRule(),
 		orphanedReleaseRule(),
+		staleGatesRule(),
+		postRenderersUnstampedRule(),
+		postRenderersNotAppliedRule(),
 		missingChartRule(),
 		renderFailedRule(),
 		ineffectivePostRendererRule(),
@@ -119,6 +123,8 @@ type rule struct {
 	readsSource bool
 	// waivedOnce is true of a rule whose waiver counts only for the change that adds or alters it.
 	waivedOnce bool
+	// heedsFormer has a commit judged by the policies of the base too, so that it cannot turn the rule off for itself.
+	heedsFormer bool
 	// owner is the policy that defines a custom rule.
 	owner *Policy
 }

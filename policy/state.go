@@ -33,8 +33,8 @@ type Input struct {
 	Stored bool
 	// OnlyNamespace, if set, is the one namespace of a cluster that could be read. Any object may exist in another.
 	OnlyNamespace string
-	// BasePolicies are those that were in force with Base. With them, Check reports a change that weakens one.
-	BasePolicies []*Policy
+	// Former is what was in force with Base. With it, Check reports what the change of policies does to the releases.
+	Former *Governance
 	// Inventory has the objects of every kind and what is not known, and BaseInventory
 	// those of Base. They may be nil: then only the graphs are known.
 	Inventory, BaseInventory *inventory.Cluster

@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/lib/fair"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/policy"
@@ -172,6 +173,9 @@ func (h *handler) record(req *request, a answer, err error, took time.Duration) 
 		decision = "error"
 	}
 	h.metrics.observe(h.path, req, decision, a.verdict, took)
+	if decision == "denied" && h.options.isBatch(req, &flux.Object{}) {
+		h.metrics.batchDenials.Inc()
+	}
 	if decision != "allowed" || len(a.verdict.Denials) > 0 {
 		log = h.log
 	}

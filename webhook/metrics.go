@@ -42,6 +42,8 @@ func metricsHandler(config *rest.Config, registry prometheus.Gatherer, log logr.
 type metrics struct {
 	requests, findings *prometheus.CounterVec
 	duration           *prometheus.HistogramVec
+	// batchDenials has no labels, so that it is there at 0 and an alert sees its first increase.
+	batchDenials prometheus.Counter
 }
 
 func newMetrics(registry prometheus.Registerer) *metrics {
@@ -53,6 +55,9 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 		findings: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "helmlatch_admission_findings_total", Help: "Findings in admission. In audit mode, deny is what would have been refused.",
 		}, []string{"rule", "action"}),
+		batchDenials: factory.NewCounter(prometheus.CounterOpts{
+			Name: "helmlatch_admission_batch_denials_total", Help: "Denials of writes by Flux, or by another tool that applies a set, dry runs included.",
+		}),
 		duration: factory.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "helmlatch_admission_duration_seconds", Help: "Time taken to answer an admission call.",
 			Buckets: []float64{.0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10},

@@ -74,6 +74,7 @@ func newServer(config *rest.Config, options Options) (*server, error) {
 		return nil, err
 	}
 	s.paths = registration.NewPaths(registration.Client{API: clientset.AdmissionregistrationV1()}, log.WithName("paths"))
+	s.paths.AuditOnly = options.AuditOnly
 	s.cache = cluster.NewCache(client, log.WithName("cache"))
 	s.ledger = claims.NewLedger(clientset.CoreV1().ConfigMaps(options.Namespace), s.cache)
 	s.auditor = audit.New(s.cache, client, clientset, audit.Options{

@@ -54,6 +54,8 @@ type Expression struct {
 	program, frugal cel.Program
 	// Uses has the variables that it reads.
 	Uses map[string]bool
+	// reads has the parts of object and source among them.
+	reads []read
 	// Dead has its reads of fields that are never there.
 	Dead []DeadField
 	// Weight stands for the work of compiling it.
@@ -111,7 +113,7 @@ func (e *Expression) compile(text string) error {
 	}
 	fields := fieldReader{uses: map[string]bool{}}
 	fields.read(tree.NativeRep().Expr(), nil)
-	e.Uses, e.Dead = fields.uses, fields.dead
+	e.Uses, e.Dead, e.reads = fields.uses, fields.dead, readsOf(tree.NativeRep())
 	charge, optimize := chargeLoops(tree.NativeRep()), cel.EvalOptions(cel.OptOptimize)
 	if e.program, err = env.Program(tree, cel.CostLimit(MaxCost), charge, chargeSemver(env), optimize); err != nil {
 		return err

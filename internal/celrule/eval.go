@@ -51,6 +51,8 @@ type Outcome struct {
 	Err     error
 	// OmittedFrom is the release of which it read a part that is not kept, which counts as OverLimit.
 	OmittedFrom *graph.Release
+	// Read is a digest of what it reads of the release and its source. It is set with False and Failed.
+	Read string
 	// Cost includes that of decoding.
 	Cost int
 }
@@ -61,7 +63,11 @@ func (e *Expression) Eval(in Input) Outcome {
 	if in.Frugal {
 		program, reader.limit = e.frugal, maxFrugalCost
 	}
-	variables, costOfInput := in.variables(reader)
+	if in.Decoded == nil {
+		in.Decoded = &Manifest{}
+	}
+	source := in.Source.fields()
+	variables, costOfInput := in.variables(reader, source)
 	value, details, err := program.Eval(variables)
 	cost := reader.limit
 	if actual := details.ActualCost(); actual != nil {
@@ -80,14 +86,24 @@ func (e *Expression) Eval(in Input) Outcome {
 	case value != types.True:
 		o.Verdict, o.Err = Failed, fmt.Errorf("it gave a %s, not a bool", value.Type().TypeName())
 	}
+	if o.Verdict == False || o.Verdict == Failed {
+		o.Read, cost = e.digest(in, in.Decoded.fields, source)
+		o.Cost += cost
+	}
 	return o
 }
 
-func (in Input) variables(reader *manifestReader) (variables map[string]any, cost int) {
-	object := in.Decoded
-	if object == nil {
-		object = &Manifest{}
+func (s *Source) fields() map[string]any {
+	if s == nil {
+		return nil
 	}
+	spec := map[string]any{}
+	_ = json.Unmarshal(s.Spec, &spec) // What is not a map has no fields.
+	return map[string]any{"kind": string(s.Kind), "metadata": map[string]any{"name": s.Name, "namespace": s.Namespace}, "spec": spec}
+}
+
+func (in Input) variables(reader *manifestReader, source map[string]any) (variables map[string]any, cost int) {
+	object := in.Decoded
 	if object.release != in.Release {
 		*object, cost = decodeManifest(in.Release), costToDecode(in.Release)
 	}
@@ -104,13 +120,9 @@ func (in Input) variables(reader *manifestReader) (variables map[string]any, cos
 		})
 		cost += len(in.NamespaceLabels)
 	}
-	if s := in.Source; s != nil {
-		spec := map[string]any{}
-		_ = json.Unmarshal(s.Spec, &spec) // What is not a map has no fields.
-		variables["source"] = cut.NativeToValue(map[string]any{
-			"kind": string(s.Kind), "metadata": map[string]any{"name": s.Name, "namespace": s.Namespace}, "spec": spec,
-		})
-		cost += len(s.Spec) / 8
+	if source != nil {
+		variables["source"] = cut.NativeToValue(source)
+		cost += len(in.Source.Spec) / 8
 	}
 	return variables, cost
 }

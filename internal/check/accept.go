@@ -93,7 +93,7 @@ func (in *Input) refuseIdleAccepts(o Options) error {
 		if len(idle()) == 0 {
 			break
 		}
-		found, _ := runRules(c, o)
+		found, _, _ := runRules(c, o)
 		for _, f := range found {
 			if f.Rule == policy.IncompleteInput {
 				warnings = append(warnings, withInputs(c, f))

@@ -38,8 +38,8 @@ func RulesInput(c *repo.Cluster, o Options) policy.Input {
 	}
 }
 
-// runRules returns a cluster's findings, and the manifests of the remote objects that some of them name.
-func runRules(c *repo.Cluster, o Options) ([]policy.Finding, map[graph.Ref]*inventory.Object) {
+// runRules returns a cluster's findings, the manifests of the remote objects that some of them name, and its policies.
+func runRules(c *repo.Cluster, o Options) ([]policy.Finding, map[graph.Ref]*inventory.Object, []PolicyReach) {
 	in := RulesInput(c, o)
 	problems := c.Problems
 	if o.Base != nil {
@@ -49,7 +49,8 @@ func runRules(c *repo.Cluster, o Options) ([]policy.Finding, map[graph.Ref]*inve
 		}
 		addUpgradeFaults(in.ChartFaults, in.Plan, o.Base, c)
 		in.BaseChartFaults = o.Base.ChartFaults(nil)
-		in.BaseInventory, in.BasePolicies = o.Base.Inventory, slices.Concat(o.Base.Policies, o.Base.GivenPolicies)
+		in.BaseInventory = o.Base.Inventory
+		in.Former = &policy.Governance{Policies: slices.Concat(o.Base.Policies, o.Base.GivenPolicies), NamespaceLabels: o.Base.NamespaceLabels}
 	}
 	if o.Live != nil {
 		problems = slices.Concat(problems, unrepaired(c, o.Live))
@@ -57,18 +58,20 @@ func runRules(c *repo.Cluster, o Options) ([]policy.Finding, map[graph.Ref]*inve
 	in.Reported = slices.Concat(problems, undecidedSelectors(c, o), o.Reported)
 
 	var found []policy.Finding
+	judged := in
 	if o.Live != nil {
-		found = checkOver(c, o.Live, o.Base, in)
+		judged = over(c, o.Live, o.Base, in)
+		found = checkOver(c, o.Live, judged)
 	} else {
 		found = policy.Check(in)
 	}
 	crossing, manifests := crossingDeadlocks(c, o.Base, in)
-	return append(withoutEchoes(c, found), crossing...), manifests
+	return append(withoutEchoes(c, found), crossing...), manifests, reachOf(judged)
 }
 
 // Judge runs the rules, and returns the findings in the order of their files.
 func Judge(c *repo.Cluster, o Options) (Summary, []Finding) {
-	found, manifests := runRules(c, o)
+	found, manifests, policies := runRules(c, o)
 	found = accept(o.Config, c, found)
 	findings := make([]Finding, len(found))
 	for i, f := range found {
@@ -104,7 +107,7 @@ func Judge(c *repo.Cluster, o Options) (Summary, []Finding) {
 	})
 	accepted := countAccepted(o.Config, c.Problems)
 	return Summary{
-		Path: c.Path, Releases: len(c.Graph.Releases()), Complete: c.Complete(), Skipped: c.Skipped,
+		Policies: policies, Path: c.Path, Releases: len(c.Graph.Releases()), Complete: c.Complete(), Skipped: c.Skipped,
 		Accepted: accepted, AllAccepted: accepted == len(c.Problems), Unread: quietParts(o.Config, c.Problems),
 	}, findings
 }

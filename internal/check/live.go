@@ -26,6 +26,9 @@ type Live struct {
 	Name string
 	// Namespace, if set, is read alone where reading all is forbidden.
 	Namespace string
+
+	// client is set by load.
+	client *cluster.Client
 }
 
 // load only reads.
@@ -39,6 +42,7 @@ func (l *Live) load(ctx context.Context) (*repo.Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
+	l.client = client
 	c := &repo.Cluster{Path: name, Stored: true}
 	state, err := cluster.Load(ctx, client, "")
 	if apierrors.IsForbidden(err) && namespace == "" {

@@ -9,15 +9,15 @@ import (
 	"github.com/helmlatch/helmlatch/policy"
 )
 
-// checkOver judges the manifests as they would stand in a live cluster. It
-// leaves out the faults that the cluster has already among its other objects.
-func checkOver(c, live, base *repo.Cluster, in policy.Input) []policy.Finding {
+// over returns the manifests as they would stand in a live cluster.
+func over(c, live, base *repo.Cluster, in policy.Input) policy.Input {
 	in.Graph, in.OnlyNamespace = overlay(live.Graph, c.Graph), live.OnlyNamespace
 	in.Graph.SetNamespaces(lackingIn(live, c.Graph.Namespaces()))
 	in.Inventory = c.Inventory.Over(live.Inventory)
 	if base != nil {
 		in.Base, in.BaseInventory = overlay(live.Graph, base.Graph), base.Inventory.Over(live.Inventory)
 		in.Base.SetNamespaces(lackingIn(live, base.Graph.Namespaces()))
+		in.Former = &policy.Governance{Policies: slices.Concat(in.Former.Policies, unreplacedPolicies(base, live)), NamespaceLabels: labelsOver(live, base)}
 		for _, o := range base.Graph.Objects() {
 			if c.Graph.Get(o.Ref()) == nil {
 				in.Graph.Remove(o.Ref())
@@ -27,10 +27,19 @@ func checkOver(c, live, base *repo.Cluster, in policy.Input) []policy.Finding {
 	in.Policies = slices.Concat(in.Policies, slices.DeleteFunc(unreplacedPolicies(c, live), func(p *policy.Policy) bool {
 		return base != nil && policyNamed(base, p.Name()) != nil // The change deletes it.
 	}))
-	in.NamespaceLabels = map[string]map[string]string{}
-	maps.Copy(in.NamespaceLabels, live.NamespaceLabels)
-	maps.Copy(in.NamespaceLabels, c.NamespaceLabels)
+	in.NamespaceLabels = labelsOver(live, c)
+	return in
+}
 
+func labelsOver(live, c *repo.Cluster) map[string]map[string]string {
+	labels := map[string]map[string]string{}
+	maps.Copy(labels, live.NamespaceLabels)
+	maps.Copy(labels, c.NamespaceLabels)
+	return labels
+}
+
+// checkOver judges what over has returned. It leaves out the faults that the cluster has already among its other objects.
+func checkOver(c, live *repo.Cluster, in policy.Input) []policy.Finding {
 	existing := map[string]bool{}
 	for _, f := range policy.Check(policy.Input{Graph: live.Graph, Inventory: live.Inventory, Policies: in.Policies, NamespaceLabels: live.NamespaceLabels, Now: in.Now, OnlyNamespace: live.OnlyNamespace}) {
 		existing[f.Key()] = true

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/cluster"
 	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/repo/config"
 	"github.com/helmlatch/helmlatch/internal/repo/gitrev"
@@ -42,7 +43,10 @@ type Summary struct {
 	Accepted    int
 	AllAccepted bool
 	// Unread names the parts that could not be rendered and that get no finding unless a rule needs them.
-	Unread []string
+	Unread   []string
+	Policies []PolicyReach
+	// Webhooks is empty unless a live cluster was read.
+	Webhooks cluster.Enforcement
 }
 
 // Finding is a fault in one cluster. Its Position is set, unless its object is a live one.
@@ -70,6 +74,12 @@ func Run(ctx context.Context, r Request) (*Result, error) {
 		return nil, err
 	}
 	defer in.Close()
+	var webhooks cluster.Enforcement
+	if r.Live != nil {
+		if webhooks, err = r.Live.client.Enforcement(ctx); err != nil {
+			return nil, err
+		}
+	}
 	o := Options{Now: time.Now(), Config: in.config}
 	if o.Policies, err = in.Policies(); err != nil {
 		return nil, err
@@ -100,8 +110,12 @@ func Run(ctx context.Context, r Request) (*Result, error) {
 			o.Live = in.live
 		}
 		summary, findings := Judge(c, o)
+		if c.Home == nil {
+			summary.Webhooks = webhooks
+		}
 		result.Clusters, result.Findings = append(result.Clusters, summary), append(result.Findings, mergeCauses(findings)...)
 	}
+	result.dropMatchedElsewhere()
 	result.NoVerdict = survey.requireChecked(result)
 	return result, nil
 }

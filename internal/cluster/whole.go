@@ -5,6 +5,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/flux/drift"
 	"github.com/helmlatch/helmlatch/internal/inventory"
 )
 
@@ -17,7 +18,7 @@ func OptionalKinds() []graph.Kind {
 // Unlisted returns the kinds that could not be listed, or whose watch is broken.
 func (s *State) Unlisted() []graph.Kind { return s.unlisted }
 
-// Whole returns the graph with what counts as applied by hand, and the inventory of the
+// Whole returns the graph with what counts as applied by hand and with the releases' drift, and the inventory of the
 // objects that are no part of it, in time that grows with the cluster.
 func (s *State) Whole() (*graph.Graph, *inventory.Cluster) {
 	others := &inventory.Cluster{Listed: map[graph.Kind]bool{}}
@@ -31,6 +32,16 @@ func (s *State) Whole() (*graph.Graph, *inventory.Cluster) {
 	}
 	g := s.Graph.Fork()
 	g.SetByHand(Bootstrapped(s.Graph))
+	for _, o := range s.Objects() {
+		if o.Release() == nil || o.Terminating {
+			continue
+		}
+		if state, reason := drift.Of(o); state == drift.NotApplied || state == drift.Unstamped {
+			r := *o.Release()
+			r.Drift = &graph.Drift{State: string(state), Reason: reason, Digest: o.PostRendering.Digest}
+			g.Put(&r)
+		}
+	}
 	return g, others
 }
 

@@ -44,8 +44,6 @@ type Object struct {
 	Gates         []string
 	PostRendering PostRendering
 	Status        Status
-	// GatesOmitted is true when Shrink has dropped Gates, or ranges that they stand for.
-	GatesOmitted bool
 	// Stripped is true when Strip has dropped most of its lists, dependencies included.
 	Stripped bool
 	// Policy is the whole JSON of a policy, for policy.Decode.

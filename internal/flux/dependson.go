@@ -45,6 +45,8 @@ func (d releaseDecoder) dependsOnEntry(pointer string, raw jsontext.Value) bool 
 	if strings.HasPrefix(readyExpr, GatePrefix) {
 		heading, _, _ := strings.Cut(readyExpr, "\n")
 		d.object.Gates = append(d.object.Gates, strings.Clone(heading))
+		target := reference{Name: scalar(keys.get("name")), Namespace: scalar(keys.get("namespace"))}
+		*d.gates = append(*d.gates, writtenGate{pointer, heading, readyExpr, target.id(d.Namespace)})
 		return false
 	}
 	if kind := graph.Kind(scalar(keys.get("kind"))); kind != "" && kind != graph.KindRelease {

@@ -23,11 +23,12 @@ import (
 type releaseDecoder struct {
 	*graph.Release
 	object *Object
+	gates  *[]writtenGate
 }
 
 func decodeRelease(o *Object, doc *document) error {
 	annotations := doc.metadata.Annotations
-	d := releaseDecoder{object: o, Release: &graph.Release{
+	d := releaseDecoder{object: o, gates: new([]writtenGate), Release: &graph.Release{
 		Node: graph.Node{ID: o.Ref.ID, Labels: o.Labels}, Terminating: o.Terminating, Allow: waivers(annotations),
 	}}
 	o.Node = d.Release
@@ -53,6 +54,7 @@ func decodeRelease(o *Object, doc *document) error {
 	d.limitDependencies()
 	d.Manifest = manifestOf(doc, o.Ref.ID, spec)
 	d.limitGates(len(d.Manifest) + len(values) + len(annotations.get(lastAppliedAnnotation)))
+	d.StaleGates = d.compareGates()
 
 	// A status that this build cannot read must not stop a write to the spec.
 	doc.statusErr = unmarshal(doc.status, &doc.releaseStatus)

@@ -125,7 +125,7 @@ func (o *Object) shrinkRelease(r *graph.Release) {
 		gateBytes += len(heading)
 	}
 	if intervals > keptIntervals || gateBytes > keptGateBytes {
-		o.Gates, o.GatesOmitted, r.Omitted = nil, true, append(r.Omitted, "version ranges")
+		o.Gates, r.Omitted = nil, append(r.Omitted, "version ranges")
 	}
 	o.Status.shrink(keptChartInventoryBytes, &r.Omitted)
 }

@@ -106,7 +106,7 @@ func (o *Object) Strip() {
 	switch node := o.Node.(type) {
 	case *graph.Release:
 		node.Labels, node.Allow, node.Defects, node.Patches = o.Labels, start(node.Allow), start(node.Defects), start(node.Patches)
-		o.Gates, o.GatesOmitted = nil, true
+		o.Gates = nil
 		if i := node.Installed; i != nil && len(i.Holds) > keptWhenStripped {
 			i.Holds, i.Cut = start(i.Holds), true
 		}

@@ -29,6 +29,10 @@ func (r *Report) hidden() *Report {
 	}
 	out.Clusters = each(r.Clusters, func(c check.Summary) check.Summary {
 		c.Path, c.Unread = cluster(c.Path), each(c.Unread, hide)
+		c.Policies = each(c.Policies, func(p check.PolicyReach) check.PolicyReach {
+			p.Name = hide(p.Name)
+			return p
+		})
 		return c
 	})
 	out.Findings = each(r.Findings, func(f check.Finding) check.Finding {

@@ -29,13 +29,18 @@ type (
 		Dependents []string `json:"dependents"`
 	}
 	jsonCluster struct {
-		Path        string   `json:"path"`
-		Releases    int      `json:"releases"`
-		Complete    bool     `json:"complete"`
-		Skipped     int      `json:"skipped,omitempty"`
-		Accepted    int      `json:"accepted,omitempty"`
-		AllAccepted bool     `json:"-"`
-		Unread      []string `json:"unread,omitempty"`
+		Path     string       `json:"path"`
+		Releases int          `json:"releases"`
+		Complete bool         `json:"complete"`
+		Skipped  int          `json:"skipped,omitempty"`
+		Accepted int          `json:"accepted,omitempty"`
+		Unread   []string     `json:"unread,omitempty"`
+		Policies []jsonPolicy `json:"policies,omitempty"`
+		Webhooks string       `json:"webhooks,omitempty"`
+	}
+	jsonPolicy struct {
+		Name     string `json:"name"`
+		Releases int    `json:"releases"`
 	}
 	jsonFinding struct {
 		Rule     string   `json:"rule"`
@@ -71,7 +76,13 @@ func (r *Report) writeJSON(w io.Writer) error {
 		out.Changes = append(out.Changes, jsonChange{c.Cluster, c.ID.String(), string(c.Action), c.From, c.To, c.Wave, names(c.Dependents)})
 	}
 	for _, c := range r.Clusters {
-		out.Clusters = append(out.Clusters, jsonCluster(c))
+		cluster := jsonCluster{
+			Path: c.Path, Releases: c.Releases, Complete: c.Complete, Skipped: c.Skipped, Accepted: c.Accepted, Unread: c.Unread, Webhooks: string(c.Webhooks),
+		}
+		for _, p := range c.Policies {
+			cluster.Policies = append(cluster.Policies, jsonPolicy(p))
+		}
+		out.Clusters = append(out.Clusters, cluster)
 	}
 	for _, f := range r.Findings {
 		finding := jsonFinding{

@@ -133,6 +133,9 @@ func (r *Report) writeSummary(w *bufio.Writer) {
 			summary += "; skipped " + count(c.Skipped, "file") + " with no Kubernetes object"
 		}
 		line(w, "%s", termtext.Escape(c.Path+": "+summary))
+		for _, text := range guardrailsOf(c) {
+			line(w, "  %s", termtext.Escape(text))
+		}
 	}
 	r.writeCoverage(w)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -122,6 +123,10 @@ func TestTheAuditReportsDrift(t *testing.T) {
 		w.Release("db").Annotations[fixture.DigestAnnotation]))
 	awaitState("not-applied")
 	w.awaitEvents("db Warning PostRenderersUnstamped", "db Normal Resolved", "db Warning PostRenderersNotApplied")
+	fixture.WantText(t, checkCluster(t), "the post-renderers of "+w.Name+"/db are not-applied")
+
+	w.setStatus("db", "{"+strings.Replace(deployed("1.0.0"), `"version":1`, `"version":2`, 1)+"}")
+	awaitState("deployed")
 }
 
 func TestTheAuditReportsGatesThatAWriteGotPast(t *testing.T) {
@@ -139,6 +144,7 @@ func TestTheAuditReportsGatesThatAWriteGotPast(t *testing.T) {
 	w.WantDependsOn("web", "queue 1.x")
 	w.awaitEvents("api Warning StaleGates", "web Warning StaleGates")
 	awaitMetric(t, in, 2, "helmlatch_stale_gates", "namespace="+w.Name)
+	fixture.WantText(t, checkCluster(t), `"webhooks": "partial"`, "it has no gate for "+w.Name+"/db 1.x", "the gates of "+w.Name+"/web are not")
 
 	w.CLI(0, "stamp", "--cluster")
 	awaitMetric(t, in, 0, "helmlatch_stale_gates", "namespace="+w.Name)

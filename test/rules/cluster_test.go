@@ -69,7 +69,10 @@ func TestWebhookAndAuditAgreeWithCheck(t *testing.T) {
 	for _, f := range fixtures {
 		t.Run("audit/"+f.name, func(t *testing.T) {
 			own := slices.DeleteFunc(slices.Clone(live), func(found finding) bool { return !strings.Contains(found.Object, f.suffix+"/") })
-			inFiles := slices.Clone(own)
+			// What was stored before the install has not been stamped.
+			inFiles := slices.DeleteFunc(slices.Clone(own), func(found finding) bool {
+				return found.Rule == "stale-gates" || found.Rule == "post-renderers-unstamped"
+			})
 			if f.file("live") != nil {
 				inFiles = slices.DeleteFunc(inFiles, func(found finding) bool { return found.Rule == f.rule })
 				f.want(t, "live", lines(slices.DeleteFunc(slices.Clone(own), func(found finding) bool { return found.Rule != f.rule })))

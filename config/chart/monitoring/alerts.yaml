@@ -27,6 +27,13 @@ spec:
           annotations:
             summary: helmlatch cannot judge some writes.
             description: Its log gives the cause.
+        - alert: HelmlatchFluxDenied
+          # Flux may try again only after its whole interval.
+          expr: sum(increase(helmlatch_admission_batch_denials_total[1h])) > 0
+          labels: {severity: warning}
+          annotations:
+            summary: helmlatch has refused a write by Flux within the last hour.
+            description: One refused object stops its whole Kustomization. `flux get kustomizations -A` and helmlatch's log give the rule.
         - alert: HelmlatchSlowAdmission
           expr: histogram_quantile(0.99, sum by (le) (rate(helmlatch_admission_duration_seconds_bucket[10m]))) > 2
           for: 15m
@@ -56,6 +63,13 @@ spec:
           annotations:
             summary: Releases in {{ $labels.namespace }} break the rule {{ $labels.rule }}.
             description: Run `helmlatch check --cluster` for the findings and their fixes.
+        - alert: HelmlatchStaleGates
+          expr: max by (namespace) (helmlatch_stale_gates) > 0
+          for: 15m
+          labels: {severity: warning}
+          annotations:
+            summary: Releases in {{ $labels.namespace }} are not held to their version ranges.
+            description: A write got past the webhook. Once `helmlatch check --cluster` says that it enforces, run `helmlatch stamp --cluster`.
         - alert: HelmlatchPostRenderersNotApplied
           expr: max by (namespace) (helmlatch_post_renderer_drift{state="not-applied"}) > 0
           for: 15m

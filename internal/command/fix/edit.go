@@ -170,6 +170,9 @@ func (f *fixer) applyTo(file *file, edits []*edit) ([]byte, error) {
 			document = file.docs[e.document].JSON
 		}
 		result, err := f.write(document, e)
+		if err == nil {
+			result, err = restamp(result, e.needs[0].release.Namespace)
+		}
 		if gjson.GetBytes(document, "sops.mac").Exists() {
 			err = errEncrypted
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/check"
 	"github.com/helmlatch/helmlatch/internal/repo/config"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // fault is an effect of the edits that was not meant, or one that did not come about.
@@ -112,7 +113,11 @@ func newErrors(before, after *state) (faults []fault) {
 			if len(f.Related) > 0 {
 				e.dependency = f.Related[0]
 			}
-			faults = append(faults, fault{e, f.Position.File, fmt.Sprintf("in %s, the edit would cause an error: %s [%s]", after.clusters[i].Path, strings.TrimSuffix(message, ":"), f.Rule)})
+			effect := "cause an error"
+			if f.Rule == policy.StaleGates {
+				effect = "leave behind gates that are written elsewhere"
+			}
+			faults = append(faults, fault{e, f.Position.File, fmt.Sprintf("in %s, the edit would %s: %s [%s]", after.clusters[i].Path, effect, strings.TrimSuffix(message, ":"), f.Rule)})
 		}
 	}
 	return faults

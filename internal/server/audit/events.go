@@ -145,7 +145,7 @@ func (c change) rank() int {
 // it there, for as long as the cluster keeps Events.
 func (r *recorder) write(ctx context.Context, c change) error {
 	event := r.event(c)
-	events := r.events.Events(c.object.Namespace)
+	events := r.events.Events(cmp.Or(c.object.Namespace, metav1.NamespaceDefault)) // A policy has none.
 	_, err := events.Create(ctx, event, metav1.CreateOptions{})
 	if apierrors.IsAlreadyExists(err) && !r.inherited[c.noticeKey] { // The fault has come back.
 		event.Name, event.GenerateName = "", event.Name+"."

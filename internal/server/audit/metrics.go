@@ -25,30 +25,30 @@ type findingLabels struct {
 	namespace string
 }
 
+// deployed stands for in-sync, which the audit cannot tell from no-effect or overridden: it reads only the status.
+const deployed drift.State = "deployed"
+
 type driftLabels struct {
 	state     drift.State
 	namespace string
 }
 
 func (r result) totals() *totals {
-	t := &totals{r.time, map[findingLabels]int{}, map[driftLabels]int{}, map[string]int{}}
-	for _, ref := range r.staleGates {
-		t.staleGates[ref.Namespace]++
-	}
+	t := &totals{r.time, map[findingLabels]int{}, r.drifts, map[string]int{}}
 	for _, f := range r.findings {
 		for _, count := range f.Counts() {
 			t.findings[findingLabels{f.Rule, f.Severity, f.Object.Namespace}] += count
+			if f.Rule == policy.StaleGates {
+				t.staleGates[f.Object.Namespace] += count
+			}
 		}
-	}
-	for _, d := range r.drifts {
-		t.drifts[driftLabels{d.state, d.ref.Namespace}]++
 	}
 	return t
 }
 
 func descriptions() (findings, drifts, staleGates, lastRun *prometheus.Desc) {
 	return prometheus.NewDesc("helmlatch_findings", "Findings of the last audit.", []string{"rule", "severity", "namespace"}, nil),
-		prometheus.NewDesc("helmlatch_post_renderer_drift", "Releases by the state of their post-renderers.", []string{"state", "namespace"}, nil),
+		prometheus.NewDesc("helmlatch_post_renderer_drift", "Releases by what their status says of their post-renderers.", []string{"state", "namespace"}, nil),
 		prometheus.NewDesc("helmlatch_stale_gates", "Releases whose gates are not those of their version ranges.", []string{"namespace"}, nil),
 		prometheus.NewDesc("helmlatch_audit_last_run_timestamp_seconds", "When the last audit began.", nil, nil)
 }

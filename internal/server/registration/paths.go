@@ -19,6 +19,8 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/helmlatch/helmlatch/internal/cluster"
 )
 
 const (
@@ -28,7 +30,7 @@ const (
 	syncTimeout                  = 10 * time.Second
 )
 
-var secretElement = regexp.MustCompile(`^/[a-z2-7]{26,}$`)
+var secretElement = regexp.MustCompile(`^(` + cluster.AuditElement + `)?/[a-z2-7]{26,}$`)
 
 // digest stands for a path, so that the time of a lookup tells nothing about a secret.
 type digest = [sha256.Size]byte
@@ -42,6 +44,8 @@ type Paths struct {
 	// Lifetime is the time between two replacements. Grace is how long a replaced path
 	// goes on working, for API servers that lag and for writes that are under way.
 	Lifetime, Grace time.Duration
+	// AuditOnly marks the paths that it writes, which is how a reader of the configurations learns the mode.
+	AuditOnly bool
 
 	client Client
 	log    logr.Logger
@@ -159,9 +163,12 @@ func (p *Paths) sync(ctx context.Context) error {
 			continue
 		}
 		// A Service's path takes no capital letters.
-		path := c.prefix + "/" + strings.ToLower(rand.Text())
+		path := "/" + strings.ToLower(rand.Text())
+		if p.AuditOnly {
+			path = cluster.AuditElement + path
+		}
 		for _, client := range c.Clients {
-			setPath(client, path)
+			setPath(client, c.prefix+path)
 		}
 		if err := p.client.Update(ctx, c); err != nil {
 			return fmt.Errorf("writing the path: %w", err)
