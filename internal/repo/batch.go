@@ -74,6 +74,10 @@ func (f postBuild) batch(built build.Result) *batch {
 	if len(built.Resources) > 0 {
 		b.used = slices.Concat(built.Files, built.Patches)
 	}
+	for _, p := range built.Notices {
+		p.Object = refOf(f.applier)
+		b.report(p)
+	}
 	for _, p := range built.Problems {
 		p.Object = refOf(f.applier)
 		b.report(p)

@@ -77,7 +77,7 @@ func (b builder) kustomizationJob(s *step) job {
 	}
 	dir, err := src.root.Lookup(layout.CleanPath(s.spec.Path))
 	if err == nil && !dir.IsDir() {
-		err = errors.New("is not a folder")
+		err = artifact.ErrNotFolder
 	}
 	if err != nil {
 		return b.pathRefusal(s, src, err)

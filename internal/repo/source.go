@@ -157,7 +157,7 @@ func (s *sources) checkedOut(home *scope, ref flux.SourceRef, dir string, depth 
 	spec, _ := flux.DecodeSpec[flux.FilesSpec](home.json(ref.Ref())) // The source need not be among the manifests.
 	filter := artifact.Filter{
 		Ignore: spec.Ignore, Sparse: strings.Join(spec.SparseCheckout, "\n"),
-		Bucket: ref.Kind == "Bucket", NoDefaults: ref.Kind == "Bucket", Assumed: o == nil,
+		Bucket: ref.Kind == "Bucket", NoDefaults: ref.Kind == "Bucket", NoLinks: ref.Kind == string(flux.KindGitRepository), Assumed: o == nil,
 	}
 	// source-controller does not unpack such a layer, so it cannot filter it.
 	if spec.LayerSelector.Operation == "copy" {

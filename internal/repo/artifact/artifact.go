@@ -21,11 +21,13 @@ import (
 
 // Why a path leads nowhere. Each completes a sentence that starts with the path.
 var (
-	ErrMissing  = errors.New("does not exist")
-	ErrOutside  = errors.New("leads outside the root")
-	errLoop     = errors.New("is a loop of symbolic links")
-	ErrExcluded = errors.New("is excluded by .sourceignore, by the source's spec.ignore or by Flux's defaults")
-	ErrSparse   = errors.New("is outside the source's spec.sparseCheckout")
+	ErrMissing   = errors.New("does not exist")
+	ErrOutside   = errors.New("leads outside the root")
+	errLoop      = errors.New("is a loop of symbolic links")
+	ErrExcluded  = errors.New("is excluded by .sourceignore, by the source's spec.ignore or by Flux's defaults")
+	ErrLink      = errors.New("is reached through a symbolic link, which Flux leaves out of a GitRepository's artifact")
+	ErrNotFolder = errors.New("is not a folder")
+	ErrSparse    = errors.New("is outside the source's spec.sparseCheckout")
 )
 
 // maxLinks is how many links one path may follow, as on Linux.
@@ -168,7 +170,9 @@ func (n *Node) Lookup(relative string) (*Node, error) {
 	}
 	links := 0
 	found, err := n.tree.root.descend(path.Join(n.Path(), relative), &links)
-	if err == nil {
+	if err == nil && links > 0 && n.tree.NoLinks {
+		err = ErrLink
+	} else if err == nil {
 		err = found.excluded(!n.tree.Assumed)
 	}
 	if err != nil {
@@ -183,6 +187,12 @@ func (n *Node) Resolve() (*Node, error) {
 		return n, nil
 	}
 	return n.parent.Lookup(n.base)
+}
+
+// LeadsToFolder reports whether a link does so in the checkout, even if the artifact lacks it.
+func (n *Node) LeadsToFolder() bool {
+	found, err := n.tree.root.descend(n.Path(), new(int))
+	return err == nil && found.IsDir()
 }
 
 func (n *Node) descend(relative string, links *int) (*Node, error) {

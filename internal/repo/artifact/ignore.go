@@ -17,6 +17,8 @@ type Filter struct {
 	Bucket, NoIgnoreFiles bool
 	// NoDefaults keeps what Flux otherwise excludes from a source with no pattern.
 	NoDefaults bool
+	// NoLinks is set for a GitRepository, whose artifact has none. Whoever uploads to another source may have followed them.
+	NoLinks bool
 	// Assumed is set if the source is unknown. Its spec.ignore may turn off the
 	// defaults, so Lookup finds a file that only they exclude.
 	Assumed bool

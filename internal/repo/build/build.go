@@ -41,6 +41,8 @@ type Options struct {
 type Result struct {
 	Resources []inventory.Object
 	Problems  []policy.Finding
+	// Notices are the findings that leave no doubt of what Flux applies.
+	Notices []policy.Finding
 	// Skipped counts the files that hold no Kubernetes object.
 	Skipped int
 	// Files holds the paths on disk of the files with the resources, and Folders
@@ -59,6 +61,7 @@ type Result struct {
 func (r *Result) Add(other Result) {
 	r.Resources = append(r.Resources, other.Resources...)
 	r.Problems = append(r.Problems, other.Problems...)
+	r.Notices = append(r.Notices, other.Notices...)
 	r.Files = append(r.Files, other.Files...)
 	r.Folders = append(r.Folders, other.Folders...)
 	r.Patches = append(r.Patches, other.Patches...)

@@ -3,6 +3,7 @@ package build
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -140,6 +141,12 @@ func (p *plan) blame(top *layer, message string) graph.Position {
 	return culprit.locate("")
 }
 
+// kustomize prints these as Go values, the first with addresses and the generator's data.
+var (
+	goGenerator = regexp.MustCompile(`(?s)generator &\{.*\}: `)
+	goResID     = regexp.MustCompile(`(?:id )?resid\.ResId\{[^}]*Kind:"([^"]*)"[^}]*\}, Name:"([^"]*)", Namespace:"([^"]*)"\}`)
+)
+
 // tidy drops the chain of "accumulating resources" that precedes the cause.
 func tidy(dir *artifact.Node, err error, secrets *secret.Set) string {
 	message := err.Error()
@@ -152,6 +159,7 @@ func tidy(dir *artifact.Node, err error, secrets *secret.Set) string {
 		"accumulating resources: ", "", "accumulation err='", "", mount+"/", "", mount, dir.Root().Name(),
 	).Replace(message)
 	message, _, _ = strings.Cut(message, "': must build at directory")
+	message = goResID.ReplaceAllString(goGenerator.ReplaceAllString(message, "a generator: "), `$1 "$2" in namespace "$3"`)
 	message = secrets.Hide(message)
 	const maxLength = 400
 	if runes := []rune(strings.Join(strings.Fields(message), " ")); len(runes) > maxLength {

@@ -45,6 +45,11 @@ func (p *plan) followPatches(l *layer, o Options) (transformers []string) {
 		p.addPatch(l, entry, l.locate.Below(fmt.Sprintf("/patches/%d", i)))
 	}
 	for i, added := range o.Overlay.Patches {
+		if added.Patch == "" {
+			p.report(o.Spec(fmt.Sprintf("/patches/%d", i)), "write the patch inline, under patch, or move the entry to a kustomization.yaml, which may give a path",
+				"the entry has no patch, and Flux reads no file for one")
+			continue
+		}
 		entry := types.Patch{Patch: added.Patch}
 		if t := added.Target; t != nil {
 			id := resid.ResId{Gvk: resid.Gvk{Group: t.Group, Version: t.Version, Kind: t.Kind}, Namespace: t.Namespace, Name: t.Name}

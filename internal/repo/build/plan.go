@@ -157,6 +157,10 @@ func PathFix(err error) string {
 		return "correct the path, commit the file, or remove the entry"
 	case errors.Is(err, artifact.ErrExcluded):
 		return "take it back in with a ! pattern, or move it"
+	case errors.Is(err, artifact.ErrLink):
+		return "name the link's target, or commit the files in its place"
+	case errors.Is(err, artifact.ErrNotFolder):
+		return "name the folder that holds the file"
 	case errors.Is(err, artifact.ErrSparse):
 		return "add its folder to spec.sparseCheckout"
 	case errors.Is(err, yamlfile.ErrTooLarge):

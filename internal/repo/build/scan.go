@@ -76,6 +76,12 @@ func (l *listing) addFile(file *artifact.Node, template bool) {
 	unread := policy.Finding{Rule: policy.IncompleteInput, Fix: "Flux leaves links out of its artifacts: commit the files themselves, or remove the link"}
 	switch {
 	case l.searching && !wanted:
+	case errors.Is(err, artifact.ErrLink):
+		if wanted || file.LeadsToFolder() {
+			unread.Message, unread.Position.File = "the link was not followed, and Flux applies nothing through it", file.Name()
+			l.Notices = append(l.Notices, unread)
+		}
+		return
 	case err != nil && (wanted || extension == ""):
 		unread.Message = "the link was not read: it " + err.Error()
 		if errors.Is(err, artifact.ErrMissing) {
