@@ -46,7 +46,7 @@ func (b builder) resourceSetJob(s *step) job {
 }
 
 func expand(o *inventory.Object, outputs []resourceset.Output) (result build.Result) {
-	seen := map[graph.Ref]bool{}
+	stepOf := map[graph.Ref]int{}
 	for _, output := range outputs {
 		made := build.File("", output.YAML)
 		if output.Failure == "" && len(made.Problems) > 0 {
@@ -60,10 +60,19 @@ func expand(o *inventory.Object, outputs []resourceset.Output) (result build.Res
 		}
 		for _, r := range made.Resources {
 			// The operator keeps the first of each object that is not disabled.
-			if seen[r.Ref()] || valueAt(jsonOf(&r), "/metadata/annotations/fluxcd.controlplane.io~1reconcile").Str == "disabled" {
+			if !output.Always && valueAt(jsonOf(&r), "/metadata/annotations/fluxcd.controlplane.io~1reconcile").Str == "disabled" {
 				continue
 			}
-			seen[r.Ref()], r.Step = true, output.Step
+			if step, seen := stepOf[r.Ref()]; seen {
+				if step != output.Step {
+					result.Problems = append(result.Problems, policy.Finding{
+						Rule: policy.BuildFailed, Position: o.Locate(output.Field), Fix: "keep it in one step",
+						Message: fmt.Sprintf("steps %d and %d of ResourceSet %s both define %s, so the operator applies nothing of the set", step+1, output.Step+1, o.ID(), r.Ref()),
+					})
+				}
+				continue
+			}
+			stepOf[r.Ref()], r.Step = output.Step, output.Step
 			r.Locator = inventory.Locator(o.Locate).Below(output.Field)
 			result.Resources = append(result.Resources, r)
 		}

@@ -2,7 +2,11 @@ package resourceset
 
 import (
 	"fmt"
+	"hash/adler32"
 	"maps"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,7 +17,7 @@ import (
 // maxPermutations is the operator's own limit.
 const maxPermutations = 10_000
 
-// undecidedID stands for the ID of an input, which comes from a UID in the cluster.
+// undecidedID stands for the ID of a provider's input, which comes from a UID in the cluster.
 const undecidedID = "${INPUT_ID}"
 
 // values is one set of inputs. Templates are untyped, and so is this.
@@ -61,11 +65,21 @@ func (s *set) inputs(providers [][]byte) (inputs, error) {
 	if len(s.Spec.Inputs) > 0 {
 		groups = append(groups, newGroup("ResourceSet", s.Metadata, s.Spec.Inputs))
 	}
+	static := map[string]provider{}
 	for i, ref := range s.Spec.InputsFrom {
-		found, known := ref.resolve(providers)
-		if groups = append(groups, found...); !known {
+		if ref.Name == "" && ref.Selector == nil {
+			return in, fmt.Errorf("spec.inputsFrom[%d] has neither a name nor a selector", i)
+		}
+		if !ref.resolve(providers, static) {
 			in.unknown = append(in.unknown, i)
 		}
+	}
+	// The first of two objects with one name counts, so the order matters.
+	for _, name := range slices.Sorted(maps.Keys(static)) {
+		set := values{}
+		maps.Copy(set, static[name].Spec.DefaultValues)
+		set["id"] = undecidedID
+		groups = append(groups, newGroup("ResourceSetInputProvider", static[name].Metadata, []values{set}))
 	}
 	switch {
 	case len(groups)+len(in.unknown) == 0:
@@ -85,47 +99,53 @@ func (s *set) inputs(providers [][]byte) (inputs, error) {
 func newGroup(kind string, owner metadata, sets []values) group {
 	g := group{name: joinWords(owner.Name, "_", "")}
 	for _, set := range sets {
-		full := values{"id": undecidedID, "provider": map[string]any{
-			"apiVersion": "fluxcd.controlplane.io/v1", "kind": kind, "name": owner.Name, "namespace": owner.Namespace,
-		}}
+		full := values{}
 		maps.Copy(full, set)
+		full["provider"] = map[string]any{
+			"apiVersion": "fluxcd.controlplane.io/v1", "kind": kind, "name": owner.Name, "namespace": owner.Namespace,
+		}
 		g.sets = append(g.sets, full)
 	}
 	return g
 }
 
-func (r providerRef) resolve(providers [][]byte) (groups []group, known bool) {
+// resolve adds the static providers that it names, and reports whether those are all.
+func (r providerRef) resolve(providers [][]byte, static map[string]provider) bool {
 	selector, err := metav1.LabelSelectorAsSelector(r.Selector)
-	known = true
+	found, known := false, true
 	for _, text := range providers {
 		var p provider
-		if json.Unmarshal(text, &p) != nil || p.Metadata.Name != r.Name && (err != nil || !selector.Matches(labels.Set(p.Metadata.Labels))) {
+		if json.Unmarshal(text, &p) != nil || p.Metadata.Name != r.Name && (r.Name != "" || err != nil || !selector.Matches(labels.Set(p.Metadata.Labels))) {
 			continue
 		}
-		if p.Spec.Type != "Static" {
+		if found = true; p.Spec.Type == "Static" {
+			static[p.Metadata.Name] = p
+		} else {
 			known = false
-			continue
 		}
-		groups = append(groups, newGroup("ResourceSetInputProvider", p.Metadata, []values{p.Spec.DefaultValues}))
 	}
-	return groups, known && len(groups) > 0
+	return found && known
 }
 
 func permute(groups []group) ([]values, error) {
-	sets := []values{{"id": undecidedID}}
+	sets, choices := []values{{}}, []string{""}
 	for _, g := range groups {
 		if len(sets)*len(g.sets) > maxPermutations {
 			return nil, fmt.Errorf("the inputs have more than the limit of %d permutations", maxPermutations)
 		}
 		var next []values
-		for _, set := range sets {
-			for _, choice := range g.sets {
+		var nextChoices []string
+		for i, set := range sets {
+			for j, choice := range g.sets {
 				combined := maps.Clone(set)
 				combined[g.name] = map[string]any(choice)
-				next = append(next, combined)
+				next, nextChoices = append(next, combined), append(nextChoices, fmt.Sprintf("%s/%s=%d", choices[i], g.name, j))
 			}
 		}
-		sets = next
+		sets, choices = next, nextChoices
+	}
+	for i, set := range sets {
+		set["id"] = strconv.FormatUint(uint64(adler32.Checksum([]byte(strings.TrimPrefix(choices[i], "/")))), 10)
 	}
 	return sets, nil
 }

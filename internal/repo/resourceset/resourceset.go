@@ -3,9 +3,12 @@ package resourceset
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 	"text/template"
 	"time"
@@ -51,6 +54,8 @@ type Output struct {
 	// Step counts spec.steps from 0.
 	Step int
 	YAML []byte
+	// Always is set for an item of resources in a set with no inputs, which the operator applies even if it is marked as disabled.
+	Always bool
 	// Failure says why there is no YAML.
 	Failure string
 }
@@ -98,6 +103,18 @@ type templates struct {
 	ResourcesTemplate string           `json:"resourcesTemplate"`
 }
 
+func (t templates) empty() bool { return len(t.Resources) == 0 && t.ResourcesTemplate == "" }
+
+func (s *set) checkSteps() error {
+	if len(s.Spec.Steps) > 0 && !s.Spec.empty() {
+		return errors.New("it has spec.steps beside spec.resources or spec.resourcesTemplate, and the operator takes only one of them")
+	}
+	if i := slices.IndexFunc(s.Spec.Steps, templates.empty); i >= 0 {
+		return fmt.Errorf("spec.steps[%d] has neither resources nor a resourcesTemplate", i)
+	}
+	return nil
+}
+
 // expand runs in the worker process.
 func expand(r *Request) *Result {
 	var s set
@@ -106,7 +123,7 @@ func expand(r *Request) *Result {
 	}
 	s.Metadata.Namespace = r.Namespace
 	in, err := s.inputs(r.Providers)
-	if err != nil {
+	if err := cmp.Or(s.checkSteps(), err); err != nil {
 		return &Result{Invalid: err.Error()}
 	}
 	x := expansion{inputs: in.sets}
@@ -153,7 +170,7 @@ func (x *expansion) execute(field string, step int, text string) error {
 		if x.size += out.Len(); x.size > maxOutput {
 			return fmt.Errorf("it writes more than the limit of %d MiB", maxOutput>>20)
 		}
-		x.outputs = append(x.outputs, Output{Field: field, Step: step, YAML: out.Bytes()})
+		x.outputs = append(x.outputs, Output{Field: field, Step: step, YAML: out.Bytes(), Always: current == nil && !strings.HasSuffix(field, "/resourcesTemplate")})
 	}
 	return nil
 }
