@@ -72,7 +72,9 @@ type Edge struct {
 	Range *Range
 	// RangeOmitted is true when it has a range that was not kept.
 	RangeOmitted bool
-	Reason       Reason
+	// Additive is true if a ReadyExpr is known to add to Flux's own check, under a feature gate, and not to replace it.
+	Additive bool
+	Reason   Reason
 }
 
 // Dependency returns the edge of a plain entry of dependsOn.

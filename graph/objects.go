@@ -28,6 +28,7 @@ type Release struct {
 	// SkipsWait lists the Helm actions, "install" and "upgrade", that do not
 	// wait for the workloads.
 	SkipsWait []string
+	Waiter    Waiter
 	// Allow lists the rules that the release asks to have waived. One with a text is RULE=DIGEST.
 	Allow []string
 
@@ -58,6 +59,18 @@ type StaleGates struct {
 
 // Drift says why a release's post-renderers, which have a digest, are not in force.
 type Drift struct{ State, Reason, Digest string }
+
+// Waiter is how Helm waits for the objects of a release.
+type Waiter uint8
+
+const (
+	// UnknownWaiter is the default of a Flux whose version or feature gates are not known.
+	UnknownWaiter Waiter = iota
+	// Poller waits for every object.
+	Poller
+	// LegacyWaiter ignores custom resources, Flux's own included.
+	LegacyWaiter
+)
 
 // Omitted stands in a Manifest, or starts a ReadyExpr, in place of what was too large to keep.
 const Omitted = "\x00omitted"

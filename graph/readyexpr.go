@@ -11,8 +11,15 @@ import (
 // dependency is Ready. A readyExpr replaces Flux's own check, so one that reads
 // no dep.status cannot. A range brings a gate, which does read it.
 func (d Edge) WaitsForReady() bool {
-	return d.Reason != NeedsStored && (d.ReadyExpr == "" || d.Range != nil || d.RangeOmitted || mayReadStatus(d.ReadyExpr))
+	return d.Reason != NeedsStored && (d.KeepsCheck() || d.Range != nil || d.RangeOmitted || mayReadStatus(d.ReadyExpr))
 }
+
+// KeepsCheck reports whether Flux makes its own check of the dependency: for Ready and, among Kustomizations, for the revision.
+func (d Edge) KeepsCheck() bool { return d.ReadyExpr == "" || d.Additive }
+
+// BlocksInCycle reports whether a cycle of such entries stops Flux. kustomize-controller sorts the users
+// of a source by dependsOn, whatever their readyExprs, and on a cycle tells none of them of a new commit.
+func (d Edge) BlocksInCycle() bool { return d.Kind == KindKustomization || d.WaitsForReady() }
 
 // WaitsFor reports whether r has an entry for id that waits for Ready. A nil release has none.
 func (r *Release) WaitsFor(id ID) bool {

@@ -14,6 +14,8 @@ type Change struct {
 	// Batch marks a write from a tool that applies a set of objects in an order
 	// that its user does not control, so that a later write may put this one right.
 	Batch bool
+	// Once marks a deletion that may never be tried again, so that a refusal cannot put it in order.
+	Once bool
 }
 
 // object returns what is written, or else what is deleted.

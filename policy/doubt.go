@@ -8,6 +8,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/inventory"
+	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
 // The rules ask here, and nowhere else, what is absent and what is not known.
@@ -112,6 +113,12 @@ func (st *state) wantsUnread(encrypted bool) bool {
 		}
 	}
 	return len(st.Graph.Releases()) == 0
+}
+
+// mayNotWait reports whether a wait is Helm's for an object of a chart, which only some versions of Flux have.
+func (st *state) mayNotWait(w waits.Wait) bool {
+	r, ok := st.Graph.Get(w.From.Ref).(*graph.Release)
+	return ok && w.Reason == graph.WaitsForApplied && r.Waiter == graph.UnknownWaiter
 }
 
 // listed reports whether every object of a kind is known, so that one can be absent.

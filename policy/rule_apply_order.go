@@ -62,7 +62,7 @@ func (p *replay) wedged(r refusal) Finding {
 			f.Field = entry.Field
 		case p.Graph.Get(ref) == nil:
 			f.Fix = fmt.Sprintf("delete %s from the cluster first, in a commit of its own or, if nothing prunes it, by hand", from)
-		case !stays || !entry.WaitsForReady():
+		case !stays || !entry.BlocksInCycle():
 			f.Fix = fmt.Sprintf("remove the dependency of %s on %s in one commit, and add the new one in the next", from, to)
 		}
 	}

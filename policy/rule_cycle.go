@@ -54,11 +54,24 @@ func blocks(g *graph.Graph, cycle []graph.ID) bool {
 	return true
 }
 
+// needsGate reports whether a cycle has a step that waits for Ready only because its entries are Additive.
+func needsGate(g *graph.Graph, cycle []graph.ID) bool {
+	for i, id := range cycle {
+		if !slices.ContainsFunc(g.Release(id).Dependencies, func(d graph.Edge) bool {
+			d.Additive = false
+			return d.ID == cycle[(i+1)%len(cycle)] && d.WaitsForReady()
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
 // readyWaits has the answer for each readyExpr seen so far, since many entries can share a long one.
 type readyWaits map[string]bool
 
 func (known readyWaits) waitsForReady(d graph.Edge) bool {
-	if d.ReadyExpr == "" || d.Range != nil || d.RangeOmitted {
+	if d.KeepsCheck() || d.Range != nil || d.RangeOmitted {
 		return true
 	}
 	if _, ok := known[d.ReadyExpr]; !ok {
@@ -145,6 +158,9 @@ func cycleFinding(in input, c graph.Cycle) Finding {
 	}
 	if f.Advisory = !blocks(in.Graph, c.Path); f.Advisory {
 		f.Message += " (a readyExpr in it reads no dep.status, so Flux may go on)"
+	} else if needsGate(in.Graph, c.Path) {
+		// The webhook does not know the feature gates, and apply-order must judge a write as it would.
+		f.Message, f.Advisory = f.Message+" (under AdditiveCELDependencyCheck, a readyExpr adds to the wait for Ready)", in.write != nil
 	}
 	if c.Knot > 0 {
 		f.Message += fmt.Sprintf(" (%d releases are tangled here, and not every cycle is listed)", c.Knot)

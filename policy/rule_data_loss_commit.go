@@ -68,7 +68,7 @@ func (c lossCause) finding(st *state, losses []plan.Loss) Finding {
 		st.pointAtUpgrade(&f, successor)
 		keep += ", as by a post-renderer, or set the values that keep " + pronoun(len(losses)) + " in the chart"
 	case plan.Reinstalled:
-		reinstall := reinstallOf(successor.ID, successor.Before, *successor.Reason)
+		reinstall := reinstallOf(successor.ID, successor.Before, *successor.Reason, st.Inventory.Installed())
 		event, keep = fmt.Sprintf("Flux uninstalls %s before it installs it again, since %s. That", successor.ID, successor.Reason.Clause), reinstall.Fix+"; "+keep
 		if f.Field, f.Causes = reinstall.Field, reinstall.Causes; successor.ID != c.owner.ID {
 			f.Position = st.locate(reinstall.Object)

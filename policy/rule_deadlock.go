@@ -36,9 +36,12 @@ func deadlocks(st *state) []Finding {
 			continue
 		}
 		f := deadlockFinding(st, loop)
-		f.Advisory = f.Advisory || slices.ContainsFunc(loop.Waits, func(w waits.Wait) bool {
+		f.Advisory = slices.ContainsFunc(loop.Waits, func(w waits.Wait) bool {
 			return usesAPI(w) && st.mayGetEarlier(w.From.Ref, "") || usesNamespace(w) && st.mayGetEarlier(w.From.Ref, w.To.Name)
 		})
+		if !f.Advisory && slices.ContainsFunc(loop.Waits, st.mayNotWait) {
+			f.Message, f.Advisory = f.Message+"\nunless the cluster has Flux 2.7 or the feature gate UseHelm3Defaults, under which Helm does not wait for Flux objects", true
+		}
 		findings = append(findings, f)
 	}
 	return findings
@@ -47,7 +50,7 @@ func deadlocks(st *state) []Finding {
 func usesNamespace(w waits.Wait) bool { return w.Reason == graph.UsesNamespace }
 
 func deadlockFinding(st *state, loop waits.Loop) Finding {
-	f := Finding{Object: loop.Waits[0].From.Ref, Fix: "remove one of these waits", Advisory: loop.Doubtful}
+	f := Finding{Object: loop.Waits[0].From.Ref, Fix: "remove one of these waits"}
 	var steps []string
 	about, concealed := st.Graph.Get(f.Object), false
 	for _, w := range loop.Waits {
@@ -71,8 +74,8 @@ func deadlockFinding(st *state, loop waits.Loop) Finding {
 		steps = append(steps[:maxCycleShown:maxCycleShown], fmt.Sprintf("and %d more steps", len(steps)-maxCycleShown))
 	}
 	verdict := "can never become Ready, because it waits for itself"
-	if loop.Doubtful {
-		verdict = "depends on itself, and goes on only if a readyExpr that reads no status lets it"
+	if loop.OnlySorted {
+		verdict = "depends on itself, and whatever its readyExprs say, such a cycle keeps new commits from the Kustomizations of a source"
 	}
 	f.Message = fmt.Sprintf("%s %s:\n%s", f.Object, verdict, strings.Join(steps, "\n"))
 	created := slices.IndexFunc(loop.Waits, func(w waits.Wait) bool {
@@ -108,19 +111,19 @@ func cycleOfWrittenKustomization(in input) (findings []Finding) {
 	}
 	entries := k.Dependencies[:min(len(k.Dependencies), limits.Dependencies)]
 	cut := len(entries) < len(k.Dependencies)
-	cycleThrough := func(first []graph.ID, follow func(graph.Edge) bool) []graph.ID {
-		return waits.KustomizationCycle(in.Graph, k.ID, first, func(from *graph.Kustomization, d graph.Edge) bool {
+	cycleThrough := func(first []graph.ID) []graph.ID {
+		return waits.KustomizationCycle(in.Graph, k.ID, first, func(from *graph.Kustomization, _ graph.Edge) bool {
 			cut = cut || slices.Contains(from.Omitted, "dependencies")
-			return follow(d)
+			return true
 		})
 	}
 
 	added := waits.Added(in.before.Graph.Dependencies(k.Ref()), entries)
-	if path := cycleThrough(added, readyWaits{}.waitsForReady); path != nil {
+	if path := cycleThrough(added); path != nil {
 		findings = append(findings, kustomizationCycle(in.state, path))
-	} else if path := cycleThrough(idsOf(entries), func(graph.Edge) bool { return true }); path != nil {
+	} else if path := cycleThrough(idsOf(entries)); path != nil {
 		f := kustomizationCycle(in.state, path)
-		f.Message, f.Advisory = f.Message+" (it is stored already, or a readyExpr in it does not wait for Ready)", true
+		f.Message, f.Advisory = f.Message+" (it is stored already)", true
 		findings = append(findings, f)
 	} else if cut {
 		findings = append(findings, Finding{

@@ -58,15 +58,15 @@ Kustomization apps/Apps depends on Kustomization apps/Infra`
 	}
 }
 
-func TestALoopThroughAReadyExprThatReadsNoStatusOnlyWarns(t *testing.T) {
-	for expr, want := range map[string]string{
-		"dep.metadata.labels.v == self.metadata.labels.Ready":                  "warning",
-		"dep.status.conditions.exists(c, c.type == 'Ready' && c.status != '')": "error",
+func TestACycleOfKustomizationsIsAnErrorWhateverItsReadyExprs(t *testing.T) {
+	for _, expr := range []string{
+		"dep.metadata.labels.v == self.metadata.labels.Ready",
+		"dep.status.conditions.exists(c, c.type == 'Ready' && c.status != '')",
 	} {
 		g := repository(t, "", "A;after=B")
 		g.Put(&graph.Kustomization{Node: graph.Node{ID: graphtest.ID("B"), Dependencies: []graph.Edge{{Ref: graphtest.Refs("A")[0], Reason: graph.DependsOn, ReadyExpr: expr}}}})
-		if got := Check(Input{Graph: g}); outcome(got) != "deadlock(A B)" || string(got[0].Severity) != want {
-			t.Errorf("%s: got %+v, want one %s", expr, got, want)
+		if got := Check(Input{Graph: g}); outcome(got) != "deadlock(A B)" || got[0].Severity != Error {
+			t.Errorf("%s: got %+v, want one error", expr, got)
 		}
 	}
 }

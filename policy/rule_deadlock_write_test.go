@@ -36,10 +36,9 @@ func TestAdmittingAKustomization(t *testing.T) {
 		"a stored cycle stays":  {"A;after=B B;after=A", "", "A;after=B,C", "", "warning deadlock(A B)"},
 		"beside a stored cycle": {"A;after=B B;after=A", "", "C;after=A", "", ""},
 		"other waits":           {"B=A;wait", "", "A;after=B", "", ""},
-		"a loose entry":         {"B;after=A", "", "A;after=B", "A", "warning deadlock(A B)"},
-		"a stored loose entry":  {"B;after=A", "B", "A;after=B", "", "warning deadlock(A B)"},
-		"and a longer way":      {"B;after=A,C C;after=A", "B", "A;after=B", "", "error deadlock(A B C)"},
-		"an entry is tightened": {"A;after=B B;after=A", "A", "A;after=B", "", "error deadlock(A B)"},
+		"a loose entry":         {"B;after=A", "", "A;after=B", "A", "error deadlock(A B)"},
+		"a stored loose entry":  {"B;after=A", "B", "A;after=B", "", "error deadlock(A B)"},
+		"an entry is tightened": {"A;after=B B;after=A", "A", "A;after=B", "", "warning deadlock(A B)"},
 	} {
 		stored, written := build(c.stored, c.looseStored), build(c.write, c.looseWritten).Kustomizations()[0]
 		for _, batch := range []bool{false, true} {

@@ -34,7 +34,8 @@ func hasDependentsRule() rule {
 				if dependent.Terminating {
 					f.Message, f.Fix = f.Message+", which is still being deleted", "retry once that is gone"
 				}
-				_, f.Advisory = slices.BinarySearchFunc(upstream, dependent.ID, graph.ID.Compare)
+				_, inCycle := slices.BinarySearchFunc(upstream, dependent.ID, graph.ID.Compare)
+				f.Advisory = inCycle || in.write.Once
 				findings = append(findings, f)
 			}
 			return findings

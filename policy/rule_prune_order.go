@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 )
 
 const (
@@ -76,8 +77,9 @@ func (p pruning) deletedTogether(deleted []*graph.Release) (findings []Finding) 
 		return nil
 	}
 	waits, dependents := p.before.waits(), map[graph.ID][]graph.ID{}
+	retried := p.Inventory.Installed().RetriesPrune() != inventory.No
 	for _, r := range deleted {
-		needs := slices.DeleteFunc(r.Needs(), p.keptForDependents)
+		needs := slices.DeleteFunc(r.Needs(), func(id graph.ID) bool { return retried && p.keptForDependents(id) })
 		after, more := waits.After(r.ID, min(maxAfter, 1+maxAfterInAll/len(deleted)))
 		for _, a := range after {
 			if !r.DependsOn(a.ID) {
@@ -102,13 +104,16 @@ func (p pruning) deletedTogether(deleted []*graph.Release) (findings []Finding) 
 		for _, id := range ids {
 			names = append(names, id.String())
 		}
-		fix := "delete the dependents in an earlier commit"
-		if !slices.ContainsFunc(ids, func(id graph.ID) bool { return !p.Base.Release(id).DependsOn(r.ID) }) {
+		fix, outcome := "delete the dependents in an earlier commit", "Flux may uninstall it first"
+		if !retried && p.keptForDependents(r.ID) {
+			outcome = "a Flux older than 2.9 leaves it running for good if the policy refuses its deletion"
+		}
+		if retried && !p.appliedBySet(r.ID) && !slices.ContainsFunc(ids, func(id graph.ID) bool { return !p.Base.Release(id).DependsOn(r.ID) }) {
 			fix += " or, on Flux 2.9 or newer, set has-dependents to {action: deny, inBatch: deny} in a HelmReleasePolicy"
 		}
 		findings = append(findings, Finding{
 			Object: r.Ref(), Related: ids, Fix: fix,
-			Message: fmt.Sprintf("%s is deleted in the same commit as what needs it (%s), and Flux may uninstall it first", r.ID, listSome(names, maxDependentsNamed)),
+			Message: fmt.Sprintf("%s is deleted in the same commit as what needs it (%s), and %s", r.ID, listSome(names, maxDependentsNamed), outcome),
 		})
 	}
 	return findings
@@ -118,7 +123,13 @@ func (p pruning) deletedTogether(deleted []*graph.Release) (findings []Finding) 
 func (p pruning) keptForDependents(id graph.ID) bool {
 	r, guard := p.Base.Release(id), hasDependentsRule()
 	batch := state{Input: p.Input, write: &Change{Old: r, Batch: true}}
-	return r != nil && slices.ContainsFunc(batch.settings(guard, &r.Node), func(s setting) bool {
+	return r != nil && !p.appliedBySet(id) && slices.ContainsFunc(batch.settings(guard, &r.Node), func(s setting) bool {
 		return s.action == Deny && (!s.waivable || !waives(r, guard.ID))
 	})
+}
+
+// appliedBySet reports whether a ResourceSet deletes a release of the base. See Change.Once.
+func (p pruning) appliedBySet(id graph.ID) bool {
+	o := p.BaseInventory.Get(graph.Ref{Kind: graph.KindRelease, ID: id})
+	return o != nil && o.Owner.Kind == graph.KindResourceSet
 }

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/helmlatch/helmlatch/graph"
@@ -60,5 +61,33 @@ func unread(kustomization string) func(*Input) {
 	return func(in *Input) {
 		in.Inventory = &inventory.Cluster{}
 		in.Inventory.AddUnknown(inventory.Unknown{Cause: inventory.Unread, Owner: graph.Ref{Kind: graph.KindKustomization, ID: graphtest.ID(kustomization)}})
+	}
+}
+
+func TestARefusalOrdersOnlyAPruneThatIsRetried(t *testing.T) {
+	ordered, err := Decode([]byte(`{"apiVersion":"helmlatch.io/v1","kind":"HelmReleasePolicy","metadata":{"name":"p"},"spec":{"rules":{"has-dependents":{"action":"deny","inBatch":"deny"}}}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		version string
+		owner   graph.Kind
+		want    string
+	}{
+		{"2.9.0", graph.KindKustomization, ""},
+		{"2.8.8", graph.KindKustomization, "leaves it running for good"},
+		{"2.9.0", graph.KindResourceSet, "may uninstall it first"},
+	} {
+		base, now := &inventory.Cluster{}, &inventory.Cluster{Flux: inventory.Flux{{Version: c.version}}}
+		for _, name := range []string{"web", "db"} {
+			base.Add(&inventory.Object{
+				APIVersion: "helm.toolkit.fluxcd.io/v2", Kind: "HelmRelease", Namespace: "apps", Name: name, Owner: graph.Ref{Kind: c.owner, ID: graphtest.ID("All")},
+			})
+		}
+		got := Check(Input{Base: graphtest.Graph(t, "web->db db"), Graph: graph.New(), BaseInventory: base, Inventory: now, Policies: []*Policy{ordered}})
+		got = slices.DeleteFunc(got, func(f Finding) bool { return f.Rule != "prune-order" })
+		if (len(got) > 0) != (c.want != "") || len(got) > 0 && (!strings.Contains(got[0].Message, c.want) || strings.Contains(got[0].Fix, "inBatch")) {
+			t.Errorf("%v: got %+v", c, got)
+		}
 	}
 }

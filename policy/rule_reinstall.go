@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/plan"
 )
 
@@ -23,7 +24,7 @@ func reinstallRule() rule {
 				if change.Action != plan.Reinstall {
 					continue
 				}
-				f := reinstallOf(change.ID, change.Before, *change.Reason)
+				f := reinstallOf(change.ID, change.Before, *change.Reason, st.Inventory.Installed())
 				if len(change.Dependents) > 0 {
 					f.Message += "; " + few(namesOf(change.Dependents)) + " may be down meanwhile"
 				}
@@ -35,14 +36,14 @@ func reinstallRule() rule {
 }
 
 // reinstallOf is the finding on a release. before is another HelmRelease if that one is deleted.
-func reinstallOf(id, before graph.ID, reason plan.Reason) Finding {
+func reinstallOf(id, before graph.ID, reason plan.Reason, installed inventory.Flux) Finding {
 	verb := "will"
 	if reason.Undecided {
 		verb = "may"
 	}
 	f := Finding{
 		Object: graph.Ref{Kind: graph.KindRelease, ID: id}, Field: "/spec/chartRef/name", Advisory: reason.Undecided,
-		Message: fmt.Sprintf("Flux %s uninstall %s and install it again, since %s", verb, id, reason.Clause), Fix: avoidReinstall(id, before, reason),
+		Message: fmt.Sprintf("Flux %s uninstall %s and install it again, since %s", verb, id, reason.Clause), Fix: avoidReinstall(id, before, reason, installed),
 	}
 	if reason.Object == f.Object {
 		f.Field = reason.Field
@@ -51,10 +52,12 @@ func reinstallOf(id, before graph.ID, reason plan.Reason) Finding {
 }
 
 // avoidReinstall says how to make a change without the uninstall.
-func avoidReinstall(id, before graph.ID, reason plan.Reason) string {
+func avoidReinstall(id, before graph.ID, reason plan.Reason, installed inventory.Flux) string {
 	switch {
 	case before != id:
 		return fmt.Sprintf("to rename it in place, set spec.suspend: true on %s in an earlier commit", before)
+	case reason.OfChart && installed.HasHelmStrategies() == inventory.No:
+		return "to upgrade it in place, keep the chart's name, or first upgrade to Flux 2.9"
 	case reason.OfChart:
 		return "to upgrade it in place, set spec.upgrade.chartNameChangeStrategy: InPlaceUpdate (Flux 2.9 or newer)"
 	}

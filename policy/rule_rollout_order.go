@@ -114,7 +114,9 @@ func rolloutFindings(in input, d graph.Edge, target *graph.Release) []Finding {
 		return nil
 	}
 	fix := fmt.Sprintf("if %s must go first, give %s a range on it that excludes %s, or change them in separate commits", target.ID, r.ID, from)
-	if r.GatesOff {
+	if in.lacksGates() {
+		fix = "change them in separate commits: a range orders them only on Flux 2.7 or newer"
+	} else if r.GatesOff {
 		fix = "remove the annotation helmlatch.io/gate, or change them in separate commits"
 	}
 	return []Finding{in.finding(field,
@@ -126,14 +128,14 @@ func rolloutFindings(in input, d graph.Edge, target *graph.Release) []Finding {
 func heldFor(in input, target *graph.Release) bool {
 	r, old := in.release, in.Base.Release(in.release.ID)
 	needs, ranged := demandOn(r, target.ID)
-	if ranged && !r.GatesOff && moves(in.state, target) && needs.fit(in.Base.Version(in.Base.Release(target.ID))) == outside {
+	if ranged && !r.GatesOff && !in.lacksGates() && moves(in.state, target) && needs.fit(in.Base.Version(in.Base.Release(target.ID))) == outside {
 		return true
 	}
 	return slices.ContainsFunc(r.Dependencies, func(d graph.Edge) bool {
 		// An expression that stays as it was, and does not read the release, was true before and still is.
 		changes := strings.Contains(d.ReadyExpr, "self") ||
 			!slices.ContainsFunc(old.Dependencies, func(was graph.Edge) bool { return was.ID == d.ID && was.ReadyExpr == d.ReadyExpr })
-		return d.ID == target.ID && d.ReadyExpr != "" && changes && graph.Edge{ReadyExpr: d.ReadyExpr}.WaitsForReady()
+		return d.ID == target.ID && d.ReadyExpr != "" && changes && graph.Edge{ReadyExpr: d.ReadyExpr, Additive: d.Additive}.WaitsForReady()
 	})
 }
 

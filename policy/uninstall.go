@@ -94,7 +94,7 @@ func (u uninstall) finding(more, fix string) Finding {
 	f := u.input.finding("", fmt.Sprintf("deleting %s uninstalls it", u.release.ID), fix)
 	switch {
 	case u.reason != nil:
-		f = reinstallOf(u.release.ID, u.release.ID, *u.reason)
+		f = reinstallOf(u.release.ID, u.release.ID, *u.reason, u.Inventory.Installed())
 	case u.heir != nil:
 		f.Message = fmt.Sprintf("deleting %s uninstalls the Helm release %s, although %s names it too", u.release.ID, u.storage.ID, u.name(u.heir.ID))
 		f.RestsOn = []graph.ID{u.heir.ID}
@@ -106,7 +106,7 @@ func (u uninstall) finding(more, fix string) Finding {
 // avoid says how to make the write with no uninstall.
 func (u uninstall) avoid() string {
 	if u.reason != nil {
-		return avoidReinstall(u.release.ID, u.release.ID, *u.reason)
+		return avoidReinstall(u.release.ID, u.release.ID, *u.reason, u.Inventory.Installed())
 	}
 	return fmt.Sprintf("to delete it with no uninstall, first run `flux suspend helmrelease %s -n %s`", u.release.Name, u.release.Namespace)
 }

@@ -35,3 +35,14 @@ func labelledOwners(release *flux.Object) (owners []graph.Ref) {
 	}
 	return owners
 }
+
+// appliedBySet reports whether a ResourceSet has a release, whose labels stay when it leaves the set. When a set is
+// deleted, the Flux Operator tries each deletion once. The cache may not show that yet, so any set counts.
+func appliedBySet(view *cluster.View, release *flux.Object) bool {
+	ref, labelled := flux.AppliedBy(graph.KindResourceSet, release.Labels)
+	if !labelled {
+		return false
+	}
+	set := view.Get(ref)
+	return set != nil && set.MayHaveApplied(release)
+}

@@ -88,6 +88,7 @@ func (v *validator) validateDeletion(ctx context.Context, req *request, old *flu
 	view := v.cache.View()
 	readBeforeUninstall(ctx, req, view, change)
 	change.Batch = change.Batch || managedElsewhere(ctx, view, old)
+	change.Once = change.Batch && appliedBySet(view, old)
 	view, verdict, err := v.judgeInOrder(ctx, req, view, claims.Of(nil, old, change.Batch), change)
 	// A denial has read the namespace. One refused deletion would leave it terminating for good.
 	if namespace := view.Get(namespaceOf(old.Ref)); namespace != nil && namespace.Terminating {

@@ -31,7 +31,7 @@ func (c cluster) Get(ref graph.Ref) *inventory.Object {
 }
 
 func (c cluster) Repositories(string) ([]*inventory.Object, bool) { return c.manifests, true }
-func (cluster) HasGate(string) bool                               { return false }
+func (cluster) Installed() inventory.Flux                         { return nil }
 func (cluster) IsGiven(flux.SourceRef) bool                       { return false }
 func (c cluster) APIs() apis.Set                                  { return c.served }
 func (c cluster) Files(flux.SourceRef, string) Files              { return Files{FS: c.chart.Files, Whole: true} }

@@ -6,12 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/tidwall/gjson"
 	"sigs.k8s.io/yaml"
 
 	"github.com/helmlatch/helmlatch/internal/chart/fault"
 	"github.com/helmlatch/helmlatch/internal/chart/postrender"
 	"github.com/helmlatch/helmlatch/internal/chart/render"
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
@@ -91,6 +93,11 @@ func (r rendered) failure(all unknowns) chartFault {
 		f.Object, f.Field, f.Fix = r.from.holder.Ref(), r.from.versionField, "correct the chart, or choose another version"
 	}
 	f.Fix = cmp.Or(r.Fault.Fix, f.Fix)
+	if r.ofHooks && r.installed.PostRendersHooks() == inventory.Yes {
+		f.Fix += "; or " + r.hooksFix()
+	} else if r.ofHooks {
+		reached = append(unknowns{{id: "hooks", cause: "only some versions of it give hooks to post-renderers", fix: r.hooksFix()}}, reached...)
+	}
 	return chartFault{f, slices.Concat(r.ofCluster, reached)}
 }
 
@@ -214,6 +221,11 @@ func (r rendered) idleEntry(e render.Entry) policy.Finding {
 		}
 	}
 	switch {
+	case r.values.Spec.PostRenderStrategy == helmv2.PostRenderStrategyNoHooks && r.hasHook(kind, name):
+		f.Fix = "it names a hook, which the post-renderers do not get: change that through the chart's values"
+		if r.installed.HasHelmStrategies() == inventory.Yes {
+			f.Fix += ", or set spec.postRenderStrategy to combined"
+		}
 	case len(names) == 0:
 		f.Field, f.Fix = f.Field+"/kind", offer(kind, slices.Compact(kinds), "kind")
 		if len(r.lackingGroups) > 0 {
@@ -225,6 +237,23 @@ func (r rendered) idleEntry(e render.Entry) policy.Finding {
 		f.Fix = "correct the target's group, version, namespace or selectors, or remove the patch: an object has a namespace only if its template writes one"
 	}
 	return f
+}
+
+func (r rendered) hasHook(kind, name string) bool {
+	return slices.ContainsFunc(r.Objects, func(o render.Object) bool {
+		return o.Hook != nil && kind+name != "" && o.Kind == cmp.Or(kind, o.Kind) && o.Name == cmp.Or(name, o.Name)
+	})
+}
+
+// hooksFix says how to keep the hooks from the post-renderers.
+func (r rendered) hooksFix() string {
+	switch r.installed.HasHelmStrategies() {
+	case inventory.Yes:
+		return "set spec.postRenderStrategy to nohooks"
+	case inventory.No:
+		return "run Flux 2.8.6 or a later 2.8, whose post-renderers get no hooks"
+	}
+	return "on Flux 2.9 or newer, set spec.postRenderStrategy to nohooks"
 }
 
 // offer guesses what a name was meant to be, or lists those that there are.

@@ -79,7 +79,7 @@ func ociChart(holder *inventory.Object, pointer string, c Cluster) (origin, *lac
 	spec := flux.DecodeChartSpec(holder.JSON, pointer)
 	from := origin{holder: holder, nameField: pointer + "/url", versionField: pointer + "/ref/tag"}
 	from.Remote = remoteOf(spec)
-	from.Remote.MediaType, from.ByRevision = spec.LayerSelector.MediaType, !c.HasGate("DisableChartDigestTracking")
+	from.Remote.MediaType, from.ByRevision = spec.LayerSelector.MediaType, c.Installed().Gate(flux.HelmController, "DisableChartDigestTracking") != inventory.Yes
 	switch ref := spec.Ref; {
 	case ref.Digest != "":
 		from.Remote.Digest, from.versionField = ref.Digest, pointer+"/ref/digest"

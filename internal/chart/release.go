@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io/fs"
 
+	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/chart/apis"
 	"github.com/helmlatch/helmlatch/internal/flux"
@@ -27,8 +29,8 @@ type Cluster interface {
 	Files(source flux.SourceRef, path string) Files
 	// Repositories returns the HelmRepositories of a namespace, and whether the cluster is known to have no others.
 	Repositories(namespace string) (_ []*inventory.Object, all bool)
-	// HasGate reports whether the manifests may turn on a feature gate that is off by default.
-	HasGate(name string) bool
+	// Installed returns what is known of its Flux.
+	Installed() inventory.Flux
 	// APIs returns what the cluster serves when the release is installed, those of BareAPIs included.
 	APIs() apis.Set
 }
@@ -88,11 +90,15 @@ func (r *Renderer) Prepare(release *inventory.Object, c Cluster) Job {
 	if err != nil {
 		return Skip(release, "/spec", err.Error(), "correct the field or, if it holds a variable, give its value with --var")
 	}
+	installed := c.Installed()
+	if values.Spec.PostRenderStrategy == "" && installed.PostRendersHooks() == inventory.No {
+		values.Spec.PostRenderStrategy = helmv2.PostRenderStrategyNoHooks
+	}
 	served, sum := c.APIs(), sha256.New()
 	_ = json.NewEncoder(sum).Encode([]any{values.Release, served, from.Remote, from.Repositories, from.MoreRepositories, from.Path, from.ValuesFiles}) // They were decoded from JSON.
-	fmt.Fprint(sum, values.unknowns, from.filesID, from.ByRevision, from.refusal, string(from.holder.JSON), string(release.JSON))
+	fmt.Fprint(sum, installed, values.unknowns, from.filesID, from.ByRevision, from.refusal, string(from.holder.JSON), string(release.JSON))
 	return Job{fmt.Sprintf("%x", sum.Sum(nil)), func(ctx context.Context) *Installation {
-		made := rendered{release: release, from: from, values: values}
+		made := rendered{release: release, from: from, values: values, installed: installed}
 		if from.refusal != nil {
 			made.Fault = from.refusal
 		} else {
@@ -139,9 +145,10 @@ func (r *Renderer) Mark(uses []graph.UsedAPI) (marked []graph.UsedAPI) {
 
 // rendered is a release with what its chart gave.
 type rendered struct {
-	release *inventory.Object
-	from    origin
-	values  values
+	release   *inventory.Object
+	from      origin
+	values    values
+	installed inventory.Flux
 	result
 }
 

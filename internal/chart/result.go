@@ -24,6 +24,8 @@ type result struct {
 	request render.Request
 	// ofCluster is what is not known of the cluster, and would make the Fault go.
 	ofCluster unknowns
+	// ofHooks is set if the Fault comes of post-rendering the hooks.
+	ofHooks bool
 	// lackingGroups are the API groups that the chart asked for, and that nothing provides.
 	lackingGroups []string
 }
@@ -47,6 +49,7 @@ func (r *Renderer) render(ctx context.Context, source source, release render.Rel
 	made := result{Response: *full, request: request, lackingGroups: full.Asked.Lacking(served)}
 	if made.Fault != nil {
 		made.ofCluster = r.doubtFault(ctx, request, made)
+		made.ofHooks = made.ofCluster == nil && r.failsOnHooks(ctx, request, made.Fault.Reason)
 	} else if bare.Fault == nil {
 		made.APIs = compare(bare.APIs, made.APIs)
 	}
@@ -89,12 +92,16 @@ func (r *Renderer) doubtFault(ctx context.Context, request render.Request, faile
 	if withAPIs.APIs.Any = true; len(failed.lackingGroups) > 0 && r.call(ctx, withAPIs).Fault == nil {
 		return one(fmt.Sprintf("the chart asks for %s, which nothing here provides", strings.Join(failed.lackingGroups, ", ")), providedFix(failed.lackingGroups))
 	}
-	if (reason == fault.ValuesRefused || reason == fault.PostRenderFailed) && request.Spec.PostRenderStrategy == "" {
-		if request.Spec.PostRenderStrategy = helmv2.PostRenderStrategyNoHooks; r.call(ctx, request).Fault == nil {
-			return one("only Flux 2.8 and newer post-render hooks, and not with the feature gate UseHelm3Defaults", "set spec.postRenderStrategy to nohooks")
-		}
-	}
 	return nil
+}
+
+// failsOnHooks reports whether a fault would go if the post-renderers did not get the hooks, as they do by default.
+func (r *Renderer) failsOnHooks(ctx context.Context, request render.Request, reason fault.Reason) bool {
+	if reason != fault.ValuesRefused && reason != fault.PostRenderFailed || request.Spec.PostRenderStrategy != "" {
+		return false
+	}
+	request.Spec.PostRenderStrategy = helmv2.PostRenderStrategyNoHooks
+	return r.call(ctx, request).Fault == nil
 }
 
 func providedFix(groups []string) string {

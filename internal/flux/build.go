@@ -143,15 +143,6 @@ func DecodeSpec[Spec FilesSpec | GeneratorSpec](object []byte) (Spec, bool) {
 	return o.Spec, err == nil
 }
 
-// DecodePatches reads the patches of a kustomize field, such as a FluxInstance's, as far as they have the right types.
-func DecodePatches(raw []byte) []kustomize.Patch {
-	var k struct {
-		Patches []kustomize.Patch `json:"patches"`
-	}
-	_ = unmarshal(raw, &k)
-	return k.Patches
-}
-
 // Source takes "@alias/path" apart, for a generator in a namespace.
 func (g GeneratorSpec) Source(from, namespace string) (_ SourceRef, path string) {
 	alias, path, _ := strings.Cut(strings.TrimPrefix(from, "@"), "/")

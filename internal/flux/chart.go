@@ -1,7 +1,10 @@
 package flux
 
 import (
+	"cmp"
 	"strings"
+
+	"github.com/fluxcd/pkg/apis/meta"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux/limits"
@@ -58,4 +61,12 @@ func ChartName(spec []byte) string {
 		return ""
 	}
 	return strings.Clone(limits.Cut(name[strings.LastIndex(name, "/")+1:], limits.Name))
+}
+
+// DecodeInputs reads the chartRef and the valuesFrom of a release in a namespace.
+func DecodeInputs(release []byte, namespace string) (chartRef SourceRef, valuesFrom []meta.ValuesReference) {
+	field.Fill([]byte(field.At(release, "/spec/chartRef").Raw), &chartRef)
+	field.Fill([]byte(field.At(release, "/spec/valuesFrom").Raw), &valuesFrom)
+	chartRef.Namespace = cmp.Or(chartRef.Namespace, namespace)
+	return chartRef, valuesFrom
 }

@@ -98,6 +98,13 @@ func (d releaseDecoder) specMember(m member) jsontext.Value {
 		d.object.Remote = !isNull(m.value)
 	case "suspend":
 		d.Suspended = string(m.value) == "true"
+	case "waitStrategy":
+		switch helmv2.WaitStrategyName(field.At(m.value, "/name").Str) {
+		case helmv2.WaitStrategyPoller:
+			d.Waiter = graph.Poller
+		case helmv2.WaitStrategyLegacy:
+			d.Waiter = graph.LegacyWaiter
+		}
 	case "install", "upgrade":
 		var action struct {
 			DisableWait flag `json:"disableWait"`

@@ -100,7 +100,7 @@ func (c *comparison) Prunes(owner graph.Ref) bool {
 func (c *comparison) WaitsForCommit(pruner, other graph.Ref) bool {
 	k, _ := c.now.Graph.Get(pruner).(*graph.Kustomization)
 	first, _ := c.now.Graph.Get(other).(*graph.Kustomization)
-	waits := func(d graph.Edge) bool { return d.ID == other.ID && d.ReadyExpr == "" }
+	waits := func(d graph.Edge) bool { return d.ID == other.ID && d.KeepsCheck() }
 	// An entry that this commit adds may reach the cluster after the prune.
 	return k != nil && first != nil && k.Source() == first.Source() &&
 		slices.ContainsFunc(c.base.Graph.Dependencies(pruner), waits) && slices.ContainsFunc(k.Dependencies, waits)

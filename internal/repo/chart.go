@@ -158,9 +158,7 @@ func (c chartCluster) Repositories(namespace string) (_ []*inventory.Object, all
 	return slices.DeleteFunc(slices.Clone(c.repositories), func(o *inventory.Object) bool { return o.Namespace != namespace }), c.whole
 }
 
-func (c chartCluster) HasGate(name string) bool {
-	return slices.ContainsFunc(c.installed(), func(i inventory.Installation) bool { return i.Gates[name] })
-}
+func (c chartCluster) Installed() inventory.Flux { return c.installed() }
 
 func (c chartCluster) IsGiven(ref flux.SourceRef) bool {
 	_, given := c.sources.given[ref]

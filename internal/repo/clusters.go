@@ -46,6 +46,7 @@ func (w *walk) clusters() (clusters []*Cluster) {
 		}
 		c.Problems = distinct(slices.Concat(c.Problems, sc.conflicts(), st.loops(sc), st.undecrypted(sc)))
 		nodes := c.decode()
+		sc.Flux.SetDefaults(nodes)
 		st.link(sc, nodes)
 		st.addCharts(c, sc, nodes)
 		c.makeGraph(nodes, w.manifestAPIs(sc))

@@ -82,32 +82,32 @@ func (b *start) appliedInstance(home *scope) layout.Instance {
 		} else if !mayInstallFlux(o) {
 			continue
 		}
-		spec := valueAt(o.Whole(), field)
-		if path := spec.Get("sync.path"); b.seed.folder && path.Exists() && filepath.Join(b.seed.root, layout.CleanPath(path.Str)) == b.seed.near {
-			return layout.Instance{Spec: spec, Locate: inventory.Locator(o.Locate).Below(field)}
+		whole := o.Whole()
+		if path := instanceAt(whole, field).Sync.Path; b.seed.folder && path != nil && filepath.Join(b.seed.root, layout.CleanPath(*path)) == b.seed.near {
+			return layout.Instance{Spec: valueAt(whole, field), Locate: inventory.Locator(o.Locate).Below(field)}
 		}
 	}
 	return layout.Instance{}
 }
 
 func (b *start) buildSync(instance layout.Instance) build.Result {
-	source := b.seed.source
-	source.Kind = cmp.Or(source.Kind, instance.Spec.Get("sync.kind").Str, "GitRepository")
+	source, spec := b.seed.source, flux.DecodeInstanceSpec([]byte(instance.Spec.Raw))
+	source.Kind = cmp.Or(source.Kind, spec.Sync.Kind, "GitRepository")
 	path, _ := filepath.Rel(b.seed.root, b.seed.near) // The root is an ancestor.
-	ref := map[string]string{"name": instance.Spec.Get("sync.ref").Str, "tag": ""}
+	ref := map[string]string{"name": spec.Sync.Ref, "tag": ""}
 	if source.Kind == "OCIRepository" {
 		ref["name"], ref["tag"] = "", ref["name"]
 	}
 	text := bytes.Join([][]byte{
 		syncObject("source.toolkit.fluxcd.io/v1", source.Kind, source, map[string]any{
-			"interval": "1m", "url": instance.Spec.Get("sync.url").Str, "ref": ref,
+			"interval": "1m", "url": spec.Sync.URL, "ref": ref,
 			"secretRef": map[string]string{"name": ""}, "provider": "generic",
 		}),
 		syncObject(flux.APIVersion(graph.KindKustomization), "Kustomization", source, map[string]any{
 			"interval": "10m", "prune": true, "path": filepath.ToSlash(path), "sourceRef": map[string]string{"kind": source.Kind, "name": source.Name},
 		}),
 	}, []byte("\n---\n"))
-	overlay := flux.Overlay{Patches: flux.DecodePatches([]byte(instance.Spec.Get("kustomize").Raw))}
+	overlay := flux.Overlay{Patches: spec.Kustomize.Patches}
 	for i, patch := range overlay.Patches {
 		// The controllers are not built here, and only a patch with a target may match nothing.
 		if docs, _ := yamlfile.Read("", []byte(patch.Patch), yamlfile.Options{}); patch.Target == nil && len(docs) > 0 {

@@ -73,7 +73,7 @@ func (b builder) postBuild(s *step) postBuild {
 		f.final = f.final && !strings.Contains(value, "${")
 	}
 	if f.variables = v; v.complete {
-		v.strict = s.home.installed().Gate("StrictPostBuildSubstitutions", "2.9")
+		v.strict = s.home.installed().StrictSubstitution()
 		if b.StrictSubstitution != nil {
 			v.strict = inventory.AnswerOf(*b.StrictSubstitution)
 		}

@@ -135,7 +135,7 @@ func suspendedAt(running string, declared graph.Declared) string {
 
 // nested returns the releases in r's chart that Helm is waiting for.
 func nested(c *Snapshot, r *live.Release) (waits []Wait) {
-	if action := r.Action(); !c.Nested || action != "install" && action != "upgrade" || slices.Contains(r.SkipsWait, action) {
+	if action := r.Action(); !c.Nested || r.Waiter == graph.LegacyWaiter || action != "install" && action != "upgrade" || slices.Contains(r.SkipsWait, action) {
 		return nil
 	}
 	for _, child := range releases(c) {

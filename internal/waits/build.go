@@ -101,7 +101,7 @@ func (w *Waits) addDependencies(g *graph.Graph, o graph.Object) {
 		if k, ok := o.(*graph.Kustomization); ok {
 			// Flux compares revisions only within one source, and not under a readyExpr.
 			other := g.Kustomization(d.ID)
-			e.field, e.fresh = d.Field+"/name", d.ReadyExpr == "" && other != nil && other.Source() == k.Source()
+			e.field, e.fresh = d.Field+"/name", d.KeepsCheck() && other != nil && other.Source() == k.Source()
 		}
 		w.await(applied, d.Ref, Ready, e)
 	}
@@ -113,7 +113,7 @@ func (w *Waits) addSteps(o graph.Object) {
 	waitsForLast, last := false, edge{field: "/spec/wait", reason: graph.WaitsForApplied}
 	switch o := o.(type) {
 	case *graph.Release:
-		waitsForLast, last.field = !slices.Contains(o.SkipsWait, "install"), ""
+		waitsForLast, last.field = !slices.Contains(o.SkipsWait, "install") && o.Waiter != graph.LegacyWaiter, ""
 	case *graph.Kustomization:
 		waitsForLast = o.Wait
 	case *graph.ResourceSet:

@@ -7,18 +7,17 @@ import (
 	"github.com/helmlatch/helmlatch/internal/lib/digraph"
 )
 
-// Added returns, sorted, what the entries of now wait for to be Ready, and those of before do not.
-// Only such an edge can close a cycle that blocks.
+// Added returns, sorted, the targets through which the entries of now can close a cycle that blocks, and those of before cannot.
 func Added(before, now []graph.Edge) (added []graph.ID) {
 	if len(now) == 0 {
 		return nil
 	}
 	waited := map[graph.ID]bool{}
 	for _, d := range before {
-		waited[d.ID] = waited[d.ID] || d.WaitsForReady()
+		waited[d.ID] = waited[d.ID] || d.BlocksInCycle()
 	}
 	for _, d := range now {
-		if !waited[d.ID] && d.WaitsForReady() {
+		if !waited[d.ID] && d.BlocksInCycle() {
 			added, waited[d.ID] = append(added, d.ID), true
 		}
 	}

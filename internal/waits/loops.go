@@ -14,12 +14,12 @@ const maxLoops = 10
 type Loop struct {
 	// Waits starts at a Kustomization, a ResourceSet, or a release that applies Flux objects or waits for a definition.
 	Waits []Wait
-	// Doubtful is true for a loop that closes only through a readyExpr that
-	// reads no status, and so may let Flux go on.
-	Doubtful bool
+	// OnlySorted is true for a cycle of Kustomizations with a readyExpr that reads no status. Its members
+	// may become Ready, but Flux cannot sort them: see graph.Edge.BlocksInCycle.
+	OnlySorted bool
 }
 
-// Loops returns the loops that wait for ever, and then the doubtful ones. It
+// Loops returns the loops that wait for ever, and then those that are OnlySorted. It
 // leaves out those of releases' dependsOn alone, which are Graph.Cycles. A
 // suspended object waits for nothing.
 func (w *Waits) Loops() []Loop {
@@ -28,10 +28,15 @@ func (w *Waits) Loops() []Loop {
 	if !slices.ContainsFunc(w.nodes, func(n node) bool { return slices.ContainsFunc(n.edges, func(e edge) bool { return e.lax }) }) {
 		return loops
 	}
-	for _, loop := range w.loops(shown, func(e edge) int32 { return e.to }) {
-		// Any other loop through such an entry is one that the entry was written to avoid.
-		if !slices.ContainsFunc(loop.Waits, func(w Wait) bool { return w.Reason != graph.DependsOn && w.Reason != graph.NeedsStored }) &&
-			slices.ContainsFunc(loop.Waits, func(w Wait) bool { return w.Reason == graph.NeedsStored }) {
+	// Any other loop through such an entry is one that the entry was written to avoid.
+	alongDependsOn := func(e edge) int32 {
+		if e.reason != 0 && e.reason != graph.DependsOn {
+			return nowhere
+		}
+		return e.to
+	}
+	for _, loop := range w.loops(shown, alongDependsOn) {
+		if slices.ContainsFunc(loop.Waits, func(w Wait) bool { return w.Reason == graph.NeedsStored }) {
 			loops = append(loops, Loop{loop.Waits, true})
 		}
 	}
