@@ -125,7 +125,9 @@ func TestWhatIsNotKnownIsNotJudged(t *testing.T) {
 
 	for text, want := range map[string]string{
 		strings.Replace(release, "web", "'*'", 1) + "spec: {timeout: null, $patch: merge, chart: {spec: {version: 1.0.0}}}": "",
-		release + "spec: {value: {}}": "spec.value is not a known field",
+		release + "spec: {chart: {}, chartRef: {}}":   "spec breaks a rule",
+		release + "spec: {chart: null, chartRef: {}}": "",
+		release + "spec: {value: {}}":                 "spec.value is not a known field",
 	} {
 		patch := applied(t, text)
 		patch.Owner = graph.Ref{}

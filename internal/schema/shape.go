@@ -48,7 +48,8 @@ func outlineOf(s *structural.Structural) *outline {
 	for name, property := range s.Properties {
 		o.fields[name] = outlineOf(&property)
 	}
-	for _, pointer := range readByRules(s) {
+	read, _ := usedByRules(s)
+	for _, pointer := range read {
 		steps, parent := field.Steps(pointer), o
 		if len(steps) == 0 {
 			return nil
@@ -64,27 +65,31 @@ func outlineOf(s *structural.Structural) *outline {
 }
 
 // A rule reaches a value only through self. Within has(), it reads none.
-var selfPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bhas\(self(?:\.\w+)+\)|\bself((?:\.\w+)*)`) })
+var selfPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bhas\(self((?:\.\w+)+)\)|\bself((?:\.\w+)*)`) })
 
-// readByRules points, from a schema, to the fields whose values its CEL rules may read.
-func readByRules(s *structural.Structural) (pointers []string) {
+// usedByRules points, from a schema, to the fields whose values its CEL rules may read, and to those that they test for.
+func usedByRules(s *structural.Structural) (read, tested []string) {
+	if s == nil {
+		return nil, nil
+	}
 	for _, rule := range s.XValidations {
 		for _, use := range selfPath().FindAllStringSubmatch(rule.Rule+" "+rule.MessageExpression, -1) {
-			if strings.HasPrefix(use[0], "has(") {
+			if use[1] != "" {
+				tested = append(tested, strings.ReplaceAll(use[1], ".", "/"))
 				continue
 			}
 			pointer, at := "", *s
-			for _, name := range strings.Split(use[1], ".")[1:] {
+			for _, name := range strings.Split(use[2], ".")[1:] {
 				property, known := at.Properties[name]
 				if !known {
 					break
 				}
 				pointer, at = field.Join(pointer, name), property
 			}
-			pointers = append(pointers, pointer)
+			read = append(read, pointer)
 		}
 	}
-	return pointers
+	return read, tested
 }
 
 // shape returns the JSON of an object's shape, which has no status and, unless a rule reads it, no metadata.

@@ -136,16 +136,22 @@ func (v *validator) run(object []byte, dropNulls bool) (faults []Fault) {
 	broken, _ := v.rules().Validate(context.Background(), nil, v.root, content, nil, celconfig.RuntimeCELCostBudget)
 	for _, e := range firstFew(broken) {
 		f := v.brokenRule(pointerOf(object, e.Field), e.Detail)
-		// A rule takes for granted that what it reads is sound, and that its own map has the required fields.
+		// A rule takes for granted that what it reads is sound. In a map that lacks required fields, more may be left out.
 		if !slices.ContainsFunc(faults, func(other Fault) bool {
 			at := jsontext.Pointer(other.Field)
-			return other.missing && string(at.Parent()) == f.Field ||
+			return other.missing && string(at.Parent()) == f.Field && v.testsAbsent(object, f.Field) ||
 				other.reads == nil && slices.ContainsFunc(f.reads, func(read string) bool { return at.Contains(jsontext.Pointer(read)) })
 		}) {
 			faults = append(faults, f)
 		}
 	}
 	return faults
+}
+
+// testsAbsent reports whether the rules of a map test for a field that it lacks.
+func (v *validator) testsAbsent(object []byte, pointer string) bool {
+	_, tested := usedByRules(v.at(pointer))
+	return slices.ContainsFunc(tested, func(below string) bool { return field.At(object, pointer+below).Type == gjson.Null })
 }
 
 // firstFew leaves room for the faults that turn out to be about variables.

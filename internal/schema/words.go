@@ -198,10 +198,9 @@ func typeName(openAPIType string) string {
 
 func (v *validator) brokenRule(pointer, message string) Fault {
 	f := Fault{Field: pointer, Cause: "breaks a rule of its CRD: " + message, Fix: "add or remove the fields that the rule names", reads: []string{}}
-	if s := v.at(pointer); s != nil {
-		for _, below := range readByRules(s) {
-			f.reads = append(f.reads, pointer+below)
-		}
+	read, _ := usedByRules(v.at(pointer))
+	for _, below := range read {
+		f.reads = append(f.reads, pointer+below)
 	}
 	return f
 }
