@@ -19,12 +19,13 @@ const chartedRelease = `---
 apiVersion: source.toolkit.fluxcd.io/v1
 kind: OCIRepository
 metadata: {name: %[1]s, namespace: apps}
-spec: {url: "%[2]s/%[1]s", ref: {tag: 1.0.0}}
+spec: {interval: 1h, url: "%[2]s/%[1]s", ref: {tag: 1.0.0}}
 ---
 apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease
 metadata: {name: %[1]s, namespace: apps}
 spec:
+  interval: 1h
   chartRef: {kind: OCIRepository, name: %[1]s}
   values: {replicaCount: 2, ingress: {enabled: true}, autoscaling: {enabled: true}}
 `

@@ -159,6 +159,7 @@ patches:
 kind: Kustomization
 metadata: {name: %s, namespace: flux-system}
 spec:
+  interval: 1h
   path: ./apps/prod/%[1]s
   prune: true
   sourceRef: {kind: GitRepository, name: flux-system}
