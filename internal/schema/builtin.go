@@ -33,25 +33,25 @@ func builtinDefinition(group, kind string) definition {
 	})
 }
 
-// chartTemplate is the form of a release's spec.chart. Flux 2.10 changed nothing else that users write.
-type chartTemplate int
+// form tells which of Flux 2.10's additions an object may use. They are in a release's spec.chart, and in ArtifactGenerators.
+type form int
 
 const (
-	beforeKinds chartTemplate = iota
-	// eitherFlux is a HelmChart that does not show which Flux it is written for.
+	olderFlux form = iota
+	// eitherFlux is for an object that does not show which Flux it is written for.
 	eitherFlux
 	helmChart
 	ociRepository
 )
 
-func templateOf(o *inventory.Object, installed inventory.Flux) chartTemplate {
-	if !o.Is(graph.KindRelease) {
-		return beforeKinds
+func formOf(o *inventory.Object, installed inventory.Flux) form {
+	if !o.Is(graph.KindRelease) && !o.Is(flux.KindArtifactGenerator) {
+		return olderFlux
 	}
 	kind := field.At(o.JSON, "/spec/chart/kind")
 	switch hasKinds := installed.Since("2.10"); {
 	case hasKinds == inventory.No:
-		return beforeKinds
+		return olderFlux
 	case kind.Str == string(graph.KindOCIRepository), kind.Exists() && field.At(o.JSON, "/spec/chart/spec/url").Exists():
 		return ociRepository
 	case kind.Exists(), hasKinds == inventory.Yes:
@@ -62,19 +62,22 @@ func templateOf(o *inventory.Object, installed inventory.Flux) chartTemplate {
 
 type builtinKey struct {
 	group, version, kind string
-	template             chartTemplate
+	form                 form
 }
 
 // builtinValidator returns nil if the type is not built in.
-func builtinValidator(group, version, kind string, template chartTemplate) *validator {
-	return cache().builtins.Get(&cache().room, builtinKey{group, version, kind, template}, 0, func() *validator {
+func builtinValidator(group, version, kind string, form form) *validator {
+	return cache().builtins.Get(&cache().room, builtinKey{group, version, kind, form}, 0, func() *validator {
 		schema := decodeSchema(builtinDefinition(group, kind).schema(version))
 		if schema != nil && kind == string(graph.KindRelease) {
 			spec := schema.Properties["spec"].Properties
 			addVersionedFields(spec)
-			if version == "v2" && template != beforeKinds {
-				addChartKind(spec["chart"].Properties, template)
+			if version == "v2" && form != olderFlux {
+				addChartKind(spec["chart"].Properties, form)
 			}
+		}
+		if schema != nil && kind == string(flux.KindArtifactGenerator) && form != olderFlux {
+			addGeneratorFields(schema.Properties["spec"].Properties)
 		}
 		return newValidator(schema)
 	})
@@ -90,11 +93,11 @@ func addVersionedFields(spec map[string]extv1.JSONSchemaProps) {
 }
 
 // addChartKind adds what Flux 2.10 has, whose API modules need a newer Go: the fields of an OCIRepository's spec in spec.chart.spec.
-func addChartKind(chart map[string]extv1.JSONSchemaProps, template chartTemplate) {
+func addChartKind(chart map[string]extv1.JSONSchemaProps, form form) {
 	chart["kind"] = extv1.JSONSchemaProps{Type: "string", Enum: []extv1.JSON{{Raw: []byte(`"HelmChart"`)}, {Raw: []byte(`"OCIRepository"`)}}}
 	spec := chart["spec"]
 	oci := decodeSchema(builtinDefinition(flux.SourceGroup, string(graph.KindOCIRepository)).schema("v1")).Properties["spec"].Properties
-	switch template {
+	switch form {
 	case ociRepository:
 		maps.Copy(spec.Properties, oci)
 		spec.Required = []string{"url"}
@@ -109,4 +112,12 @@ func addChartKind(chart map[string]extv1.JSONSchemaProps, template chartTemplate
 		spec.Properties["verify"] = oci["verify"]
 	}
 	chart["spec"] = spec
+}
+
+// addGeneratorFields adds the fields that Flux 2.10 has, with no more than their types.
+func addGeneratorFields(spec map[string]extv1.JSONSchemaProps) {
+	text, artifact := extv1.JSONSchemaProps{Type: "string"}, spec["artifacts"].Items.Schema.Properties
+	spec["serviceAccountName"], artifact["name"], artifact["namespace"], artifact["inputsFrom"] = text, text, text, text
+	spec["managedNamespaces"] = extv1.JSONSchemaProps{Type: "object", XPreserveUnknownFields: new(true)}
+	artifact["copy"].Items.Schema.Properties["optional"] = extv1.JSONSchemaProps{Type: "boolean"}
 }

@@ -57,7 +57,7 @@ type definitions struct {
 
 type checkKey struct {
 	apiVersion, kind string
-	template         chartTemplate
+	form             form
 }
 
 func definitionsOf(c *inventory.Cluster) *definitions {
@@ -98,7 +98,7 @@ func (d *definitions) checkFor(o *inventory.Object) (*check, []Fault) {
 	if o.JSON == nil || o.Name == "" || defined && !own.versions[version].Get("served").Bool() {
 		return nil, nil
 	}
-	key := checkKey{o.APIVersion, o.Kind, templateOf(o, d.cluster.Flux)}
+	key := checkKey{o.APIVersion, o.Kind, formOf(o, d.cluster.Flux)}
 	if _, known := d.checks[key]; !known {
 		d.checks[key] = d.newCheck(key, own)
 	}
@@ -107,7 +107,7 @@ func (d *definitions) checkFor(o *inventory.Object) (*check, []Fault) {
 
 func (d *definitions) newCheck(key checkKey, own definition) *check {
 	group, version, _ := strings.Cut(key.apiVersion, "/")
-	builtinFor := func(version string) *validator { return builtinValidator(group, version, key.kind, key.template) }
+	builtinFor := func(version string) *validator { return builtinValidator(group, version, key.kind, key.form) }
 	c := &check{served: compile(own.schema(version))}
 	if c.served == nil {
 		if c.served, c.outdated = builtinFor(version), d.newerFlux(); c.served == nil {

@@ -95,6 +95,8 @@ func TestOneSlipIsOneFault(t *testing.T) {
 		{chart("kind: HelmChart, spec: {" + source + ", verify: {matchOIDCIdentity: []}}"), ""},
 		{chart("kind: OCIRepository, spec: {url: 'oci://a/b', ref: {tag: v1}}"), ""},
 		{chart("kind: OCIRepository, spec: {ref: {tag: v1}}"), "spec.chart.spec.url is required"},
+		{"{apiVersion: source.extensions.fluxcd.io/v1beta1, kind: ArtifactGenerator, metadata: {name: a}, spec: {serviceAccountName: a, managedNamespaces: {prune: true}, " +
+			"sources: [{alias: a, kind: Bucket, name: a}], artifacts: [{name: a, namespace: a, copy: [{from: '@a/b', to: '@artifact/', optional: true}]}]}}", ""},
 		{withMetadata("name: Web"), "metadata.name is not a valid name"},
 		{withMetadata("name: web, label: {}"), "metadata.label is not a known field; did you mean labels?"},
 		{withMetadata("name: web, a.io/b: c"), "metadata[a.io/b] is under the wrong key; put it under metadata.labels or"},
