@@ -84,6 +84,26 @@ func isListed(file string) (listed bool) {
 	return listed
 }
 
+// mayDefine returns a test that spares most files the parsing: whether one mentions the kind of an absent object.
+func mayDefine(absent map[string][]graph.Ref) func(disk string) bool {
+	kinds := map[string]bool{}
+	for _, refs := range absent {
+		for _, ref := range refs {
+			kind, _, _ := strings.Cut(string(ref.Kind), ".")
+			kinds[kind] = true
+		}
+	}
+	// A file with a zero byte may be UTF-16, in which no word is found.
+	words, read := append(slices.Collect(maps.Keys(kinds)), "\x00"), 0
+	return func(disk string) bool {
+		if read++; read > maxStrays {
+			return false
+		}
+		text := string(readStart(disk))
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
+	}
+}
+
 // find returns the objects of the wanted files.
 func (s straySearch) find(wanted func(disk string) bool) (found []stray) {
 	dirs := map[string]bool{}

@@ -63,7 +63,7 @@ func (c *Cluster) explainAbsent(all []*Cluster) {
 		return
 	}
 	c.Inventory.Unapplied = map[graph.Ref]string{}
-	for _, stray := range c.strays.find(func(string) bool { return true }) {
+	for _, stray := range c.strays.find(mayDefine(absent)) {
 		if slices.ContainsFunc(all, func(other *Cluster) bool { return other.Reach.Files[stray.disk] }) {
 			continue
 		}
