@@ -33,6 +33,11 @@ inputs:
     description: The folder to run in.
     default: .
 
+outputs:
+  markdown-file:
+    description: A file with the findings and the plan, as in the job summary. Empty if the check could not run.
+    value: ${{ steps.check.outputs.markdown-file }}
+
 runs:
   using: composite
   steps:
@@ -131,7 +136,14 @@ runs:
           # With no base: code scanning compares uploads, and would take old findings for fixed.
           helmlatch check -o sarif "${args[@]}" > "$INPUT_SARIF_FILE" || [ $? -eq 1 ]
         fi
-        helmlatch check -o github "--base=$INPUT_BASE" "${args[@]}"
+        markdown=$(mktemp "$RUNNER_TEMP/helmlatch.XXXXXX")
+        status=0
+        helmlatch check -o github "--base=$INPUT_BASE" "--markdown-file=$markdown" "${args[@]}" || status=$?
+        if [ -s "$markdown" ]; then
+          cat "$markdown" >> "$GITHUB_STEP_SUMMARY"
+          echo "markdown-file=$markdown" >> "$GITHUB_OUTPUT"
+        fi
+        exit "$status"
     # A cache cannot be changed, so it is named after what it holds.
     - id: fetched
       if: always() && inputs.charts == 'true'

@@ -1,22 +1,26 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/helmlatch/helmlatch/internal/check"
+	"github.com/helmlatch/helmlatch/internal/lib/confine"
 	"github.com/helmlatch/helmlatch/internal/report"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
 type checkCommand struct {
-	input          *inputFlags
-	kube           *kubeFlags
-	output, failOn *choice
-	base           string
-	cluster        bool
+	input              *inputFlags
+	kube               *kubeFlags
+	output, failOn     *choice
+	base, markdownFile string
+	cluster            bool
 }
 
 func newCheckCommand() *cobra.Command {
@@ -43,7 +47,8 @@ Exit codes: 0 fine, 1 findings, 2 could not run or checked none of the releases.
 	c.failOn = addChoice(cmd, "fail-on", "", "lowest severity that exits 1", string(policy.Error), string(policy.Warning))
 	c.input = addInputFlags(cmd).withCharts(cmd)
 	cmd.Flags().StringArrayVar(&c.input.flags.Policies, "policy", nil, "`PATH` of a file or folder of HelmReleasePolicies to apply too (repeatable)")
-	cmd.Flags().StringVar(&c.base, "base", "", "report only what is new since the Git commit `REF`, and judge the step from it")
+	cmd.Flags().StringVar(&c.base, "base", "", "report only what is new since the Git commit `REF`, and show and judge the step from it")
+	cmd.Flags().StringVar(&c.markdownFile, "markdown-file", "", "also write the report to `FILE`, as -o markdown does")
 	cmd.Flags().BoolVar(&c.cluster, "cluster", false, "judge the manifests on top of the live cluster or, with no path, the cluster itself")
 	c.kube = addKubeFlags(cmd, `namespace for objects that have none (default "default"); with --cluster, the one to read if not all may be`)
 	return cmd
@@ -69,8 +74,31 @@ func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
 	if err := out.Write(verbatimOut(cmd), c.output.value); err != nil {
 		return fmt.Errorf("writing the report: %w", err)
 	}
+	if c.markdownFile != "" {
+		if !report.ForCodeHost(c.output.value) {
+			out.NameFromTop(cmd.Context())
+		}
+		if err := saveMarkdown(&out, c.markdownFile); err != nil {
+			return fmt.Errorf("--markdown-file: %w", err)
+		}
+	}
 	if result.NoVerdict == nil && out.Failed() {
 		return exitFindings
 	}
 	return result.NoVerdict
+}
+
+func saveMarkdown(r *report.Report, name string) error {
+	// A pull request can put a link where the file is to go.
+	if info, err := os.Lstat(name); err == nil && info.Mode()&os.ModeSymlink != 0 {
+		return fmt.Errorf("%s is a link", name)
+	}
+	if err := confine.Check(filepath.Dir(name)); err != nil {
+		return err
+	}
+	var text bytes.Buffer
+	if err := r.Write(&text, "markdown"); err != nil {
+		return err
+	}
+	return os.WriteFile(name, text.Bytes(), 0o666)
 }

@@ -2,6 +2,8 @@ package main
 
 import (
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -89,7 +91,8 @@ func runAction(t *testing.T, dir string, with map[string]string, variables ...st
 		t.Fatalf("the action lacks one of the inputs %v", with)
 	}
 	check := action.step("check")
-	variables = append([]string{"RUNNER_TEMP=" + t.TempDir()}, variables...)
+	temp := t.TempDir()
+	variables = append([]string{"RUNNER_TEMP=" + temp, "GITHUB_STEP_SUMMARY=" + temp + "/summary", "GITHUB_OUTPUT=" + temp + "/output"}, variables...)
 	for name, expression := range check.Env {
 		value, known := values[strings.TrimSuffix(strings.TrimPrefix(expression, "${{ inputs."), " }}")]
 		if !known {
@@ -108,7 +111,11 @@ func TestGitHubAction(t *testing.T) {
 	documented := workflow.Jobs["check"].Steps[1].With
 	clone, base := pullRequest(t, "--depth=1")
 	documented["base"] = base
-	got := runAction(t, clone, documented)
+	got := runAction(t, clone, documented, "GITHUB_STEP_SUMMARY=../summary", "GITHUB_OUTPUT=../output")
+	summary := shell(t, clone, `cmp ../summary "$(sed -n 's/^markdown-file=//p' ../output)" && cat ../summary`)
+	if !strings.HasPrefix(summary.Stdout, "## helmlatch: 1 new error\n\n**Plan:** 1 install") {
+		t.Errorf("the job summary and the output: %s%s", summary.Stdout, summary.Stderr)
+	}
 	reports(t, "a shallow checkout", got, 1, newFault)
 	if want := "::error title=helmlatch missing-dependency,file=clusters/prod/new.yaml,line=4,"; !strings.HasPrefix(got.Stdout, want) {
 		t.Errorf("want %s, got %s", want, got.Stdout)
@@ -129,11 +136,21 @@ func TestGitLabJob(t *testing.T) {
 	files, _ := examples(t, "docs/ci.md")
 	job := decodeYAML[map[string]struct {
 		Script    []string
+		After     []string `json:"after_script"`
 		Artifacts struct{ Reports struct{ Codequality string } }
 	}](t, files[".gitlab-ci.yml"])["helmlatch"]
 	clone, base := pullRequest(t, "")
 	script := strings.Join(job.Script, "\n")
 	reports(t, "a merge request", shell(t, clone, script, "CI_MERGE_REQUEST_DIFF_BASE_SHA="+base), 1, newFault)
 	bothFaultsIn(t, filepath.Join(clone, job.Artifacts.Reports.Codequality))
+	comments := make(chan string, 1)
+	gitlab := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		comments <- r.URL.Path + " " + r.Header.Get("PRIVATE-TOKEN") + " " + r.PostFormValue("body")
+	}))
+	defer gitlab.Close()
+	testenv.Must(t, shell(t, clone, job.After[0], "CI_API_V4_URL="+gitlab.URL, "CI_MERGE_REQUEST_PROJECT_ID=1", "CI_MERGE_REQUEST_IID=2", "COMMENT_TOKEN=t", "no_proxy=*").Err())
+	if len(comments) == 0 || !strings.HasPrefix(<-comments, "/projects/1/merge_requests/2/notes t ## helmlatch: 1 new error\n") {
+		t.Error("the plan was not posted")
+	}
 	reports(t, "a branch", shell(t, clone, script, "CI_MERGE_REQUEST_DIFF_BASE_SHA="), 1, oldFault, newFault)
 }

@@ -15,6 +15,7 @@ type graphCommand struct {
 	input            *inputFlags
 	kube             *kubeFlags
 	output           *choice
+	base             string
 	focus            []string
 	cluster, implied bool
 }
@@ -32,12 +33,14 @@ releases are those of the live cluster, and each shows how far it has rolled out
 A fault does not change the exit code: check does that.`,
 		Example: `  helmlatch graph clusters/prod
   helmlatch graph --cluster -o html > graph.html
+  helmlatch graph --base origin/main
   helmlatch graph --focus apps/web -o mermaid
   helmlatch graph -o dot | dot -Tsvg > graph.svg`,
 		RunE: c.run,
 	}
 	c.output = addOutput(cmd, picture.Formats()...)
 	cmd.Flags().BoolVar(&c.cluster, "cluster", false, "read the live cluster, not manifests")
+	cmd.Flags().StringVar(&c.base, "base", "", "mark the releases that change since the Git commit `REF`")
 	cmd.Flags().StringSliceVar(&c.focus, "focus", nil, "show only the release `NAME`, what it needs and what needs it (repeatable)")
 	cmd.Flags().BoolVar(&c.implied, "implied", false, "also draw the edges that a longer path implies")
 	c.input = addInputFlags(cmd).withCharts(cmd)
@@ -49,10 +52,14 @@ func (c *graphCommand) run(cmd *cobra.Command, args []string) error {
 	if c.cluster && len(args) > 0 {
 		return errors.New("give paths or --cluster, not both")
 	}
+	if c.cluster && c.base != "" {
+		return errors.New("--base compares manifests: give it or --cluster, not both")
+	}
 	request, err := c.input.requestWith(cmd, args, c.kube, c.cluster)
 	if err != nil {
 		return err
 	}
+	request.Base = c.base
 	input, err := check.Load(cmd.Context(), request)
 	if err != nil {
 		return err

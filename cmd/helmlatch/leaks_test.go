@@ -136,7 +136,7 @@ func requireNoToken(t *testing.T, command string, got testenv.Result) {
 
 func TestNoRoadLeadsATokenIntoAnyFormat(t *testing.T) {
 	dir := leakyCheckout(t, roads())
-	commands := map[string]int{"check --base HEAD": 1, "fix --rule require-constraint": 1}
+	commands := map[string]int{"check --base HEAD": 1, "check --base HEAD -o markdown": 1, "graph --base HEAD -o mermaid": 0, "fix --rule require-constraint": 1}
 	for _, format := range report.Formats() {
 		commands["check -o "+format] = 1
 	}

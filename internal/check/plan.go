@@ -1,6 +1,7 @@
 package check
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -42,6 +43,18 @@ func (r *Result) addPlan(cluster string, p *plan.Plan) {
 	for _, o := range p.Added {
 		add(o, false)
 	}
+}
+
+// Plans returns the plan of each of Clusters, or nil if the request has no Base.
+func (in *Input) Plans(ctx context.Context) (plans []*plan.Plan, _ error) {
+	if in.request.Base == "" {
+		return nil, nil
+	}
+	bases, err := in.Bases(ctx)
+	for i, base := range bases {
+		plans = append(plans, Compare(base, in.Clusters[i]))
+	}
+	return plans, err
 }
 
 // Compare returns the plan of the step from a cluster's base to the cluster.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/plan"
 	"github.com/helmlatch/helmlatch/internal/waits"
 	"github.com/helmlatch/helmlatch/policy"
 )
@@ -17,6 +18,8 @@ type Input struct {
 	Findings []policy.Finding
 	// Live is empty for a cluster that was read from files.
 	Live map[graph.ID]Live
+	// Changes is what the step from a base commit does.
+	Changes []plan.Change
 	// Focus limits the picture to these releases, what they need and what needs them.
 	Focus []graph.ID
 }
@@ -49,10 +52,16 @@ func New(in Input) Cluster {
 
 	var present []Release
 	var absent []graph.ID
+	changes := map[graph.ID]plan.Change{}
+	for _, change := range in.Changes {
+		if changes[change.ID] = change; g.Release(change.ID) == nil && !hidden(change.ID) {
+			absent = append(absent, change.ID)
+		}
+	}
 	for wave, ids := range allWaits.Waves() {
 		for _, id := range slices.DeleteFunc(ids, hidden) {
 			release := g.Release(id)
-			r := Release{ID: id, Version: g.Version(release).String(), Wave: wave + 1, Faults: faults(findings[id]), Live: in.Live[id], AfterCut: cut[id]}
+			r := Release{ID: id, Version: g.Version(release).String(), Wave: wave + 1, Faults: faults(findings[id]), Live: in.Live[id], Change: changes[id], AfterCut: cut[id]}
 			for _, to := range slices.DeleteFunc(release.Needs(), hidden) {
 				r.Needs = append(r.Needs, need(release, to, findings[id]))
 				if g.Release(to) == nil {
@@ -70,7 +79,7 @@ func New(in Input) Cluster {
 	c := Cluster{Path: in.Path, graph: g, waits: allWaits, users: users, focused: len(in.Focus) > 0}
 	slices.SortFunc(absent, graph.ID.Compare)
 	for _, id := range slices.Compact(absent) {
-		c.Releases = append(c.Releases, Release{ID: id, Faults: faults(findings[id])})
+		c.Releases = append(c.Releases, Release{ID: id, Faults: faults(findings[id]), Change: changes[id]})
 	}
 	c.Releases = append(c.Releases, present...)
 	c.markEdges(false)

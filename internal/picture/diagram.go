@@ -20,6 +20,8 @@ func palette() []swatch {
 		{"plain", "#ffffff", "#8c959f"},
 		{"external", "#f6f8fa", "#afb8c1"},
 		{"junction", "#e6f6f7", afterColor},
+		{"changed", "#ddf4ff", "#0969da"},
+		{"removed", "#fff1e5", "#bc4c00"},
 		{string(Healthy), "#dafbe1", "#1a7f37"},
 		{string(Busy), "#fff8c5", "#9a6700"},
 		{string(Broken), "#ffebe9", faultColor},
@@ -37,6 +39,9 @@ func nodeNames(cluster int, c Cluster) map[graph.ID]string {
 
 // label is the lines of a release's box.
 func (r Release) label() []string {
+	if len(r.others) > 0 {
+		return r.groupLabel()
+	}
 	lines := []string{r.String()}
 	if caption := r.Caption(); caption != "" {
 		lines = append(lines, caption)
@@ -137,7 +142,7 @@ func writeMermaid(w io.Writer, clusters []Cluster, o Options) error {
 			if len(releases) == 0 {
 				continue
 			}
-			fmt.Fprintf(&b, "  subgraph c%dw%d[%s]\n", i, wave, mermaidString(waveTitle(wave)))
+			fmt.Fprintf(&b, "  subgraph c%dw%d[%s]\n", i, wave, mermaidString(c.titleOf(releases)))
 			for _, r := range releases {
 				fmt.Fprintf(&b, "    %s(%s):::%s\n", names[r.ID], mermaidString(r.label()...), r.Tone())
 			}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/jsonout"
+	"github.com/helmlatch/helmlatch/internal/plan"
 	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
@@ -13,17 +14,25 @@ type jsonCluster struct {
 	Path           string              `json:"path"`
 	Releases       []jsonRelease       `json:"releases"`
 	Kustomizations []jsonKustomization `json:"kustomizations"`
+	Uninstalled    []jsonUninstall     `json:"uninstalled,omitempty"`
 }
 
 type jsonRelease struct {
 	ID             string      `json:"id"`
 	Version        string      `json:"version,omitempty"`
 	Wave           int         `json:"wave"`
+	Action         plan.Action `json:"action,omitempty"`
+	From           string      `json:"from,omitempty"`
 	Phase          string      `json:"phase,omitempty"`
 	RunningVersion string      `json:"runningVersion,omitempty"`
 	DependsOn      []jsonNeed  `json:"dependsOn"`
 	After          []jsonAfter `json:"after"`
 	AfterCut       bool        `json:"afterCut,omitempty"`
+}
+
+type jsonUninstall struct {
+	ID   string `json:"id"`
+	From string `json:"from,omitempty"`
 }
 
 type jsonNeed struct {
@@ -63,12 +72,15 @@ func (c Cluster) json() jsonCluster {
 	// Releases of one Kustomization share their ways.
 	ways := map[*graph.Ref][]string{}
 	for _, r := range c.Releases {
+		if r.Change.Action == plan.Uninstall {
+			out.Uninstalled = append(out.Uninstalled, jsonUninstall{r.String(), r.Change.From})
+		}
 		if r.Absent() {
 			continue
 		}
 		release := jsonRelease{
 			ID: r.String(), Version: r.Version, Wave: r.Wave, Phase: r.Live.Phase, RunningVersion: r.Live.Running,
-			DependsOn: []jsonNeed{}, After: []jsonAfter{},
+			Action: r.Change.Action, From: r.Change.From, DependsOn: []jsonNeed{}, After: []jsonAfter{},
 		}
 		for _, n := range r.Needs {
 			if !n.After() {

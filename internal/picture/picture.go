@@ -11,6 +11,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
+	"github.com/helmlatch/helmlatch/internal/plan"
 	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
@@ -27,6 +28,8 @@ type Cluster struct {
 	// users has, for each release, those whose CRDs it uses.
 	users   map[graph.ID][]waits.After
 	focused bool
+	// ofChanges is set for the part that a commit moves.
+	ofChanges bool
 }
 
 // Release is one box of a picture.
@@ -38,9 +41,13 @@ type Release struct {
 	Needs  []Need
 	Faults []Fault
 	Live   Live
+	// Change is what a commit does to it. It is zero for a release that stays as it is.
+	Change plan.Change
 	// AfterCut is true if it is after more releases than Needs has.
 	AfterCut bool
 	Junction bool
+	// others are the releases that share its box.
+	others []graph.ID
 }
 
 // Need is one arrow of a picture.
@@ -100,13 +107,17 @@ func Write(w io.Writer, format string, clusters []Cluster, o Options) error {
 // Absent tells a release that is only depended on from one that is there.
 func (r Release) Absent() bool { return r.Wave == 0 }
 
-// Tone is the one colour class of a release: a fault outranks its live state.
+// Tone is the one colour class of a release: a fault outranks a change or a live state.
 func (r Release) Tone() string {
 	switch {
 	case r.Junction:
 		return "junction"
 	case r.Live.Health == Broken || slices.ContainsFunc(r.Faults, func(f Fault) bool { return f.Error }):
 		return string(Broken)
+	case r.Change.Removes():
+		return "removed"
+	case r.Change.Action != "":
+		return "changed"
 	case r.Absent():
 		return "external"
 	case r.Live.Health != "":
@@ -119,6 +130,9 @@ func (r Release) Tone() string {
 func (r Release) Caption() string {
 	if r.Junction {
 		return "waits for " + termtext.Count(len(r.Needs), "release", "releases")
+	}
+	if r.Change.Action != "" {
+		return strings.TrimSpace(string(r.Change.Action) + " " + r.Change.Versions())
 	}
 	if r.Absent() {
 		if r.Tone() == string(Broken) {
@@ -180,8 +194,11 @@ func (c Cluster) waves() [][]Release {
 
 func (c Cluster) summary() string {
 	waves := c.waves()
-	edges, held := 0, 0
+	edges, held, changes := 0, 0, 0
 	for _, r := range c.Releases {
+		if r.Change.Action != "" {
+			changes++
+		}
 		own := r.own()
 		if edges += len(own); slices.ContainsFunc(r.Needs, func(n Need) bool { return n.After() && n.holder().Kind != waits.KindAPI }) {
 			held++
@@ -191,6 +208,9 @@ func (c Cluster) summary() string {
 		termtext.Count(edges, "dependency", "dependencies"), termtext.Count(len(waves)-1, "wave", "waves"))
 	if held > 0 {
 		summary += "; Kustomizations hold back " + termtext.Count(held, "release", "releases")
+	}
+	if changes > 0 {
+		summary += "; " + termtext.Count(changes, "change", "changes")
 	}
 	return summary
 }

@@ -22,7 +22,7 @@ func (c Cluster) apart() (linked Cluster, loose []Release) {
 		touched[r.ID], touched[n.ID] = true, true
 	}
 	for _, r := range c.Releases {
-		if touched[r.ID] || r.Wave > 1 {
+		if touched[r.ID] || r.Wave != 1 {
 			linked.Releases = append(linked.Releases, r)
 		} else {
 			loose = append(loose, r)

@@ -81,7 +81,9 @@ func (r Release) colour() termtext.Colour {
 	switch Health(r.Tone()) {
 	case Broken:
 		return termtext.Red
-	case Busy:
+	case "changed":
+		return termtext.Cyan
+	case Busy, "removed":
 		return termtext.Yellow
 	case Healthy:
 		return termtext.Green

@@ -47,6 +47,17 @@ type Change struct {
 	Reason *Reason
 }
 
+// Removes reports whether the change uninstalls a Helm release, for good or to install it again.
+func (c Change) Removes() bool { return c.Action == Uninstall || c.Action == Reinstall }
+
+// Versions is "1.0.0 → 2.0.0", or the one version that there is. A ? stands for one that is not known.
+func (c Change) Versions() string {
+	if c.From == c.To || c.Action == Install || c.Action == Uninstall {
+		return cmp.Or(c.To, c.From)
+	}
+	return cmp.Or(c.From, "?") + " → " + cmp.Or(c.To, "?")
+}
+
 // InPlace reports whether the change is a Helm upgrade.
 func (c Change) InPlace() bool {
 	return c.Action == Upgrade || c.Action == Downgrade || c.Action == Reconfigure

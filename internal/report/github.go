@@ -24,6 +24,7 @@ func (r *Report) writeGitHub(w *bufio.Writer) {
 		_, _ = fmt.Fprintf(w, "::%s %s::%s\n", f.Severity, properties, data.Replace(escapeLines(r.prose(f.Finding))))
 	}
 	r.writeSummary(w)
+	r.writeChanges(w, false)
 }
 
 // escapeLines is termtext.Escape that keeps line breaks.

@@ -1,4 +1,4 @@
-// Package report writes the findings of a check for people and for CI systems.
+// Package report writes the findings and the plan of a check for people and for CI systems.
 package report
 
 import (
@@ -30,11 +30,13 @@ type Report struct {
 
 // ForCodeHost reports whether a format needs its files named from the top of the work tree.
 func ForCodeHost(format string) bool {
-	return format == "sarif" || format == "github" || format == "gitlab"
+	return format == "sarif" || format == "github" || format == "gitlab" || format == "markdown"
 }
 
 // Formats lists the names that Write takes, the default first.
-func Formats() []string { return []string{"text", "json", "sarif", "junit", "github", "gitlab"} }
+func Formats() []string {
+	return []string{"text", "json", "markdown", "sarif", "junit", "github", "gitlab"}
+}
 
 // Write writes the report in one of Formats.
 func (r *Report) Write(w io.Writer, format string) error {
@@ -46,6 +48,8 @@ func (r *Report) Write(w io.Writer, format string) error {
 		r.writeText(out, termtext.NewPainter(w))
 	case "json":
 		err = r.writeJSON(out)
+	case "markdown":
+		err = r.writeMarkdown(out)
 	case "sarif":
 		err = r.writeSARIF(out)
 	case "junit":

@@ -74,6 +74,7 @@ func (r *Report) writeText(w *bufio.Writer, p termtext.Painter) {
 		line(w, "")
 	}
 	r.writeSummary(w)
+	r.writeChanges(w, p)
 }
 
 // line writes one line that a CI runner cannot take for a command, whatever a
@@ -106,20 +107,7 @@ func (r *Report) writeSummary(w *bufio.Writer) {
 				counts[f.Severity]++
 			}
 		}
-		parts := []string{count(c.Releases, "release")}
-		qualifier := ""
-		if r.Base != "" {
-			qualifier = "new "
-		}
-		for _, severity := range []policy.Severity{policy.Error, policy.Warning} {
-			if counts[severity] > 0 {
-				parts = append(parts, count(counts[severity], qualifier+string(severity)))
-			}
-		}
-		if len(counts) == 0 {
-			parts = append(parts, "no "+qualifier+"findings")
-		}
-		summary := strings.Join(parts, ", ")
+		summary := count(c.Releases, "release") + ", " + r.countFindings(counts)
 		if r.Base != "" {
 			summary += " since " + r.Base
 		}
@@ -138,6 +126,20 @@ func (r *Report) writeSummary(w *bufio.Writer) {
 		}
 	}
 	r.writeCoverage(w)
+}
+
+func (r *Report) countFindings(counts map[policy.Severity]int) string {
+	var parts []string
+	qualifier := ""
+	if r.Base != "" {
+		qualifier = "new "
+	}
+	for _, severity := range []policy.Severity{policy.Error, policy.Warning} {
+		if counts[severity] > 0 {
+			parts = append(parts, count(counts[severity], qualifier+string(severity)))
+		}
+	}
+	return cmp.Or(strings.Join(parts, ", "), "no "+qualifier+"findings")
 }
 
 func count(n int, noun string) string { return termtext.Count(n, noun, noun+"s") }

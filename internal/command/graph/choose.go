@@ -34,12 +34,19 @@ func Pictures(ctx context.Context, input *check.Input, live *check.Live, names [
 	if err != nil {
 		return nil, err
 	}
+	plans, err := input.Plans(ctx)
+	if err != nil {
+		return nil, err
+	}
 	for i, c := range input.Clusters {
 		if focus != nil && len(focus[i]) == 0 {
 			continue
 		}
 		findings := policy.Check(check.RulesInput(c, check.Options{Policies: policies, Now: time.Now()}))
 		in := picture.Input{Path: c.Path, Graph: c.Graph, Findings: findings, Focus: focus[i]}
+		if plans != nil {
+			in.Changes = plans[i].Changes
+		}
 		if live != nil {
 			if in.Live, err = connectAndRead(ctx, live, c.Graph); err != nil {
 				return nil, err
