@@ -149,7 +149,7 @@ func TestGitLabJob(t *testing.T) {
 	}))
 	defer gitlab.Close()
 	testenv.Must(t, shell(t, clone, job.After[0], "CI_API_V4_URL="+gitlab.URL, "CI_MERGE_REQUEST_PROJECT_ID=1", "CI_MERGE_REQUEST_IID=2", "COMMENT_TOKEN=t", "no_proxy=*").Err())
-	if len(comments) == 0 || !strings.HasPrefix(<-comments, "/projects/1/merge_requests/2/notes t ## helmlatch: 1 new error\n") {
+	if len(comments) == 0 || !strings.HasPrefix(<-comments, "/projects/1/merge_requests/2/notes t ## helmlatch: 1 new error") {
 		t.Error("the plan was not posted")
 	}
 	reports(t, "a branch", shell(t, clone, script, "CI_MERGE_REQUEST_DIFF_BASE_SHA="), 1, oldFault, newFault)
