@@ -67,6 +67,9 @@ var immutable = map[string][]string{
 
 const claimSize = "/spec/resources/requests/storage"
 
+// filledIn has the fields of a claim that the cluster may set.
+var filledIn = []string{"/spec/storageClassName", "/spec/volumeName", "/spec/dataSource", "/spec/dataSourceRef"}
+
 // defaults has what the API server puts into those fields, by the end of their pointer.
 var defaults = map[string]string{
 	"/podManagementPolicy": "OrderedReady", "/volumeMode": "Filesystem", "/status/phase": "Pending", "/completionMode": "NonIndexed", "/completions": "1",
@@ -85,6 +88,9 @@ func Irreconcilable(a, b *inventory.Object) string {
 	}
 	return refusal.Field
 }
+
+// freeMaps have the user's own keys, and so no defaults.
+var freeMaps = []string{"labels", "matchLabels", "annotations", "nodeSelector", "data", "binaryData", "parameters", "volumeAttributes"}
 
 // refusalOf returns the first certain reason for which an update is refused, or else a doubtful one.
 func refusalOf(old, o *inventory.Object) (refusal Refusal, refused bool) {
@@ -113,10 +119,9 @@ func refusalOf(old, o *inventory.Object) (refusal Refusal, refused bool) {
 			}
 			refusal, refused = Refusal{Object: o, Field: pointer, Clause: "changes " + field.Path(pointer) + " of"}, true
 			switch {
-			case isUndecided(was[at]) || isUndecided(is[at]) || isUndecided(at) || isUndecided(field.At(before, pointer).Str) || isUndecided(field.At(after, pointer).Str) ||
-				o.Kind == "Secret" && pointer == "/data" && graph.HasEncrypted(string(before)+string(after)):
+			case slices.ContainsFunc([]string{at, was[at], is[at], was[pointer], is[pointer]}, isUndecided):
 				refusal.Doubt = "the field holds a value that is not known here"
-			case o.Kind == "PersistentVolumeClaim" && len(was) == 0 && slices.Contains([]string{"/spec/storageClassName", "/spec/volumeName", "/spec/dataSource", "/spec/dataSourceRef"}, pointer):
+			case o.Kind == "PersistentVolumeClaim" && len(was) == 0 && slices.Contains(filledIn, pointer):
 				refusal.Doubt = "the cluster may have filled in the same value"
 			case pointer == claimSize:
 				refusal.Clause = "shrinks"
@@ -155,13 +160,14 @@ func asStored(o *inventory.Object, object []byte) []byte {
 	if err != nil || kubejson.Unmarshal(object, typed) != nil {
 		return nil
 	}
-	if secret, ok := typed.(*corev1.Secret); ok && len(secret.StringData) > 0 {
-		data := map[string][]byte{}
-		maps.Copy(data, secret.Data)
-		for name, value := range secret.StringData {
-			data[name] = []byte(value)
+	if secret, ok := typed.(*corev1.Secret); ok { // As text, so that what is not known still shows.
+		data := map[string]string{}
+		for name, value := range secret.Data {
+			data[name] = string(value)
 		}
-		secret.Data = data
+		maps.Copy(data, secret.StringData)
+		stored, _ := kubejson.Marshal(map[string]any{"type": secret.Type, "immutable": secret.Immutable, "data": data})
+		return stored
 	}
 	stored, _ := kubejson.Marshal(typed) // It was decoded from JSON.
 	return stored
@@ -190,7 +196,7 @@ func isDefault(object []byte, at, text string) bool {
 		return latest && text == "Always" || !latest && text == "IfNotPresent"
 	}
 	for end, value := range defaults {
-		if text == value && strings.HasSuffix(at, end) && !strings.HasSuffix(strings.ToLower(path.Dir(at)), "labels") {
+		if text == value && strings.HasSuffix(at, end) && !slices.Contains(freeMaps, path.Base(path.Dir(at))) {
 			return true
 		}
 	}
