@@ -68,8 +68,9 @@ func duplicateObject(st *state, first, second *inventory.Object, pointer string)
 		Object: graph.Ref{Kind: graph.Kind(first.Kind), ID: first.ID()}, Field: cmp.Or(pointer, "/metadata/name"), Subject: first.Group(), Advisory: true,
 		Message: fmt.Sprintf("%s %s %s", both, first.Kind, first.ID()), Fix: "apply it from only one of them",
 	}
+	side := plan.Side{Graph: st.Graph, Inventory: st.Inventory}
 	switch refused, immutable := refusedOwner(st, first.Owner, second.Owner), plan.Irreconcilable(first, second); {
-	case immutable != "" && !forces(st, first) && !forces(st, second):
+	case immutable != "" && !side.Forces(first) && !side.Forces(second):
 		f.Field, f.Message = immutable, f.Message+fmt.Sprintf(", with a different %s, which no update may change", field.Path(immutable))
 		f.Advisory = first.UnknownValues+second.UnknownValues != ""
 	case refused != "":
@@ -88,13 +89,6 @@ func duplicateObject(st *state, first, second *inventory.Object, pointer string)
 	}
 	f.SharedCause = both
 	return f
-}
-
-// forces reports whether an object is deleted and created again when its update is refused.
-func forces(st *state, o *inventory.Object) bool {
-	marked := func(object []byte) bool { return strings.Contains(field.At(object, "/metadata").Raw, `/force"`) }
-	owner := st.Inventory.Get(o.Owner)
-	return marked(o.Whole()) || owner != nil && (field.At(owner.JSON, "/spec/force").Bool() || marked(owner.JSON))
 }
 
 // refusedOwner names the one of two owners that finds the object there and may not take it, or returns "".

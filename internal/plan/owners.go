@@ -107,7 +107,7 @@ func (c *comparison) WaitsForCommit(pruner, other graph.Ref) bool {
 }
 
 // marked reports whether a manifest has a label or an annotation that its owner's controller reads. The owner is of this side.
-func (s *side) marked(o *inventory.Object, name, value string) bool {
+func (s Side) marked(o *inventory.Object, name, value string) bool {
 	if o.Owner.Kind == graph.KindRelease {
 		return false
 	}
@@ -144,14 +144,15 @@ func KeepMark(owner graph.Ref) string {
 // ForceMark returns the annotation, with its value, that has a Kustomization or ResourceSet replace an object.
 func ForceMark(owner graph.Ref) string { return markPrefix(owner) + "force: enabled" }
 
-// forces reports whether a manifest is deleted and created again when its update is refused.
 func (c *comparison) forces(o *inventory.Object) bool {
 	around := c.around(o)
-	if around == nil {
-		return false
-	}
-	owner := around.now.whole(o.Owner)
-	return around.now.marked(o, "force", "enabled") || field.At(owner, "/spec/force").Bool() ||
+	return around != nil && around.now.Forces(o)
+}
+
+// Forces reports whether a manifest is deleted and created again when its update is refused. Its owner is of this side.
+func (s Side) Forces(o *inventory.Object) bool {
+	owner := s.whole(o.Owner)
+	return s.marked(o, "force", "enabled") || field.At(owner, "/spec/force").Bool() ||
 		strings.EqualFold(field.At(owner, field.Join("/metadata/annotations", flux.OperatorGroup+"/force")).Str, "enabled")
 }
 

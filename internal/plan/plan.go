@@ -146,7 +146,7 @@ func (p *Plan) order() {
 }
 
 // whole returns the JSON of an object, or nil.
-func (s *side) whole(ref graph.Ref) []byte {
+func (s Side) whole(ref graph.Ref) []byte {
 	if o := s.Inventory.Get(ref); o != nil {
 		return o.Whole()
 	}
