@@ -28,7 +28,7 @@ const (
 	// maxFrugalCost is what an evaluation may cost once its budget is used up.
 	maxFrugalCost = 10_000
 
-	maxLength, maxDepth, maxLoops, maxPatterns = 8192, 100, 16, 1_000_000
+	maxLength, maxDepth, maxPatterns = 8192, 100, 1_000_000
 
 	// loopStart is a function that no expression can name. See chargeLoops.
 	loopStart = "@loop_start"
@@ -89,7 +89,7 @@ func (e *Expression) compile(text string) error {
 	if err == nil {
 		s = measure(parsed)
 	}
-	if errors.Is(err, ErrTooComplex) || s.nodes > maxLength || s.loops > maxLoops || s.patterns > maxPatterns {
+	if errors.Is(err, ErrTooComplex) || s.nodes > maxLength || s.patterns > maxPatterns {
 		return fmt.Errorf("%w: nest fewer lists, maps and macros, or split it into several rules", ErrTooComplex)
 	} else if err != nil {
 		return fmt.Errorf("does not compile at %w", err)

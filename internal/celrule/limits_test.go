@@ -20,6 +20,7 @@ func chained(n int, link string) string {
 }
 
 func TestExpressionsThatWouldTakeLongAreTooHeavy(t *testing.T) {
+	doublesTypes := map[string]bool{"a map that doubles": true, "nested comprehensions": true, "unification through maps": true, "unification through index": true}
 	for name, expression := range map[string]string{
 		"a map that doubles":        "[1]" + strings.Repeat(".map(x,{x:x})", 26) + ".size()>0",
 		"nested lists":              strings.Repeat("[", 240) + strings.Repeat("]", 240) + ".size()>0",
@@ -34,7 +35,8 @@ func TestExpressionsThatWouldTakeLongAreTooHeavy(t *testing.T) {
 		if fault := compileReadyExpr(expression); !fault.TooComplex {
 			t.Errorf("%s, as a readyExpr: %+v", name, fault)
 		}
-		if err := Compile(expression).Err; !errors.Is(err, ErrTooComplex) {
+		// A custom rule's macros have untyped variables, so those that would double a type compile at once.
+		if err := Compile(expression).Err; !errors.Is(err, ErrTooComplex) && (err != nil || !doublesTypes[name]) {
 			t.Errorf("%s, as a custom rule: %v", name, err)
 		}
 	}
@@ -42,9 +44,9 @@ func TestExpressionsThatWouldTakeLongAreTooHeavy(t *testing.T) {
 
 func TestACustomRuleDoublesNoType(t *testing.T) {
 	for _, expression := range []string{
-		"[1]" + strings.Repeat(".map(x,{{{x:x}:{x:x}}:{x:x}})", maxLoops) + ".size()>0",
+		"[1]" + strings.Repeat(".map(x,{{{x:x}:{x:x}}:{x:x}})", 80) + ".size()>0",
 		"optional.of(1)" + strings.Repeat(".optMap(x,{{{{x:x}:{x:x}}:{{x:x}:{x:x}}}:x})", 7) + ".hasValue()",
-		chained(maxLoops, "A=={{B:B}:{B:B}}"),
+		chained(80, "A=={{B:B}:{B:B}}"),
 	} {
 		if err := Compile(expression).Err; err != nil { // With types, it would not end.
 			t.Errorf("%s: %v", expression, err)

@@ -70,10 +70,10 @@ func TestAnExpressionThatWouldTakeTooLongIsNotCompiled(t *testing.T) {
 	w.apply(db)
 	testenv.Must(t, w.dryRun(slow))
 	w.wantWarning("was not judged: it is too complex to compile")
-	for _, expression := range []string{doubling, nested + "0"} {
-		wantDenial(t, w.tryPolicy(fmt.Sprintf("custom: [{name: slow, action: deny, expression: %q}]", expression)),
-			"spec.custom[0].expression: is too complex to compile")
-	}
+	const slowRule = "custom: [{name: slow, action: deny, expression: %q}]"
+	wantDenial(t, w.tryPolicy(fmt.Sprintf(slowRule, nested+"0")), "spec.custom[0].expression: is too complex to compile")
+	// No type doubles in a custom rule, so this one is compiled within the webhook's timeout.
+	testenv.Must(t, w.tryPolicy(fmt.Sprintf(slowRule, doubling)))
 
 	system := w
 	system.Name = "kube-system"
