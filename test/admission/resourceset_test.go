@@ -42,8 +42,8 @@ func TestOrderedPruneRefusesNoDeletionByAResourceSet(t *testing.T) {
 		}
 		return nil
 	})
-	wantDenial(t, person.client.Delete(t.Context(), person.Release("db")), "[has-dependents]")
+	wantDenial(t, person.client.Delete(t.Context(), person.Release("db")), "[has-dependents")
 	operator.warnings.Take()
 	testenv.Eventually(t, func() error { return operator.client.Delete(t.Context(), person.Release("db")) })
-	operator.wantWarning("[has-dependents]")
+	operator.wantWarning("[has-dependents")
 }

@@ -23,6 +23,7 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/kio"
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
+	"sigs.k8s.io/yaml"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/chart/apis"
@@ -117,7 +118,7 @@ func (r *rendering) addManifest(files map[string]string) error {
 		hooks = nil
 	}
 	for _, h := range hooks {
-		document, err := utilyaml.ToJSON(h.Data)
+		document, err := yaml.YAMLToJSON(h.Data)
 		if err != nil {
 			return err
 		}
