@@ -112,7 +112,7 @@ func (st *state) wantsUnread(encrypted bool) bool {
 			}
 		}
 	}
-	return len(st.Graph.Releases()) == 0
+	return len(st.Graph.Releases()) == 0 || len(missingNamespaces(st)) > 0
 }
 
 // mayNotWait reports whether a wait is Helm's for an object of a chart, which only some versions of Flux have.

@@ -10,6 +10,7 @@ import (
 	"github.com/fluxcd/pkg/apis/kustomize"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
@@ -67,7 +68,10 @@ func (b builder) kustomizationJob(s *step) job {
 		missing := src.gaps[0]
 		message := fmt.Sprintf("Kustomization %s was not rendered: its files come from %s", o.ID(), missing)
 		quiet := isPinned(s.home.json(missing.source.Ref())) && !slices.ContainsFunc(s.spec.Patches, func(p kustomize.Patch) bool {
-			return p.Target != nil && build.IsFluxKind(p.Target.Kind) || strings.Contains(p.Patch, ".fluxcd.io/v")
+			if p.Target == nil {
+				return strings.Contains(p.Patch, ".fluxcd.io/v")
+			}
+			return p.Target.Name != "" && build.IsFluxKind(p.Target.Kind)
 		})
 		return failing(fmt.Sprint(message, quiet), func() policy.Finding {
 			p := missing.explain(findingAt(o, "/spec/sourceRef/name", policy.IncompleteInput, message, ""))
@@ -95,12 +99,13 @@ func (b builder) kustomizationJob(s *step) job {
 	}}
 }
 
-// isPinned reports whether a source names a published version. One that follows a branch or a
-// moving tag is worked on beside this repository, and changes the cluster with no commit here.
+// isPinned reports whether a source names a published version. One that follows a branch or an
+// OCI tag such as latest is worked on beside this repository, and changes the cluster with no commit here.
 func isPinned(source []byte) bool {
 	ref := valueAt(source, "/spec/ref")
-	_, notVersion := graph.ParseVersion(ref.Get("tag").Str)
-	return notVersion == nil || ref.Get("commit").Str+ref.Get("digest").Str+ref.Get("semver").Str != "" || strings.HasPrefix(ref.Get("name").Str, "refs/tags/")
+	tag := ref.Get("tag").Str
+	_, notVersion := graph.ParseVersion(tag)
+	return notVersion == nil || tag != "" && valueAt(source, "/kind").Str == string(flux.KindGitRepository) || ref.Get("commit").Str+ref.Get("digest").Str+ref.Get("semver").Str != "" || strings.HasPrefix(ref.Get("name").Str, "refs/tags/")
 }
 
 // checkSpec refuses a Kustomization whose spec does not say what to build.

@@ -87,7 +87,8 @@ func (p *plan) patchesAbsentFlux() bool {
 		}
 		for _, patch := range slices.Concat(l.early, l.late) {
 			if patch.target != nil {
-				if absent(patch.target.Kind, "") {
+				// One with no name is meant for whatever there is.
+				if patch.target.Name != "" && absent(patch.target.Kind, "") {
 					return true
 				}
 			} else if docs, _ := p.cache.parse("", patch.text, yamlfile.Options{}); slices.ContainsFunc(docs, func(d *yamlfile.Document) bool { return absent(d.Kind, d.Name) }) {
