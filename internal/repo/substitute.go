@@ -61,7 +61,7 @@ func (f postBuild) substitute(r *inventory.Object) (decided bool, placed []postb
 		problem.Fix = "set it in postBuild, or give it a default as in ${NAME:=text}; " + escapeFix
 		if v.strict == inventory.Maybe {
 			problem.Message += "that fails the build from Flux 2.9 on, and the repository does not show its version"
-			problem.Rule, problem.Lacks = policy.IncompleteInput, result.Unset
+			problem.Rule, problem.Lacks, problem.SharedCause = policy.IncompleteInput, result.Unset, strings.Join(result.Unset, " ")
 			problem.Fix += "; for an older Flux, add to .helmlatch.yaml `strictSubstitution: false`"
 		} else {
 			problem.Message += "strict substitution fails the build"

@@ -56,7 +56,8 @@ func (t *tracer) locator(kind, namespace, name string) inventory.Locator {
 			func(r *traced) bool { return r.name() == name && r.namespace() == namespace },
 			func(r *traced) bool { return r.name() == name },
 			func(r *traced) bool { return strings.Contains(name, r.names[0]) },
-			func(*traced) bool { return len(candidates) == 1 },
+			// A ConfigMap or Secret that no file has is more likely a generator's.
+			func(*traced) bool { return len(candidates) == 1 && kind != "ConfigMap" && kind != "Secret" },
 		} {
 			if i := slices.IndexFunc(candidates, matches); i >= 0 {
 				return candidates[i].locate(field)
