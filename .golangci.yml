@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [flux]
+  build-tags: [flux, browser]
 linters:
   default: standard
   enable:

@@ -29,18 +29,35 @@ builds:
     id: windows-amd64
     targets: [windows_amd64]
     skip: '{{ not (contains (envOrDefault "PLATFORMS" "windows/amd64") "windows/amd64") }}'
+  - <<: *build
+    id: windows-arm64
+    targets: [windows_arm64]
+    skip: '{{ not (contains (envOrDefault "PLATFORMS" "windows/arm64") "windows/arm64") }}'
+  # The same program, under the name that Flux looks for in an archive.
+  - <<: *build
+    id: plugin
+    binary: flux-helmlatch
+    targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64, windows_arm64]
+    skip: '{{ isEnvSet "PLATFORMS" }}'
 
 snapshot:
   version_template: '{{ trimprefix (envOrDefault "VERSION" .Summary) "v" }}'
 
-# hack/download.sh knows these names.
+# hack/download.sh knows these names, and the catalogue of Flux's plugins prescribes the last two.
 archives:
-  - name_template: "helmlatch_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
+  - &archive
+    id: command
+    ids: [linux-amd64, linux-arm64, darwin-amd64, darwin-arm64, windows-amd64, windows-arm64]
+    name_template: "helmlatch_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
     files: [LICENSE, README.md]
     format_overrides:
       - {goos: windows, formats: [zip]}
+  - <<: *archive
+    id: plugin
+    ids: [plugin]
+    name_template: "flux-helmlatch_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
 checksum:
-  name_template: checksums.txt
+  name_template: "flux-helmlatch_{{ .Version }}_checksums.txt"
 
 sboms:
   - artifacts: archive

@@ -15,23 +15,26 @@ TEST_JOBS ?= $(shell n=$$(getconf _NPROCESSORS_ONLN); echo $$((n < 4 ? 1 : n < 8
 GENERATED = policy/zz_generated.deepcopy.go config/crd config/chart/files internal/schema/crds
 UNIT = $$(go list ./... | grep -v /helmlatch/test/)
 
-.PHONY: build test test-unit test-race test-flux bench lint lint-scripts vulncheck verify generate demo dev dist release image manifests deploy clean help
+.PHONY: build test test-unit test-race test-browser test-flux bench lint lint-scripts vulncheck verify generate demo dev dist release image manifests deploy clean help
 
 build: ## Build bin/helmlatch
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/helmlatch ./cmd/helmlatch
 
 # Go's test cache does not see the sources of the binary that the cluster tests run, hence -count=1.
-test: ## Run every test, those against a real API server included
+test: ## Run the tests, those against a real API server included
 	go build ./...
 	go test -count=1 -p $(TEST_JOBS) -timeout 30m ./...
 
-test-unit: ## Run the tests that need no server or browser
+test-unit: ## Run the tests that need no server
 	go test -tags unit $(UNIT)
 
 test-race: ## Run those, and the concurrent writes of test/race, under the race detector
 	go test -race -tags unit $(UNIT)
 	go build -race -o bin/helmlatch-race ./cmd/helmlatch
 	GORACE=halt_on_error=1 go test -count=1 -timeout 30m ./test/race -binary '$(abspath bin/helmlatch-race)'
+
+test-browser: ## Test the page of graph -o html in Chromium
+	go test -count=1 -tags browser ./internal/picture
 
 test-flux: ## Test with the real Flux controllers in the folder FLUX_CONTROLLERS
 	@test -n '$(FLUX_CONTROLLERS)' || { echo 'set FLUX_CONTROLLERS to a folder that holds helm-controller, kustomize-controller and source-controller' >&2; exit 2; }
@@ -41,7 +44,7 @@ bench: ## Measure helmlatch beside its baselines
 	go run ./test/bench $(BENCH_FLAGS)
 
 lint: ## Run go vet and golangci-lint
-	go vet -tags flux ./...
+	go vet -tags flux,browser ./...
 	$(GOLANGCI_LINT) run ./...
 
 lint-scripts: ## Run actionlint and shellcheck
@@ -77,6 +80,7 @@ release: ## Publish and sign the tag VERSION: see CONTRIBUTING.md
 	@test -n '$(BASE_IMAGE)' || { echo 'set BASE_IMAGE to the image to build on' >&2; exit 2; }
 	sed 's|base_image: .*|base_image: $(BASE_IMAGE)|' .goreleaser.yaml | \
 		GORELEASER_CURRENT_TAG='$(VERSION)' KO_DOCKER_REPO='$(REGISTRY)/helmlatch' $(GORELEASER) release --config - --clean --timeout 1h
+	hack/plugin-manifest.sh dist/*_checksums.txt > dist/helmlatch.yaml
 	REGISTRY='$(REGISTRY)' hack/publish.sh '$(VERSION)'
 
 image: ## Build the container image

@@ -106,6 +106,8 @@ runs:
         INPUT_CHARTS: ${{ inputs.charts }}
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
+        PR_BASE: ${{ github.event.pull_request.base.sha }}
+        PR_HEAD: ${{ github.event.pull_request.head.sha }}
       run: |
         PATH="$RUNNER_TEMP/helmlatch-bin:$PATH"
         args=("--fail-on=$INPUT_FAIL_ON")
@@ -114,6 +116,15 @@ runs:
             if [ -n "$line" ]; then args+=("$1$line"); fi
           done <<< "$2"
         }
+        if [ -n "$INPUT_BASE" ] && [ "$INPUT_BASE" = "$PR_BASE" ]; then
+          # The event's base can be older than the one that GitHub merged into. cat-file shows parents in a shallow clone too.
+          read -r first second <<< "$(git cat-file commit HEAD | sed -n '1,/^$/s/^parent //p' | xargs)"
+          if [ -n "$second" ] && [ "$second" = "$PR_HEAD" ]; then
+            INPUT_BASE=$first
+          else
+            INPUT_BASE=$(git merge-base HEAD "$PR_BASE" 2> /dev/null || echo "$PR_BASE")
+          fi
+        fi
         if [ -n "$INPUT_BASE" ]; then
           if ! git rev-parse --quiet --verify --end-of-options "$INPUT_BASE^{commit}" > /dev/null; then
             # actions/checkout fetches one commit. --depth would cut a full history short.

@@ -20,16 +20,17 @@ case $(uname -m) in
   *) exit 3 ;;
 esac
 archive=helmlatch_${ref#v}_${os}_$arch.$format
+checksums=flux-helmlatch_${ref#v}_checksums.txt
 
 mkdir -p "$folder"
 stage=$(mktemp -d "$folder/download.XXXXXX")
 trap 'rm -rf "$stage"' EXIT
-for file in checksums.txt "$archive"; do
+for file in "$checksums" "$archive"; do
   curl --fail --silent --show-error --location --retry 3 --max-time 300 --output "$stage/$file" --url "$url/$file" || exit 3
 done
 
 sum=$(openssl dgst -sha256 -r <"$stage/$archive")
-if ! grep -qxF "${sum%% *}  $archive" "$stage/checksums.txt"; then
+if ! grep -qxF "${sum%% *}  $archive" "$stage/$checksums"; then
   echo "$url/$archive does not match its checksum" >&2
   exit 1
 fi

@@ -14,7 +14,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        targets: [lint lint-scripts verify, test demo, test-race]
+        targets: [lint lint-scripts verify, test demo, test-browser, test-race]
     steps:
       - uses: actions/checkout@v4
         with:
@@ -25,4 +25,8 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
+      - if: matrix.targets == 'test-browser'
+        name: Let Chromium start its sandbox
+        # Ubuntu keeps user namespaces from programs that have no AppArmor profile, as the runner's Chromium has not.
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run ${{ matrix.targets }}

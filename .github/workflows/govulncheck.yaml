@@ -18,5 +18,6 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v5
         with:
-          go-version: stable
+          # The standard library that releases are built with.
+          go-version-file: go.mod
       - run: make vulncheck

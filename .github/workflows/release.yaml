@@ -23,7 +23,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v5
         with:
-          go-version: stable
+          go-version-file: go.mod
           cache: false
       - uses: mamba-org/setup-micromamba@v2
         with:
@@ -43,3 +43,4 @@ jobs:
           # ko, cosign, oras and Helm all read Docker's credentials.
           docker login "${REGISTRY%%/*}" --username "$GITHUB_ACTOR" --password-stdin <<< "$GITHUB_TOKEN"
           make release VERSION="$GITHUB_REF_NAME"
+          gh release upload "$GITHUB_REF_NAME" dist/helmlatch.yaml

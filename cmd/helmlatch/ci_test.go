@@ -94,6 +94,9 @@ func runAction(t *testing.T, dir string, with map[string]string, variables ...st
 	temp := t.TempDir()
 	variables = append([]string{"RUNNER_TEMP=" + temp, "GITHUB_STEP_SUMMARY=" + temp + "/summary", "GITHUB_OUTPUT=" + temp + "/output"}, variables...)
 	for name, expression := range check.Env {
+		if strings.HasPrefix(expression, "${{ github.event.") { // The caller's variables stand for the event.
+			continue
+		}
 		value, known := values[strings.TrimSuffix(strings.TrimPrefix(expression, "${{ inputs."), " }}")]
 		if !known {
 			t.Fatalf("%s names no input", expression)
@@ -130,6 +133,25 @@ func TestGitHubAction(t *testing.T) {
 	bothFaultsIn(t, filepath.Join(clone, "out.sarif"))
 	with["fail-on"] = "warning"
 	reports(t, "failing on warnings", runAction(t, clone, with), 1, newFault)
+}
+
+func TestTheActionCountsOnlyThePullRequestsCommits(t *testing.T) {
+	clone, base := pullRequest(t, "")
+	dir := filepath.Dir(clone)
+	// Someone else adds a fault to main, and GitHub merges the pull request into that.
+	result := shell(t, dir, `cd origin && git rev-parse change && git checkout -q main
+		sed 's/name: old/name: theirs/' clusters/prod/old.yaml > clusters/prod/theirs.yaml && git rm -q clusters/prod/old.yaml
+		git add . && git commit -q -m theirs && git rev-parse main
+		git checkout -q -b merge && git merge -q --no-ff -m merge change
+		git clone -q --depth=1 "file://$PWD" ../merged && git -C ../clone fetch -q`)
+	testenv.Must(t, result.Err())
+	commits := strings.Fields(result.Stdout)
+	for checkout, eventBase := range map[string]string{"merged": base, "clone": commits[1]} {
+		got := runAction(t, filepath.Join(dir, checkout), map[string]string{"base": eventBase}, "PR_BASE="+eventBase, "PR_HEAD="+commits[0])
+		if reports(t, checkout, got, 1, newFault); strings.Contains(got.Stdout, "theirs") {
+			t.Errorf("%s: another's commit counts:\n%s", checkout, got.Stdout)
+		}
+	}
 }
 
 func TestGitLabJob(t *testing.T) {

@@ -31,7 +31,7 @@ func published(t *testing.T) (dir string) {
 			printf '#!/bin/sh\necho released "$@" >&2\n' > helmlatch && chmod +x helmlatch
 			archive=helmlatch_${version}_$PLATFORM.tar.gz
 			tar -czf $archive helmlatch
-			echo "$(openssl dgst -sha256 -r $archive | cut -d ' ' -f 1)  $archive" > checksums.txt
+			echo "$(openssl dgst -sha256 -r $archive | cut -d ' ' -f 1)  $archive" > flux-helmlatch_${version}_checksums.txt
 		) done
 		echo >> releases/download/v1.1.0/helmlatch_1.1.0_$PLATFORM.tar.gz`, "PLATFORM="+runtime.GOOS+"_"+runtime.GOARCH).Err())
 	return dir

@@ -44,6 +44,7 @@ func main() {
 func run() int {
 	stdout, stderr := newOutputs()
 	root := newRootCommand()
+	nameAsPlugin(root, os.Args[0])
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	err := interrupt.Run(func(ctx context.Context) error { return cmp.Or(root.ExecuteContext(ctx), stdout.Flush()) })

@@ -1,11 +1,15 @@
 # helmlatch writes each path and caBundle. Flux would put back any that stood here.
 #
+# The annotation keeps AKS from editing each namespaceSelector, which the next apply would conflict with.
+#
 # The matchConditions keep finalizers, `flux reconcile` and suspending working while no
 # replica is up. An error in one refuses the write, so every field is read as optional.
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
   name: helmlatch
+  annotations:
+    admissions.enforcer/disabled: "true"
 webhooks:
   - &releases
     name: releases.mutate.helmlatch.io
@@ -58,6 +62,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   name: helmlatch
+  annotations:
+    admissions.enforcer/disabled: "true"
 webhooks:
   - &releases
     name: releases.validate.helmlatch.io

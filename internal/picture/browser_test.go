@@ -1,4 +1,4 @@
-//go:build !unit
+//go:build browser
 
 package picture
 

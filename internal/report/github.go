@@ -21,7 +21,9 @@ func (r *Report) writeGitHub(w *bufio.Writer) {
 			properties += fmt.Sprintf(",line=%d,col=%d", f.Position.Line, max(1, f.Position.Column))
 		}
 		f.Cluster = strings.Join(f.clusters, ", ")
-		_, _ = fmt.Fprintf(w, "::%s %s::%s\n", f.Severity, properties, data.Replace(escapeLines(r.prose(f.Finding))))
+		// The log shows only the message, and is all there is of a finding past GitHub's cap on annotations.
+		message := placeOf(f.Finding) + ": " + r.prose(f.Finding)
+		_, _ = fmt.Fprintf(w, "::%s %s::%s\n", f.Severity, properties, data.Replace(escapeLines(message)))
 	}
 	r.writeSummary(w)
 	r.writeChanges(w, false)

@@ -89,8 +89,8 @@ func (r *Report) writeSARIF(w io.Writer) error {
 			RuleID: f.Rule, RuleIndex: indexes[f.Rule], Kind: "fail", Level: string(f.Severity),
 			Message:   sarifText{unlinked.Replace(r.prose(f))},
 			Locations: []sarifLocation{sarifLocationOf(graph.Position{File: pathOf(f), Line: f.Position.Line, Column: f.Position.Column})},
-			// GitHub reads only the second, in the form that its upload action writes.
-			PartialFingerprints: map[string]string{"helmlatch/v1": fingerprint, "primaryLocationLineHash": fingerprint[:16] + ":1"},
+			// GitHub's upload action adds primaryLocationLineHash, and warns of each one that is not its own.
+			PartialFingerprints: map[string]string{"helmlatch/v1": fingerprint},
 		}
 		for i, l := range f.Also {
 			related := sarifLocationOf(l.Position)

@@ -19,8 +19,9 @@ app.kubernetes.io/name: helmlatch
 {{- define "helmlatch.webhookMetadata" -}}
 name: helmlatch
 labels: { {{- include "helmlatch.label" . -}} }
-{{- if .Values.certManager.enabled }}
 annotations:
+  admissions.enforcer/disabled: "true"
+{{- if .Values.certManager.enabled }}
   cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/helmlatch-webhook
 {{- end }}
 {{- end -}}
