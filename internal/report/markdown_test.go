@@ -34,7 +34,7 @@ func bump(clusters, releases int, name string) *Report {
 			f.Message, f.Fix, f.Position.File = fmt.Sprint(id, " ", name), name, name
 			object := graph.Ref{Kind: graph.Kind(name), ID: id}
 			r.Changes, r.Findings = append(r.Changes, check.Change{Change: change, Cluster: cluster}), append(r.Findings, f)
-			r.Objects = append(r.Objects, check.ObjectChange{Cluster: cluster, Object: object, Owner: object, Deleted: i%2 == 0})
+			r.Objects = append(r.Objects, check.ObjectChange{Cluster: cluster, Object: object, Owner: graph.Ref{Kind: graph.KindRelease, ID: id}, Deleted: i%2 == 0})
 		}
 	}
 	return r
