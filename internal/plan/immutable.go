@@ -2,6 +2,7 @@ package plan
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -166,7 +167,7 @@ func asStored(o *inventory.Object, object []byte) []byte {
 			data[name] = string(value)
 		}
 		maps.Copy(data, secret.StringData)
-		stored, _ := kubejson.Marshal(map[string]any{"type": secret.Type, "immutable": secret.Immutable, "data": data})
+		stored, _ := kubejson.Marshal(map[string]any{"type": cmp.Or(secret.Type, corev1.SecretTypeOpaque), "immutable": secret.Immutable, "data": data})
 		return stored
 	}
 	stored, _ := kubejson.Marshal(typed) // It was decoded from JSON.
