@@ -125,6 +125,9 @@ func (m *markdown) finding(f shared) string {
 	if f.Severity == policy.Error {
 		severity = "**error**"
 	}
+	if f.Rule == policy.RenderFailed {
+		f.Message = termtext.Some(append([]graph.Ref{f.Object}, f.Likewise...), namesInCell) + ": the chart does not install. The text format has the cause, which may quote a value"
+	}
 	text := fmt.Sprintf("- %s %s: %s\n  - at %s", severity, code(f.Rule), sentence(f.Message), code(placeOf(f.Finding)))
 	if len(m.Clusters) > 1 {
 		text += " in " + someCode(f.clusters, namesInCell)

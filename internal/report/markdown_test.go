@@ -11,6 +11,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/check"
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/plan"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // bump upgrades releases in ten waves, each of which needs all of the one before. The last release is uninstalled.
@@ -93,6 +94,14 @@ func TestMarkdownKeepsTextAsText(t *testing.T) {
 	outsideCode := regexp.MustCompile("(?s)```mermaid\n.*?\n```|`[^`\n]+`").ReplaceAllString(written(t, r, "markdown"), "")
 	if found := regexp.MustCompile(`.*(@all|<b>|/close).*`).FindString(outsideCode); found != "" {
 		t.Error(found)
+	}
+}
+
+func TestMarkdownLeavesOutWhatAChartSaysOfAValue(t *testing.T) {
+	r := bump(1, 10, "")
+	r.Findings[0].Rule, r.Findings[0].Message = policy.RenderFailed, "at '/password': 'hunter' does not match pattern '^x$'"
+	if got := written(t, r, "markdown"); strings.Contains(got, "hunter") || !strings.Contains(got, "`render-failed`: HelmRelease `apps/web`: the chart") {
+		t.Error(got)
 	}
 }
 
