@@ -11,6 +11,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 )
 
@@ -29,9 +30,6 @@ const (
 	Forbidden Enforcement = "forbidden"
 	Unknown   Enforcement = "unknown"
 )
-
-// AuditElement stands before the secret in the paths that a replica in audit mode writes.
-const AuditElement = "/audit"
 
 // maxLeaseAge is far above the time between two renewals, or that of an election, and allows for clocks that differ.
 const maxLeaseAge = 2 * time.Minute
@@ -70,7 +68,7 @@ func (c *Client) Enforcement(ctx context.Context) (Enforcement, error) {
 	switch path.Dir(called) {
 	case "/validate":
 		return Enforce, nil
-	case "/validate" + AuditElement:
+	case "/validate" + flux.AuditElement:
 		return Audit, nil
 	}
 	return Unknown, nil

@@ -19,3 +19,6 @@ const (
 
 // TransientMark is in each denial that the same write may not get again. Flux copies a denial into a status, where watch looks for this.
 const TransientMark = "[transient]"
+
+// AuditElement stands before the secret in the webhook paths that a replica in audit mode writes.
+const AuditElement = "/audit"

@@ -20,7 +20,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/helmlatch/helmlatch/internal/cluster"
+	"github.com/helmlatch/helmlatch/internal/flux"
 )
 
 const (
@@ -30,7 +30,7 @@ const (
 	syncTimeout                  = 10 * time.Second
 )
 
-var secretElement = regexp.MustCompile(`^(` + cluster.AuditElement + `)?/[a-z2-7]{26,}$`)
+var secretElement = regexp.MustCompile(`^(` + flux.AuditElement + `)?/[a-z2-7]{26,}$`)
 
 // digest stands for a path, so that the time of a lookup tells nothing about a secret.
 type digest = [sha256.Size]byte
@@ -165,7 +165,7 @@ func (p *Paths) sync(ctx context.Context) error {
 		// A Service's path takes no capital letters.
 		path := "/" + strings.ToLower(rand.Text())
 		if p.AuditOnly {
-			path = cluster.AuditElement + path
+			path = flux.AuditElement + path
 		}
 		for _, client := range c.Clients {
 			setPath(client, c.prefix+path)
