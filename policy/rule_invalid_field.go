@@ -75,7 +75,9 @@ func refusedFields(st *state) (findings []Finding) {
 				name = o.ID().String()
 			}
 			f.Subject = cmp.Or(field.Path(fault.Field), "the object") + " " + fault.Cause
-			f.Message = name + ": " + f.Subject
+			if f.Message = name + ": " + f.Subject; f.Advisory {
+				f.SharedCause = f.Subject
+			}
 			if seen[f.Key()] || slices.ContainsFunc(said[f.Object], func(other string) bool {
 				return jsontext.Pointer(other).Contains(at) || fault.Unknown && at.Contains(jsontext.Pointer(other))
 			}) {

@@ -106,13 +106,14 @@ func mayMention(text []byte, word string) bool {
 }
 
 func holdsKustomization(name string, text []byte) bool {
-	const group = "kustomize.toolkit.fluxcd.io/v"
-	if !mayMention(text, group) {
+	// The group of another of Flux's kinds is a common slip.
+	const group = ".toolkit.fluxcd.io/v"
+	if !mayMention(text, group) || !mayMention(text, "Kustomization") {
 		return false
 	}
 	docs, _ := yamlfile.Read(name, text, yamlfile.Options{})
 	return slices.ContainsFunc(docs, func(d *yamlfile.Document) bool {
-		return d.Kind == "Kustomization" && strings.HasPrefix(d.APIVersion, group)
+		return d.Kind == "Kustomization" && strings.Contains(d.APIVersion, group)
 	})
 }
 

@@ -22,6 +22,9 @@ const Bootstrap = "flux-system"
 // SyncFile is where flux bootstrap writes that source and Kustomization.
 const SyncFile = "gotk-sync.yaml"
 
+// componentsFile is where it writes Flux itself.
+const componentsFile = "gotk-components.yaml"
+
 // Entry is the folder from which Flux starts on one cluster.
 type Entry struct {
 	Dir string
@@ -99,6 +102,14 @@ func Entries(dir string, search Search) (entries []Entry, others []string) {
 	entries = append(s.shareBootstrap(named), roots...)
 	if !direct && !slices.ContainsFunc(named, func(e Entry) bool { return !isTemplate(e.Dir) }) {
 		entries = append(entries, s.unnamed(selfApplied)...)
+	} else if !direct {
+		// One that holds a Flux of its own is a cluster, however the others start.
+		for _, e := range selfApplied {
+			overlaps := func(other Entry) bool { return Within(other.Dir, e.Dir) || Within(e.Dir, other.Dir) }
+			if count(s.components, e.Dir) > 0 && !slices.ContainsFunc(entries, overlaps) {
+				entries = append(entries, e)
+			}
+		}
 	}
 	entries = slices.DeleteFunc(entries, func(e Entry) bool { return search.Excluded(e.Dir) })
 	if entries = withoutTemplates(entries); len(entries) > 0 {

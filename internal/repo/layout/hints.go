@@ -31,6 +31,8 @@ type survey struct {
 	kustomizations map[string]kustomization
 	// holders has a file's path once for each Flux Kustomization in it.
 	holders []string
+	// components has the files that hold Flux itself.
+	components []string
 	// broken has the files that may hold either, but could not be read, and
 	// brokenStarts those of them that bootstrap a cluster.
 	broken, brokenStarts []string
@@ -48,6 +50,9 @@ func collect(dir string, search Search) *survey {
 		}
 		if err != nil || !entry.Type().IsRegular() || !yamlfile.IsYAML(file) {
 			return nil
+		}
+		if entry.Name() == componentsFile {
+			s.components = append(s.components, file)
 		}
 		if text := peek(file, &buffer); (mayHint(text) || entry.Name() == SyncFile) && !search.Excluded(file) {
 			docs, problems := yamlfile.Read(file, text, yamlfile.Options{Whole: true})
