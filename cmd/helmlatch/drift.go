@@ -42,9 +42,7 @@ overridden, unstamped or differs-from-source, 2 could not run.`,
 }
 
 func (c *driftCommand) run(cmd *cobra.Command, args []string) error {
-	if err := c.kube.narrowForTenant(cmd); err != nil {
-		return err
-	}
+	c.kube.narrowForTenant(cmd)
 	namespace := c.kube.scope()
 	builder := driftcmd.NewBuilder()
 	if len(args) > 0 {

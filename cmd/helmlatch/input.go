@@ -68,9 +68,7 @@ func (in *inputFlags) requestWith(cmd *cobra.Command, args []string, kube *kubeF
 		return r, errors.New("--charts renders the charts of manifests: in a live cluster, each release's inventory tells what it installed")
 	}
 	if cluster {
-		if err := kube.narrowForTenant(cmd); err != nil {
-			return r, err
-		}
+		kube.narrowForTenant(cmd)
 	}
 	if r, err = in.request(cmd, args, kube.namespace); err != nil || !cluster {
 		return r, err

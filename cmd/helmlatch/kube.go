@@ -107,23 +107,23 @@ func (k *kubeFlags) scope() string {
 }
 
 // narrowForTenant makes the context's namespace stand for -n, if the user may list the releases there but not in all namespaces.
-func (k *kubeFlags) narrowForTenant(cmd *cobra.Command) error {
+// It reports no error, since the read that follows meets the same one.
+func (k *kubeFlags) narrowForTenant(cmd *cobra.Command) {
 	if k.namespace != "" || k.allNamespaces {
-		return nil
+		return
 	}
 	config, err := k.restConfig()
 	if err != nil {
-		return err
+		return
 	}
 	own, err := k.currentNamespace()
 	if err != nil {
-		return err
+		return
 	}
 	client, err := cluster.NewClient(config)
 	if err != nil {
-		return err
+		return
 	}
-	// Any other error comes again from the read that follows.
 	list := func(namespace string) error {
 		_, err := client.Read(cmd.Context(), cluster.In(graph.KindRelease, namespace), metav1.ListOptions{Limit: 1}, func([]byte) error { return nil })
 		return err
@@ -132,7 +132,6 @@ func (k *kubeFlags) narrowForTenant(cmd *cobra.Command) error {
 		k.namespace = own
 		cmd.PrintErrln(termtext.Clean("you may not list all namespaces, so this covers that of your context, " + own))
 	}
-	return nil
 }
 
 // currentNamespace returns -n, or else the namespace of the kubeconfig's context.
