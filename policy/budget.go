@@ -3,7 +3,7 @@ package policy
 import "github.com/helmlatch/helmlatch/graph"
 
 // Work is counted, never timed, so that a verdict is the same on every machine.
-// docs/rules.md states these limits.
+// docs/limits.md states these limits.
 
 // budget is one kind of work, and how much of it each namespace may cause.
 type budget struct {

@@ -109,7 +109,7 @@ func (p *pass) reportLeftOut() (decisions []Decision) {
 	warn := func(object graph.Ref, message string) {
 		decisions = append(decisions, Decision{Finding: Finding{
 			Rule: p.rule.ID, Severity: Warning, Object: object, Field: "/metadata", Message: message, Advisory: true,
-			Fix: "see Limits in helmlatch's docs/rules.md",
+			Fix: "see helmlatch's docs/limits.md",
 		}})
 	}
 	if p.write != nil && len(p.leftOut) > 0 {

@@ -33,7 +33,7 @@ func omittedParts(in input) []Finding {
 		return nil
 	}
 	f := in.finding("/metadata/name", fmt.Sprintf("%s was not judged in full: it has more %s than helmlatch keeps", in.object.Ref(), list(omitted, "and")),
-		"make it smaller; see Limits in helmlatch's docs/rules.md")
+		"make it smaller; see helmlatch's docs/limits.md")
 	f.Advisory = true
 	return []Finding{f}
 }

@@ -17,7 +17,7 @@ import (
 )
 
 // CEL limits and interrupts an evaluation, but not its compiler, whose work can double
-// with every few bytes. So an expression is measured first. docs/rules.md states the limits.
+// with every few bytes. So an expression is measured first. docs/limits.md states the limits.
 
 // ErrTooComplex is the error for an expression that is beyond a limit.
 var ErrTooComplex = errors.New("is too complex to compile")

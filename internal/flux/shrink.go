@@ -12,7 +12,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/flux/patchtext"
 )
 
-// What is kept of one stored object. docs/rules.md states these limits.
+// What is kept of one stored object. docs/limits.md states these limits.
 const (
 	keptManifestBytes = 16 << 10
 	keptLabels        = 128

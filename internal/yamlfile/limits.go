@@ -11,7 +11,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/lib/yamlguard"
 )
 
-// The limits on input. docs/check.md states them.
+// The limits on input. docs/limits.md states them.
 const (
 	// MaxFileSize is the size in bytes of the largest file or stream that is read.
 	MaxFileSize      = 128 << 20

@@ -1,5 +1,5 @@
 // Package limits holds the bounds on a release that both its decoder and the
-// rules heed. docs/rules.md states them.
+// rules heed. docs/limits.md states them.
 package limits
 
 import "strings"

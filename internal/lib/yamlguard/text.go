@@ -1,5 +1,5 @@
 // Package yamlguard refuses YAML that would cost a parser or decoder far more than its size suggests.
-// All YAML from users and servers passes it before a library decodes it. docs/check.md states the limits.
+// All YAML from users and servers passes it before a library decodes it. docs/limits.md states the limits.
 package yamlguard
 
 import (

@@ -20,7 +20,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/lib/worker"
 )
 
-// A template can loop and allocate without end, so it runs in a process of its own. docs/repositories.md states the limits.
+// A template can loop and allocate without end, so it runs in a process of its own. docs/limits.md states the limits.
 const (
 	maxTime, maxMemory, maxOutput = 30 * time.Second, 512 << 20, 64 << 20
 	maxWorkers, workerName        = 2, "ResourceSets"
