@@ -1,6 +1,6 @@
 # Adds spec.dependsOnVersioned and spec.dependsOn[].version to Flux's HelmRelease CRD.
 # List it under `components` in the kustomization that holds gotk-components.yaml,
-# so that Flux keeps the fields when it upgrades itself. See docs/upgrades.md.
+# so that Flux keeps the fields when it upgrades itself. See docs/compatibility.md.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:
