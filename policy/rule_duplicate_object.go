@@ -23,7 +23,7 @@ func duplicateObjectRule() rule {
 			ID:      DuplicateObject,
 			Summary: "an object that two Kustomizations, ResourceSets or charts apply, each in its own way",
 			Explanation: "Two owners apply one object and their copies differ, so each undoes the other's at every turn, and " +
-				"removing either deletes it. Apply it once. It is an error where the second copy can never be applied.",
+				"removing either can delete it. Apply it once. It is an error where the second copy can never be applied.",
 			Severity: Error,
 		},
 		checkCluster: func(st *state) (findings []Finding) {

@@ -13,7 +13,7 @@ func undeclaredDependencyRule() rule {
 		Rule: Rule{
 			ID:      "undeclared-dependency",
 			Summary: "a Kustomization or a release that uses an API and is not ordered after what provides it",
-			Explanation: "It uses a CRD that another Kustomization or release installs, and is not ordered after that one. In a new " +
+			Explanation: "A Kustomization or release uses a CRD that another installs, and is not ordered after that one. In a new " +
 				"cluster it fails until a retry finds the CRD. A chart that asks .Capabilities first installs without " +
 				"the object, is Ready, and is not rendered again when the CRD arrives. Add the dependency, or list the group " +
 				"under charts.providedAPIs if it is installed before Flux.",
