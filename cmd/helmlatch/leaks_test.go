@@ -182,11 +182,11 @@ func TestNoArgumentLeadsIntoGitOrOutOfTheCheckout(t *testing.T) {
 func TestADiffBesideASecretLeavesItOutAndApplies(t *testing.T) {
 	dir := t.TempDir()
 	beside := "---\n{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {p: " + token + "}}\n---\n"
-	release := func(name string) string {
+	release := func(name, dependsOn string) string {
 		return "metadata:\n  name: " + name + "\n  namespace: shop\napiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\n" +
-			"spec: {dependsOn: [{name: db}], chart: {spec: {chart: c, version: 1.0.0}}}\n"
+			"spec: {dependsOn: [" + dependsOn + "], chart: {spec: {chart: c, version: 1.0.0}}}\n"
 	}
-	writeFiles(t, dir, map[string]string{"a.yaml": releaseYAML("db", "") + beside + release("web") + beside + release("api")})
+	writeFiles(t, dir, map[string]string{"a.yaml": release("db", "") + beside + release("web", "{name: db}") + beside + release("api", "{name: db}")})
 	got := shell(t, dir, "git init -q . && helmlatch fix --rule require-constraint --generic-charts a.yaml | tee ../diff && git apply ../diff && grep -c '\\^1' a.yaml")
 	requireNoToken(t, "fix", got)
 	if got.Code != 0 || !strings.HasSuffix(got.Stdout, "\n2\n") {
