@@ -225,7 +225,9 @@ linters:
         command:
           list-mode: lax
           files: ["**/internal/command/**", "!$test"]
+          allow: [github.com/helmlatch/helmlatch/internal/command/watch/display]
           deny:
+            - {pkg: github.com/helmlatch/helmlatch/internal/command, desc: no command imports another}
             - {pkg: github.com/helmlatch/helmlatch/internal/server, desc: commands do not reach into the server}
             - {pkg: github.com/helmlatch/helmlatch/webhook, desc: commands do not reach into the server}
         product:

@@ -38,11 +38,11 @@ func (v *validator) confirm(ctx context.Context, view *cluster.View, change poli
 			in.MayRead = accessOf(ctx).mayRead
 			verdict = policy.Admit(in, change)
 			// The answer names no more than these, and the rest can wait for the next round.
-			for _, d := range verdict.Denials[:min(len(verdict.Denials), mostDenials)] {
+			for _, d := range verdict.Denials[:min(len(verdict.Denials), maxDenials)] {
 				grounds = append(grounds, groundsOf(d, in.Graph, change)...)
 			}
 			// A source that was created a moment ago must not let its release past a custom rule.
-			for _, d := range verdict.Warnings[:min(len(verdict.Warnings), mostDenials)] {
+			for _, d := range verdict.Warnings[:min(len(verdict.Warnings), maxDenials)] {
 				grounds = append(grounds, slices.DeleteFunc(d.Sources, func(ref graph.Ref) bool {
 					return in.Graph.Get(ref) != nil || change.New != nil && ref == change.New.Ref()
 				})...)

@@ -187,7 +187,7 @@ func (h *handler) record(req *request, a answer, err error, took time.Duration) 
 		"namespace", short(req.Namespace), "name", short(req.Name), "user", short(req.UserInfo.Username),
 		"dryRun", req.dryRun(), "seconds", took.Seconds())
 	if err != nil {
-		log.Error(errors.New(termtext.Line(err.Error(), longestWarning)), "a write could not be judged")
+		log.Error(errors.New(termtext.Line(err.Error(), maxWarningLength)), "a write could not be judged")
 	} else {
 		log.Info("judged a write", "denials", rulesOf(a.verdict.Denials), "warnings", rulesOf(a.verdict.Warnings))
 	}
@@ -195,7 +195,7 @@ func (h *handler) record(req *request, a answer, err error, took time.Duration) 
 
 func rulesOf(decisions []policy.Decision) []string {
 	rules := []string{}
-	for _, d := range decisions[:min(len(decisions), mostDenials)] {
+	for _, d := range decisions[:min(len(decisions), maxDenials)] {
 		rules = append(rules, d.Rule)
 	}
 	return rules

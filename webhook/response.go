@@ -23,8 +23,8 @@ const (
 	// The API server cuts every warning short once together they pass 4,096 characters.
 	warningsBudget = 4000
 	// A denial ends up in a Kustomization's condition and in its Events.
-	mostDenials, longestDenial = 10, 8192
-	longestWarning             = 1000
+	maxDenials, maxDenialLength = 10, 8192
+	maxWarningLength            = 1000
 )
 
 // answer is what a handler has to say. The zero value admits the write as it is.
@@ -50,8 +50,8 @@ func (a answer) response(uid types.UID) admission.Response {
 
 func denialMessage(denials []string) string {
 	var lines []string
-	for _, denial := range denials[:min(len(denials), mostDenials)] {
-		lines = append(lines, termtext.Line(denial, longestDenial))
+	for _, denial := range denials[:min(len(denials), maxDenials)] {
+		lines = append(lines, termtext.Line(denial, maxDenialLength))
 	}
 	if more := len(denials) - len(lines); more > 0 {
 		lines = append(lines, fmt.Sprintf("and %d more", more))
@@ -77,7 +77,7 @@ func fitWarnings(warnings []string) []string {
 	var fitted []string
 	spent := 0
 	for i, warning := range warnings {
-		warning = termtext.Line(warning, longestWarning) // One with a newline would be dropped.
+		warning = termtext.Line(warning, maxWarningLength) // One with a newline would be dropped.
 		if spent += len(warning); spent > warningsBudget {
 			return append(fitted, fmt.Sprintf("and %d more warnings", len(warnings)-i))
 		}

@@ -1,4 +1,5 @@
-//go:build linux
+// The race detector takes several times the memory that these tests allow.
+//go:build linux && !race
 
 package main
 

@@ -55,7 +55,7 @@ func (in *Input) survey(ctx context.Context) (_ *survey, err error) {
 		}
 	}
 	for _, cluster := range in.Clusters {
-		maps.Copy(c.reached, cluster.Reach.Files)
+		maps.Copy(c.reached, cluster.Visited.Files)
 	}
 	if c.files, c.unapplied, err = coverage.Survey(ctx, dirs, in.config.Excludes, c.reached); errors.Is(err, coverage.ErrTooMany) {
 		in.notef("note: %v", err)

@@ -84,7 +84,7 @@ func addUpgradeFaults(faults map[graph.ID][]policy.Finding, p *plan.Plan, base, 
 func (in *Input) unappliedFiles(c *repo.Cluster) (findings []policy.Finding) {
 	isNew := func(disk string) bool {
 		_, missing := os.Lstat(in.base.Path(disk))
-		return missing != nil && !slices.ContainsFunc(in.Clusters, func(other *repo.Cluster) bool { return other.Reach.Files[disk] })
+		return missing != nil && !slices.ContainsFunc(in.Clusters, func(other *repo.Cluster) bool { return other.Visited.Files[disk] })
 	}
 	for _, left := range c.LeftOut(isNew) {
 		findings = append(findings, policy.Finding{

@@ -69,7 +69,7 @@ func (in *Input) sawAll() bool {
 func (in *Input) idleSources(clusters []*repo.Cluster, where string) (idle []error) {
 	known := map[string]bool{}
 	for _, c := range clusters {
-		for source := range c.Reach.Sources {
+		for source := range c.Visited.Sources {
 			known[source.String()] = true
 		}
 	}

@@ -53,7 +53,7 @@ func absentSources(clusters []*repo.Cluster) map[flux.SourceRef][]string {
 		own := map[flux.SourceRef]bool{}
 		for _, p := range c.Problems {
 			if source, ok := layout.ParseSource(strings.Join(p.Lacks, " ")); ok && !own[source] {
-				own[source], absent[source] = true, append(absent[source], c.Reach.Sources[source]...)
+				own[source], absent[source] = true, append(absent[source], c.Visited.Sources[source]...)
 			}
 		}
 	}

@@ -46,7 +46,7 @@ type snapshot struct {
 // NewCache returns a cache, which is empty until it runs.
 func NewCache(client *Client, log logr.Logger) *Cache {
 	c := &Cache{client: client, log: log, loaded: make(chan struct{}), changed: make(chan struct{}, 1), unloaded: Kinds()}
-	c.reads, c.deleted = newSharedReads(client, c.reuse), utilcache.NewLRUExpireCache(mostDeleted)
+	c.reads, c.deleted = newSharedReads(client, c.reuse), utilcache.NewLRUExpireCache(maxDeleted)
 	c.reads.log = log
 	c.latest.Store(&snapshot{state: newState(), stale: Kinds()})
 	return c
@@ -80,7 +80,7 @@ func (c *Cache) Count(kind graph.Kind) int { return c.Snapshot().counts[kind] }
 func (c *Cache) Get(ref graph.Ref) *flux.Object { return c.Snapshot().Get(ref) }
 
 // A deletion is remembered for longer than a claim lasts. Forgetting one early only leaves a claim to expire.
-const mostDeleted, deletedFor = 1024, 2 * time.Minute
+const maxDeleted, deletedFor = 1024, 2 * time.Minute
 
 // SawDeleted reports whether an object with that UID was deleted lately. Admission is not
 // always asked about that, and one that was stored for a moment only may be in no snapshot that is looked at.

@@ -25,10 +25,10 @@ import (
 const (
 	// The longest pauses before a watch is resumed, and before a kind is listed
 	// again. The Reflector's own would be 30 to 60 seconds.
-	longestRewatch, longestRelist = time.Second, 5 * time.Second
+	maxRewatchDelay, maxRelistDelay = time.Second, 5 * time.Second
 	// A watch that ended normally counts as broken if the next takes longer than this to open.
-	longestRenewal = time.Second
-	longestList    = 5 * time.Minute
+	maxRenewalDelay = time.Second
+	maxListTime     = 5 * time.Minute
 	// An optional kind that may not be listed is tried again after this.
 	forbiddenPause = 5 * time.Minute
 )
@@ -51,9 +51,9 @@ func (f *follower) run(ctx context.Context) {
 	log := f.cache.log.WithValues("kind", f.kind)
 	source := &toolscache.ListWatch{ListWithContextFunc: f.list, WatchFuncWithContext: f.watch}
 	reflector := toolscache.NewReflectorWithOptions(source, nil, f, toolscache.ReflectorOptions{
-		Name: string(f.kind), TypeDescription: string(f.kind), Logger: &log, Backoff: backoff(longestRewatch),
+		Name: string(f.kind), TypeDescription: string(f.kind), Logger: &log, Backoff: backoff(maxRewatchDelay),
 	})
-	pause := backoff(longestRelist).DelayWithReset(clock.RealClock{}, time.Minute)
+	pause := backoff(maxRelistDelay).DelayWithReset(clock.RealClock{}, time.Minute)
 	_ = pause.Until(klog.NewContext(ctx, log), true, true, func(ctx context.Context) (bool, error) {
 		err := reflector.ListAndWatchWithContext(ctx)
 		if errors.Is(err, ErrNotServed) { // Its CRD may come later.
@@ -84,7 +84,7 @@ func (f *follower) lose(err error) {
 
 // list is for an API server that cannot stream lists.
 func (f *follower) list(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-	ctx, cancel := context.WithTimeout(ctx, longestList)
+	ctx, cancel := context.WithTimeout(ctx, maxListTime)
 	defer cancel()
 	var list metav1.List
 	var err error
@@ -98,7 +98,7 @@ func (f *follower) list(ctx context.Context, options metav1.ListOptions) (runtim
 func (f *follower) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	f.streaming = options.SendInitialEvents != nil
 	marked := make(chan struct{})
-	slow := time.AfterFunc(longestRenewal, func() { f.lose(nil); close(marked) })
+	slow := time.AfterFunc(maxRenewalDelay, func() { f.lose(nil); close(marked) })
 	events, err := f.cache.client.Watch(ctx, All(f.kind), options, func(raw []byte) (runtime.Object, error) {
 		o, err := decode(f.kind, raw)
 		if err != nil {

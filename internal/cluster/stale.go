@@ -12,8 +12,8 @@ import (
 )
 
 // A write lists a kind that the cache is not following if it has no more than
-// mostRefreshed objects. It spends up to longestRefresh, or a quarter of its time, on that.
-const mostRefreshed, longestRefresh = 2000, 2 * time.Second
+// maxRefreshed objects. It spends up to maxRefreshTime, or a quarter of its time, on that.
+const maxRefreshed, maxRefreshTime = 2000, 2 * time.Second
 
 // Refresh lists the kinds that the cache was not following, where that is
 // affordable. Nothing less shows that a release has no dependents. It tries
@@ -25,7 +25,7 @@ func (v *View) Refresh(ctx context.Context) {
 	v.refreshed = true
 	var lists []graph.Ref
 	for _, kind := range v.stale {
-		if v.state.counts[kind] <= mostRefreshed {
+		if v.state.counts[kind] <= maxRefreshed {
 			lists = append(lists, All(kind))
 		}
 	}
@@ -34,7 +34,7 @@ func (v *View) Refresh(ctx context.Context) {
 
 // WidestScope returns "" if the releases of all namespaces are few enough to list, and else the one namespace.
 func (v *View) WidestScope(namespace string) string {
-	if v.state.counts[graph.KindRelease] <= mostRefreshed {
+	if v.state.counts[graph.KindRelease] <= maxRefreshed {
 		return ""
 	}
 	return namespace
@@ -48,7 +48,7 @@ func (v *View) RefreshReleases(ctx context.Context, namespace string) {
 }
 
 func (v *View) tryLists(ctx context.Context, lists ...graph.Ref) {
-	limit := longestRefresh
+	limit := maxRefreshTime
 	if deadline, ok := ctx.Deadline(); ok {
 		limit = min(limit, time.Until(deadline)/4)
 	}

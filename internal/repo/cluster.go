@@ -50,8 +50,8 @@ type Cluster struct {
 	// Unchecked, of the first cluster, lists the folders that look like clusters
 	// but are neither an entry point nor reached by one.
 	Unchecked []string
-	// Reach is shared by an entry point and the clusters behind its kubeConfigs.
-	Reach Reach
+	// Visited is shared by an entry point and the clusters behind its kubeConfigs.
+	Visited Visited
 
 	// Home is the cluster whose Senders apply this one through a kubeConfig, and Remotes is the reverse.
 	Home    *Cluster

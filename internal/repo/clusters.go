@@ -17,7 +17,7 @@ import (
 
 // clusters returns the entry point's cluster, then those behind a kubeConfig.
 func (w *walk) clusters() (clusters []*Cluster) {
-	st, reach := w.state, reachOf(w.state, w.sources.asked)
+	st, reach := w.state, visitedBy(w.state, w.sources.asked)
 	w.start.imply(st)
 	stablePath, stableName := w.stableNames(w.seed)
 	for i, sc := range st.scopes {
@@ -25,7 +25,7 @@ func (w *walk) clusters() (clusters []*Cluster) {
 		sc.CRDs = w.CRDs
 		sc.Flux = sc.installed()
 		c := &Cluster{
-			Path: w.seed.name, StablePath: stablePath, StableName: stableName, Discovered: w.seed.discovered, Reach: reach,
+			Path: w.seed.name, StablePath: stablePath, StableName: stableName, Discovered: w.seed.discovered, Visited: reach,
 			NoEntryPoint: w.start.isNone(), Inventory: sc.Cluster, Senders: st.senders(sc),
 		}
 		if sc.home != nil {

@@ -27,7 +27,7 @@ const maxStrays, strayBytes = 2000, 1 << 20
 type stray struct {
 	// Ref has no namespace if the file gives none.
 	graph.Ref
-	// file is named as in reports, and disk is the same file as Reach has it.
+	// file is named as in reports, and disk is the same file as Visited has it.
 	file, disk string
 	// locate finds a field of it.
 	locate inventory.Locator

@@ -64,7 +64,7 @@ func (c *Cluster) explainAbsent(all []*Cluster) {
 	}
 	c.Inventory.Unapplied = map[graph.Ref]string{}
 	for _, stray := range c.strays.find(mayDefine(absent)) {
-		if slices.ContainsFunc(all, func(other *Cluster) bool { return other.Reach.Files[stray.disk] }) {
+		if slices.ContainsFunc(all, func(other *Cluster) bool { return other.Visited.Files[stray.disk] }) {
 			continue
 		}
 		for _, ref := range absent[stray.Name] {

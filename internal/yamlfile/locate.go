@@ -147,11 +147,11 @@ func lineAt(text []byte, starts []int, line int) []byte {
 // position turns a line of the source into one of its file.
 func (s *Source) position(starts []int, line, column int) graph.Position {
 	// Minified JSON is one line; a copy for each finding would be of no use.
-	const longestText = 4096
+	const maxTextLength = 4096
 	line = max(1, min(line, len(starts)))
 	s.secretOnce.Do(func() { s.secret = secret.InYAML(s.Text) || s.List != nil && s.List.Kind == "SecretList" })
 	position := graph.Position{File: s.File, Line: s.FirstLine + line - 1, Column: column, Secret: s.secret}
-	if text := lineAt(s.Text, starts, line); len(text) <= longestText {
+	if text := lineAt(s.Text, starts, line); len(text) <= maxTextLength {
 		position.Text = string(text)
 	}
 	return position

@@ -13,7 +13,7 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 )
 
-const mostFieldBytes, mostTargetBytes = 4 << 10, 128 << 10
+const maxFieldBytes, maxTargetBytes = 4 << 10, 128 << 10
 
 // targetField is a field of a patch's target.
 type targetField struct {
@@ -33,8 +33,8 @@ func fieldsOf(t *graph.PatchTarget) []targetField {
 }
 
 func (b *budget) judgeTarget(f targetField) *graph.PatchVerdict {
-	if len(f.text) > mostFieldBytes || b.targetBytes+len(f.text) > mostTargetBytes {
-		return unjudged(fmt.Errorf("a release's targets are parsed up to %d bytes a field and %d in all", mostFieldBytes, mostTargetBytes))
+	if len(f.text) > maxFieldBytes || b.targetBytes+len(f.text) > maxTargetBytes {
+		return unjudged(fmt.Errorf("a release's targets are parsed up to %d bytes a field and %d in all", maxFieldBytes, maxTargetBytes))
 	}
 	b.targetBytes += len(f.text)
 	if f.selector {

@@ -27,7 +27,7 @@ type Cache struct {
 
 	// The rest is keyed by content.
 	measures  memo.Table[text, measure]
-	documents memo.Table[reading, documents]
+	documents memo.Table[parseKey, documents]
 	yamls     memo.Table[text, outcome[[]byte]]
 	streams   memo.Table[text, Result]
 	runs      memo.Table[runKey, *runs]
@@ -88,7 +88,7 @@ func (c *Cache) measure(name string, data []byte) (size yamlfile.Size, problems 
 	return m.size, slices.Clone(m.problems)
 }
 
-type reading struct {
+type parseKey struct {
 	text
 	options yamlfile.Options
 }
@@ -100,7 +100,7 @@ type documents struct {
 
 // parse is yamlfile.Read.
 func (c *Cache) parse(name string, data []byte, o yamlfile.Options) ([]*yamlfile.Document, []policy.Finding) {
-	d := c.documents.Get(&c.room, reading{textOf(name, data), o}, len(data), func() (d documents) {
+	d := c.documents.Get(&c.room, parseKey{textOf(name, data), o}, len(data), func() (d documents) {
 		d.docs, d.problems = yamlfile.Read(name, data, o)
 		return d
 	})

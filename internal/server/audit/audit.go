@@ -24,8 +24,8 @@ const (
 	settle = time.Second
 	// After an audit comes a pause this many times as long, which bounds its share of a core.
 	restFactor = 20
-	// longestRest keeps an audit that was starved of CPU from putting off the next.
-	longestRest = 30 * time.Second
+	// maxRest keeps an audit that was starved of CPU from putting off the next.
+	maxRest = 30 * time.Second
 )
 
 // Options configure an Auditor.
@@ -71,7 +71,7 @@ func (a *Auditor) lead(ctx context.Context) {
 		if a.cache.Current() { // Otherwise it may be half way through a list.
 			computed, err = a.audit(ctx, events)
 		}
-		pause = max(settle, min(restFactor*computed, longestRest))
+		pause = max(settle, min(restFactor*computed, maxRest))
 		switch {
 		case errors.Is(err, errBacklog):
 		case err != nil && ctx.Err() == nil:

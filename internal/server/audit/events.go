@@ -24,8 +24,8 @@ import (
 
 const (
 	// eventsPerAudit spreads a flood, such as a new policy's, over many audits.
-	eventsPerAudit = 100
-	longestMessage = 1024
+	eventsPerAudit   = 100
+	maxMessageLength = 1024
 )
 
 var errBacklog = errors.New("more Events are due")
@@ -112,7 +112,7 @@ func (r *recorder) changes(state *cluster.State, current map[noticeKey]notice) [
 	r.heldSince = map[noticeKey]time.Time{}
 	for key, n := range current {
 		since := cmp.Or(earlier[key], now)
-		if _, reported := r.reported[key]; !reported && n.passing && now.Sub(since) < longestLockstep {
+		if _, reported := r.reported[key]; !reported && n.passing && now.Sub(since) < maxLockstep {
 			r.heldSince[key] = since
 		} else if !reported {
 			changes = append(changes, change{noticeKey: key, notice: n})
@@ -173,12 +173,12 @@ func (r *recorder) event(c change) *corev1.Event {
 	}
 	// A message may list steps, one to a line.
 	text := strings.NewReplacer(":\n", ": ", "\n", "; ").Replace(c.message)
-	text = termtext.Line(text, longestMessage*3/4) + " [" + c.topic + "]"
+	text = termtext.Line(text, maxMessageLength*3/4) + " [" + c.topic + "]"
 	if c.cleared {
 		event.Type, event.Reason, text = corev1.EventTypeNormal, "Resolved", "no longer so: "+text
 	} else if c.fix != "" {
 		text += "; fix: " + c.fix
 	}
-	event.Message = termtext.Line(text, longestMessage)
+	event.Message = termtext.Line(text, maxMessageLength)
 	return event
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/helmlatch/helmlatch/policy"
 )
 
-// longestLockstep is how long a rollout may keep a finding from its Event.
-const longestLockstep = 30 * time.Minute
+// maxLockstep is how long a rollout may keep a finding from its Event.
+const maxLockstep = 30 * time.Minute
 
 // inLockstep reports whether a finding about ranges may be only the middle of an upgrade
 // that moves a release and its dependents: one of them is being upgraded, or is yet to be applied.

@@ -95,14 +95,14 @@ func readiness(o cluster.StoredPolicy) metav1.Condition {
 			consequence = "it has no valid version, and none of it is in force"
 		}
 		condition.Status, condition.Reason = metav1.ConditionFalse, "InvalidSpec"
-		condition.Message = termtext.Line(err.Error(), longestMessage) + "; " + consequence
+		condition.Message = termtext.Line(err.Error(), maxMessageLength) + "; " + consequence
 	} else if dead := o.InForce.DeadParts(); len(dead) > 0 {
 		var parts []string
 		for _, part := range dead {
 			parts = append(parts, part.String())
 		}
 		condition.Reason = "DeadPart"
-		condition.Message += ", but " + termtext.Line(strings.Join(parts, "; "), longestMessage)
+		condition.Message += ", but " + termtext.Line(strings.Join(parts, "; "), maxMessageLength)
 	}
 	return condition
 }

@@ -7,17 +7,17 @@ import (
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
 )
 
-// Reach is what the builds of an entry point came by.
-type Reach struct {
+// Visited is what the builds of an entry point came by.
+type Visited struct {
 	// Files has the paths on disk of the files that went into objects, patches included, and of the folders built.
 	Files map[string]bool
 	// Sources has those that are defined or referred to, each with the paths that Kustomizations ask of it.
 	Sources map[flux.SourceRef][]string
 }
 
-// reachOf takes the sources that were looked for.
-func reachOf(st *state, asked map[flux.SourceRef][]string) Reach {
-	r := Reach{Files: map[string]bool{}, Sources: maps.Clone(asked)}
+// visitedBy takes the sources that were looked for.
+func visitedBy(st *state, asked map[flux.SourceRef][]string) Visited {
+	r := Visited{Files: map[string]bool{}, Sources: maps.Clone(asked)}
 	for _, a := range st.applied {
 		if a.batch.dir != nil {
 			r.Files[a.batch.dir.Disk()] = true
