@@ -79,6 +79,7 @@ linters:
             - github.com/helmlatch/helmlatch/internal/lib
             - github.com/helmlatch/helmlatch/internal/flux
             - github.com/helmlatch/helmlatch/internal/inventory
+            - github.com/helmlatch/helmlatch/internal/celrule
           deny:
             - {pkg: github.com/helmlatch/helmlatch, desc: schema judges an inventory alone}
         policy:

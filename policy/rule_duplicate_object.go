@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -84,7 +83,8 @@ func duplicateObject(st *state, first, second *inventory.Object, pointer string)
 		if len(first.Secrets)+len(second.Secrets) > 0 && steps[0] != "spec" && steps[0] != "metadata" {
 			depth = 1
 		}
-		f.Message += fmt.Sprintf(", with a different %s, so each undoes the other's", strings.Join(steps[:min(depth, len(steps))], "."))
+		path := hiddenPath(steps[:min(depth, len(steps))], slices.Concat(first.Secrets, second.Secrets))
+		f.Message += fmt.Sprintf(", with a different %s, so each undoes the other's", path)
 		f.Fix += ", or make the copies the same"
 	}
 	f.SharedCause = both

@@ -74,7 +74,7 @@ func refusedFields(st *state) (findings []Finding) {
 			if o.Is(graph.KindRelease) {
 				name = o.ID().String()
 			}
-			f.Subject = cmp.Or(field.Path(fault.Field), "the object") + " " + fault.Cause
+			f.Subject = cmp.Or(hiddenPath(field.Steps(fault.Field), o.Secrets), "the object") + " " + fault.Cause
 			if f.Message = name + ": " + f.Subject; f.Advisory {
 				f.SharedCause = f.Subject
 			}

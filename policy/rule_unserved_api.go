@@ -97,6 +97,7 @@ func (u apiJudge) judge(user graph.Ref, cluster string, use graph.UsedAPI) (f Fi
 			versions = append(versions, p.Version)
 		}
 	}
+	f.Advisory = f.Advisory || slices.ContainsFunc(versions, u.undecided)
 	name := installer(by)
 	if fetched(provider) {
 		name += " " + provider.FetchedVersion

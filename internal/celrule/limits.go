@@ -103,6 +103,11 @@ func patternSize(e ast.Expr) float64 {
 	case types.Bytes:
 		pattern = string(literal)
 	}
+	return PatternWeight(pattern)
+}
+
+// PatternWeight stands for the work of compiling a regular expression.
+func PatternWeight(pattern string) float64 {
 	// Parsing copies each Unicode class, and to ignore case it visits every character of a range.
 	work := 200 * float64(strings.Count(pattern, `\p`)+strings.Count(pattern, `\P`))
 	wide := strings.Contains(pattern, `\x{`) || strings.ContainsFunc(pattern, func(r rune) bool { return r > unicode.MaxASCII })

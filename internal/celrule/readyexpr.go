@@ -34,13 +34,30 @@ var readyExprs = sync.OnceValue(func() *memo.Memo[ReadyExpr] { return memo.New(c
 // CompileReadyExpr compiles as helm-controller and kustomize-controller do.
 func CompileReadyExpr(expression string) ReadyExpr { return readyExprs().Get(expression) }
 
-func compileReadyExpr(expression string) (r ReadyExpr) {
+// Weight stands for the work of compiling an expression. It is infinite for one that is too complex.
+func Weight(expression string) float64 {
+	if textWeight(expression) > maxReadyExprWeight {
+		return math.Inf(1)
+	}
+	weight, err := weigh(expression)
+	if errors.Is(err, ErrTooComplex) || weight > maxReadyExprWeight {
+		return math.Inf(1)
+	}
+	return weight
+}
+
+func weigh(expression string) (float64, error) {
 	weight := float64(textWeight(expression))
 	parsed, err := parse(expression, maxReadyExprDepth)
 	if err == nil {
 		nodes := measure(parsed).nodes
 		weight += nodes*nodes/4 + checkerWeight(parsed) // The checker copies all its type variables at each call.
 	}
+	return weight, err
+}
+
+func compileReadyExpr(expression string) (r ReadyExpr) {
+	weight, err := weigh(expression)
 	switch {
 	case errors.Is(err, ErrTooComplex), weight > maxReadyExprWeight:
 		return ReadyExpr{TooComplex: true, Weight: maxReadyExprWeight}

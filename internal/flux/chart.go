@@ -9,6 +9,7 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux/limits"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
+	"github.com/helmlatch/helmlatch/internal/lib/secret"
 )
 
 // ChartSpec has the fields of a HelmChart, an OCIRepository and a HelmRepository that decide a chart.
@@ -53,7 +54,7 @@ func (s ChartSpec) HasCredentials() bool {
 // ChartName returns the name under which a repository has the chart of a HelmChart's or an OCIRepository's spec, which
 // helm push takes from Chart.yaml. It is empty for a path in a source, which says nothing of the name.
 func ChartName(spec []byte) string {
-	name := field.At(spec, "/url").Str
+	name := secret.HideURLs(field.At(spec, "/url").Str) // Its last part no longer looks like a URL.
 	if field.At(spec, "/sourceRef/kind").Str == string(KindHelmRepository) {
 		name = field.At(spec, "/chart").Str
 	}

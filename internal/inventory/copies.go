@@ -61,13 +61,17 @@ func (o *Object) Conflict(other *Object) (pointer string, found bool) {
 	if bytes.Equal(a, b) {
 		return "", false
 	}
-	return difference(gjson.ParseBytes(a), gjson.ParseBytes(b), "")
+	unknown := graph.Unresolved
+	if o.Final && other.Final {
+		unknown = graph.HasEncrypted
+	}
+	return difference(gjson.ParseBytes(a), gjson.ParseBytes(b), "", unknown)
 }
 
 // difference takes a value that is not known to be the same as any, and an empty one to be absent.
-func difference(a, b gjson.Result, pointer string) (_ string, found bool) {
+func difference(a, b gjson.Result, pointer string, unknown func(string) bool) (_ string, found bool) {
 	switch {
-	case a.Raw == b.Raw, graph.Unresolved(a.Str), graph.Unresolved(b.Str), pointer == "/apiVersion", pointer == "/sops", pointer == "/status", pointer == "/metadata/namespace":
+	case a.Raw == b.Raw, unknown(a.Str), unknown(b.Str), pointer == "/apiVersion", pointer == "/sops", pointer == "/status", pointer == "/metadata/namespace":
 		return "", false
 	case a.IsArray() || b.IsArray():
 		one, other := a.Array(), b.Array()
@@ -75,7 +79,7 @@ func difference(a, b gjson.Result, pointer string) (_ string, found bool) {
 			return pointer, true
 		}
 		for i := range one {
-			if at, found := difference(one[i], other[i], field.Join(pointer, i)); found {
+			if at, found := difference(one[i], other[i], field.Join(pointer, i), unknown); found {
 				return at, true
 			}
 		}
@@ -84,7 +88,7 @@ func difference(a, b gjson.Result, pointer string) (_ string, found bool) {
 		keys := slices.AppendSeq(slices.Collect(maps.Keys(one)), maps.Keys(other))
 		slices.Sort(keys)
 		for _, key := range slices.Compact(keys) {
-			if at, found := difference(one[key], other[key], field.Join(pointer, key)); found {
+			if at, found := difference(one[key], other[key], field.Join(pointer, key), unknown); found {
 				return at, true
 			}
 		}

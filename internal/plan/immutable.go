@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -68,6 +69,18 @@ var immutable = map[string][]string{
 
 const claimSize = "/spec/resources/requests/storage"
 
+const unknownValue = "the field holds a value that is not known here"
+
+// hugeExponent finds a quantity such as 1e-999999999, which the library would write out in full.
+var hugeExponent = regexp.MustCompile(`\b[\d.]*[eE][+-]?\d{5,}\b`)
+
+func parseQuantity(text string) (resource.Quantity, error) {
+	if hugeExponent.MatchString(text) {
+		return resource.Quantity{}, resource.ErrNumeric
+	}
+	return resource.ParseQuantity(text)
+}
+
 // filledIn has the fields of a claim that the cluster may set.
 var filledIn = []string{"/spec/storageClassName", "/spec/volumeName", "/spec/dataSource", "/spec/dataSourceRef"}
 
@@ -104,7 +117,11 @@ func refusalOf(old, o *inventory.Object) (refusal Refusal, refused bool) {
 		return refusal, false
 	}
 	if version := droppedVersion(before, after); o.Kind == "CustomResourceDefinition" && version != "" {
-		return Refusal{Object: o, Field: "/spec/versions", Clause: "drops the stored version " + version + " of"}, true
+		refusal = Refusal{Object: o, Field: "/spec/versions", Clause: "drops the stored version " + version + " of"}
+		if isUndecided(version + gjson.GetBytes(after, "spec.versions.#.name").Raw) {
+			refusal.Doubt = unknownValue
+		}
+		return refusal, true
 	}
 	if was, is := asStored(o, before), asStored(o, after); was != nil && is != nil {
 		before, after = was, is
@@ -121,7 +138,7 @@ func refusalOf(old, o *inventory.Object) (refusal Refusal, refused bool) {
 			refusal, refused = Refusal{Object: o, Field: pointer, Clause: "changes " + field.Path(pointer) + " of"}, true
 			switch {
 			case slices.ContainsFunc([]string{at, was[at], is[at], was[pointer], is[pointer]}, isUndecided):
-				refusal.Doubt = "the field holds a value that is not known here"
+				refusal.Doubt = unknownValue
 			case o.Kind == "PersistentVolumeClaim" && len(was) == 0 && slices.Contains(filledIn, pointer):
 				refusal.Doubt = "the cluster may have filled in the same value"
 			case pointer == claimSize:
@@ -150,15 +167,15 @@ func mayChange(kind, pointer string, before, after []byte) bool {
 	case "Service": // An address that is left out stays, and one that is added may be the one that it has.
 		return is.Str == "" || was.Str == "" && is.Str != "None" || field.At(before, "/spec/type").Str == "ExternalName"
 	}
-	from, unknownFrom := resource.ParseQuantity(was.String())
-	to, unknownTo := resource.ParseQuantity(is.String())
+	from, unknownFrom := parseQuantity(was.String())
+	to, unknownTo := parseQuantity(is.String())
 	return pointer == claimSize && unknownFrom == nil && unknownTo == nil && to.Cmp(from) >= 0
 }
 
 // asStored passes an object through its Go type, which drops unknown fields and zero values. It returns nil if that fails, as on a variable.
 func asStored(o *inventory.Object, object []byte) []byte {
 	typed, err := scheme.Scheme.New(schema.FromAPIVersionAndKind(o.APIVersion, o.Kind))
-	if err != nil || kubejson.Unmarshal(object, typed) != nil {
+	if err != nil || o.Kind != "Secret" && hugeExponent.Match(object) || kubejson.Unmarshal(object, typed) != nil {
 		return nil
 	}
 	if secret, ok := typed.(*corev1.Secret); ok { // As text, so that what is not known still shows.
@@ -179,7 +196,7 @@ func scalarsAt(object []byte, pointer string) map[string]string {
 	scalars := map[string]string{}
 	field.EachScalar(field.At(object, pointer), pointer, func(at string, value gjson.Result) {
 		text := value.String()
-		if quantity, err := resource.ParseQuantity(text); err == nil && strings.Contains(at, "/resources/") {
+		if quantity, err := parseQuantity(text); err == nil && strings.Contains(at, "/resources/") {
 			text = strconv.FormatInt(quantity.MilliValue(), 10)
 		}
 		if value.Type != gjson.Null && !isDefault(object, at, text) {

@@ -85,6 +85,15 @@ func (w *walk) chartBatch(release *inventory.Object, made *chart.Installation) *
 		namespace, first := cmp.Or(valueAt(release.JSON, "/spec/targetNamespace").Str, release.Namespace), made.Nested[0]
 		b = postBuild{applier: release, namespace: namespace, final: first.Final, secrets: first.Secrets, hidden: w.Secrets}.batch(built)
 	}
+	if len(made.Objects) > 0 {
+		f := postBuild{secrets: made.Objects[0].Secrets, hidden: w.Secrets}
+		_, secrets := f.secretsOf(nil)
+		for _, o := range made.Objects {
+			if apis.Defines(apis.Of(o.APIVersion, o.Kind)) {
+				f.noteSecrets(o, secrets)
+			}
+		}
+	}
 	b.installation, b.problems = made, append(b.problems, made.Notices...)
 	return b
 }

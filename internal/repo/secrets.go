@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/helmlatch/helmlatch/internal/chart/apis"
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/repo/postbuild"
@@ -43,6 +44,10 @@ func (f postBuild) noteSecrets(o *inventory.Object, set *secret.Set) {
 	}
 	for _, text := range []string{o.APIVersion, o.Kind, o.Namespace, o.Name} {
 		f.hidden.AddFound(set, text)
+	}
+	if api := apis.Of(o.APIVersion, o.Kind); apis.Defines(api) {
+		names := gjson.GetBytes(o.Whole(), "[spec.group,spec.names.kind,spec.version,spec.versions.#.name]")
+		eachScalar(names, "", func(_ string, name gjson.Result) { f.hidden.AddFound(set, name.String()) })
 	}
 	eachScalar(gjson.ParseBytes(o.JSON), "", func(field string, value gjson.Result) {
 		// A variable is followed to where it is used. A short label is mostly a word such as prod, which other names share.

@@ -13,6 +13,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
+	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 )
 
@@ -24,6 +25,8 @@ type definition struct {
 	storage string
 	// given is set for one of inventory.Cluster.CRDs.
 	given bool
+	// secrets has the values of Secrets that may have gone into it.
+	secrets []string
 }
 
 func parseDefinition(crd []byte) (kind string, d definition) {
@@ -80,7 +83,7 @@ func (d *definitions) in(group string) map[string]definition {
 		d.kinds[group] = map[string]definition{}
 		for _, o := range slices.Backward(d.unread[group]) {
 			kind, found := parseDefinition(o.Whole())
-			found.given = slices.Contains(d.cluster.CRDs, o)
+			found.given, found.secrets = slices.Contains(d.cluster.CRDs, o), o.Secrets
 			d.kinds[group][kind] = found
 		}
 	}
@@ -109,6 +112,9 @@ func (d *definitions) newCheck(key checkKey, own definition) *check {
 	group, version, _ := strings.Cut(key.apiVersion, "/")
 	builtinFor := func(version string) *validator { return builtinValidator(group, version, key.kind, key.form) }
 	c := &check{served: compile(own.schema(version))}
+	if c.served != nil && len(own.secrets) > 0 {
+		c.secrets = secret.Of(own.secrets...)
+	}
 	if c.served == nil {
 		if c.served, c.outdated = builtinFor(version), d.newerFlux(); c.served == nil {
 			return nil

@@ -14,6 +14,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/lib/parallel"
+	"github.com/helmlatch/helmlatch/internal/lib/secret"
 )
 
 // maxFaults is how many faults are reported of one object.
@@ -62,6 +63,8 @@ type check struct {
 	storedAs string
 	// outdated is set if the cluster's Flux is newer than the schema.
 	outdated bool
+	// secrets is set if the values of Secrets may be in the schema, which a fault quotes.
+	secrets *secret.Set
 }
 
 func (c *check) judge(o *inventory.Object) []Fault {
@@ -91,6 +94,9 @@ func (c *check) judge(o *inventory.Object) []Fault {
 		return field.At(o.JSON, f.Field).Type != gjson.JSON && unknown(f.Field)
 	})
 	for i, f := range faults {
+		if c.secrets != nil {
+			faults[i].Field, faults[i].Cause, faults[i].Fix = c.secrets.Hide(f.Field), c.secrets.Hide(f.Cause), c.secrets.Hide(f.Fix)
+		}
 		if f.Unknown && c.outdated {
 			faults[i].Advisory, faults[i].Fix = true, f.Fix+"; if your Flux has it, list its CRDs under crds in .helmlatch.yaml"
 		}

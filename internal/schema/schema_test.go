@@ -190,6 +190,9 @@ func TestEveryBuiltInVersionCompiles(t *testing.T) {
 			if builtinValidator(field.At(crd, "/spec/group").Str, version, kind, eitherFlux) == nil {
 				t.Errorf("%s %s has no schema", kind, version)
 			}
+			if schema := d.schema(version); schema != "" && compile(schema) == nil {
+				t.Errorf("%s %s is beyond the limits of a CRD among the manifests", kind, version)
+			}
 		}
 	}
 }

@@ -56,6 +56,8 @@ type validator struct {
 	outline  *outline
 	homes    func() map[string][]string
 	verdicts memo.Table[verdictKey, []Fault]
+	// messages is set for a user's schema, and has what its CEL rules say without reading the object.
+	messages map[string]bool
 }
 
 type verdictKey struct {
@@ -63,13 +65,22 @@ type verdictKey struct {
 	dropNulls bool
 }
 
-// compile returns nil for a schema that an API server would not take.
+// compile returns nil for a schema that an API server would not take, or that is beyond a limit.
 func compile(schema string) *validator {
-	return cache().compiled.Get(&cache().room, schema, len(schema), func() *validator { return newValidator(decodeSchema(schema)) })
+	return cache().compiled.Get(&cache().room, schema, len(schema), func() *validator {
+		if len(schema) > maxSchemaBytes || isTooHeavy(schema) {
+			return nil
+		}
+		v := newValidator(decodeSchema(schema))
+		if v != nil {
+			v.messages = messagesOf(schema)
+		}
+		return v
+	})
 }
 
 func decodeSchema(text string) (schema *extv1.JSONSchemaProps) {
-	if len(text) > maxSchemaBytes || serverjson.Unmarshal([]byte(text), &schema) != nil {
+	if serverjson.Unmarshal([]byte(text), &schema) != nil {
 		return nil
 	}
 	return schema
@@ -85,7 +96,7 @@ func newValidator(schema *extv1.JSONSchemaProps) *validator {
 		return nil
 	}
 	root, err := structural.NewStructural(&props)
-	if err != nil || len(structural.ValidateStructural(nil, root)) > 0 {
+	if err != nil || defaultsOf(root) > maxDefaults || len(structural.ValidateStructural(nil, root)) > 0 {
 		return nil
 	}
 	v := &validator{root: root, outline: outlineOf(root)}

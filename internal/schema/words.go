@@ -196,8 +196,25 @@ func typeName(openAPIType string) string {
 	return cmp.Or(map[string]string{"object": "a map", "array": "a list", "integer": "a whole number", "": "a value"}[openAPIType], "a "+openAPIType)
 }
 
+func messagesOf(schema string) map[string]bool {
+	messages := map[string]bool{}
+	eachText(gjson.Parse(schema), func(key, text string) {
+		switch key {
+		case "message":
+			messages[strings.TrimSpace(text)] = true
+		case "rule":
+			messages["failed rule: "+strings.TrimSpace(text)] = true
+		}
+	})
+	return messages
+}
+
 func (v *validator) brokenRule(pointer, message string) Fault {
 	f := Fault{Field: pointer, Cause: "breaks a rule of its CRD: " + message, Fix: "add or remove the fields that the rule names", reads: []string{}}
+	// It comes from a messageExpression, or from a rule that could not be run.
+	if v.messages != nil && !v.messages[message] {
+		f.Cause, f.Fix = "breaks a rule of its CRD, whose message may quote a value", "see the CRD's x-kubernetes-validations for this field"
+	}
 	read, _ := usedByRules(v.at(pointer))
 	for _, below := range read {
 		f.reads = append(f.reads, pointer+below)

@@ -38,20 +38,44 @@ func OfYAML(text string) *Set {
 }
 
 // AddYAML adds each word of a YAML text, which need not parse, but for its keys and the names of its objects.
+// The plain words of a comment are hidden only where all of the comment is quoted.
 func (s *Set) AddYAML(text []byte) {
-	for _, m := range keyOrWord.FindAllSubmatch(text, -1) {
-		s.AddAs(string(m[1]), Mask)
+	comments := map[string]bool{}
+	addComments(comments, parse(text))
+	for line := range strings.Lines(string(text)) {
+		start := len(line)
+		if i := strings.Index(" "+line, " #"); i >= 0 && comments[strings.TrimSpace(line[i:])] {
+			start = i
+			s.Add(strings.TrimSpace(line[i:]))
+		}
+		for _, m := range keyOrWord.FindAllStringSubmatchIndex(line, -1) {
+			if m[2] >= 0 && (m[2] < start || !isPlain(lower(line[m[2]:m[3]]))) {
+				s.AddAs(line[m[2]:m[3]], Mask)
+			}
+		}
 	}
 }
 
-// scalarsIn returns the values of a text that is YAML, without the keys.
-func scalarsIn(text string) []string {
-	var document yaml.Node
-	if yamlguard.Check([]byte(text)) != nil || yaml.Unmarshal([]byte(text), &document) != nil {
-		return nil
+func addComments(comments map[string]bool, n *yaml.Node) {
+	for line := range strings.Lines(n.HeadComment + "\n" + n.LineComment + "\n" + n.FootComment) {
+		comments[strings.TrimSpace(line)] = true
 	}
-	return Scalars(&document)
+	for _, child := range n.Content {
+		addComments(comments, child)
+	}
 }
+
+// parse returns an empty node for a text that is not YAML.
+func parse(text []byte) *yaml.Node {
+	var document yaml.Node
+	if yamlguard.Check(text) != nil || yaml.Unmarshal(text, &document) != nil {
+		return &yaml.Node{}
+	}
+	return &document
+}
+
+// scalarsIn returns the values of a text that is YAML, without the keys.
+func scalarsIn(text string) []string { return Scalars(parse([]byte(text))) }
 
 // Scalars returns the values below a node, without the keys.
 func Scalars(n *yaml.Node) (values []string) {

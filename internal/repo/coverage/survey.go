@@ -84,6 +84,11 @@ var (
 	versionKey = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`apiVersion["']?\s*:\s*["']?helm\.toolkit\.fluxcd\.io/`)
 	})
+	// These two find a Flux Kustomization in a file that does not parse.
+	kustomizationLine    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^kind: +["']?Kustomization\b`) })
+	kustomizeVersionLine = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)^apiVersion: +["']?kustomize\.toolkit\.fluxcd\.io/`)
+	})
 )
 
 // read lends the start of a file to use, if it can be opened.
@@ -111,7 +116,10 @@ func holdsKustomization(name string, text []byte) bool {
 	if !mayMention(text, group) || !mayMention(text, "Kustomization") {
 		return false
 	}
-	docs, _ := yamlfile.Read(name, text, yamlfile.Options{})
+	docs, problems := yamlfile.Read(name, text, yamlfile.Options{})
+	if text = yamlfile.Text(text); len(problems) > 0 && kustomizationLine().Match(text) && kustomizeVersionLine().Match(text) {
+		return true
+	}
 	return slices.ContainsFunc(docs, func(d *yamlfile.Document) bool {
 		return d.Kind == "Kustomization" && strings.Contains(d.APIVersion, group)
 	})
