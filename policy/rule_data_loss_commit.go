@@ -15,6 +15,7 @@ import (
 type lossCause struct {
 	owner, movesTo graph.Ref
 	cause          plan.Cause
+	along          *plan.Deletion
 	// renamedTo is the release that takes the place of an uninstalled one.
 	renamedTo graph.ID
 	// meant is set if all that needs the data leaves with it.
@@ -28,13 +29,13 @@ type lossCause struct {
 func lossesOfCommit(_, st *state) (findings []Finding) {
 	p := st.plan()
 	causes, losses := groupBy(p.Losses(), func(l plan.Loss) lossCause {
-		c := lossCause{owner: l.Object.Owner, movesTo: l.MovesTo, cause: l.Cause, races: l.Races, doubt: l.Doubt}
+		c := lossCause{owner: l.Object.Owner, movesTo: l.MovesTo, cause: l.Cause, along: l.Along, races: l.Races, doubt: l.Doubt}
 		if c.owner.Kind != graph.KindRelease {
 			c.namespace, c.waived = l.Object.Namespace, st.waivesChange(l.Object.Ref(), DataLoss)
-		} else if l.Cause == plan.Uninstalled {
+		} else if l.Cause == plan.Uninstalled && l.Along == nil {
 			c.renamedTo = p.RenamedTo(c.owner.ID)
 		}
-		ownerStays := l.Cause != plan.Pruned && l.Cause != plan.Uninstalled || c.renamedTo != graph.ID{} || l.MovesTo != graph.Ref{}
+		ownerStays := l.Cause != plan.Pruned && l.Cause != plan.Uninstalled || c.renamedTo != graph.ID{} || l.MovesTo != graph.Ref{} || l.Along != nil
 		c.meant = len(l.Staying) == 0 && (!ownerStays || !isClaim(l.Object))
 		return c
 	})
@@ -67,9 +68,16 @@ func (c lossCause) finding(st *state, losses []plan.Loss) Finding {
 		event = "the upgrade of " + successor.ID.String()
 		st.pointAtUpgrade(&f, successor)
 		keep += ", as by a post-renderer, or set the values that keep " + pronoun(len(losses)) + " in the chart"
+	case plan.Hooked:
+		event = "a hook of " + successor.ID.String()
+		st.pointAtUpgrade(&f, successor)
+		keep = "Helm deletes a hook before it creates it again: to keep the data, have the chart render the claim without helm.sh/hook"
 	case plan.Reinstalled:
 		reinstall := reinstallOf(successor.ID, successor.Before, *successor.Reason, st.Inventory.Installed())
 		event, keep = fmt.Sprintf("Flux uninstalls %s before it installs it again, since %s. That", successor.ID, successor.Reason.Clause), reinstall.Fix+"; "+keep
+		if successor.Reason.Along != nil {
+			keep = reinstall.Fix
+		}
 		if f.Field, f.Causes = reinstall.Field, reinstall.Causes; successor.ID != c.owner.ID {
 			f.Position = st.locate(reinstall.Object)
 		}
@@ -82,9 +90,12 @@ func (c lossCause) finding(st *state, losses []plan.Loss) Finding {
 	}
 	f.Message, f.Fix = event+" deletes "+lostObjects(losses), keep
 	switch {
+	case c.along != nil:
+		f.Message, f.Fix = fmt.Sprintf("the deletion of %s takes along %s: %s", c.along.Object.Ref(), lostObjects(losses), c.along.Clause()), keepOwner(c.along)
+	case c.movesTo == graph.Ref{}:
 	case c.races:
 		f.Message += fmt.Sprintf(", unless %s applies %s first", ownerName(c.movesTo), pronoun(len(losses)))
-	case c.movesTo != graph.Ref{}:
+	default:
 		f.Message += fmt.Sprintf(", even though %s applies %s too", ownerName(c.movesTo), pronoun(len(losses)))
 	}
 	if c.doubt != "" {

@@ -76,7 +76,7 @@ func duplicateObject(st *state, first, second *inventory.Object, pointer string)
 		f.Message += ", and " + refused + " has disableTakeOwnership, so Helm refuses to install it"
 		f.Advisory = first.UnknownValues+second.UnknownValues != ""
 	case pointer == "":
-		f.Message += ", so each takes it from the other, and removing either deletes it"
+		f.Message += ", so each takes it from the other, and removing either can delete it"
 	default:
 		// A deeper key is the user's own, and may be the value of a Secret.
 		depth, steps := 2, slices.Collect(jsontext.Pointer(pointer).Tokens())

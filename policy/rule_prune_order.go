@@ -26,7 +26,7 @@ func pruneOrderRule() rule {
 			Severity: Warning,
 		},
 		checkCommit: func(base, st *state) []Finding {
-			p := pruning{state: st, had: appliersIn(base.Graph), has: appliersIn(st.Graph)}
+			p := pruning{st}
 			var deleted []*graph.Release
 			var findings []Finding
 			for _, r := range base.Graph.Releases() {
@@ -44,31 +44,24 @@ func pruneOrderRule() rule {
 }
 
 // pruning is what Flux deletes on the way from the base to the graph.
-type pruning struct {
-	*state
-	// had and has give the appliers of each object.
-	had, has map[graph.Ref][]*graph.Kustomization
-}
+type pruning struct{ *state }
 
+// moved reports a release that changes its owner, or whose Kustomization or ResourceSet does. A deletion that is certain is a reinstall.
 func (p pruning) moved(r *graph.Release) []Finding {
-	among := func(all []*graph.Kustomization) func(*graph.Kustomization) bool {
-		return func(k *graph.Kustomization) bool {
-			return slices.ContainsFunc(all, func(other *graph.Kustomization) bool { return other.ID == k.ID })
-		}
+	d := p.plan().TakenAlong(r.Ref())
+	if d == nil || !d.Races || d.MovesTo == (graph.Ref{}) || slices.Contains(p.before.waits().Appliers(d.Object.Ref()), d.MovesTo) {
+		return nil
 	}
-	before, now := p.had[r.Ref()], p.has[r.Ref()]
-	gained := slices.DeleteFunc(slices.Clone(now), among(before))
-	for _, from := range slices.DeleteFunc(slices.Clone(before), among(now)) {
-		if len(gained) == 0 || !p.plan().Prunes(from.Ref()) || slices.ContainsFunc(gained, func(to *graph.Kustomization) bool { return p.plan().WaitsForCommit(from.Ref(), to.Ref()) }) {
-			continue
-		}
-		return []Finding{{
-			Object: r.Ref(), Related: []graph.ID{from.ID, gained[0].ID}, Field: "/metadata/name",
-			Message: fmt.Sprintf("%s moves from %s to %s, and is uninstalled if the first prunes it before the second has applied it", r.ID, from.Ref(), gained[0].Ref()),
-			Fix:     "annotate it with kustomize.toolkit.fluxcd.io/prune: disabled in an earlier commit, and remove that in a later one",
-		}}
+	from := d.Object.Owner
+	f := Finding{
+		Object: r.Ref(), Related: []graph.ID{from.ID, d.MovesTo.ID}, Field: "/metadata/name",
+		Message: fmt.Sprintf("%s moves from %s to %s, and is uninstalled if the first prunes it before the second has applied it", r.ID, from, d.MovesTo),
+		Fix:     keepOwner(d) + ", and remove that in a later one",
 	}
-	return nil
+	if d.Object.Ref() != r.Ref() {
+		f.Message, f.SharedCause = fmt.Sprintf("%s may be uninstalled, since %s", r.ID, d.Clause()), d.Object.Ref().String()
+	}
+	return []Finding{f}
 }
 
 // deletedTogether returns a finding for each deleted release that other deleted ones need.

@@ -39,6 +39,8 @@ func TestPruneOrder(t *testing.T) {
 		"another is unread":    {pair, "K=web,db L", "", "K L", unread("L"), "prune-order(db web)"},
 		"a move":               {"db", "A=db B", "db", "A B=db", nil, "prune-order(db A B)"},
 		"a renamed owner":      {"db", "Root=A A=db", "db", "Root=B B=db", nil, "prune-order(db A B)"},
+		"a moved owner":        {"db", "A=K B K=db", "db", "A B=K K=db", nil, "prune-order(db A B)"},
+		"one of two owners":    {"db", "A=db B=db", "db", "A B=db", nil, ""},
 		"a move, not pruned":   {"db", "A=db;keep B", "db", "A;keep B=db", nil, ""},
 		"a move, exempt":       {"db", "A=db B", "db", "A B=db", func(in *Input) { db(in).NeverPruned = true }, ""},
 		"a move, in order":     {"db", "A=db;after=B B", "db", "A;after=B B=db", nil, ""},

@@ -54,6 +54,8 @@ func reinstallOf(id, before graph.ID, reason plan.Reason, installed inventory.Fl
 // avoidReinstall says how to make a change without the uninstall.
 func avoidReinstall(id, before graph.ID, reason plan.Reason, installed inventory.Flux) string {
 	switch {
+	case reason.Along != nil:
+		return keepOwner(reason.Along)
 	case before != id:
 		return fmt.Sprintf("to rename it in place, set spec.suspend: true on %s in an earlier commit", before)
 	case reason.OfChart && installed.HasHelmStrategies() == inventory.No:
@@ -62,6 +64,11 @@ func avoidReinstall(id, before graph.ID, reason plan.Reason, installed inventory
 		return "to upgrade it in place, set spec.upgrade.chartNameChangeStrategy: InPlaceUpdate (Flux 2.9 or newer)"
 	}
 	return "to upgrade it in place, keep its release name, target namespace and storage namespace"
+}
+
+// keepOwner says how to avoid a deletion that takes other objects along.
+func keepOwner(d *plan.Deletion) string {
+	return fmt.Sprintf("to leave %s in place, have it annotated with %s in an earlier commit", d.Object.Ref(), plan.KeepMark(d.Object.Owner))
 }
 
 func namesOf(ids []graph.ID) (names []string) {

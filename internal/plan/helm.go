@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 
@@ -19,20 +20,27 @@ type helmStep struct {
 	refused []Refusal
 }
 
-// compareCharts looks only at the releases that change.
+// compareCharts looks only at the releases that change, or that may be deleted.
 func (p *Plan) compareCharts() {
 	parallel.Each(len(p.Changes), func(i int) { // Renderings are kept, so these are made here.
 		if change := p.Changes[i]; change.InPlace() {
 			p.upgraded(change)
 		}
 	})
+	changed := map[graph.ID]bool{}
 	for _, change := range p.Changes {
-		if change.Action != Install {
-			step := p.helmStep(cmp.Or(change.Before, change.ID))
+		if id := cmp.Or(change.Before, change.ID); change.Action != Install {
+			step := p.helmStep(id)
+			changed[id] = true
 			p.Added, p.Deleted, p.Refused = append(p.Added, step.added...), append(p.Deleted, step.deleted...), append(p.Refused, step.refused...)
 		}
 		if change.Action == Install || change.Action == Reinstall {
 			p.Added = append(p.Added, slices.DeleteFunc(slices.Clone(p.now.Charts[change.ID].Objects), func(o *inventory.Object) bool { return o.Hook != nil })...)
+		}
+	}
+	for _, old := range p.base.Graph.Releases() {
+		if !changed[old.ID] && p.TakenAlong(old.Ref()) != nil {
+			p.Deleted = append(p.Deleted, p.helmStep(old.ID).deleted...)
 		}
 	}
 }
@@ -64,20 +72,32 @@ func (c *comparison) helmStep(id graph.ID) *helmStep {
 	}
 	r, chart := c.successor(old), c.base.Charts[id]
 	doubt := cmp.Or(chart.doubt(), c.doubtBuilds(c.base.Inventory.Get(old.Ref()), c.now.Inventory.Get(old.Ref())))
-	if r == nil {
-		if c.uninstalls(old) {
-			step.deleted = c.deleteAll(chart.Objects, Uninstalled, doubt)
-		}
-		return step
+	var change *Change
+	if r != nil {
+		change = c.Of(r.ID)
 	}
-	switch change := c.Of(r.ID); {
+	along := c.TakenAlong(old.Ref())
+	switch {
+	case r == nil && c.uninstalls(old):
+		step.deleted = c.deleteAll(chart.Objects, Uninstalled, doubt)
 	case change == nil || old.Storage().Cluster != r.Storage().Cluster:
 	case change.Action == Reinstall && change.Reason.Undecided:
 		step.deleted = c.deleteAll(chart.Objects, Reinstalled, "a name holds a variable whose value is not known here")
 	case change.Action == Reinstall:
+		if change.Reason.Along != nil {
+			doubt = cmp.Or(doubt, change.Reason.Along.Doubt)
+		}
 		step.deleted = c.deleteAll(chart.Objects, Reinstalled, doubt)
+		step.deleted = append(step.deleted, c.replacedByHooks(chart.Objects, c.now.Charts[r.ID].Objects, r, "install", doubt)...)
 	default:
 		c.upgrade(step, *change, r, doubt)
+	}
+	// A release that may be deleted, or that comes back suspended, has no change to say so.
+	if along != nil && (r != nil || along.Races) && (change == nil || change.Action != Reinstall) {
+		for _, d := range c.deleteAll(chart.Objects, Uninstalled, cmp.Or(doubt, along.Doubt)) {
+			d.Along, d.Races = along, along.Races
+			step.deleted = append(step.deleted, d)
+		}
 	}
 	return step
 }
@@ -98,8 +118,15 @@ func (c *comparison) upgrade(step *helmStep, change Change, r *graph.Release, do
 	}
 	before, after, asUpgrade := c.upgraded(change)
 	had, has := c.base.index(before), c.now.index(after)
-	gone := slices.DeleteFunc(slices.Clone(before), func(o *inventory.Object) bool { return slices.ContainsFunc(has[c.base.keyOf(o)], inManifest) })
-	step.deleted = c.deleteAll(gone, Upgraded, doubt)
+	stays := func(o *inventory.Object) bool { return slices.ContainsFunc(has[c.base.keyOf(o)], inManifest) }
+	ofInstall := slices.DeleteFunc(slices.Clone(was.Objects), func(o *inventory.Object) bool {
+		return !is.Rendered || !mayHoldData(c.base.keyOf(o)) || had[c.base.keyOf(o)] != nil || stays(o)
+	})
+	step.deleted = slices.Concat(
+		c.deleteAll(slices.DeleteFunc(slices.Clone(before), stays), Upgraded, doubt),
+		c.deleteAll(ofInstall, Upgraded, cmp.Or(doubt, "only an install renders it, and an earlier upgrade may have deleted it")),
+		c.replacedByHooks(slices.Concat(before, was.Objects), after, r, "upgrade", doubt),
+	)
 	replacesCRDs := field.At(r.Manifest, "/spec/upgrade/crds").Str == string(helmv2.CreateReplace)
 	for _, o := range after {
 		old := had[c.now.keyOf(o)]
@@ -116,6 +143,26 @@ func (c *comparison) upgrade(step *helmStep, change Change, r *graph.Release, do
 			}
 		}
 	}
+}
+
+// replacedByHooks returns the claims that are there when the hooks of an install or an upgrade run, and that those create anew.
+// No resource policy keeps them.
+func (c *comparison) replacedByHooks(before, after []*inventory.Object, r *graph.Release, action, doubt string) (deleted []Deletion) {
+	if field.At(r.Manifest, "/spec/"+action+"/disableHooks").Bool() {
+		return nil
+	}
+	for _, hook := range after {
+		k := c.now.keyOf(hook)
+		if k.kind != claimKind || !slices.Contains(hook.Hook, "pre-"+action) && !slices.Contains(hook.Hook, "post-"+action) {
+			continue
+		}
+		policy := field.At(hook.Whole(), field.Join("/metadata/annotations", "helm.sh/hook-delete-policy")).Str
+		i := slices.IndexFunc(before, func(o *inventory.Object) bool { return c.base.keyOf(o) == k })
+		if i >= 0 && (policy == "" || strings.Contains(policy, "before-hook-creation")) {
+			deleted = append(deleted, Deletion{Object: before[i], Cause: Hooked, Doubt: doubt})
+		}
+	}
+	return deleted
 }
 
 // inManifest reports whether Helm stores an object with the release, and so deletes it one day.

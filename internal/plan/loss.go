@@ -22,6 +22,18 @@ type Loss struct {
 // The API server refuses to delete these.
 var immortalNamespaces = []string{"default", "kube-system", "kube-public"}
 
+// The kinds whose deletion may cost data, as a key has them.
+const (
+	claimKind       = "PersistentVolumeClaim."
+	statefulSetKind = "StatefulSet.apps"
+	crdKind         = "CustomResourceDefinition.apiextensions.k8s.io"
+	namespaceKind   = "Namespace."
+)
+
+func mayHoldData(k key) bool {
+	return k.kind == claimKind || k.kind == statefulSetKind || k.kind == crdKind || k.kind == namespaceKind
+}
+
 // Losses returns the deletions that cost data.
 func (p *Plan) Losses() (losses []Loss) {
 	var users map[key][]*inventory.Object
@@ -29,16 +41,16 @@ func (p *Plan) Losses() (losses []Loss) {
 		o, needsUsers := d.Object, true
 		used := p.base.keyOf(o)
 		switch used.kind {
-		case "PersistentVolumeClaim.":
-			needsUsers = false
-		case "StatefulSet.apps":
+		case claimKind:
+			needsUsers = d.Cause == Hooked // One that only hooks mount is their scratch space.
+		case statefulSetKind:
 			if needsUsers = false; !p.takesClaimsAlong(d) {
 				continue
 			}
-		case "CustomResourceDefinition.apiextensions.k8s.io":
+		case crdKind:
 			spec := field.At(o.Whole(), "/spec")
 			used = key{kind: spec.Get("names.kind").Str + "." + spec.Get("group").Str}
-		case "Namespace.":
+		case namespaceKind:
 			if slices.Contains(immortalNamespaces, o.Name) {
 				continue
 			}
@@ -78,16 +90,16 @@ func (s *side) users() map[key][]*inventory.Object {
 		if o.Hook != nil || o.Name == "" || s.objects()[k][0] != o {
 			continue
 		}
-		used := []key{{kind: k.kind}, {"Namespace.", graph.ID{Name: k.Namespace}}}
+		used := []key{{kind: k.kind}, {namespaceKind, graph.ID{Name: k.Namespace}}}
 		if r := s.Graph.Release(o.ID()); r != nil && o.Is(graph.KindRelease) && r.Storage().Cluster == "" {
 			for _, name := range []string{targetNamespace(r), r.Storage().Namespace} {
-				used = append(used, key{"Namespace.", graph.ID{Name: name}})
+				used = append(used, key{namespaceKind, graph.ID{Name: name}})
 			}
 		}
 		if group := o.Group(); group == "apps" || group == "batch" || k.kind == "Pod." {
 			field.EachScalar(field.At(o.Whole(), "/spec"), "", func(pointer string, value gjson.Result) {
 				if strings.HasSuffix(pointer, "/persistentVolumeClaim/claimName") {
-					used = append(used, key{"PersistentVolumeClaim.", graph.ID{Namespace: k.Namespace, Name: value.Str}})
+					used = append(used, key{claimKind, graph.ID{Namespace: k.Namespace, Name: value.Str}})
 				}
 			})
 		}

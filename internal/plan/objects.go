@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/helmlatch/helmlatch/graph"
@@ -22,18 +23,34 @@ const (
 	// Reinstalled and Uninstalled are one that goes with its Helm release.
 	Reinstalled
 	Uninstalled
+	// Hooked is one that Helm deletes in order to create it as a hook.
+	Hooked
 )
 
 // Deletion is an object of the base that Flux deletes.
 type Deletion struct {
 	Object *inventory.Object
 	Cause  Cause
-	// MovesTo is another owner that applies it in the commit, if there is one. It comes back empty,
-	// unless Races is set and that owner comes first.
+	// MovesTo is another owner that applies it in the commit, if there is one. It comes back empty.
 	MovesTo graph.Ref
-	Races   bool
+	// Races is set if it is spared when another controller comes first, such as that of MovesTo.
+	Races bool
+	// Along is set if it only goes because its owner, or one above that, is deleted on the way. It is that deletion.
+	Along *Deletion
 	// Doubt, if set, says what is not known and could make it false.
 	Doubt string
+}
+
+// Clause says why an object that others go Along with is deleted.
+func (d *Deletion) Clause() string {
+	if d.Cause == Reinstalled {
+		return fmt.Sprintf("the chart that renders %s is reinstalled", d.Object.Ref())
+	}
+	clause := fmt.Sprintf("%s leaves %s, which deletes it", d.Object.Ref(), d.Object.Owner)
+	if d.Races && d.MovesTo != (graph.Ref{}) {
+		clause += fmt.Sprintf(" unless %s applies it first", d.MovesTo)
+	}
+	return clause
 }
 
 // key tells objects apart as an API server does, whether or not a chart spells out the namespace.
@@ -84,7 +101,7 @@ func (p *Plan) compareManifests() {
 	for _, o := range p.base.Inventory.All() {
 		if k := p.base.keyOf(o); isManifest(o) && !pruned[k] {
 			if d, ok := p.prune(o, p.now.objects()[k]); ok {
-				p.Deleted, pruned[k] = append(p.Deleted, d), true
+				p.Deleted, pruned[k] = append(p.Deleted, d), d.Along == nil
 			}
 		}
 	}
@@ -120,18 +137,31 @@ func (p *Plan) compareManifests() {
 
 // prune returns the deletion of a manifest, given its copies in the commit.
 func (c *comparison) prune(o *inventory.Object, copies []*inventory.Object) (Deletion, bool) {
-	kept := slices.ContainsFunc(copies, func(now *inventory.Object) bool {
-		return now.Owner == o.Owner || now.Unmanaged || c.around(o) != nil && c.around(o).WaitsForCommit(o.Owner, now.Owner)
-	})
-	if kept || !c.isPruned(o) {
+	around := c.around(o)
+	if around == nil {
 		return Deletion{}, false
 	}
-	d := Deletion{Object: o, Cause: Pruned, Doubt: c.doubtBuilds(o, nil)}
-	if len(copies) == 0 {
+	kept := slices.ContainsFunc(copies, func(now *inventory.Object) bool {
+		return now.Owner == o.Owner || now.Unmanaged || around.waitsForCommit(o.Owner, now.Owner)
+	})
+	d := Deletion{Object: o, Cause: Pruned}
+	switch along := around.TakenAlong(o.Owner); {
+	case !kept && around.prunes(o.Owner):
+	case along != nil && (along.Races || around.now.Graph.Get(o.Owner) != nil):
+		d.Along, d.Races, d.Doubt = along, along.Races, along.Doubt
+	case !kept && around.stopsPruningLate(o.Owner):
+		d.Races, d.Doubt = true, o.Owner.String()+" may get its new spec before it sees the rest of the commit"
+	default:
+		return d, false
+	}
+	if c.hides(o.Owner) || around.base.marked(o, "prune", "disabled") {
+		return d, false
+	}
+	if d.Doubt = cmp.Or(d.Doubt, c.doubtBuilds(o, nil)); len(copies) == 0 || d.Along != nil {
 		return d, true
 	}
 	// A prune spares what has lost the pruner's labels, which Helm leaves in place.
-	d.MovesTo, d.Races = copies[0].Owner, copies[0].Owner.Kind != graph.KindRelease
+	d.MovesTo, d.Races = copies[0].Owner, d.Races || copies[0].Owner.Kind != graph.KindRelease
 	// What an argument holds itself has no owner by which to tell a move.
 	return d, o.Owner != graph.Ref{} && d.MovesTo != graph.Ref{}
 }
@@ -155,7 +185,7 @@ func (p *Plan) doubtDeletions() {
 		o, doubt := d.Object, ""
 		leavesGit := d.Cause == Pruned || d.Cause == Uninstalled
 		switch {
-		case d.Cause == Reinstalled || d.Cause == Replaced || d.MovesTo != graph.Ref{}:
+		case d.Cause == Reinstalled || d.Cause == Replaced || d.Cause == Hooked || d.Along != nil || d.MovesTo != graph.Ref{}:
 		case addedUndecided[o.Kind] || added[o.Kind] && (isUndecided(o.Namespace) || isUndecided(o.Name)):
 			doubt = "a name holds a variable whose value is not known here"
 		case leavesGit && (newlyUnread || p.now.Inventory.Gap(o.Owner) != 0 || !o.RemoteOwner && (p.now.Inventory == nil || len(p.now.Inventory.Listed) == 0)):

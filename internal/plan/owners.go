@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -53,27 +54,75 @@ func (c *comparison) applies(o *inventory.Object) bool {
 	return !around.now.marked(o, "ssa", "IfNotPresent") || !c.base.Inventory.Has(o.Ref())
 }
 
-// Deletes reports whether Flux deletes a Flux object of the base.
+// Deletes reports whether Flux deletes a Flux object of the base, whichever controller comes first.
 func (c *comparison) Deletes(ref graph.Ref) bool {
+	d := c.deletion(ref)
+	return d != nil && !d.Races
+}
+
+// deletion returns that of a Flux object of the base, or nil. One that stays in Git may be deleted on its way to another owner.
+func (c *comparison) deletion(ref graph.Ref) *Deletion {
 	if _, known := c.deleted[ref]; !known {
-		c.deleted[ref] = false // A Kustomization may apply itself.
-		node, stays := c.base.Graph.Get(ref), c.now.Graph.Get(ref) != nil || c.now.Inventory.Has(ref)
-		c.deleted[ref] = slices.ContainsFunc(c.base.copies(ref), func(o *inventory.Object) bool {
-			if o.Owner.Kind == graph.KindRelease {
-				return !o.RemoteOwner && slices.ContainsFunc(c.helmStep(o.Owner.ID).deleted, func(d Deletion) bool {
-					return d.Object.Ref() == ref && (!stays || d.Cause == Reinstalled)
-				})
+		c.deleted[ref] = nil // A Kustomization may apply itself.
+		var found *Deletion
+		for _, o := range c.base.copies(ref) {
+			for _, d := range c.deletionsOf(o) {
+				if found == nil || found.Races && !d.Races {
+					found = &d
+				}
 			}
-			return !stays && (node == nil || !node.Common().NeverPruned) && c.isPruned(o)
-		})
+		}
+		c.deleted[ref] = found
 	}
 	return c.deleted[ref]
 }
 
-// isPruned reports whether a manifest is deleted if it leaves its owner.
-func (c *comparison) isPruned(o *inventory.Object) bool {
-	around := c.around(o)
-	return around != nil && !c.hides(o.Owner) && around.Prunes(o.Owner) && !around.base.marked(o, "prune", "disabled")
+// deletionsOf returns what its owner does to one copy of a Flux object.
+func (c *comparison) deletionsOf(o *inventory.Object) (deletions []Deletion) {
+	ref := o.Ref()
+	copies := c.now.copies(ref)
+	switch node := c.base.Graph.Get(ref); {
+	case len(copies) == 0 && c.now.Inventory.Has(ref): // Flux is told to leave it alone.
+	case o.Owner.Kind == graph.KindRelease && !o.RemoteOwner:
+		for _, d := range c.helmStep(o.Owner.ID).deleted {
+			if d.Object.Ref() == ref && (len(copies) == 0 || d.Cause == Reinstalled || d.Along != nil || d.MovesTo != graph.Ref{}) {
+				deletions = append(deletions, d)
+			}
+		}
+	case o.Owner.Kind != graph.KindRelease && (node == nil || !node.Common().NeverPruned):
+		if d, pruned := c.prune(o, copies); pruned {
+			deletions = append(deletions, d)
+		}
+	}
+	return deletions
+}
+
+// cleansUp reports whether the deletion of a Kustomization, a ResourceSet or a release deletes its objects.
+func cleansUp(owner graph.Object) bool {
+	k, isKustomization := owner.(*graph.Kustomization)
+	return !owner.Common().Suspended && (!isKustomization || k.PrunesWhenDeleted)
+}
+
+// TakenAlong returns the first deletion in the chain that ends with that of an owner, if that deletes its objects, or nil.
+func (c *comparison) TakenAlong(owner graph.Ref) *Deletion {
+	if old := c.base.Graph.Get(owner); old != nil && cleansUp(old) {
+		if d := c.deletion(owner); d != nil {
+			return cmp.Or(d.Along, d)
+		}
+	}
+	return nil
+}
+
+// stopsPruningLate reports whether the commit itself turns off the prune of a Kustomization. The new
+// revision starts that one too, which may build the same path before its own owner has given it the new spec.
+func (c *comparison) stopsPruningLate(owner graph.Ref) bool {
+	old, _ := c.base.Graph.Get(owner).(*graph.Kustomization)
+	now, _ := c.now.Graph.Get(owner).(*graph.Kustomization)
+	if old == nil || now == nil || !old.Prune || old.Suspended || now.Prune && !now.Suspended || old.Source() != now.Source() {
+		return false
+	}
+	return same(field.At(c.base.whole(owner), "/spec/path"), field.At(c.now.whole(owner), "/spec/path")) &&
+		!slices.ContainsFunc(c.now.copies(owner), func(o *inventory.Object) bool { return c.waitsForCommit(owner, o.Owner) })
 }
 
 // hides reports whether what an owner applied at the base may only look deleted. A part
@@ -83,21 +132,20 @@ func (c *comparison) hides(owner graph.Ref) bool {
 	return gap != 0 && (gap != inventory.Unread || c.base.Inventory.Gap(owner) != gap)
 }
 
-// Prunes reports whether a Kustomization or ResourceSet of the base deletes what it loses in the commit.
+// prunes reports whether a Kustomization or ResourceSet of the base deletes what it loses in the commit.
 // One that is not among the manifests is taken to.
-func (c *comparison) Prunes(owner graph.Ref) bool {
+func (c *comparison) prunes(owner graph.Ref) bool {
 	old, now := c.base.Graph.Get(owner), c.now.Graph.Get(owner)
 	if now != nil {
 		k, isKustomization := now.(*graph.Kustomization)
 		return !now.Common().Suspended && (!isKustomization || k.Prune) && !c.hides(owner)
 	}
-	k, isKustomization := old.(*graph.Kustomization)
-	return old == nil || !old.Common().Suspended && (!isKustomization || k.PrunesWhenDeleted) && c.Deletes(owner)
+	return old == nil || cleansUp(old) && c.Deletes(owner)
 }
 
-// WaitsForCommit reports whether a Kustomization runs only once another has applied the
+// waitsForCommit reports whether a Kustomization runs only once another has applied the
 // commit, and so has put its own labels on what moves. Flux prunes only what has the pruner's.
-func (c *comparison) WaitsForCommit(pruner, other graph.Ref) bool {
+func (c *comparison) waitsForCommit(pruner, other graph.Ref) bool {
 	k, _ := c.now.Graph.Get(pruner).(*graph.Kustomization)
 	first, _ := c.now.Graph.Get(other).(*graph.Kustomization)
 	waits := func(d graph.Edge) bool { return d.ID == other.ID && d.KeepsCheck() }

@@ -67,7 +67,7 @@ type comparison struct {
 	base, now *side
 	home      *comparison
 	changes   map[graph.ID]*Change
-	deleted   map[graph.Ref]bool
+	deleted   map[graph.Ref]*Deletion
 	helmSteps map[graph.ID]*helmStep
 }
 
@@ -80,7 +80,7 @@ type side struct {
 func newComparison(base, now Side) *comparison {
 	c := &comparison{
 		base: newSide(base), now: newSide(now),
-		changes: map[graph.ID]*Change{}, deleted: map[graph.Ref]bool{}, helmSteps: map[graph.ID]*helmStep{},
+		changes: map[graph.ID]*Change{}, deleted: map[graph.Ref]*Deletion{}, helmSteps: map[graph.ID]*helmStep{},
 	}
 	if base.Home != nil && now.Home != nil {
 		c.home = newComparison(*base.Home, *now.Home)

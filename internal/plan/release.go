@@ -140,11 +140,12 @@ func (c *comparison) uninstalls(old *graph.Release) bool {
 
 func (c *comparison) reinstalls(old, r *graph.Release) *Reason {
 	if c.uninstalls(old) {
-		clause := "the chart that renders it is reinstalled"
+		place := graph.Place{Object: r.Ref(), Field: "/metadata/name"}
 		if old.ID != r.ID {
-			clause = "it names the Helm release of " + old.ID.String() + ", which is deleted"
+			return &Reason{Place: place, Clause: "it names the Helm release of " + old.ID.String() + ", which is deleted"}
 		}
-		return &Reason{Place: graph.Place{Object: r.Ref(), Field: "/metadata/name"}, Clause: clause}
+		along := c.TakenAlong(old.Ref())
+		return &Reason{Place: place, Clause: along.Clause(), Along: along}
 	}
 	if old.ID != r.ID { // A new HelmRelease has no history to compare with.
 		return nil

@@ -26,6 +26,8 @@ type Reason struct {
 	Clause string
 	// OfChart is set if it is only the chart's name, and Undecided if a variable may yet make the two the same.
 	OfChart, Undecided bool
+	// Along is set if the HelmRelease itself is deleted and created again. It is the first deletion on the way to that.
+	Along *Deletion
 }
 
 // TargetOf returns what a release asks for, given the name of its chart: see ChartName.

@@ -118,8 +118,17 @@ func TestThePlanOfACommit(t *testing.T) {
 		listed              = edit{"disks/kustomization.yaml", "", "resources: [disk.yaml, note.yaml]\n"}
 		fromSecret          = edit{db, "", "  valuesFrom: [{kind: Secret, name: db}]\n"}
 		secret              = edit{"apps/secret.yaml", "", "{apiVersion: v1, kind: Secret, metadata: {name: db, namespace: shop}, stringData: {values.yaml: 'ENC[AES256_GCM,data:a]'}}\n"}
+		dropDB              = edit{db, "", ""}
+		dbInChart           = edit{"charts/operator/templates/db.yaml", "", shop()[db]}
+		dbInSet             = edit{"apps/set.yaml", "", "apiVersion: fluxcd.controlplane.io/v1\nkind: ResourceSet\nmetadata: {name: one, namespace: shop}\nspec:\n  resources:\n  - " + strings.ReplaceAll(shop()[db], "\n", "\n    ")}
+		noPrune             = "kustomize.toolkit.fluxcd.io/prune: disabled"
+		moveDisks, moveApps = edit{"infra/sync.yaml", "", syncOf("disks", "disks")}, edit{"infra/sync.yaml", "", syncOf("apps", "apps")}
+		stopPruning         = edit{syncs, "true, path: disks", "false, path: disks"}
+		onlyAtInstall       = []edit{{dbClaim, "apiVersion", "{{ if .Release.IsInstall }}\napiVersion"}, {dbClaim, "", "{{ end }}"}}
+		mountDB             = edit{"apps/pod.yaml", "", "{apiVersion: v1, kind: Pod, metadata: {name: p, namespace: shop}, spec: {volumes: [{persistentVolumeClaim: {claimName: db-data}}]}}"}
 		upgraded            = "upgrade shop/db 1.0.0>2.0.0 1 [shop/web]"
 		reinstalled         = "reinstall shop/db 1.0.0>1.0.0 1 [shop/web]"
+		reinstalledLater    = "reinstall shop/db 1.0.0>1.0.0 2 [shop/web]"
 		upgradedOperator    = "upgrade shop/operator 1.0.0>1.1.0 1 []"
 		uninstalled         = "uninstall shop/db 1.0.0> 0 []"
 		reconfiguredDB      = "reconfigure shop/db 1.0.0>1.0.0 1 [shop/web]"
@@ -177,6 +186,31 @@ func TestThePlanOfACommit(t *testing.T) {
 		{"no pruning", []edit{{syncs, "true, path: disks", "false, path: disks"}}, []edit{{disk, "", ""}}, nil},
 		{"a moved claim", nil, []edit{{disk, "", ""}, {"apps/disk.yaml", "", claimText}}, []string{"warning data-loss"}},
 		{"a claim that moves in order", []edit{{syncs, "path: disks", "dependsOn: [{name: apps}], path: disks"}}, []edit{{disk, "", ""}, {"apps/disk.yaml", "", claimText}}, nil},
+
+		{"pruning that stops too late", nil, []edit{stopPruning, {disk, "", ""}}, []string{"warning data-loss"}},
+		{"pruning that stops, and no more", nil, []edit{stopPruning}, nil},
+		{"a suspension that comes too late", []edit{alone}, []edit{dropDB, {syncs, "path: apps", "suspend: true, path: apps"}}, []string{"warning data-loss"}},
+
+		{"a release that moves into a chart", nil, []edit{dropDB, dbInChart, bumpOperator},
+			[]string{upgradedOperator, reinstalledLater, "error data-loss", "warning reinstall"}},
+		{"a release that leaves a chart", []edit{dropDB, dbInChart}, []edit{{dbInChart.file, "", ""}, {db, "", shop()[db]}, bumpOperator},
+			[]string{upgradedOperator, reinstalledLater, "error data-loss", "warning reinstall"}},
+		{"a kept release that leaves a chart", []edit{dropDB, dbInChart, annotate(dbInChart.file, "helm.sh/resource-policy: keep")},
+			[]edit{{dbInChart.file, "", ""}, {db, "", shop()[db]}, bumpOperator}, []string{upgradedOperator}},
+		{"a release that moves to a ResourceSet", nil, []edit{dropDB, dbInSet}, []string{"warning data-loss", "warning prune-order"}},
+		{"a kept release that moves", []edit{annotate(db, noPrune)}, []edit{dropDB, dbInSet}, nil},
+		{"a renamed ResourceSet", []edit{dropDB, dbInSet}, []edit{{dbInSet.file, "name: one", "name: two"}}, []string{"warning data-loss", "warning prune-order"}},
+		{"a moved Kustomization", nil, []edit{dropDisks, moveDisks}, []string{"warning data-loss"}},
+		{"a moved Kustomization with a kept claim", []edit{annotate(disk, noPrune)}, []edit{dropDisks, moveDisks}, nil},
+		{"a moved Kustomization of releases", nil, []edit{{syncs, syncOf("apps", "apps"), ""}, moveApps}, []string{"warning data-loss", "warning prune-order"}},
+
+		{"a claim of the install", onlyAtInstall, []edit{bump}, []string{upgraded, "warning data-loss"}},
+		{"a kept claim of the install", append([]edit{keep}, onlyAtInstall...), []edit{bump}, []string{upgraded}},
+		{"a claim that is a hook", []edit{mountDB, annotate(dbClaim, "helm.sh/hook: 'pre-install,pre-upgrade'")}, []edit{bump}, []string{upgraded, "error data-loss"}},
+		{"a hook's own claim", []edit{annotate(dbClaim, "helm.sh/hook: pre-upgrade")}, []edit{bump}, []string{upgraded}},
+		{"a hook of the install", []edit{mountDB, annotate(dbClaim, "helm.sh/hook: pre-install")}, []edit{bump}, []string{upgraded}},
+		{"a hook of a reinstall", []edit{mountDB, annotate(dbClaim, "helm.sh/hook: pre-install")}, []edit{{db, "", "  storageNamespace: flux-system\n"}},
+			[]string{reinstalled, "error data-loss", "warning reinstall"}},
 
 		{"a smaller claim", nil, []edit{shrink}, []string{"error immutable-change"}},
 		{"a larger claim", nil, []edit{{disk, "2Gi", "3Gi"}}, nil},
@@ -240,7 +274,7 @@ func planOf(t *testing.T, binary string, base, now tree) (lines []string) {
 	}
 	var found []string
 	for _, f := range findings {
-		if t.Log(f, "\n\t", f.Fix); slices.Contains(strings.Fields("reinstall data-loss immutable-change unused-value unapplied-change render-failed rollout-order"), f.Rule) {
+		if t.Log(f, "\n\t", f.Fix); slices.Contains(strings.Fields("reinstall data-loss immutable-change unused-value unapplied-change render-failed rollout-order prune-order"), f.Rule) {
 			found = append(found, f.Severity+" "+f.Rule)
 		}
 	}
