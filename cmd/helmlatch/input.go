@@ -90,12 +90,18 @@ type stderrLog struct {
 	cmd   *cobra.Command
 	next  time.Time
 	shown bool
+	// headroom is never used. It lets kustomize's garbage pile up by as much again between collections.
+	headroom []byte
 }
 
 func (l *stderrLog) Note(line string) { l.cmd.PrintErrln(termtext.Clean(line)) }
 
 func (l *stderrLog) Progress(activity, things string, done, total int) {
 	if now := time.Now(); l.next.IsZero() {
+		if l.headroom == nil {
+			l.headroom = make([]byte, 64<<20)
+		}
+		collectAt(100)
 		l.next = now.Add(250 * time.Millisecond) // A quick run shows nothing.
 	} else if now.After(l.next) && termtext.IsTerminal(l.cmd.ErrOrStderr()) {
 		l.cmd.PrintErrf("\r%s: %d of %d %s\x1b[K", termtext.Clean(activity), done, total, things)
@@ -109,5 +115,5 @@ func (l *stderrLog) Rendered() {
 	}
 	l.next, l.shown = time.Time{}, false
 	// From here on, half of the heap is the text of the files, which costs the collector nothing.
-	collectSooner(25)
+	collectAt(15)
 }

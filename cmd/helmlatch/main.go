@@ -28,8 +28,8 @@ const (
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
 
-// collectSooner allows the heap that percentage of garbage in place of 100, unless GOGC is set.
-func collectSooner(percent int) {
+// collectAt allows the heap that percentage of garbage in place of 100, unless GOGC is set.
+func collectAt(percent int) {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(percent)
 	}

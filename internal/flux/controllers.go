@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/Masterminds/semver/v3"
 	"github.com/fluxcd/pkg/apis/kustomize"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
+	"github.com/helmlatch/helmlatch/internal/lib/memo"
 	"github.com/helmlatch/helmlatch/internal/lib/yamlguard"
 )
 
@@ -200,8 +202,12 @@ func fluxOfChart(version string) string {
 }
 
 // Within reports whether a version or a range is known, and lies inside another range.
-func Within(version, outer string) bool {
+func Within(version, outer string) bool { return withinMemo.Get(outer + "\n" + version) }
+
+// Every build asks about the same few versions.
+var withinMemo = memo.New(func(key string) bool {
+	outer, version, _ := strings.Cut(key, "\n")
 	inner, err := graph.ParseRange(version)
 	bounds, outerErr := graph.ParseRange(outer)
 	return err == nil && outerErr == nil && !inner.Set().Empty() && inner.Set().SubsetOf(bounds.Set())
-}
+})
