@@ -8,7 +8,9 @@ import (
 	"slices"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/chart/apis"
 	"github.com/helmlatch/helmlatch/internal/inventory"
+	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/plan"
 	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/policy"
@@ -33,7 +35,12 @@ func (r *Result) addPlan(cluster string, p *plan.Plan) {
 		r.Changes = append(r.Changes, Change{change, cluster})
 	}
 	add := func(o *inventory.Object, deleted bool) {
-		r.Objects = append(r.Objects, ObjectChange{cluster, graph.Ref{Kind: graph.Kind(o.Kind), ID: o.ID()}, o.Owner, deleted})
+		kind := o.Kind
+		// What only an upgrade renders was not there when the output learned what to hide.
+		if o.Owner.Kind == graph.KindRelease && !apis.IsKnown(apis.Of(o.APIVersion, kind)) {
+			kind = secret.Of(o.Secrets...).Hide(kind)
+		}
+		r.Objects = append(r.Objects, ObjectChange{cluster, graph.Ref{Kind: graph.Kind(kind), ID: o.ID()}, o.Owner, deleted})
 	}
 	for _, d := range p.Deleted {
 		if !d.Races { // It only moves, if all goes well.

@@ -89,7 +89,8 @@ func (w *walk) chartBatch(release *inventory.Object, made *chart.Installation) *
 		f := postBuild{secrets: made.Objects[0].Secrets, hidden: w.Secrets}
 		_, secrets := f.secretsOf(nil)
 		for _, o := range made.Objects {
-			if apis.Defines(apis.Of(o.APIVersion, o.Kind)) {
+			// The name of a kind that Kubernetes has is no secret, even if a Secret has that word too.
+			if api := apis.Of(o.APIVersion, o.Kind); apis.Defines(api) || !apis.IsKnown(api) {
 				f.noteSecrets(o, secrets)
 			}
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/helmlatch/helmlatch/graph"
@@ -59,6 +60,11 @@ var builtinGroups = sync.OnceValue(func() map[string]bool {
 
 // IsBuiltin reports whether a group is Kubernetes' own.
 func IsBuiltin(group string) bool { return builtinGroups()[group] }
+
+// IsKnown reports whether Kubernetes has, or has had, a kind in a version.
+func IsKnown(api graph.API) bool {
+	return Defines(api) || scheme.Scheme.Recognizes(schema.GroupVersionKind{Group: api.Group, Version: api.Version, Kind: api.Kind})
+}
 
 // Builtin returns what Kubernetes 1.minor serves unless it is told otherwise.
 func Builtin(minor int) []graph.API {

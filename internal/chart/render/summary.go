@@ -36,7 +36,7 @@ func (r *rendering) summarize() {
 			}
 		}
 		if apis.MayLack(o.API) && !slices.ContainsFunc(r.Uses, func(u graph.UsedAPI) bool { return u.API == o.API }) {
-			r.Uses = append(r.Uses, graph.UsedAPI{API: o.API, Object: graph.Ref{Kind: graph.Kind(o.Kind), ID: graph.ID{Namespace: o.Namespace, Name: r.hide(o.Name)}}})
+			r.Uses = append(r.Uses, graph.UsedAPI{API: o.API, Object: graph.Ref{Kind: graph.Kind(o.Kind), ID: graph.ID{Namespace: r.hide(o.Namespace), Name: r.hide(o.Name)}}})
 		}
 	}
 	for i, use := range r.Uses {
