@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -15,7 +16,7 @@ import (
 type Loss struct {
 	Deletion
 	// Users has the objects of the base that mount the claim, are of the CRD or are in the Namespace.
-	// Staying has those of them that the commit still has.
+	// Staying has those of them that the commit still has and, for a CRD that leaves Git, those that it adds.
 	Users, Staying []*inventory.Object
 }
 
@@ -36,7 +37,7 @@ func mayHoldData(k key) bool {
 
 // Losses returns the deletions that cost data.
 func (p *Plan) Losses() (losses []Loss) {
-	var users map[key][]*inventory.Object
+	usersBefore, usersNow := sync.OnceValue(p.base.users), sync.OnceValue(p.now.users)
 	for _, d := range p.Deleted {
 		o, needsUsers := d.Object, true
 		used := p.base.keyOf(o)
@@ -57,15 +58,15 @@ func (p *Plan) Losses() (losses []Loss) {
 		default:
 			continue
 		}
-		if users == nil {
-			users = p.base.users()
-		}
 		loss := Loss{Deletion: d}
 		if !o.RemoteOwner || o.Owner.Kind != graph.KindRelease { // The inventory is of another cluster than such a release's objects.
-			loss.Users = users[used]
+			loss.Users = usersBefore()[used]
+			loss.Staying = slices.DeleteFunc(slices.Clone(loss.Users), func(user *inventory.Object) bool { return !p.Stays(user) })
+			if p.base.keyOf(o).kind == crdKind && !p.Stays(o) {
+				loss.Staying = usersNow()[used]
+			}
 		}
-		loss.Staying = slices.DeleteFunc(slices.Clone(loss.Users), func(user *inventory.Object) bool { return !p.Stays(user) })
-		if len(loss.Users) > 0 || !needsUsers {
+		if len(loss.Users)+len(loss.Staying) > 0 || !needsUsers {
 			losses = append(losses, loss)
 		}
 	}

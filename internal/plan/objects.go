@@ -33,7 +33,7 @@ type Deletion struct {
 	Cause  Cause
 	// MovesTo is another owner that applies it in the commit, if there is one. It comes back empty.
 	MovesTo graph.Ref
-	// Races is set if it is spared when another controller comes first, such as that of MovesTo.
+	// Races is set if it is spared when another controller comes first, such as that of MovesTo, or if a newly unread part has it.
 	Races bool
 	// Along is set if it only goes because its owner, or one above that, is deleted on the way. It is that deletion.
 	Along *Deletion
@@ -135,6 +135,8 @@ func (p *Plan) compareManifests() {
 	p.doubtDeletions()
 }
 
+const mayBeUnread = "it may have moved to a part of the cluster that was not read"
+
 // prune returns the deletion of a manifest, given its copies in the commit.
 func (c *comparison) prune(o *inventory.Object, copies []*inventory.Object) (Deletion, bool) {
 	around := c.around(o)
@@ -154,8 +156,11 @@ func (c *comparison) prune(o *inventory.Object, copies []*inventory.Object) (Del
 	default:
 		return d, false
 	}
-	if c.hides(o.Owner) || around.base.marked(o, "prune", "disabled") {
+	if c.cannotRun(o.Owner) || around.base.marked(o, "prune", "disabled") {
 		return d, false
+	}
+	if c.hides(o.Owner) && d.Along == nil {
+		d.Races, d.Doubt = true, mayBeUnread
 	}
 	if d.Doubt = cmp.Or(d.Doubt, c.doubtBuilds(o, nil)); len(copies) == 0 || d.Along != nil {
 		return d, true
@@ -189,7 +194,7 @@ func (p *Plan) doubtDeletions() {
 		case addedUndecided[o.Kind] || added[o.Kind] && (isUndecided(o.Namespace) || isUndecided(o.Name)):
 			doubt = "a name holds a variable whose value is not known here"
 		case leavesGit && (newlyUnread || p.now.Inventory.Gap(o.Owner) != 0 || !o.RemoteOwner && (p.now.Inventory == nil || len(p.now.Inventory.Listed) == 0)):
-			doubt = "it may have moved to a part of the cluster that was not read"
+			doubt = mayBeUnread
 		case d.Cause == Pruned && (unrendered[o.Namespace] || o.Kind == "CustomResourceDefinition" && len(unrendered) > 0):
 			doubt = "it may have moved to a chart that was not rendered"
 		}

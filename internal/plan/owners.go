@@ -125,11 +125,16 @@ func (c *comparison) stopsPruningLate(owner graph.Ref) bool {
 		!slices.ContainsFunc(c.now.copies(owner), func(o *inventory.Object) bool { return c.waitsForCommit(owner, o.Owner) })
 }
 
+// cannotRun reports whether an owner does not build in the commit or has no source, and so prunes nothing.
+func (c *comparison) cannotRun(owner graph.Ref) bool {
+	gap := c.now.Inventory.Gap(owner)
+	return gap != 0 && gap != inventory.Unread
+}
+
 // hides reports whether what an owner applied at the base may only look deleted. A part
 // that was unread then too cannot be where an object came from.
 func (c *comparison) hides(owner graph.Ref) bool {
-	gap := c.now.Inventory.Gap(owner)
-	return gap != 0 && (gap != inventory.Unread || c.base.Inventory.Gap(owner) != gap)
+	return c.now.Inventory.Gap(owner) == inventory.Unread && c.base.Inventory.Gap(owner) != inventory.Unread
 }
 
 // prunes reports whether a Kustomization or ResourceSet of the base deletes what it loses in the commit.
@@ -138,7 +143,7 @@ func (c *comparison) prunes(owner graph.Ref) bool {
 	old, now := c.base.Graph.Get(owner), c.now.Graph.Get(owner)
 	if now != nil {
 		k, isKustomization := now.(*graph.Kustomization)
-		return !now.Common().Suspended && (!isKustomization || k.Prune) && !c.hides(owner)
+		return !now.Common().Suspended && (!isKustomization || k.Prune) && !c.cannotRun(owner)
 	}
 	return old == nil || cleansUp(old) && c.Deletes(owner)
 }

@@ -67,11 +67,19 @@ func (c Change) InPlace() bool {
 func (c *comparison) Of(id graph.ID) *Change {
 	if _, known := c.changes[id]; !known {
 		c.changes[id] = nil // A chart may render its own release.
-		if r := c.now.Graph.Release(id); r != nil && !r.Suspended && c.isApplied(r.Ref()) {
-			c.changes[id] = c.change(r)
+		if r := c.now.Graph.Release(id); r != nil && c.isApplied(r.Ref()) {
+			if change := c.change(r); !r.Suspended || change.retargets() {
+				c.changes[id] = change
+			}
 		}
 	}
 	return c.changes[id]
+}
+
+// retargets reports whether the release's own spec or chart brings about a reinstall. That counts
+// at once for a suspended release, since the commit that resumes it shows no difference.
+func (c *Change) retargets() bool {
+	return c != nil && c.Action == Reinstall && c.Before == c.ID && c.Reason.Along == nil
 }
 
 func (c *comparison) change(r *graph.Release) *Change {

@@ -126,6 +126,8 @@ func TestThePlanOfACommit(t *testing.T) {
 		stopPruning         = edit{syncs, "true, path: disks", "false, path: disks"}
 		onlyAtInstall       = []edit{{dbClaim, "apiVersion", "{{ if .Release.IsInstall }}\napiVersion"}, {dbClaim, "", "{{ end }}"}}
 		mountDB             = edit{"apps/pod.yaml", "", "{apiVersion: v1, kind: Pod, metadata: {name: p, namespace: shop}, spec: {volumes: [{persistentVolumeClaim: {claimName: db-data}}]}}"}
+		remote              = edit{"disks/kustomization.yaml", "", "resources: [note.yaml, 'https://example.invalid/a.yaml']\n"}
+		oven                = edit{"apps/oven.yaml", "", shop()["apps/oven.yaml"]}
 		upgraded            = "upgrade shop/db 1.0.0>2.0.0 1 [shop/web]"
 		reinstalled         = "reinstall shop/db 1.0.0>1.0.0 1 [shop/web]"
 		reinstalledLater    = "reinstall shop/db 1.0.0>1.0.0 2 [shop/web]"
@@ -161,6 +163,9 @@ func TestThePlanOfACommit(t *testing.T) {
 		{"an altered waiver", []edit{waive}, []edit{bump, renameClaim, {db, "one two", "one three"}}, []string{upgraded, "warning data-loss"}},
 
 		{"a release name", nil, []edit{newName}, []string{reinstalled, "error data-loss", "warning reinstall"}},
+		{"a release name while suspended", []edit{suspend}, []edit{newName}, []string{reinstalled, "error data-loss", "warning reinstall"}},
+		{"a release name with a suspension", nil, []edit{suspend, newName}, []string{reinstalled, "error data-loss", "warning reinstall"}},
+		{"a chart name while suspended", []edit{suspend}, []edit{{dbChart, "name: db", "name: pg"}}, []string{reinstalled, "error data-loss", "warning reinstall"}},
 		{"a storage namespace", []edit{keep}, []edit{{db, "", "  storageNamespace: flux-system\n"}}, []string{reinstalled, "warning reinstall"}},
 		{"a chart name", nil, []edit{{dbChart, "name: db", "name: pg"}}, []string{reinstalled, "error data-loss", "warning reinstall"}},
 		{"a chart name in place", nil, []edit{bump, {dbChart, "name: db", "name: pg"}, {db, "", "  upgrade: {chartNameChangeStrategy: InPlaceUpdate}\n"}}, []string{upgraded}},
@@ -174,6 +179,9 @@ func TestThePlanOfACommit(t *testing.T) {
 		{"a CRD in use", nil, []edit{{operator, "", ""}}, []string{uninstalledOperator, "error data-loss"}},
 		{"a stored waiver", []edit{annotate(operator, "helmlatch.io/allow: data-loss")}, []edit{{operator, "", ""}}, []string{uninstalledOperator, "warning data-loss"}},
 		{"a CRD with its users", nil, []edit{{operator, "", ""}, {"apps/oven.yaml", "", ""}}, []string{uninstalledOperator, "warning data-loss"}},
+		{"a CRD with its first user", []edit{{oven.file, "", ""}}, []edit{{operator, "", ""}, oven}, []string{uninstalledOperator, "error data-loss"}},
+		{"a CRD with no user", []edit{{oven.file, "", ""}}, []edit{{operator, "", ""}}, []string{uninstalledOperator}},
+		{"a CRD that moves as its first user comes", []edit{{oven.file, "", ""}}, []edit{bumpOperator, {crd, "", ""}, {"infra/crd.yaml", "", crdText}, oven}, []string{upgradedOperator}},
 		{"a CRD in crds/", []edit{{crd, "", ""}, {"charts/operator/crds/a.yaml", "", crdText}}, []edit{{operator, "", ""}}, []string{uninstalledOperator}},
 		{"a CRD that leaves the chart", nil, []edit{bumpOperator, {crd, "", ""}, {"infra/crd.yaml", "", crdText}}, []string{upgradedOperator, "error data-loss"}},
 		{"a stored version", nil, []edit{bumpOperator, {crd, "name: v1", "name: v2"}, {"apps/oven.yaml", "/v1", "/v2"}}, []string{upgradedOperator, "error immutable-change"}},
@@ -181,6 +189,9 @@ func TestThePlanOfACommit(t *testing.T) {
 
 		{"a pruned claim", nil, []edit{dropDisks}, []string{"warning data-loss"}},
 		{"a mounted claim", []edit{{"apps/pod.yaml", "", "{apiVersion: v1, kind: Pod, metadata: {name: p, namespace: shop}, spec: {volumes: [{persistentVolumeClaim: {claimName: files}}]}}"}}, []edit{{disk, "", ""}}, []string{"error data-loss"}},
+		{"a claim that gives way to a remote file", nil, []edit{{disk, "", ""}, remote}, []string{"warning data-loss"}},
+		{"a remote file beside a claim", nil, []edit{remote, {remote.file, "note.yaml", "note.yaml, disk.yaml"}}, nil},
+		{"a release that gives way to a remote file", []edit{alone}, []edit{dropDB, {"apps/kustomization.yaml", "", "resources: [web.yaml, oven.yaml, 'https://example.invalid/a.yaml']\n"}}, []string{"warning data-loss"}},
 		{"an orphaned claim", []edit{{syncs, "path: disks", "deletionPolicy: Orphan, path: disks"}}, []edit{{syncs, "name: disks", "name: volumes"}}, nil},
 		{"a mark in commonMetadata", []edit{{syncs, "path: disks", "commonMetadata: {labels: {kustomize.toolkit.fluxcd.io/prune: disabled}}, path: disks"}}, []edit{{disk, "", ""}}, nil},
 		{"no pruning", []edit{{syncs, "true, path: disks", "false, path: disks"}}, []edit{{disk, "", ""}}, nil},
