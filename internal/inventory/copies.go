@@ -3,6 +3,8 @@ package inventory
 import (
 	"bytes"
 	"cmp"
+	"encoding/base64"
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -65,7 +67,37 @@ func (o *Object) Conflict(other *Object) (pointer string, found bool) {
 	if o.Final && other.Final {
 		unknown = graph.HasEncrypted
 	}
-	return difference(gjson.ParseBytes(a), gjson.ParseBytes(b), "", unknown)
+	if o.Kind != "Secret" || o.Group() != "" {
+		return difference(gjson.ParseBytes(a), gjson.ParseBytes(b), "", unknown)
+	}
+	pointer, found = difference(storedSecret(a, unknown), storedSecret(b, unknown), "", unknown)
+	if key, ok := strings.CutPrefix(pointer, "/data/"); ok && field.At(a, "/stringData/"+key).Exists() {
+		pointer = "/stringData/" + key
+	}
+	return pointer, found
+}
+
+// storedSecret returns a Secret as an API server keeps it: with a type, and with stringData put into data.
+func storedSecret(object []byte, unknown func(string) bool) gjson.Result {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(object, &fields) != nil || fields == nil {
+		return gjson.ParseBytes(object)
+	}
+	data := map[string]string{}
+	for key, value := range field.At(object, "/data").ForEach {
+		data[key.Str] = value.String()
+	}
+	for key, value := range field.At(object, "/stringData").ForEach {
+		if data[key.Str] = value.String(); !unknown(value.Str) {
+			data[key.Str] = base64.StdEncoding.EncodeToString([]byte(value.String()))
+		}
+	}
+	delete(fields, "stringData")
+	// Strings, and what was decoded from JSON, always encode.
+	fields["data"], _ = json.Marshal(data)
+	fields["type"], _ = json.Marshal(cmp.Or(field.At(object, "/type").String(), "Opaque"))
+	stored, _ := json.Marshal(fields)
+	return gjson.ParseBytes(stored)
 }
 
 // difference takes a value that is not known to be the same as any, and an empty one to be absent.

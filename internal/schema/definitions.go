@@ -27,6 +27,8 @@ type definition struct {
 	given bool
 	// secrets has the values of Secrets that may have gone into it.
 	secrets []string
+	// final is set if Flux applies any ${...} in it as it stands.
+	final bool
 }
 
 func parseDefinition(crd []byte) (kind string, d definition) {
@@ -83,7 +85,7 @@ func (d *definitions) in(group string) map[string]definition {
 		d.kinds[group] = map[string]definition{}
 		for _, o := range slices.Backward(d.unread[group]) {
 			kind, found := parseDefinition(o.Whole())
-			found.given, found.secrets = slices.Contains(d.cluster.CRDs, o), o.Secrets
+			found.given, found.secrets, found.final = slices.Contains(d.cluster.CRDs, o), o.Secrets, o.Final
 			d.kinds[group][kind] = found
 		}
 	}
@@ -112,6 +114,7 @@ func (d *definitions) newCheck(key checkKey, own definition) *check {
 	group, version, _ := strings.Cut(key.apiVersion, "/")
 	builtinFor := func(version string) *validator { return builtinValidator(group, version, key.kind, key.form) }
 	c := &check{served: compile(own.schema(version))}
+	c.templated = c.served != nil && !own.final
 	if c.served != nil && len(own.secrets) > 0 {
 		c.secrets = secret.Of(own.secrets...)
 	}

@@ -4,6 +4,7 @@ package schema
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -65,6 +66,8 @@ type check struct {
 	outdated bool
 	// secrets is set if the values of Secrets may be in the schema, which a fault quotes.
 	secrets *secret.Set
+	// templated is set if a ${...} in the schema is a variable whose value is not known.
+	templated bool
 }
 
 func (c *check) judge(o *inventory.Object) []Fault {
@@ -94,6 +97,9 @@ func (c *check) judge(o *inventory.Object) []Fault {
 		return field.At(o.JSON, f.Field).Type != gjson.JSON && unknown(f.Field)
 	})
 	for i, f := range faults {
+		if c.templated && c.served.restsOnVariable(f) {
+			faults[i].Advisory = true
+		}
 		if c.secrets != nil {
 			faults[i].Field, faults[i].Cause, faults[i].Fix = c.secrets.Hide(f.Field), c.secrets.Hide(f.Cause), c.secrets.Hide(f.Fix)
 		}
@@ -102,6 +108,25 @@ func (c *check) judge(o *inventory.Object) []Fault {
 		}
 	}
 	return firstCauses(faults)
+}
+
+// restsOnVariable reports whether the part of the schema that gives a fault holds a ${...}.
+func (v *validator) restsOnVariable(f Fault) bool {
+	var texts []string
+	switch s, parent := v.at(f.Field), v.at(string(jsontext.Pointer(f.Field).Parent())); {
+	case f.missing:
+		texts = []string{f.Field}
+	case f.Unknown && parent != nil:
+		texts = slices.Collect(maps.Keys(parent.Properties))
+	case s == nil:
+	case f.reads != nil:
+		for _, rule := range s.XValidations {
+			texts = append(texts, rule.Rule)
+		}
+	case s.ValueValidation != nil:
+		texts = append(choicesOf(s), s.ValueValidation.Pattern)
+	}
+	return slices.ContainsFunc(texts, graph.Unresolved)
 }
 
 // hasVariableKey reports whether a missing field may be one of the keys beside it, once those are substituted.
