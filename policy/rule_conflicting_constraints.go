@@ -159,7 +159,7 @@ func conflictFinding(in input, conflict []demand) Finding {
 		f.Advisory = f.Advisory || hidden(d.from)
 		needs = append(needs, need)
 		f.Parties = append(f.Parties, d.from)
-		f.Causes = append(f.Causes, Place{graph.Ref{Kind: graph.KindRelease, ID: d.from}, d.field})
+		f.Causes = append(f.Causes, Place{Object: graph.Ref{Kind: graph.KindRelease, ID: d.from}, Field: d.field})
 	}
 	if more := len(needs) - maxPartiesShown; more > 0 {
 		needs = append(needs[:maxPartiesShown], fmt.Sprintf("%d more have ranges", more))

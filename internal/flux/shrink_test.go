@@ -84,7 +84,7 @@ func TestLittleIsKeptWhicheverFieldCarriesTheBulk(t *testing.T) {
 		if name == "health checks" { // Four times as many are kept as of dependencies.
 			limit *= 2
 		}
-		if kept := int(heap() - before); kept > limit {
+		if kept := heap() - before; kept > limit {
 			t.Errorf("%s: %d KiB are kept", name, kept>>10)
 		}
 		runtime.KeepAlive(o)

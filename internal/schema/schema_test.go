@@ -66,7 +66,7 @@ func TestOneSlipIsOneFault(t *testing.T) {
 	for _, c := range [][2]string{
 		{withSpec("values: {any: [thing, null]}, install: {crds: Skip}"), ""},
 		{withSpec("values: null") + "\nstatus: {newer: 1}\nsops: {version: 3.9.0}", ""},
-		{withSpec("upgarde: {force: true}"), "spec.upgarde is not a known field; did you mean upgrade?"},
+		{withSpec("upgarde: {force: true}"), "spec.upgarde is not a known field; did you mean upgrade?"}, //nolint:misspell // That is the input.
 		{strings.Replace(withSpec(""), "interval", "intervall", 1), "spec.intervall is not a known field; did you mean interval?"},
 		{strings.Replace(withSpec(""), "chartRef", "chartref", 1), "spec.chartref is not a known field; did you mean chartRef?"},
 		{strings.Replace(withSpec(""), "interval: 1h, ", "", 1), "spec.interval is required; add it, such as 10m"},

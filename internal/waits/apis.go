@@ -49,7 +49,7 @@ func (w *Waits) OrderByInventories(g *graph.Graph) map[graph.ID][]After {
 				known := slices.ContainsFunc(added[r.ID], func(a After) bool { return a.ID == p.By.ID })
 				if p.By.Kind == graph.KindRelease && !known && !provides(r.APIs, use.Group) && !w.WouldLoop(r.Ref(), p.By) {
 					w.Suppose(r.Ref(), p.By)
-					added[r.ID] = append(added[r.ID], After{p.By.ID, []graph.Ref{{KindAPI, graph.ID{Name: use.Group}}}})
+					added[r.ID] = append(added[r.ID], After{p.By.ID, []graph.Ref{{Kind: KindAPI, ID: graph.ID{Name: use.Group}}}})
 				}
 			}
 		}

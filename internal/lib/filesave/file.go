@@ -18,7 +18,7 @@ var (
 // identity is equal for all names of one file.
 type identity struct {
 	device, inode uint64
-	path          string
+	path          string //nolint:unused // It is for systems that have no inodes.
 }
 
 // attributes are what a new file must be given to stand in for an old one.

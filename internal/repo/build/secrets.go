@@ -47,7 +47,7 @@ func (p *plan) copiedSecrets() (values []string) {
 	for _, path := range p.copiedFields {
 		field, key, _ := strings.Cut(path, ".")
 		for _, r := range p.Resources {
-			if r.Kind == "Secret" && r.Whole != nil && (field == "data" || field == "stringData") {
+			if r.Kind == "Secret" && (field == "data" || field == "stringData") {
 				values = append(values, gjson.GetBytes(r.Whole(), field+"."+gjson.Escape(strings.Trim(key, "[]"))).String())
 			}
 		}
