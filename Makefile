@@ -29,7 +29,7 @@ test-unit: ## Run the tests that need no server
 	go test -tags unit $(UNIT)
 
 test-race: ## Run those, and the concurrent writes of test/race, under the race detector
-	go test -race -tags unit $(UNIT)
+	go test -race -timeout 30m -tags unit $(UNIT)
 	go build -race -o bin/helmlatch-race ./cmd/helmlatch
 	GORACE=halt_on_error=1 go test -count=1 -timeout 30m ./test/race -binary '$(abspath bin/helmlatch-race)'
 
