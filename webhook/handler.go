@@ -60,6 +60,8 @@ func (h *handler) withHook() *handler {
 type call struct {
 	started time.Time
 	decoded bool
+	// object and old are what cutObjects took out of the review, if anything.
+	object, old []byte
 }
 
 type callKey struct{}
@@ -85,7 +87,11 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	defer done()
 	whole := r.WithContext(context.WithValue(ctx, callKey{}, c))
-	whole.Body = io.NopCloser(io.MultiReader(bytes.NewReader(head), r.Body))
+	start := head
+	if r.ContentLength == int64(len(head)) {
+		start, c.object, c.old = cutObjects(head)
+	}
+	whole.Body = io.NopCloser(io.MultiReader(bytes.NewReader(start), r.Body))
 	h.hook.ServeHTTP(w, whole)
 	if !c.decoded { // The library has answered with an error, which no API server takes for a verdict.
 		h.record(requestInHead(head), answer{}, errors.New("the review is malformed or cut short"), time.Since(c.started))
@@ -95,6 +101,12 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (h *handler) handle(ctx context.Context, envelope admission.Request) admission.Response {
 	c, req := ctx.Value(callKey{}).(*call), &request{envelope}
 	c.decoded = true
+	if c.object != nil {
+		req.Object.Raw = c.object
+	}
+	if c.old != nil {
+		req.OldObject.Raw = c.old
+	}
 	a, err := h.judgeSafely(fair.WithTenant(ctx, req.Namespace), req)
 	return h.conclude(req, a, err, c.started)
 }

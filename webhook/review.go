@@ -24,6 +24,23 @@ func requestInHead(head []byte) *request {
 	return req
 }
 
+// cutObjects returns a review with null in place of its two objects, and those. controller-runtime
+// would scan them four times only to hand them over as bytes, which is a third of a version bump's work.
+func cutObjects(review []byte) (rest, object, old []byte) {
+	text, end := string(review), 0
+	cut := func(path string) []byte {
+		found := gjson.Get(text, path)
+		if !found.IsObject() || found.Index <= end {
+			return nil // The library decodes it.
+		}
+		rest = append(append(rest, review[end:found.Index]...), "null"...)
+		end = found.Index + len(found.Raw)
+		return review[found.Index:end]
+	}
+	object, old = cut("request.object"), cut("request.oldObject")
+	return append(rest, review[end:]...), object, old
+}
+
 func (r *request) dryRun() bool { return r.DryRun != nil && *r.DryRun }
 
 // fieldManager is empty for a deletion.

@@ -47,7 +47,7 @@ elected one. config/default and the Helm chart run this command.`,
 		options.Namespace = cmp.Or(kube.namespace, ownNamespace)
 		options.AuditOnly = mode.value == "audit"
 		options.Log = takeOverLogs(cmd, level.value)
-		collectAt(50) // A replica is short of memory before it is short of CPU.
+		collectAt(40) // A replica is short of memory before it is short of CPU.
 		options.Log.Info("starting", "version", buildVersion(), "mode", mode.value)
 		interrupt.TakeOver() // A signal starts the drain, which ends with exit code 0.
 		return webhook.Run(cmd.Context(), config, options)
