@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"errors"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -53,7 +54,7 @@ func (in *inputFlags) request(cmd *cobra.Command, args []string, namespace strin
 	announceTerminalInput(cmd, args)
 	r = check.Request{
 		Paths: args, Stdin: cmd.InOrStdin(), Namespace: namespace, ConfigFile: in.configName, Flags: in.flags,
-		Secrets: secretsOf(cmd), Log: &stderrLog{cmd: cmd},
+		Secrets: secretsOf(cmd), Log: newStderrLog(cmd, args),
 	}
 	r.Charts, err = in.charts.options(cmd)
 	return r, err
@@ -94,13 +95,20 @@ type stderrLog struct {
 	headroom []byte
 }
 
+// newStderrLog also sets the collector for the input: folders are mostly garbage, and a large file is mostly text.
+func newStderrLog(cmd *cobra.Command, args []string) *stderrLog {
+	isFolder := func(arg string) bool { info, err := os.Stat(arg); return err == nil && info.IsDir() }
+	if len(args) == 0 || slices.ContainsFunc(args, isFolder) {
+		return &stderrLog{cmd: cmd, headroom: make([]byte, 64<<20)}
+	}
+	collectAt(50)
+	return &stderrLog{cmd: cmd}
+}
+
 func (l *stderrLog) Note(line string) { l.cmd.PrintErrln(termtext.Clean(line)) }
 
 func (l *stderrLog) Progress(activity, things string, done, total int) {
 	if now := time.Now(); l.next.IsZero() {
-		if l.headroom == nil {
-			l.headroom = make([]byte, 64<<20)
-		}
 		collectAt(100)
 		l.next = now.Add(250 * time.Millisecond) // A quick run shows nothing.
 	} else if now.After(l.next) && termtext.IsTerminal(l.cmd.ErrOrStderr()) {
