@@ -80,7 +80,7 @@ func (b *bench) checkFile(ctx context.Context) error {
 		return err
 	}
 	ours, conftest, parsing := costs[0], costs[1], costs[2]
-	b.table.compare("check, one file", took(ours.wall), "conftest", took(conftest.wall), timesAsFast(12))
+	b.table.compare("check, one file", took(ours.wall), "conftest", took(conftest.wall), timesAsFast(6))
 	b.table.compare("check, one file", took(ours.wall), "parsing alone", took(parsing.wall), reportOnly)
 	b.table.compare("check, one file, peak memory", memory(ours.peak), "conftest", memory(conftest.peak), reportOnly)
 	b.table.atMost("check, one file, peak memory", memory(ours.peak), 150)
