@@ -43,6 +43,8 @@ test-flux: ## Test with the real Flux controllers in the folder FLUX_CONTROLLERS
 bench: ## Measure helmlatch beside its baselines
 	go run ./test/bench $(BENCH_FLAGS)
 
+# golangci-lint's cache holds the paths of the checkout that filled it. Shared with another, it loses //nolint and the exclusions.
+lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/bin/lint-cache
 lint: ## Run go vet and golangci-lint
 	go vet -tags flux,browser ./...
 	$(GOLANGCI_LINT) run ./...
