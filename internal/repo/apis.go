@@ -6,8 +6,8 @@ import (
 	"github.com/helmlatch/helmlatch/internal/flux"
 )
 
-// provides returns what the CRDs and APIServices among a batch's manifests serve.
-func (b *batch) provides() []graph.API {
+// provides returns what the CRDs and APIServices among a rendering's manifests serve.
+func (b *rendering) provides() []graph.API {
 	if b.served == nil {
 		b.served = []graph.API{}
 		for _, o := range b.objects {
@@ -25,7 +25,7 @@ func (w *walk) manifestAPIs(sc *scope) map[graph.Ref]*graph.APIs {
 	byApplier := map[graph.Ref]*graph.APIs{}
 	for _, a := range w.state.applied {
 		// One that was saved from a cluster and not built keeps what its inventory tells.
-		if a.target != sc || a.batch.installation != nil || len(a.batch.objects) == 0 {
+		if a.target != sc || a.rendering.installation != nil || len(a.rendering.objects) == 0 {
 			continue
 		}
 		var applier graph.Ref
@@ -37,10 +37,10 @@ func (w *walk) manifestAPIs(sc *scope) map[graph.Ref]*graph.APIs {
 			own = &graph.APIs{}
 			byApplier[applier] = own
 		}
-		for _, api := range a.batch.provides() {
+		for _, api := range a.rendering.provides() {
 			own.Provides = append(own.Provides, graph.ProvidedAPI{API: api})
 		}
-		for _, o := range a.batch.objects {
+		for _, o := range a.rendering.objects {
 			api := apis.Of(o.APIVersion, o.Kind)
 			// Only with charts is there a version of Kubernetes to hold its own APIs against.
 			if o.Unmanaged || !apis.MayLack(api) || w.Charts == nil && apis.IsBuiltin(api.Group) || graph.Unresolved(o.APIVersion) {
@@ -60,7 +60,7 @@ func (w *walk) manifestAPIs(sc *scope) map[graph.Ref]*graph.APIs {
 // served is the APIs of each cluster, by the key of its scope.
 type served struct {
 	bare apis.Set
-	// providers counts the batches that provide each API.
+	// providers counts the renderings that provide each API.
 	providers map[string]map[graph.API]int
 	sets      map[string]apis.Set
 }
@@ -75,10 +75,10 @@ func (w *walk) servedAPIs() served {
 		all.providers[cluster][api]++
 	}
 	for _, a := range w.state.applied {
-		for _, api := range a.batch.provides() {
+		for _, api := range a.rendering.provides() {
 			add(a.target.key, api)
 		}
-		if made := a.batch.installation; made != nil && made.APIs != nil {
+		if made := a.rendering.installation; made != nil && made.APIs != nil {
 			for _, p := range made.APIs.Provides {
 				add(a.target.behind(made.APIs.Cluster), p.API)
 			}
@@ -90,7 +90,7 @@ func (w *walk) servedAPIs() served {
 // to returns what a release finds in its cluster when it is installed after all the others.
 func (all served) to(s *step) apis.Set {
 	cluster, own := s.home.behind(flux.KubeConfigOf(s.object.JSON, s.object.Namespace).String()), map[graph.API]int{}
-	if made := s.batch.installation; made != nil && made.APIs != nil {
+	if made := s.rendering.installation; made != nil && made.APIs != nil {
 		for _, p := range made.APIs.Provides {
 			own[p.API]++
 		}

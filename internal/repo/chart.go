@@ -33,9 +33,9 @@ func (w *walk) renderCharts(ctx context.Context) (*step, error) {
 	var steps []*step
 	var jobs []chart.Job
 	served, nested := w.servedAPIs(), 0
-	whole := w.start.isWholeCluster() && !slices.ContainsFunc(w.state.steps, func(s *step) bool { return !s.batch.whole })
+	whole := w.start.isWholeCluster() && !slices.ContainsFunc(w.state.steps, func(s *step) bool { return !s.rendering.whole })
 	for _, s := range w.state.releases {
-		isNested := s.parent != nil && s.parent.batch.installation != nil
+		isNested := s.parent != nil && s.parent.rendering.installation != nil
 		if isNested {
 			nested++
 		}
@@ -47,10 +47,10 @@ func (w *walk) renderCharts(ctx context.Context) (*step, error) {
 			steps, jobs = append(steps, s), append(jobs, j)
 		}
 	}
-	batches := make([]*batch, len(jobs))
+	renderings := make([]*rendering, len(jobs))
 	parallel.Up(chartsAtOnce, len(jobs), func(i int) {
 		if ctx.Err() == nil {
-			batches[i] = w.chartBatch(steps[i].object, jobs[i].Run(ctx))
+			renderings[i] = w.chartRendering(steps[i].object, jobs[i].Run(ctx))
 			w.chartProgress(len(jobs))
 		}
 	})
@@ -58,7 +58,7 @@ func (w *walk) renderCharts(ctx context.Context) (*step, error) {
 		return nil, ctx.Err()
 	}
 	for i, s := range steps {
-		w.results[s.key] = result{jobs[i].Inputs, batches[i]}
+		w.results[s.key] = result{jobs[i].Inputs, renderings[i]}
 	}
 	return steps[0], nil
 }
@@ -71,9 +71,9 @@ func (l *loader) chartProgress(total int) {
 	}
 }
 
-// chartBatch returns the objects of a chart that the walk follows.
-func (w *walk) chartBatch(release *inventory.Object, made *chart.Installation) *batch {
-	b := &batch{}
+// chartRendering returns the objects of a chart that the walk follows.
+func (w *walk) chartRendering(release *inventory.Object, made *chart.Installation) *rendering {
+	b := &rendering{}
 	if len(made.Nested) > 0 {
 		var built build.Result
 		for _, o := range made.Nested {
@@ -83,7 +83,7 @@ func (w *walk) chartBatch(release *inventory.Object, made *chart.Installation) *
 			}
 		}
 		namespace, first := cmp.Or(valueAt(release.JSON, "/spec/targetNamespace").Str, release.Namespace), made.Nested[0]
-		b = postBuild{applier: release, namespace: namespace, final: first.Final, secrets: first.Secrets, hidden: w.Secrets}.batch(built)
+		b = postBuild{applier: release, namespace: namespace, final: first.Final, secrets: first.Secrets, hidden: w.Secrets}.apply(built)
 	}
 	if len(made.Objects) > 0 {
 		f := postBuild{secrets: made.Objects[0].Secrets, hidden: w.Secrets}
@@ -110,7 +110,7 @@ func (st *state) addCharts(c *Cluster, sc *scope, nodes []graph.Object) {
 	}
 	c.Installations = map[graph.ID]*chart.Installation{}
 	for _, s := range st.releases {
-		made := s.batch.installation
+		made := s.rendering.installation
 		if made == nil {
 			continue
 		}
@@ -121,7 +121,7 @@ func (st *state) addCharts(c *Cluster, sc *scope, nodes []graph.Object) {
 		}
 		if r := releases[s.object.ID()]; r != nil && s.home == sc {
 			c.Installations[r.ID], r.FetchedVersion, r.APIs, r.Applies = made, made.Version, made.APIs, nil
-			for _, o := range s.batch.objects {
+			for _, o := range s.rendering.objects {
 				if o.Namespace != "" {
 					r.Applies = append(r.Applies, o.Ref())
 				}

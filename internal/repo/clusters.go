@@ -40,8 +40,8 @@ func (w *walk) clusters() (clusters []*Cluster) {
 		}
 		for _, a := range st.applied {
 			if a.target == sc {
-				c.Problems = append(c.Problems, a.batch.problems...)
-				c.Skipped += a.batch.skipped
+				c.Problems = append(c.Problems, a.rendering.problems...)
+				c.Skipped += a.rendering.skipped
 			}
 		}
 		c.Problems = distinct(slices.Concat(c.Problems, sc.conflicts(), st.loops(sc), st.undecrypted(sc)))
@@ -90,7 +90,7 @@ func (st *state) senders(sc *scope) (senders []Sender) {
 			continue
 		}
 		sender := Sender{ID: s.object.ID(), HealthChecks: s.spec.HealthChecks}
-		for _, o := range s.batch.objects {
+		for _, o := range s.rendering.objects {
 			sender.Applies = append(sender.Applies, o.Ref())
 		}
 		senders = append(senders, sender)
@@ -169,7 +169,7 @@ func (st *state) loops(sc *scope) (problems []policy.Finding) {
 			if a.home != sc || a.object.Name == layout.Bootstrap || st.start.isSelf(a) {
 				continue
 			}
-			if slices.ContainsFunc(s.batch.objects, func(o *inventory.Object) bool { return !o.Unmanaged && o.Ref() == a.key.Ref }) {
+			if slices.ContainsFunc(s.rendering.objects, func(o *inventory.Object) bool { return !o.Unmanaged && o.Ref() == a.key.Ref }) {
 				problems = append(problems, findingAt(s.object, "/spec/path", policy.IncompleteInput,
 					fmt.Sprintf("the paths of Kustomizations form a loop, which was followed once: %s -> %s", s.chain(a), a.object.ID()),
 					fmt.Sprintf("take %s out of what %s applies", a.object.ID(), s.object.ID())))

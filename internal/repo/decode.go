@@ -71,11 +71,11 @@ func (st *state) link(sc *scope, nodes []graph.Object) {
 	}
 	for _, s := range st.steps {
 		// One that was saved from a cluster and not built keeps its inventory.
-		if s.home != sc || s.target != sc || byRef[s.key.Ref] == nil || len(s.batch.objects) == 0 {
+		if s.home != sc || s.target != sc || byRef[s.key.Ref] == nil || len(s.rendering.objects) == 0 {
 			continue
 		}
 		steps := make([][]graph.Ref, max(1, s.spec.Steps))
-		for _, o := range s.batch.objects {
+		for _, o := range s.rendering.objects {
 			if ref := o.Ref(); byRef[ref] != nil || wanted[ref] {
 				step := min(o.Step, len(steps)-1)
 				steps[step] = append(steps[step], ref)

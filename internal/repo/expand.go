@@ -22,15 +22,15 @@ func (b builder) resourceSetJob(s *step) job {
 			providers = append(providers, p.JSON)
 		}
 	}
-	finish := b.plain(s)
-	finish.secrets = s.object.Secrets
-	return job{inputs: fmt.Sprintf("%s %s %v", s.object.JSON, providers, finish.certain), run: func() *batch {
+	post := b.plain(s)
+	post.secrets = s.object.Secrets
+	return job{inputs: fmt.Sprintf("%s %s %v", s.object.JSON, providers, post.certain), run: func() *rendering {
 		o := s.object
 		expanded := resourceset.Expand(resourceset.Request{Set: o.JSON, Namespace: o.Namespace, Providers: providers})
 		if expanded.Invalid != "" {
 			return refusal(o, "/spec", policy.BuildFailed, fmt.Sprintf("ResourceSet %s is invalid: %s", o.ID(), expanded.Invalid), "").run()
 		}
-		made := finish.batch(expand(o, expanded.Outputs))
+		made := post.apply(expand(o, expanded.Outputs))
 		if !bytes.Contains(o.JSON, []byte(".toolkit.fluxcd.io/")) {
 			return made
 		}

@@ -36,7 +36,7 @@ func (b builder) job(s *step) job {
 
 // failing is the job of a step that gives nothing but a finding. That is located only if the job runs.
 func failing(message string, problem func() policy.Finding) job {
-	return job{inputs: message, run: func() *batch { return &batch{problems: []policy.Finding{problem()}} }}
+	return job{inputs: message, run: func() *rendering { return &rendering{problems: []policy.Finding{problem()}} }}
 }
 
 func refusal(o *inventory.Object, field, rule, message, fix string) job {
@@ -90,10 +90,10 @@ func (b builder) kustomizationJob(s *step) job {
 		return refusal(o, "/spec/path", policy.BuildFailed, "the paths of Kustomizations form an endless loop: "+loop,
 			"change a path, so that none of them applies the folder that it comes from")
 	}
-	finish := b.postBuild(s)
-	return job{inputs: fmt.Sprintf("%p %s %s %v", dir, o.JSON, finish.inputs(), src.gaps), run: func() *batch {
+	post := b.postBuild(s)
+	return job{inputs: fmt.Sprintf("%p %s %s %v", dir, o.JSON, post.inputs(), src.gaps), run: func() *rendering {
 		built := build.Folder(dir, build.Options{Cache: b.Cache, Overlay: s.spec.Overlay, Spec: inventory.Locator(o.Locate).Below("/spec")})
-		made := finish.batch(src.markIncomplete(built, dir, o))
+		made := post.apply(src.markIncomplete(built, dir, o))
 		made.dir = dir
 		return made
 	}}

@@ -79,7 +79,7 @@ func withoutBases(parts []build.Part) []build.Part {
 func appliedIn(walks []*walk) func(build.Part) bool {
 	built := map[string]bool{}
 	for _, w := range walks {
-		maps.Copy(built, filesOf(slices.DeleteFunc(slices.Clone(w.state.applied), func(a applied) bool { return a.batch == w.start.batch })))
+		maps.Copy(built, filesOf(slices.DeleteFunc(slices.Clone(w.state.applied), func(a applied) bool { return a.rendering == w.start.rendering })))
 	}
 	return func(p build.Part) bool { return built[p.Node.Disk()] }
 }

@@ -26,8 +26,8 @@ const syncFile = "flux-operator-sync.yaml"
 type operatorSync struct {
 	// inputs is the spec that it was made from.
 	inputs string
-	// batch has the source, and the faults of the patches.
-	batch batch
+	// rendering has the source, and the faults of the patches.
+	rendering rendering
 	// source is the one that it syncs from.
 	source *inventory.Object
 }
@@ -50,7 +50,7 @@ func (b *start) followOperator(home *scope) bool {
 	}
 	b.operator = operatorSync{inputs: instance.Spec.Raw}
 	made := b.buildSync(instance)
-	b.operator.batch.problems = made.Problems
+	b.operator.rendering.problems = made.Problems
 	for _, r := range made.Resources {
 		o := r
 		o.Locator = func(field string) graph.Position {
@@ -66,7 +66,7 @@ func (b *start) followOperator(home *scope) bool {
 		case "Kustomization":
 			b.self = &o
 		case "GitRepository", "Bucket":
-			b.operator.batch.objects = append(b.operator.batch.objects, &o)
+			b.operator.rendering.objects = append(b.operator.rendering.objects, &o)
 		}
 	}
 	return true

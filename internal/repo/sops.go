@@ -19,7 +19,7 @@ func (st *state) undecrypted(sc *scope) (problems []policy.Finding) {
 			continue
 		}
 		var files []string
-		for _, o := range s.batch.objects {
+		for _, o := range s.rendering.objects {
 			if o.Is(flux.KindSecret) && valueAt(o.Whole(), "/sops").Exists() {
 				files = append(files, o.Locate("/kind").File)
 			}
@@ -40,11 +40,13 @@ func (st *state) undecrypted(sc *scope) (problems []policy.Finding) {
 
 // mayBePatched reports whether a part that was not read may change a step's object.
 func (st *state) mayBePatched(s *step) bool {
-	edits := func(b *batch) bool { return b.unreadEdits || b.installation != nil && len(b.installation.Notices) > 0 }
+	edits := func(b *rendering) bool {
+		return b.unreadEdits || b.installation != nil && len(b.installation.Notices) > 0
+	}
 	for ; s.parent != nil; s = s.parent {
-		if edits(s.parent.batch) {
+		if edits(s.parent.rendering) {
 			return true
 		}
 	}
-	return !st.start.isWholeCluster() || edits(st.start.batch) || st.start.isSelf(s) && edits(s.batch)
+	return !st.start.isWholeCluster() || edits(st.start.rendering) || st.start.isSelf(s) && edits(s.rendering)
 }

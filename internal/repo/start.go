@@ -16,8 +16,8 @@ import (
 type start struct {
 	*workspace
 	seed *seed
-	// batch is the seed as it was first read.
-	batch *batch
+	// rendering is the seed as it was first read.
+	rendering *rendering
 	// self is the Kustomization that applies the entry point, once found.
 	self *inventory.Object
 	// operator is what the Flux Operator creates to apply it, if it does.

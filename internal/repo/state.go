@@ -28,11 +28,11 @@ type step struct {
 	home, target *scope
 	parent       *step
 	depth        int
-	// batch is what it gave when last built: nothing before the first time.
-	batch *batch
+	// rendering is what it gave when last built: nothing before the first time.
+	rendering *rendering
 }
 
-// state applies the batches built so far to their clusters. It reads no file.
+// state applies the renderings built so far to their clusters. It reads no file.
 type state struct {
 	start   *start
 	results map[stepKey]result
@@ -46,13 +46,13 @@ type state struct {
 }
 
 type applied struct {
-	batch  *batch
-	target *scope
+	rendering *rendering
+	target    *scope
 	// by is nil for a seed.
 	by *step
 }
 
-// gather follows the batches from the start, breadth first, so that of two
+// gather follows the renderings from the start, breadth first, so that of two
 // definitions the one nearer to the entry point wins.
 func gather(from *start, results map[stepKey]result, charted bool) *state {
 	st := &state{start: from, results: results, charted: charted, reached: map[stepKey]bool{}}
@@ -61,8 +61,8 @@ func gather(from *start, results map[stepKey]result, charted bool) *state {
 		st.reach(from.self, home, nil)
 	}
 	// The entry point as its own Kustomization builds it replaces the first reading.
-	if from.self == nil || !slices.ContainsFunc(st.steps[0].batch.objects, func(o *inventory.Object) bool { return o.JSON != nil && !o.Unmanaged }) {
-		st.apply(from.batch, home, nil)
+	if from.self == nil || !slices.ContainsFunc(st.steps[0].rendering.objects, func(o *inventory.Object) bool { return o.JSON != nil && !o.Unmanaged }) {
+		st.apply(from.rendering, home, nil)
 	}
 	// What a chart renders comes after the manifests.
 	for i, j := 0, 0; i < len(st.steps) || j < len(st.releases); {
@@ -72,9 +72,9 @@ func gather(from *start, results map[stepKey]result, charted bool) *state {
 		} else {
 			s, j = st.releases[j], j+1
 		}
-		st.apply(s.batch, s.target, s)
+		st.apply(s.rendering, s.target, s)
 	}
-	st.apply(&from.operator.batch, home, nil)
+	st.apply(&from.operator.rendering, home, nil)
 	return st
 }
 
@@ -95,7 +95,7 @@ func (st *state) scopeBehind(home *scope, kubeConfig flux.KubeConfig) *scope {
 	return st.addScope(&scope{home: home, kubeConfig: kubeConfig, key: key}, layout.Instance{})
 }
 
-func (st *state) apply(b *batch, target *scope, by *step) {
+func (st *state) apply(b *rendering, target *scope, by *step) {
 	st.applied = append(st.applied, applied{b, target, by})
 	for _, o := range b.objects {
 		if target.add(o) && (o.Is(graph.KindKustomization) || o.Is(graph.KindResourceSet) || st.charted && o.Is(graph.KindRelease) && o.Name != "") {
@@ -112,7 +112,7 @@ func (st *state) reach(o *inventory.Object, home *scope, parent *step) {
 	if parent != nil {
 		s.depth = parent.depth + 1
 	}
-	s.batch, st.reached[s.key] = cmp.Or(st.results[s.key].batch, &batch{}), true
+	s.rendering, st.reached[s.key] = cmp.Or(st.results[s.key].rendering, &rendering{}), true
 	if o.Is(graph.KindRelease) {
 		st.releases = append(st.releases, s)
 		return
@@ -137,7 +137,7 @@ func (s *step) chain(from *step) string {
 func (s *step) loopThrough(dir *artifact.Node) string {
 	times := 0
 	for a := s.parent; a != nil; a = a.parent {
-		if a.batch.dir != nil && a.batch.dir.Path() == dir.Path() && a.batch.dir.Disk() == dir.Disk() && a.spec.SourceRef == s.spec.SourceRef {
+		if a.rendering.dir != nil && a.rendering.dir.Path() == dir.Path() && a.rendering.dir.Disk() == dir.Disk() && a.spec.SourceRef == s.spec.SourceRef {
 			if times++; times == 2 {
 				return s.chain(a)
 			}

@@ -19,9 +19,9 @@ func (st *state) addUnknowns(sc *scope, g *graph.Graph) {
 		u := inventory.Unknown{Cause: inventory.Unread, Owner: a.owner()}
 		switch {
 		// The operator's own objects are not built, and a chart is an unknown of its own.
-		case a.target != sc || a.batch.whole || a.batch == &st.start.operator.batch || u.Owner.Kind == graph.KindRelease:
+		case a.target != sc || a.rendering.whole || a.rendering == &st.start.operator.rendering || u.Owner.Kind == graph.KindRelease:
 			continue
-		case slices.ContainsFunc(a.batch.problems, policy.Finding.Failed):
+		case slices.ContainsFunc(a.rendering.problems, policy.Finding.Failed):
 			u.Cause = inventory.Failed
 		case u.Owner.Kind == graph.KindKustomization && a.by.home.lacks(a.by.spec.SourceRef.Ref()):
 			u.Cause = inventory.Sourceless

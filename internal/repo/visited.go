@@ -19,13 +19,13 @@ type Visited struct {
 func visitedBy(st *state, asked map[flux.SourceRef][]string) Visited {
 	r := Visited{Files: map[string]bool{}, Sources: maps.Clone(asked)}
 	for _, a := range st.applied {
-		if a.batch.dir != nil {
-			r.Files[a.batch.dir.Disk()] = true
+		if a.rendering.dir != nil {
+			r.Files[a.rendering.dir.Disk()] = true
 		}
-		for _, file := range a.batch.used {
+		for _, file := range a.rendering.used {
 			r.Files[file] = true
 		}
-		for _, o := range a.batch.objects {
+		for _, o := range a.rendering.objects {
 			if source, ok := layout.ParseSource(o.Kind + "/" + o.ID().String()); ok && o.JSON != nil {
 				r.Sources[source] = nil
 			}

@@ -36,25 +36,25 @@ type walk struct {
 	unchecked []string
 }
 
-// job is the work of one step. It gives the same batch for the same inputs.
+// job is the work of one step. It gives the same rendering for the same inputs.
 type job struct {
 	inputs string
-	run    func() *batch
+	run    func() *rendering
 }
 
 type result struct {
-	inputs string
-	batch  *batch
+	inputs    string
+	rendering *rendering
 }
 
 // follow renders all that a seed leads to.
 func (l *loader) follow(ctx context.Context, s *seed) (*walk, error) {
 	l.place(s)
-	finish := postBuild{cache: l.Cache, namespace: l.Namespace, hidden: l.Secrets}
+	post := postBuild{cache: l.Cache, namespace: l.Namespace, hidden: l.Secrets}
 	if len(l.Vars) > 0 {
-		finish.variables = &variables{}
+		post.variables = &variables{}
 		for name, value := range l.Vars {
-			finish.variables.set(name, value)
+			post.variables.set(name, value)
 		}
 	}
 	w := &walk{loader: l, seed: s, start: &start{workspace: l.workspace, seed: s}, results: map[stepKey]result{}}
@@ -63,7 +63,7 @@ func (l *loader) follow(ctx context.Context, s *seed) (*walk, error) {
 	if s.folder {
 		built.Problems = source{gaps: w.sources.submodules(s.root)}.softened(built.Problems)
 	}
-	w.start.batch = finish.batch(built)
+	w.start.rendering = post.apply(built)
 	return w, w.run(ctx)
 }
 
@@ -98,7 +98,7 @@ func (w *walk) run(ctx context.Context) error {
 			if round < maxRounds {
 				continue
 			}
-			changed.batch.report(chart.Notice(changed.object, "/metadata/name",
+			changed.rendering.report(chart.Notice(changed.object, "/metadata/name",
 				fmt.Sprintf("the chart of %s never settles: what it renders keeps changing its own values or APIs", changed.object.ID()), ""))
 			return nil
 		}
@@ -106,17 +106,17 @@ func (w *walk) run(ctx context.Context) error {
 			steps[0].abandon("/spec/postBuild", "never settles: what it applies keeps changing its own variables", "define those variables in an object that it does not apply itself")
 			return nil
 		}
-		batches, err := w.runAll(ctx, jobs)
+		renderings, err := w.runAll(ctx, jobs)
 		if err != nil {
 			return err
 		}
 		for i, s := range steps {
-			w.results[s.key] = result{jobs[i].inputs, batches[i]}
+			w.results[s.key] = result{jobs[i].inputs, renderings[i]}
 		}
 	}
 }
 
-// collect applies the batches, and finds what applies the entry point.
+// collect applies the renderings, and finds what applies the entry point.
 func (w *walk) collect() *state {
 	st := gather(w.start, w.results, w.charted)
 	if w.start.self == nil {
@@ -130,7 +130,7 @@ func (w *walk) collect() *state {
 
 // abandon says at which step the walk gave up, and why.
 func (s *step) abandon(field, reason, fix string) {
-	s.batch.report(findingAt(s.object, field, policy.BuildFailed, fmt.Sprintf("%s %s %s", s.object.Kind, s.object.ID(), reason), fix))
+	s.rendering.report(findingAt(s.object, field, policy.BuildFailed, fmt.Sprintf("%s %s %s", s.object.Kind, s.object.ID(), reason), fix))
 }
 
 // stale returns the steps whose inputs have changed since they were rendered.
@@ -141,7 +141,7 @@ func (w *walk) stale() (steps []*step, jobs []job) {
 			continue
 		}
 		// It may patch all the others, so building them first would be wasted.
-		if w.start.isSelf(s) && w.results[s.key].batch == nil {
+		if w.start.isSelf(s) && w.results[s.key].rendering == nil {
 			return []*step{s}, []job{j}
 		}
 		steps, jobs = append(steps, s), append(jobs, j)
@@ -149,33 +149,33 @@ func (w *walk) stale() (steps []*step, jobs []job) {
 	return steps, jobs
 }
 
-func (w *walk) runAll(ctx context.Context, jobs []job) ([]*batch, error) {
+func (w *walk) runAll(ctx context.Context, jobs []job) ([]*rendering, error) {
 	w.progress(0, len(jobs))
-	batches := make([]*batch, len(jobs))
+	renderings := make([]*rendering, len(jobs))
 	parallel.Each(len(jobs), func(i int) {
 		if ctx.Err() == nil {
-			batches[i] = jobs[i].run()
+			renderings[i] = jobs[i].run()
 		}
 		if ctx.Err() == nil {
 			w.progress(1, 0)
 		}
 	})
-	if slices.Contains(batches, nil) {
+	if slices.Contains(renderings, nil) {
 		return nil, ctx.Err()
 	}
-	return batches, nil
+	return renderings, nil
 }
 
 // files returns the files and folders on disk that were built.
 func (st *state) files() map[string]bool { return filesOf(st.applied) }
 
-func filesOf(batches []applied) map[string]bool {
+func filesOf(renderings []applied) map[string]bool {
 	files := map[string]bool{}
-	for _, applied := range batches {
-		if dir := applied.batch.dir; dir != nil {
+	for _, applied := range renderings {
+		if dir := applied.rendering.dir; dir != nil {
 			files[dir.Disk()] = true
 		}
-		for _, file := range applied.batch.files {
+		for _, file := range applied.rendering.files {
 			files[file] = true
 		}
 	}

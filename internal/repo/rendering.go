@@ -22,8 +22,8 @@ import (
 	"github.com/helmlatch/helmlatch/policy"
 )
 
-// batch is what one Kustomization, ResourceSet or seed applies.
-type batch struct {
+// rendering is what one Kustomization, ResourceSet or seed applies.
+type rendering struct {
 	objects []*inventory.Object
 	// whole is true if it lacks none of them.
 	whole bool
@@ -39,11 +39,11 @@ type batch struct {
 	dir *artifact.Node
 	// served is what provides returns.
 	served []graph.API
-	// installation is set in the batch of a release's chart.
+	// installation is set in the rendering of a release's chart.
 	installation *chart.Installation
 }
 
-func (b *batch) report(p policy.Finding) { b.problems = append(b.problems, p) }
+func (b *rendering) report(p policy.Finding) { b.problems = append(b.problems, p) }
 
 // postBuild is what happens to resources after kustomize.
 type postBuild struct {
@@ -67,8 +67,8 @@ type postBuild struct {
 	hidden  *secret.Set
 }
 
-func (f postBuild) batch(built build.Result) *batch {
-	b := &batch{skipped: built.Skipped, files: slices.Concat(built.Files, built.Folders), objects: make([]*inventory.Object, 0, len(built.Resources))}
+func (f postBuild) apply(built build.Result) *rendering {
+	b := &rendering{skipped: built.Skipped, files: slices.Concat(built.Files, built.Folders), objects: make([]*inventory.Object, 0, len(built.Resources))}
 	f.secrets = slices.Concat(f.secrets, built.Secrets)
 	b.whole = len(built.Problems) == 0
 	if len(built.Resources) > 0 {
@@ -101,7 +101,7 @@ func (f postBuild) batch(built build.Result) *batch {
 	return b
 }
 
-func (f postBuild) add(b *batch, o *inventory.Object) {
+func (f postBuild) add(b *rendering, o *inventory.Object) {
 	decided, placed, faults := f.substitute(o)
 	b.problems, b.objects = append(b.problems, faults...), append(b.objects, o)
 	if f.applier != nil {
