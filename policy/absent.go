@@ -28,10 +28,10 @@ func isTemplate(e graph.Edge) bool {
 }
 
 // edgesTo returns an object's first edge to each target that is absent, or that is undecided.
-func edgesTo(wanted presence, st *state, o graph.Object, names *nameIndex, judged func(graph.Edge) bool) (edges []graph.Edge) {
+func edgesTo(wanted presence, st *state, o graph.Object, judged func(graph.Edge) bool) (edges []graph.Edge) {
 	seen := map[graph.Ref]bool{}
 	for e := range o.Common().Edges() {
-		if judged(e) && !seen[e.Ref] && st.lookFor(o, e, names) == wanted {
+		if judged(e) && !seen[e.Ref] && st.lookFor(o, e) == wanted {
 			seen[e.Ref], edges = true, append(edges, e)
 		}
 	}
@@ -55,11 +55,11 @@ const (
 )
 
 // explainAbsence returns the fix for an edge to an absent object, and what the cluster shows.
-func explainAbsence(in input, e graph.Edge, names *nameIndex) (fix string, _ slip) {
-	own, near := in.object.Ref(), names.lookalikes(in, e.Ref)
+func explainAbsence(in input, e graph.Edge) (fix string, _ slip) {
+	own, near := in.object.Ref(), in.lookalikes(e.Ref)
 	ownKind := onOwnKind(in.object, e)
 	if ownKind && len(near.namespaces) == 0 {
-		if fix := otherKindFix(in, e, names); fix != "" {
+		if fix := otherKindFix(in, e); fix != "" {
 			return fix, certainSlip
 		}
 	}
@@ -112,12 +112,12 @@ func unappliedFix(file string, onPurpose bool) string {
 }
 
 // otherKindFix is for a release that names a Kustomization, or the reverse.
-func otherKindFix(in input, e graph.Edge, names *nameIndex) string {
+func otherKindFix(in input, e graph.Edge) string {
 	kind, fix := graph.KindKustomization, "%s is a Kustomization, and a HelmRelease can depend only on HelmReleases: name one that it applies"
 	if e.Kind == graph.KindKustomization {
 		kind, fix = graph.KindRelease, "%s is a HelmRelease, and a Kustomization can depend only on Kustomizations: name the one that applies it"
 	}
-	if id, ok := names.namesake(in, e.ID, kind); ok {
+	if id, ok := in.namesake(e.ID, kind); ok {
 		return fmt.Sprintf(fix, id)
 	}
 	return ""

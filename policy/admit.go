@@ -59,8 +59,12 @@ func Admit(in Input, c Change) Verdict {
 	})
 
 	var decisions []Decision
-	for p := range passes(after) {
-		switch r, kind := p.rule, written.Ref().Kind; {
+	for _, r := range rulesOf(in.Policies) {
+		if r.Direct == "" {
+			continue
+		}
+		p := &pass{state: after, rule: r}
+		switch kind := written.Ref().Kind; {
 		case kind == graph.KindKustomization:
 			if r.anyKind && r.checkWrite != nil && c.New != nil {
 				decisions = append(decisions, p.judge(r.checkWrite, written)...)
@@ -106,12 +110,12 @@ func (p *pass) admit(subjects []*graph.Release) (decisions []Decision) {
 		return decisions
 	}
 	// A deletion answers to checkWrite alone, so that no guardrail can stop a prune.
-	if r.check == nil || r.Direct == "" || p.write.New == nil {
+	if r.check == nil || p.write.New == nil {
 		return nil
 	}
-	judged, work := map[graph.ID]bool{}, neighbourWork()
+	judged, work := map[graph.ID]bool{}, neighbourWork(r.ID)
 	judge := func(release *graph.Release, free bool) {
-		if judged[release.ID] = true; free || work.affords(p.state, release.Namespace, workToJudge(release)) {
+		if judged[release.ID] = true; free || p.affords(work, release.Namespace, workToJudge(release)) {
 			decisions = append(decisions, p.judgeAgainstBefore(release)...)
 		} else {
 			p.leaveOut(release.ID)

@@ -40,7 +40,7 @@ func (p *pass) excuseCreation(release *graph.Release, decisions []Decision) []De
 	if len(others) == 0 {
 		return decisions
 	}
-	alone := &pass{state: &state{Input: p.Input, write: p.write, before: p.before}, rule: p.rule}
+	alone := &pass{state: new(*p.state), rule: p.rule} // The copy spends from the same budgets.
 	alone.Graph = p.Graph.Fork()
 	for _, other := range others {
 		alone.Graph.Remove(other.Ref())

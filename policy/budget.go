@@ -5,38 +5,43 @@ import "github.com/helmlatch/helmlatch/graph"
 // Work is counted, never timed, so that a verdict is the same on every machine.
 // docs/limits.md states these limits.
 
-// budget is one kind of work, and how much of it each namespace may cause.
+// budget is one kind of work, and how much of it each namespace may cause in one write and in one Check.
 type budget struct {
+	name              string
 	perWrite, inCheck int
-	spent             map[string]int
 }
+
+// account is one namespace's share of a budget.
+type account struct{ budget, namespace string }
 
 // neighbourWork is what one built-in rule may spend on the releases around those that it judges.
 // A neighbour's own namespace pays, so that a tenant can use up no share but its own.
-func neighbourWork() budget { return budget{perWrite: 10_000_000, inCheck: 200_000_000} }
+func neighbourWork(ruleID string) budget { return budget{ruleID, 10_000_000, 200_000_000} }
 
-func (b *budget) spend(namespace string, amount int) {
-	if b.spent == nil {
-		b.spent = map[string]int{}
+func (st *state) spend(b budget, namespace string, amount int) {
+	if st.spent == nil {
+		st.spent = map[account]int{}
 	}
-	b.spent[namespace] += amount
+	st.spent[account{b.name, namespace}] += amount
 }
 
-func (b *budget) exhausted(st *state, namespace string) bool {
+func (st *state) exhausted(b budget, namespace string) bool {
 	if st.write != nil {
-		return b.spent[namespace] >= b.perWrite
+		return st.spent[account{b.name, namespace}] >= b.perWrite
 	}
-	return b.spent[namespace] >= b.inCheck
+	return st.spent[account{b.name, namespace}] >= b.inCheck
 }
 
 // affords spends an amount, unless the namespace has used up its share.
-func (b *budget) affords(st *state, namespace string, amount int) bool {
-	if b.exhausted(st, namespace) {
+func (st *state) affords(b budget, namespace string, amount int) bool {
+	if st.exhausted(b, namespace) {
 		return false
 	}
-	b.spend(namespace, amount)
+	st.spend(b, namespace, amount)
 	return true
 }
+
+const shareUsedUp = "its namespace has used up its share of the work"
 
 // leftOut is what a rule returns for a release that it had no budget for.
 func leftOut(r *graph.Release) Finding { return Finding{Object: r.Ref(), LeftOut: true} }

@@ -26,7 +26,8 @@ func Check(in Input) []Finding {
 		return d.Quiet && d.Policy == "" && !wanted() && (len(d.Lacks) > 0 || !encryptedWanted())
 	}
 	newlyFound := newlyRuledOut(now)
-	for p := range passes(now) {
+	for _, r := range rulesOf(in.Policies) {
+		p := &pass{state: now, rule: r}
 		existed := sync.OnceValue(func() func(Decision) bool {
 			base := p.earlier()
 			return base.has(func() (all []Decision) {

@@ -23,7 +23,7 @@ import (
 // for each field at fault, which starts with that field's path.
 func Compile(source *HelmReleasePolicy) (*Policy, error) {
 	c := &compiler{Policy: &Policy{name: source.Name, spec: source.Spec, rules: map[string]RuleConfig{}}}
-	for _, r := range builtins() {
+	for _, r := range builtins {
 		c.known = append(c.known, r.ID)
 	}
 	c.compileMatch()
@@ -78,7 +78,7 @@ func (c *compiler) compileRules() {
 			continue
 		}
 		c.rules[id] = config
-		guardrail := builtins()[slices.Index(c.known, id)].Direct == Off
+		guardrail := builtins[slices.Index(c.known, id)].Direct == Off
 		c.action(pointer+"/action", config.Action, guardrail || config.InBatch == "")
 		c.action(pointer+"/inBatch", config.InBatch, false)
 		if config.Allow != nil && id != crossNamespace {
@@ -125,8 +125,7 @@ func (c *compiler) compileCustom() {
 		for _, part := range compiled.Dead {
 			c.dead = append(c.dead, DeadPart{pointer + "/expression", part.Cause, part.Certain})
 		}
-		owner := c.Policy
-		c.custom = append(c.custom, func(work *customWork) rule { return customRule(owner, custom, compiled, work) })
+		c.custom = append(c.custom, customRule(c.Policy, custom, compiled))
 		c.rules[custom.Name] = RuleConfig{Action: custom.Action, InBatch: custom.InBatch}
 	}
 }

@@ -11,28 +11,20 @@ import (
 	"github.com/helmlatch/helmlatch/internal/celrule"
 )
 
-// customWork is what the custom rules share while they judge one state.
-type customWork struct {
-	// The budgets are in CEL's units. Rules that read dependents have one apart, since other
-	// tenants decide how many those are, and neighbours is for all releases but the one written.
-	cost, dependents, neighbours budget
-	// written is the written release as custom rules see it, which is decoded once however large it is.
-	written celrule.Manifest
-}
+// The budgets of all custom rules together, in CEL's units of cost.
+var (
+	customWork = budget{"custom rules", 2 * celrule.MaxCost, 5 * celrule.MaxCost}
+	// Rules that read dependents have a budget apart, since other tenants decide how many those are.
+	customWorkOnDependents = budget{"custom rules that read dependents", celrule.MaxCost, 5 * celrule.MaxCost}
+	// All releases but the written one share this.
+	customWorkOnNeighbours = budget{name: "custom rules on neighbours", perWrite: celrule.MaxCost}
+)
 
-func newCustomWork() *customWork {
-	return &customWork{
-		cost:       budget{perWrite: 2 * celrule.MaxCost, inCheck: 5 * celrule.MaxCost},
-		dependents: budget{perWrite: celrule.MaxCost, inCheck: 5 * celrule.MaxCost},
-		neighbours: budget{perWrite: celrule.MaxCost},
-	}
-}
-
-func customRule(owner *Policy, source CustomRule, compiled *celrule.Expression, work *customWork) rule {
-	return rule{
-		Rule:  Rule{ID: source.Name, Direct: Off, Batch: Off},
+func customRule(owner *Policy, source CustomRule, compiled *celrule.Expression) *Rule {
+	return &Rule{
+		ID: source.Name, Direct: Off, Batch: Off,
 		owner: owner, readsSource: compiled.Uses["source"],
-		check: func(in input) []Finding { return in.evaluate(owner.name, source, compiled, work) },
+		check: func(in input) []Finding { return in.evaluate(owner.name, source, compiled) },
 		reach: func(st *state, r *graph.Release) []*graph.Release {
 			previous := st.before.Graph.Release(r.ID)
 			if previous == r || previous != nil && r.Manifest != nil && bytes.Equal(previous.Manifest, r.Manifest) {
@@ -54,16 +46,16 @@ func customRule(owner *Policy, source CustomRule, compiled *celrule.Expression, 
 }
 
 // evaluate judges the release by a custom rule.
-func (in input) evaluate(policyName string, source CustomRule, c *celrule.Expression, work *customWork) []Finding {
+func (in input) evaluate(policyName string, source CustomRule, c *celrule.Expression) []Finding {
 	release := in.release
 	neighbour := in.write != nil && in.write.New.Ref() != release.Ref()
-	b, namespace := &work.cost, release.Namespace
+	b, namespace := customWork, release.Namespace
 	if neighbour {
-		b, namespace = &work.neighbours, ""
+		b, namespace = customWorkOnNeighbours, ""
 	} else if c.Uses["dependents"] {
-		b = &work.dependents
+		b = customWorkOnDependents
 	}
-	exhausted := b.exhausted(in.state, namespace)
+	exhausted := in.exhausted(b, namespace)
 	if exhausted && neighbour {
 		return []Finding{leftOut(release)}
 	}
@@ -71,15 +63,15 @@ func (in input) evaluate(policyName string, source CustomRule, c *celrule.Expres
 	// Past the budget a release still gets a small allowance, so one costly rule cannot hide it from the others.
 	seen.Frugal = exhausted
 	if in.write != nil && !neighbour {
-		seen.Decoded = &work.written
+		seen.Decoded = &in.written
 	}
 	o := c.Eval(seen.Input)
-	b.spend(namespace, o.Cost+10*len(seen.grounds))
+	in.spend(b, namespace, o.Cost+10*len(seen.grounds))
 	if o.Verdict == celrule.OverLimit && len(seen.Lists) > 0 && !neighbour { // It may be false whatever the neighbours are.
 		alone := seen.Input
 		alone.Lists = nil
 		again := c.Eval(alone)
-		if b.spend(namespace, again.Cost); again.Verdict == celrule.False {
+		if in.spend(b, namespace, again.Cost); again.Verdict == celrule.False {
 			o = again
 		}
 	}
@@ -101,7 +93,7 @@ func (in input) evaluate(policyName string, source CustomRule, c *celrule.Expres
 		if o.OmittedFrom != nil {
 			f.Advisory = in.write == nil || foreign(o.OmittedFrom)
 		} else if exhausted && in.write == nil {
-			f.Advisory, f.Message = true, fmt.Sprintf("%s was not judged by policy %s: its namespace has used up its share of the work", release.ID, policyName)
+			f.Advisory, f.Message = true, fmt.Sprintf("%s was not judged by policy %s: %s", release.ID, policyName, shareUsedUp)
 		}
 	case celrule.Failed:
 		f = in.finding("", fmt.Sprintf("%s could not be judged by policy %s: %.500s", release.ID, policyName, o.Err),

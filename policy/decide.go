@@ -44,11 +44,11 @@ type setting struct {
 
 // settings returns a setting for each matching policy that names the rule, or
 // else the default. It leaves out those that are off or exempt the object.
-func (st *state) settings(r rule, n *graph.Node) []setting {
+func (st *state) settings(r *Rule, n *graph.Node) []setting {
 	return st.fillSettings(make([]setting, 0, 1), r, n) // Inlined, so the usual single one stays on the stack.
 }
 
-func (st *state) fillSettings(settings []setting, r rule, n *graph.Node) []setting {
+func (st *state) fillSettings(settings []setting, r *Rule, n *graph.Node) []setting {
 	named := false
 	fallback := setting{action: st.defaultAction(r), waivable: r.waivableByDefault()}
 	restricted := false
@@ -80,7 +80,7 @@ func (st *state) fillSettings(settings []setting, r rule, n *graph.Node) []setti
 	return append(settings, fallback)
 }
 
-func (st *state) defaultAction(r rule) Action {
+func (st *state) defaultAction(r *Rule) Action {
 	switch {
 	case st.write != nil && st.write.Batch:
 		return cmp.Or(r.Batch, Off)
@@ -94,7 +94,7 @@ func (st *state) defaultAction(r rule) Action {
 	return Off
 }
 
-func (st *state) configuredAction(r rule, config RuleConfig) Action {
+func (st *state) configuredAction(r *Rule, config RuleConfig) Action {
 	action := config.Action
 	if action == "" { // The policy gives inBatch alone.
 		action = st.defaultAction(r)

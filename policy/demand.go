@@ -68,14 +68,14 @@ func demandOn(r *graph.Release, on graph.ID) (demand, bool) {
 
 // demandsOn returns what a release's dependents ask of it, and a finding for each that the budget leaves out.
 // One that has no right to depend on the release asks nothing.
-func demandsOn(st *state, id graph.ID, work *budget) (demands []demand, skipped []Finding) {
+func demandsOn(st *state, id graph.ID, work budget) (demands []demand, skipped []Finding) {
 	for _, r := range st.Graph.Dependents(id) {
-		if !work.affords(st, r.Namespace, 100+len(r.Dependencies)) {
+		if !st.affords(work, r.Namespace, 100+len(r.Dependencies)) {
 			skipped = append(skipped, leftOut(r))
 			continue
 		}
 		d, ok := demandOn(r, id)
-		if work.spend(r.Namespace, 200*d.intervals*(1+len(d.ranges)/16)); ok && !st.hiddenFrom(r)(id) {
+		if st.spend(work, r.Namespace, 200*d.intervals*(1+len(d.ranges)/16)); ok && !st.hiddenFrom(r)(id) {
 			demands = append(demands, d)
 		}
 	}

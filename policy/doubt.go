@@ -100,14 +100,13 @@ func (st *state) externalNamespace(n graph.Namespace) bool {
 // wantsUnread reports whether the rules look for something that an unread part may hold: an absent object that they
 // would report, or any release at all. An encrypted part is likely to hold values and variables, so for that those count too.
 func (st *state) wantsUnread(encrypted bool) bool {
-	names := newNameIndex()
 	for o := range st.Graph.All() {
-		for _, e := range edgesTo(absent, st, o, names, func(e graph.Edge) bool { return isDependency(e) || st.listed(e.Kind) }) {
+		for _, e := range edgesTo(absent, st, o, func(e graph.Edge) bool { return isDependency(e) || st.listed(e.Kind) }) {
 			isInput := e.Reason == graph.TakesValues || e.Reason == graph.TakesVariables
 			if madeByHand(e.Kind) || encrypted && isInput && !st.Inventory.MayHave(e.Ref, inventory.Operator) {
 				return true
 			}
-			if _, shown := explainAbsence(inputFor(st, o, RuleConfig{}), e, names); shown != noSlip {
+			if _, shown := explainAbsence(inputFor(st, o, RuleConfig{}), e); shown != noSlip {
 				return true
 			}
 		}
@@ -158,7 +157,7 @@ const (
 )
 
 // lookFor is the one question of whether an edge leads anywhere.
-func (st *state) lookFor(from graph.Object, e graph.Edge, names *nameIndex) presence {
+func (st *state) lookFor(from graph.Object, e graph.Edge) presence {
 	switch target := e.Ref; {
 	case st.Graph.Get(target) != nil, st.external(from, target.ID):
 		return present
@@ -168,7 +167,7 @@ func (st *state) lookFor(from graph.Object, e graph.Edge, names *nameIndex) pres
 	case st.final():
 		return absent
 	case st.undecided(target.Namespace), st.undecided(target.Name),
-		slices.ContainsFunc(names.of(st, target.Kind).templates, func(t *regexp.Regexp) bool { return t.MatchString(target.ID.String()) }):
+		slices.ContainsFunc(st.namesOfKind(target.Kind).templates, func(t *regexp.Regexp) bool { return t.MatchString(target.ID.String()) }):
 		return undecided
 	}
 	return absent

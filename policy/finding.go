@@ -24,6 +24,12 @@ const (
 	Warning = graph.Warning
 )
 
+// The rules whose findings come from reading the input. See Input.Reported.
+const (
+	BuildFailed     = graph.BuildFailed
+	IncompleteInput = graph.IncompleteInput
+)
+
 func compareFindings(a, b Finding) int {
 	if c := a.Object.Compare(b.Object); c != 0 {
 		return c

@@ -28,7 +28,9 @@ func (st *state) governance() Governance { return Governance{st.Policies, st.Nam
 // decisionsBeyond returns the decisions on a state that it does not get, or not as gravely, under milder policies.
 func (st *state) decisionsBeyond(strict, mild Governance) []Decision {
 	all := func(g Governance) (decisions []Decision) {
-		for p := range passes(st.under(g)) {
+		other := st.under(g)
+		for _, r := range rulesOf(g.Policies) {
+			p := pass{state: other, rule: r}
 			p.checkAll(st.Graph.Objects(), func(some []Decision) { decisions = append(decisions, some...) })
 		}
 		return strictest(decisions)

@@ -31,7 +31,7 @@ func occasions() []occasion {
 }
 
 // runsOn reports whether the rule can have a finding on an object of a kind, in a write or else in Check.
-func (r rule) runsOn(kind graph.Kind, write bool) bool {
+func (r *Rule) runsOn(kind graph.Kind, write bool) bool {
 	switch {
 	case kind != graph.KindRelease && !r.anyKind:
 		return false
@@ -44,7 +44,7 @@ func (r rule) runsOn(kind graph.Kind, write bool) bool {
 // regime is a set of policies, with their rules.
 type regime struct {
 	Governance
-	rules []rule
+	rules []*Rule
 	terms map[*Policy]map[string][]string
 }
 
@@ -56,7 +56,7 @@ func newRegime(g Governance) regime {
 			terms[p][custom.Name] = celrule.Terms(custom.Expression)
 		}
 	}
-	return regime{g, newRules(g.Policies), terms}
+	return regime{g, rulesOf(g.Policies), terms}
 }
 
 func (g Governance) matching(o graph.Object) []*Policy {

@@ -10,18 +10,10 @@ import (
 	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 )
 
-// nameIndex finds objects by a part of their ID. It is filled when the first one is missing.
-type nameIndex struct {
-	kinds map[graph.Kind]*kindNames
-	// compared counts the names that "did you mean" looks at.
-	compared budget
-}
+// guessWork counts the names of one kind that "did you mean" compares.
+func guessWork(kind graph.Kind) budget { return budget{"names of " + string(kind), 100_000, 5_000_000} }
 
-func newNameIndex() *nameIndex {
-	return &nameIndex{compared: budget{perWrite: 100_000, inCheck: 5_000_000}}
-}
-
-// kindNames is the part of a nameIndex for one kind.
+// kindNames finds the objects of one kind by a part of their ID.
 type kindNames struct {
 	namespacesOf, namesIn map[string][]string
 	// hashed gives the names that end in kustomize's hash, by the ID without it.
@@ -30,21 +22,22 @@ type kindNames struct {
 	templates []*regexp.Regexp
 }
 
-func (n *nameIndex) of(st *state, kind graph.Kind) *kindNames {
-	if n.kinds == nil {
-		n.kinds = map[graph.Kind]*kindNames{}
+// namesOfKind indexes all kinds when the first object is found missing.
+func (st *state) namesOfKind(kind graph.Kind) *kindNames {
+	if st.names == nil {
+		st.names = map[graph.Kind]*kindNames{}
 		for _, ref := range st.present() {
-			n.add(st, ref)
+			st.addName(ref)
 		}
 	}
-	return cmp.Or(n.kinds[kind], &kindNames{})
+	return cmp.Or(st.names[kind], &kindNames{})
 }
 
-func (n *nameIndex) add(st *state, ref graph.Ref) {
-	c := n.kinds[ref.Kind]
+func (st *state) addName(ref graph.Ref) {
+	c := st.names[ref.Kind]
 	if c == nil {
 		c = &kindNames{namespacesOf: map[string][]string{}, namesIn: map[string][]string{}, hashed: map[graph.ID]string{}}
-		n.kinds[ref.Kind] = c
+		st.names[ref.Kind] = c
 	}
 	if st.undecided(ref.Namespace) || st.undecided(ref.Name) {
 		c.templates = append(c.templates, template(ref.ID))
@@ -68,13 +61,13 @@ type lookalikes struct {
 	hashed string
 }
 
-func (n *nameIndex) lookalikes(in input, target graph.Ref) (found lookalikes) {
-	known, own := n.of(in.state, target.Kind), in.object.Ref()
+func (in input) lookalikes(target graph.Ref) (found lookalikes) {
+	known, own := in.namesOfKind(target.Kind), in.object.Ref()
 	inNamespace := func(namespace string) graph.Ref {
 		return graph.Ref{Kind: target.Kind, ID: graph.ID{Namespace: namespace, Name: target.Name}}
 	}
 	namespaces, names := known.namespacesOf[target.Name], known.namesIn[target.Namespace]
-	if !n.compared.affords(in.state, own.Namespace, len(namespaces)+len(names)) {
+	if !in.affords(guessWork(target.Kind), own.Namespace, len(namespaces)+len(names)) {
 		namespaces, names = nil, nil
 	}
 	for _, namespace := range namespaces {
@@ -98,9 +91,9 @@ func (n *nameIndex) lookalikes(in input, target graph.Ref) (found lookalikes) {
 }
 
 // namesake returns an object of another kind with the name of an absent one, from its namespace if possible.
-func (n *nameIndex) namesake(in input, id graph.ID, kind graph.Kind) (found graph.ID, ok bool) {
-	namespaces := n.of(in.state, kind).namespacesOf[id.Name]
-	if !n.compared.affords(in.state, in.object.Common().Namespace, len(namespaces)) {
+func (in input) namesake(id graph.ID, kind graph.Kind) (found graph.ID, ok bool) {
+	namespaces := in.namesOfKind(kind).namespacesOf[id.Name]
+	if !in.affords(guessWork(kind), in.object.Common().Namespace, len(namespaces)) {
 		return found, false
 	}
 	for _, namespace := range namespaces {

@@ -2,8 +2,6 @@ package policy
 
 import (
 	"fmt"
-	"iter"
-	"sync"
 
 	"github.com/helmlatch/helmlatch/graph"
 )
@@ -11,24 +9,13 @@ import (
 // pass runs one rule on one state, and lets the policies decide what each finding leads to.
 type pass struct {
 	*state
-	rule rule
-	// earlier starts the same rule's pass on the state before.
-	earlier func() *pass
+	rule *Rule
 	// leftOut holds the releases that were not judged, for want of budget.
 	leftOut map[graph.ID]bool
 }
 
-// passes yields a pass for each rule.
-func passes(st *state) iter.Seq[*pass] {
-	return func(yield func(*pass) bool) {
-		earlierRules := sync.OnceValue(func() []rule { return newRules(st.Policies) })
-		for i, r := range newRules(st.Policies) {
-			if !yield(&pass{state: st, rule: r, earlier: func() *pass { return &pass{state: st.before, rule: earlierRules()[i]} }}) {
-				return
-			}
-		}
-	}
-}
+// earlier starts the same rule's pass on the state before.
+func (p *pass) earlier() *pass { return &pass{state: p.before, rule: p.rule} }
 
 // judge runs one of the rule's checks on an object under each of its settings.
 func (p *pass) judge(check func(input) []Finding, o graph.Object) (decisions []Decision) {
@@ -117,7 +104,7 @@ func (p *pass) reportLeftOut() (decisions []Decision) {
 			"that is more work than one write may take", len(p.leftOut)))
 	} else {
 		for id := range p.leftOut {
-			warn(graph.Ref{Kind: graph.KindRelease, ID: id}, fmt.Sprintf("%s was not judged in full: its namespace has used up its share of the work", id))
+			warn(graph.Ref{Kind: graph.KindRelease, ID: id}, fmt.Sprintf("%s was not judged in full: %s", id, shareUsedUp))
 		}
 	}
 	return decisions

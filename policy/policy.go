@@ -18,7 +18,7 @@ type Policy struct {
 	spec Spec
 	// rules configures the built-in and the custom rules alike.
 	rules  map[string]RuleConfig
-	custom []func(*customWork) rule
+	custom []*Rule
 	// The selectors are nil where the spec has none.
 	selector, namespaceSelector labels.Selector
 	// expiries holds the end of each exemption, zero for never.

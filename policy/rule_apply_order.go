@@ -8,28 +8,24 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 )
 
-func applyOrderRule() rule {
-	return rule{
-		Rule: Rule{
-			ID:      "apply-order",
-			Summary: "with --base: the end state is sound, but admission would refuse a step for good",
-			Explanation: "The commit leaves a sound state, but the webhook would refuse a step on the way there. Flux dry-runs " +
-				"every object of a Kustomization against the cluster as it is, and applies none if one is refused. So a commit " +
-				"that reverses a dependency, between releases or between Kustomizations, is refused as a cycle on every retry. " +
-				"Remove the old dependency in one commit, and add the new one in the next.",
-			Severity: Error,
-		},
-		checkCommit: func(base, st *state) []Finding {
-			p := &replay{state: st, current: base.Graph.Fork(), seen: map[[sha256.Size]byte]bool{}}
-			p.batches, p.done = planBatches(st)
-			// By default, admission refuses a batch write for nothing that depends on
-			// other objects but a cycle.
-			if len(st.Policies) == 0 && !slices.ContainsFunc(p.batches, (*batch).contested) {
-				return nil
-			}
-			return p.explore()
-		},
-	}
+var applyOrderRule = &Rule{
+	ID:      "apply-order",
+	Summary: "with --base: the end state is sound, but admission would refuse a step for good",
+	Explanation: "The commit leaves a sound state, but the webhook would refuse a step on the way there. Flux dry-runs " +
+		"every object of a Kustomization against the cluster as it is, and applies none if one is refused. So a commit " +
+		"that reverses a dependency, between releases or between Kustomizations, is refused as a cycle on every retry. " +
+		"Remove the old dependency in one commit, and add the new one in the next.",
+	Severity: Error,
+	checkCommit: func(base, st *state) []Finding {
+		p := &replay{state: st, current: base.Graph.Fork(), seen: map[[sha256.Size]byte]bool{}}
+		p.batches, p.done = planBatches(st)
+		// By default, admission refuses a batch write for nothing that depends on
+		// other objects but a cycle.
+		if len(st.Policies) == 0 && !slices.ContainsFunc(p.batches, (*batch).contested) {
+			return nil
+		}
+		return p.explore()
+	},
 }
 
 func (p *replay) wedged(r refusal) Finding {

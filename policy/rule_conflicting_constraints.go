@@ -10,38 +10,29 @@ import (
 // maxPartiesShown is how many demands a conflict is narrowed down by, and names.
 const maxPartiesShown = 8
 
-func conflictingConstraintsRule() rule {
-	c := &conflicts{work: neighbourWork()}
-	return rule{
-		Rule: Rule{
-			ID:      "conflicting-constraints",
-			Summary: "ranges of different dependents that no one version meets",
-			Explanation: "The ranges that several releases ask of one dependency do not overlap, so one of them waits, whichever " +
-				"version it has. Widen a range, or give the dependents a release each.",
-			Direct: Deny, Batch: Warn, Severity: Error,
-		},
-		check: c.ofRelease, checkWrite: c.addedByWrite, holds: conflictHolds,
-	}
+var conflictingConstraintsRule = &Rule{
+	ID:      "conflicting-constraints",
+	Summary: "ranges of different dependents that no one version meets",
+	Explanation: "The ranges that several releases ask of one dependency do not overlap, so one of them waits, whichever " +
+		"version it has. Widen a range, or give the dependents a release each.",
+	Direct: Deny, Batch: Warn, Severity: Error,
+	check: conflictsOf, checkWrite: conflictsOfWrite, holds: conflictHolds,
 }
 
-type conflicts struct {
-	work budget
-	// on has the conflict, or nil, of each release that has several dependents with a range.
-	on map[graph.ID][]demand
-}
+var conflictWork = neighbourWork("conflicting-constraints")
 
-// ofRelease reports one conflict for each dependency, on the last of its parties.
-func (c *conflicts) ofRelease(in input) (findings []Finding) {
-	if c.on == nil {
-		c.on = map[graph.ID][]demand{}
+// conflictsOf reports one conflict for each dependency, on the last of its parties.
+func conflictsOf(in input) (findings []Finding) {
+	if in.conflicts == nil {
+		in.conflicts = map[graph.ID][]demand{}
 	}
 	for _, d := range demandsOf(in.release.ID, in.dependencies()) {
-		conflict, known := c.on[d.on]
+		conflict, known := in.conflicts[d.on]
 		if !known {
-			demands, skipped := demandsOn(in.state, d.on, &c.work)
+			demands, skipped := demandsOn(in.state, d.on, conflictWork)
 			if findings = append(findings, skipped...); len(demands) > 1 || len(skipped) > 0 {
 				conflict = smallestConflict(nil, demands)
-				c.on[d.on] = conflict
+				in.conflicts[d.on] = conflict
 			}
 		}
 		if len(conflict) > 0 && conflict[len(conflict)-1].from == in.release.ID {
@@ -51,7 +42,7 @@ func (c *conflicts) ofRelease(in input) (findings []Finding) {
 	return findings
 }
 
-func (c *conflicts) addedByWrite(in input) []Finding {
+func conflictsOfWrite(in input) []Finding {
 	if in.write.New == nil {
 		return nil
 	}
@@ -61,7 +52,7 @@ func (c *conflicts) addedByWrite(in input) []Finding {
 		if d.set.Empty() || had && old.set.SubsetOf(d.set) {
 			continue
 		}
-		others, skipped := demandsOn(in.state, d.on, &c.work)
+		others, skipped := demandsOn(in.state, d.on, conflictWork)
 		findings = append(findings, skipped...)
 		// Leave out those that it was at odds with already, lest they mask a new one.
 		others = slices.DeleteFunc(others, func(other demand) bool {

@@ -9,32 +9,28 @@ import (
 
 const crossNamespace = "cross-namespace"
 
-func crossNamespaceRule() rule {
-	return rule{
-		Rule: Rule{
-			ID:      crossNamespace,
-			Summary: "a dependency on a release in a namespace that is not allowed",
-			Explanation: "The release depends on one in a namespace that the policy does not allow. This is meant for shared " +
-				"clusters. allow lists the other namespaces that a release may depend on. Where it denies, no message tells the " +
-				"release whether such a target exists, or its version.",
-			Direct: Off, Batch: Off,
-		},
-		check: func(in input) []Finding {
-			var findings []Finding
-			for _, d := range in.release.Dependencies {
-				seen := slices.ContainsFunc(findings, func(f Finding) bool { return f.Related[0] == d.ID })
-				if seen || !forbids(in.config, in.release.Namespace, d.ID) {
-					continue
-				}
-				f := in.finding(d.Field+"/namespace",
-					fmt.Sprintf("%s may not depend on %s, which is in another namespace", in.release.ID, d.ID),
-					"depend only on releases in "+list(append([]string{in.release.Namespace}, in.config.Allow...), "or"), d.ID)
-				f.Advisory = in.undecided(d.Namespace) || in.undecided(in.release.Namespace)
-				findings = append(findings, f)
+var crossNamespaceRule = &Rule{
+	ID:      crossNamespace,
+	Summary: "a dependency on a release in a namespace that is not allowed",
+	Explanation: "The release depends on one in a namespace that the policy does not allow. This is meant for shared " +
+		"clusters. allow lists the other namespaces that a release may depend on. Where it denies, no message tells the " +
+		"release whether such a target exists, or its version.",
+	Direct: Off, Batch: Off,
+	check: func(in input) []Finding {
+		var findings []Finding
+		for _, d := range in.release.Dependencies {
+			seen := slices.ContainsFunc(findings, func(f Finding) bool { return f.Related[0] == d.ID })
+			if seen || !forbids(in.config, in.release.Namespace, d.ID) {
+				continue
 			}
-			return append(findings, forbiddenSources(in)...)
-		},
-	}
+			f := in.finding(d.Field+"/namespace",
+				fmt.Sprintf("%s may not depend on %s, which is in another namespace", in.release.ID, d.ID),
+				"depend only on releases in "+list(append([]string{in.release.Namespace}, in.config.Allow...), "or"), d.ID)
+			f.Advisory = in.undecided(d.Namespace) || in.undecided(in.release.Namespace)
+			findings = append(findings, f)
+		}
+		return append(findings, forbiddenSources(in)...)
+	},
 }
 
 func forbiddenSources(in input) (findings []Finding) {
@@ -56,7 +52,7 @@ func forbids(config RuleConfig, namespace string, target graph.ID) bool {
 
 // forbiddenTo returns a test of whether cross-namespace refuses an object a new dependency.
 func forbiddenTo(st *state, o graph.Object) func(graph.ID) bool {
-	settings := st.settings(crossNamespaceRule(), o.Common())
+	settings := st.settings(crossNamespaceRule, o.Common())
 	return func(id graph.ID) bool {
 		return slices.ContainsFunc(settings, func(s setting) bool {
 			return s.action == Deny && (!s.waivable || !waives(o, crossNamespace)) && forbids(s.config, o.Common().Namespace, id)

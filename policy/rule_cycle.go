@@ -16,18 +16,14 @@ const maxCycleShown = 100
 // Each cycle that a write closes takes a walk, and one is enough to refuse it.
 const maxCyclesOfAWrite, largeWalk = 20, 200
 
-func cycleRule() rule {
-	return rule{
-		Rule: Rule{
-			ID:      Cycle,
-			Summary: "a dependency cycle, self-dependency included",
-			Explanation: "The releases depend on each other in a loop. Each waits for the next to be Ready, so Flux installs and " +
-				"upgrades none of them, and reports only that a dependency is not ready. Remove one of the dependencies. To " +
-				"reverse one, remove it in one commit and add the opposite in the next.",
-			Direct: Deny, Batch: Deny, Severity: Error,
-		},
-		checkCluster: cycles, checkWrite: cyclesClosedByWrite, holds: cycleHolds,
-	}
+var cycleRule = &Rule{
+	ID:      Cycle,
+	Summary: "a dependency cycle, self-dependency included",
+	Explanation: "The releases depend on each other in a loop. Each waits for the next to be Ready, so Flux installs and " +
+		"upgrades none of them, and reports only that a dependency is not ready. Remove one of the dependencies. To " +
+		"reverse one, remove it in one commit and add the opposite in the next.",
+	Direct: Deny, Batch: Deny, Severity: Error,
+	checkCluster: cycles, checkWrite: cyclesClosedByWrite, holds: cycleHolds,
 }
 
 // cycles reports each cycle on its first release.

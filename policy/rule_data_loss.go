@@ -3,17 +3,13 @@ package policy
 // DataLoss is the ID of the one rule whose denial stands when it cannot be confirmed.
 const DataLoss = "data-loss"
 
-func dataLossRule() rule {
-	return rule{
-		Rule: Rule{
-			ID:      DataLoss,
-			Summary: "a PersistentVolumeClaim, a CRD in use or a Namespace in use will be deleted",
-			Explanation: "An upgrade, a reinstall or a prune will delete a PersistentVolumeClaim, a CRD with all of its objects, or a " +
-				"Namespace with all that is in it. A revert brings no data back.",
-			Direct: Deny, Batch: Deny, Severity: Error,
-		},
-		waivedOnce:  true,
-		checkCommit: lossesOfCommit,
-		checkWrite:  dataLossByWrite(), readsVersions: true,
-	}
+var dataLossRule = &Rule{
+	ID:      DataLoss,
+	Summary: "a PersistentVolumeClaim, a CRD in use or a Namespace in use will be deleted",
+	Explanation: "An upgrade, a reinstall or a prune will delete a PersistentVolumeClaim, a CRD with all of its objects, or a " +
+		"Namespace with all that is in it. A revert brings no data back.",
+	Direct: Deny, Batch: Deny, Severity: Error,
+	waivedOnce:  true,
+	checkCommit: lossesOfCommit,
+	checkWrite:  lossesOfWrite, readsVersions: true,
 }

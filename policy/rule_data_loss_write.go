@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,19 +13,34 @@ import (
 // maxUsersRead is how many users of CRDs one denial has read live. If none of them bears it out, the next follow.
 const maxUsersRead = 16
 
-// dataLossByWrite returns data-loss's check of a write, which goes by the inventories in the statuses.
-func dataLossByWrite() func(input) []Finding {
-	var users *kindUsers
-	return func(in input) []Finding {
-		u, ok := uninstallBy(in)
-		if !ok || u.installed == nil {
-			return nil
-		}
-		if users == nil && slices.ContainsFunc(u.installed.Holds, func(ref graph.Ref) bool { return ref.Kind == graph.KindCRD }) {
-			users = kindUsersOf(in.Graph)
-		}
-		return slices.Concat(u.lostClaims(), u.lostCRDs(users), u.unknownLoss())
+// lossesOfWrite goes by the inventories in the statuses, since admission renders no chart.
+func lossesOfWrite(in input) []Finding {
+	u, ok := uninstallBy(in)
+	if !ok || u.installed == nil {
+		return nil
 	}
+	return slices.Concat(u.lostClaims(), u.lostCRDs(), u.unknownLoss())
+}
+
+// usersOfKind returns the stored objects whose inventories list a kind or, with "", any kind of the group. One may come several times.
+func (st *state) usersOfKind(kind, group string) []graph.Object {
+	const anyKind = "*" // An inventory that was not kept whole may list any.
+	if st.kindUsers == nil {
+		st.kindUsers = map[string][]graph.Object{}
+		add := func(key string, o graph.Object) { st.kindUsers[key] = append(st.kindUsers[key], o) }
+		for o := range st.Graph.All() {
+			apis := cmp.Or(o.Common().APIs, &graph.APIs{})
+			if apis.Cut {
+				add(anyKind, o)
+			}
+			for _, qualified := range apis.Kinds {
+				_, group, _ := strings.Cut(qualified, ".")
+				add(qualified, o)
+				add("."+group, o)
+			}
+		}
+	}
+	return slices.Concat(st.kindUsers[anyKind], st.kindUsers[kind+"."+group])
 }
 
 // held returns what has been read of a claim or a CRD. A tenant can write an inventory, and must not
@@ -72,14 +88,14 @@ func (u uninstall) lostClaims() []Finding {
 	return []Finding{f}
 }
 
-func (u uninstall) lostCRDs(all *kindUsers) []Finding {
+func (u uninstall) lostCRDs() []Finding {
 	var crds []graph.Ref
 	var users []graph.Object
 	seen := map[graph.Object]bool{}
 	for _, crd := range u.doomed(graph.KindCRD) {
 		_, group, _ := strings.Cut(crd.Name, ".")
 		used := false
-		for _, user := range all.of(group, u.Held[crd].Defines) {
+		for _, user := range u.usersOfKind(u.Held[crd].Defines, group) {
 			if u.loses(user) {
 				if used = true; !seen[user] {
 					seen[user], users = true, append(users, user)

@@ -7,32 +7,28 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 )
 
-func dependencySkipsWaitRule() rule {
-	return rule{
-		Rule: Rule{
-			ID:      "dependency-skips-wait",
-			Summary: "a dependency that is Ready too early: a release with disableWait, or a Kustomization that does not wait for its releases",
-			Explanation: "The dependency is Ready as soon as its manifests are applied, before its workloads run, so depending " +
-				"on it orders very little. Remove disableWait from its install and upgrade. A Kustomization is Ready once it has " +
-				"applied its releases, unless it has wait: true or health checks on them.",
-			Direct: Warn, Batch: Warn, Severity: Warning,
-		},
-		check: func(in input) []Finding {
-			var findings []Finding
-			in.eachDependency(func(d graph.Edge, target *graph.Release) {
-				if target != nil && len(target.SkipsWait) > 0 {
-					f := in.finding(d.Field+"/name",
-						fmt.Sprintf("%s depends on %s, which has disableWait for %s and so is Ready before its workloads are",
-							in.release.ID, d.ID, list(target.SkipsWait, "and")),
-						fmt.Sprintf("remove disableWait from %s", d.ID), d.ID)
-					f.SharedCause = d.ID.String()
-					findings = append(findings, f.Because(Place{Object: target.Ref(), Field: "/spec/install/disableWait"}, Place{Object: target.Ref(), Field: "/spec/upgrade/disableWait"}))
-				}
-			})
-			return findings
-		},
-		reach: directDependents, checkCluster: kustomizationsThatSkipWait,
-	}
+var dependencySkipsWaitRule = &Rule{
+	ID:      "dependency-skips-wait",
+	Summary: "a dependency that is Ready too early: a release with disableWait, or a Kustomization that does not wait for its releases",
+	Explanation: "The dependency is Ready as soon as its manifests are applied, before its workloads run, so depending " +
+		"on it orders very little. Remove disableWait from its install and upgrade. A Kustomization is Ready once it has " +
+		"applied its releases, unless it has wait: true or health checks on them.",
+	Direct: Warn, Batch: Warn, Severity: Warning,
+	check: func(in input) []Finding {
+		var findings []Finding
+		in.eachDependency(func(d graph.Edge, target *graph.Release) {
+			if target != nil && len(target.SkipsWait) > 0 {
+				f := in.finding(d.Field+"/name",
+					fmt.Sprintf("%s depends on %s, which has disableWait for %s and so is Ready before its workloads are",
+						in.release.ID, d.ID, list(target.SkipsWait, "and")),
+					fmt.Sprintf("remove disableWait from %s", d.ID), d.ID)
+				f.SharedCause = d.ID.String()
+				findings = append(findings, f.Because(Place{Object: target.Ref(), Field: "/spec/install/disableWait"}, Place{Object: target.Ref(), Field: "/spec/upgrade/disableWait"}))
+			}
+		})
+		return findings
+	},
+	reach: directDependents, checkCluster: kustomizationsThatSkipWait,
 }
 
 // kustomizationsThatSkipWait reports, once each, the Kustomizations that others depend on for nothing.

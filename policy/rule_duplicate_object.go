@@ -16,24 +16,20 @@ import (
 // DuplicateObject is the rule for an object with two owners.
 const DuplicateObject = "duplicate-object"
 
-func duplicateObjectRule() rule {
-	return rule{
-		Rule: Rule{
-			ID:      DuplicateObject,
-			Summary: "an object that two Kustomizations, ResourceSets or charts apply, each in its own way",
-			Explanation: "Two owners apply one object and their copies differ, so each undoes the other's at every turn, and " +
-				"removing either can delete it. Apply it once. It is an error where the second copy can never be applied.",
-			Severity: Error,
-		},
-		checkCluster: func(st *state) (findings []Finding) {
-			for o := range st.Inventory.Manifests() {
-				if len(st.Inventory.Namesakes(o.Ref())) > 1 && o.Name != "" && !st.undecided(o.ID().String()) {
-					findings = append(findings, contest(st, o.Ref())...)
-				}
+var duplicateObjectRule = &Rule{
+	ID:      DuplicateObject,
+	Summary: "an object that two Kustomizations, ResourceSets or charts apply, each in its own way",
+	Explanation: "Two owners apply one object and their copies differ, so each undoes the other's at every turn, and " +
+		"removing either can delete it. Apply it once. It is an error where the second copy can never be applied.",
+	Severity: Error,
+	checkCluster: func(st *state) (findings []Finding) {
+		for o := range st.Inventory.Manifests() {
+			if len(st.Inventory.Namesakes(o.Ref())) > 1 && o.Name != "" && !st.undecided(o.ID().String()) {
+				findings = append(findings, contest(st, o.Ref())...)
 			}
-			return findings
-		},
-	}
+		}
+		return findings
+	},
 }
 
 // contest returns one finding for an object, however many owners it has.

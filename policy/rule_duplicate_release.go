@@ -7,22 +7,18 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 )
 
-func duplicateReleaseRule() rule {
-	return rule{
-		Rule: Rule{
-			ID:      "duplicate-release",
-			Summary: "two HelmReleases with one Helm release name, storage namespace and target cluster",
-			Explanation: "Two HelmReleases name the same Helm release, so each upgrade replaces the other's workloads, and " +
-				"deleting either uninstalls both. Give one of them another releaseName or storageNamespace. Across namespaces " +
-				"admission only warns, so that no tenant can take a name from another.",
-			Direct: Deny, Batch: Warn, Severity: Error,
-		},
-		checkCluster: duplicateReleases, checkWrite: duplicateByWrite,
-		holds: func(other *state, f Finding) bool {
-			one, another := other.Graph.Release(f.Parties[0]), other.Graph.Release(f.Parties[1])
-			return one != nil && another != nil && one.Storage() == another.Storage()
-		},
-	}
+var duplicateReleaseRule = &Rule{
+	ID:      "duplicate-release",
+	Summary: "two HelmReleases with one Helm release name, storage namespace and target cluster",
+	Explanation: "Two HelmReleases name the same Helm release, so each upgrade replaces the other's workloads, and " +
+		"deleting either uninstalls both. Give one of them another releaseName or storageNamespace. Across namespaces " +
+		"admission only warns, so that no tenant can take a name from another.",
+	Direct: Deny, Batch: Warn, Severity: Error,
+	checkCluster: duplicateReleases, checkWrite: duplicateByWrite,
+	holds: func(other *state, f Finding) bool {
+		one, another := other.Graph.Release(f.Parties[0]), other.Graph.Release(f.Parties[1])
+		return one != nil && another != nil && one.Storage() == another.Storage()
+	},
 }
 
 // duplicateReleases reports each manager of a Helm release but the first.

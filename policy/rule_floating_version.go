@@ -6,28 +6,24 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 )
 
-func floatingVersionRule() rule {
-	return rule{
-		Rule: Rule{
-			ID:      "floating-version",
-			Summary: "a dependency whose own range reaches outside the range asked of it",
-			Explanation: "The dependency follows a range of its own that reaches outside the range asked of it. A new chart in " +
-				"the repository can move it out of range with no write to the cluster, which no webhook sees. Pin it, or narrow " +
-				"its range.",
-			Direct: Warn, Batch: Warn, Severity: Warning,
-		},
-		readsVersions: true,
-		check: func(in input) []Finding {
-			var findings []Finding
-			in.eachDemand(func(d demand, target *graph.Release, declared graph.Declared) {
-				if d.fit(declared) == partlyInside && !fetchedOutside(d, target) {
-					findings = append(findings, in.finding(d.field,
-						fmt.Sprintf("%s needs %s %s, but it floats within %s%s", d.from, d.on, d, declared, running(target)),
-						fmt.Sprintf("pin the version of %s, or narrow it to this range", d.on), d.on).Because(versionPlaces(target)...))
-				}
-			})
-			return findings
-		},
-		reach: directDependents,
-	}
+var floatingVersionRule = &Rule{
+	ID:      "floating-version",
+	Summary: "a dependency whose own range reaches outside the range asked of it",
+	Explanation: "The dependency follows a range of its own that reaches outside the range asked of it. A new chart in " +
+		"the repository can move it out of range with no write to the cluster, which no webhook sees. Pin it, or narrow " +
+		"its range.",
+	Direct: Warn, Batch: Warn, Severity: Warning,
+	readsVersions: true,
+	check: func(in input) []Finding {
+		var findings []Finding
+		in.eachDemand(func(d demand, target *graph.Release, declared graph.Declared) {
+			if d.fit(declared) == partlyInside && !fetchedOutside(d, target) {
+				findings = append(findings, in.finding(d.field,
+					fmt.Sprintf("%s needs %s %s, but it floats within %s%s", d.from, d.on, d, declared, running(target)),
+					fmt.Sprintf("pin the version of %s, or narrow it to this range", d.on), d.on).Because(versionPlaces(target)...))
+			}
+		})
+		return findings
+	},
+	reach: directDependents,
 }

@@ -8,31 +8,27 @@ import (
 	"github.com/helmlatch/helmlatch/internal/inventory"
 )
 
-func gateDisabledRule() rule {
-	return rule{
-		Rule: Rule{
-			ID:      "gate-disabled",
-			Summary: "a release whose gates are lifted by annotation, or whose Flux is too old for them",
-			Explanation: "The release has the annotation helmlatch.io/gate: \"off\", so Flux installs and upgrades it whatever " +
-				"version its dependencies run, and does not wait at all for those that only a versioned entry names. It is meant " +
-				"for an emergency.",
-			Direct: Warn, Batch: Warn, Severity: Warning,
-		},
-		check: func(in input) []Finding {
-			if i := slices.IndexFunc(in.release.Dependencies, func(d graph.Edge) bool { return d.Range != nil }); i >= 0 && in.lacksGates() {
-				f := in.finding(in.release.Dependencies[i].Field,
-					fmt.Sprintf("the ranges of %s order nothing, since the manifests install a Flux older than 2.7", in.release.ID), "upgrade Flux")
-				f.SharedCause = "readyExpr"
-				return []Finding{f}
-			}
-			if !in.release.GatesOff {
-				return nil
-			}
-			return []Finding{in.finding("/metadata/annotations/helmlatch.io~1gate",
-				fmt.Sprintf("%s has its gates lifted, so nothing holds it to its ranges", in.release.ID),
-				"remove the annotation helmlatch.io/gate once the emergency is over")}
-		},
-	}
+var gateDisabledRule = &Rule{
+	ID:      "gate-disabled",
+	Summary: "a release whose gates are lifted by annotation, or whose Flux is too old for them",
+	Explanation: "The release has the annotation helmlatch.io/gate: \"off\", so Flux installs and upgrades it whatever " +
+		"version its dependencies run, and does not wait at all for those that only a versioned entry names. It is meant " +
+		"for an emergency.",
+	Direct: Warn, Batch: Warn, Severity: Warning,
+	check: func(in input) []Finding {
+		if i := slices.IndexFunc(in.release.Dependencies, func(d graph.Edge) bool { return d.Range != nil }); i >= 0 && in.lacksGates() {
+			f := in.finding(in.release.Dependencies[i].Field,
+				fmt.Sprintf("the ranges of %s order nothing, since the manifests install a Flux older than 2.7", in.release.ID), "upgrade Flux")
+			f.SharedCause = "readyExpr"
+			return []Finding{f}
+		}
+		if !in.release.GatesOff {
+			return nil
+		}
+		return []Finding{in.finding("/metadata/annotations/helmlatch.io~1gate",
+			fmt.Sprintf("%s has its gates lifted, so nothing holds it to its ranges", in.release.ID),
+			"remove the annotation helmlatch.io/gate once the emergency is over")}
+	},
 }
 
 // lacksGates reports whether the cluster's Flux is known to be too old for gates.

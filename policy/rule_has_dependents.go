@@ -7,38 +7,34 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 )
 
-func hasDependentsRule() rule {
-	return rule{
-		Rule: Rule{
-			ID:      "has-dependents",
-			Summary: "deleting a release that others depend on",
-			Explanation: "The release is being deleted while others depend on it. Flux uninstalls it at once, and its dependents " +
-				"then wait for it forever. helmlatch delete removes releases in the right order. Deleting a member of a cycle " +
-				"only warns, since none of them could go first. check and the audit report the result as missing-dependency.",
-			Direct: Deny, Batch: Warn,
-		},
-		checkWrite: func(in input) []Finding {
-			if in.write.New != nil || in.release.Terminating {
-				return nil
+var hasDependentsRule = &Rule{
+	ID:      "has-dependents",
+	Summary: "deleting a release that others depend on",
+	Explanation: "The release is being deleted while others depend on it. Flux uninstalls it at once, and its dependents " +
+		"then wait for it forever. helmlatch delete removes releases in the right order. Deleting a member of a cycle " +
+		"only warns, since none of them could go first. check and the audit report the result as missing-dependency.",
+	Direct: Deny, Batch: Warn,
+	checkWrite: func(in input) []Finding {
+		if in.write.New != nil || in.release.Terminating {
+			return nil
+		}
+		var findings []Finding
+		// A policy that orders a prune must see each uninstall through, since Flux sends the next deletion at once.
+		ordersPrune := in.write.Batch && in.config.InBatch == Deny
+		upstream := in.before.Graph.Upstream(in.release.ID)
+		for _, dependent := range in.Graph.Dependents(in.release.ID) {
+			if dependent.Terminating && !ordersPrune || in.hiddenFrom(dependent)(in.release.ID) {
+				continue
 			}
-			var findings []Finding
-			// A policy that orders a prune must see each uninstall through, since Flux sends the next deletion at once.
-			ordersPrune := in.write.Batch && in.config.InBatch == Deny
-			upstream := in.before.Graph.Upstream(in.release.ID)
-			for _, dependent := range in.Graph.Dependents(in.release.ID) {
-				if dependent.Terminating && !ordersPrune || in.hiddenFrom(dependent)(in.release.ID) {
-					continue
-				}
-				f := in.finding("", fmt.Sprintf("%s is needed by %s", in.release.ID, in.name(dependent.ID)),
-					"delete its dependents first, as helmlatch delete --with-dependents does, or remove their entries", dependent.ID)
-				if dependent.Terminating {
-					f.Message, f.Fix = f.Message+", which is still being deleted", "retry once that is gone"
-				}
-				_, inCycle := slices.BinarySearchFunc(upstream, dependent.ID, graph.ID.Compare)
-				f.Advisory = inCycle || in.write.Once
-				findings = append(findings, f)
+			f := in.finding("", fmt.Sprintf("%s is needed by %s", in.release.ID, in.name(dependent.ID)),
+				"delete its dependents first, as helmlatch delete --with-dependents does, or remove their entries", dependent.ID)
+			if dependent.Terminating {
+				f.Message, f.Fix = f.Message+", which is still being deleted", "retry once that is gone"
 			}
-			return findings
-		},
-	}
+			_, inCycle := slices.BinarySearchFunc(upstream, dependent.ID, graph.ID.Compare)
+			f.Advisory = inCycle || in.write.Once
+			findings = append(findings, f)
+		}
+		return findings
+	},
 }

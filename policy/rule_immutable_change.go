@@ -9,36 +9,32 @@ import (
 
 const immutableChange = "immutable-change"
 
-func immutableChangeRule() rule {
-	return rule{
-		Rule: Rule{
-			ID:      immutableChange,
-			Summary: "with --base: an update that the API server refuses, as of a selector or a Job's template",
-			Explanation: "The commit changes a field that no update may change. The API server refuses it, which fails the Helm " +
-				"upgrade, or stops all of the Kustomization. Keep the field as it was, or have the object created anew.",
-			Severity: Error,
-		},
-		waivedOnce: true,
-		checkCommit: func(_, st *state) (findings []Finding) {
-			type cause struct {
-				owner            graph.Ref
-				doubt, namespace string
-				waived           bool
+var immutableChangeRule = &Rule{
+	ID:      immutableChange,
+	Summary: "with --base: an update that the API server refuses, as of a selector or a Job's template",
+	Explanation: "The commit changes a field that no update may change. The API server refuses it, which fails the Helm " +
+		"upgrade, or stops all of the Kustomization. Keep the field as it was, or have the object created anew.",
+	Severity:   Error,
+	waivedOnce: true,
+	checkCommit: func(_, st *state) (findings []Finding) {
+		type cause struct {
+			owner            graph.Ref
+			doubt, namespace string
+			waived           bool
+		}
+		causes, refusals := groupBy(st.plan().Refused, func(r plan.Refusal) cause {
+			if r.Object.Owner.Kind == graph.KindRelease {
+				return cause{owner: r.Object.Owner, doubt: r.Doubt}
 			}
-			causes, refusals := groupBy(st.plan().Refused, func(r plan.Refusal) cause {
-				if r.Object.Owner.Kind == graph.KindRelease {
-					return cause{owner: r.Object.Owner, doubt: r.Doubt}
-				}
-				return cause{r.Object.Owner, r.Doubt, r.Object.Namespace, st.waivesChange(r.Object.Ref(), immutableChange)}
-			})
-			for i, c := range causes {
-				f := refusedUpdates(st, refusals[c])
-				f.Subject = fmt.Sprint(i)
-				findings = append(findings, f)
-			}
-			return findings
-		},
-	}
+			return cause{r.Object.Owner, r.Doubt, r.Object.Namespace, st.waivesChange(r.Object.Ref(), immutableChange)}
+		})
+		for i, c := range causes {
+			f := refusedUpdates(st, refusals[c])
+			f.Subject = fmt.Sprint(i)
+			findings = append(findings, f)
+		}
+		return findings
+	},
 }
 
 // refusedUpdates is the finding for some that have one owner.

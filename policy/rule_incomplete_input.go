@@ -2,23 +2,22 @@ package policy
 
 import "fmt"
 
-func incompleteInputRule() rule {
-	names := newNameIndex()
-	return rule{Rule: Rule{
-		ID:      IncompleteInput,
-		Summary: "a part that cannot be rendered here: another repository, a remote base, a variable from outside",
-		Explanation: "A part of the input cannot be rendered here, so what it contains was not checked. Give check the other " +
-			"checkout with --source, or the variable with --var, or accept the warning in .helmlatch.yaml.",
-		Severity: Warning,
-	}, anyKind: true, check: func(in input) []Finding { return append(undecidedDependencies(in, names), omittedParts(in)...) }}
+var incompleteInputRule = &Rule{
+	ID:      IncompleteInput,
+	Summary: "a part that cannot be rendered here: another repository, a remote base, a variable from outside",
+	Explanation: "A part of the input cannot be rendered here, so what it contains was not checked. Give check the other " +
+		"checkout with --source, or the variable with --var, or accept the warning in .helmlatch.yaml.",
+	Severity: Warning,
+	anyKind:  true,
+	check:    func(in input) []Finding { return append(undecidedDependencies(in), omittedParts(in)...) },
 }
 
 // undecidedDependencies reports the dependencies of a release that a variable keeps from being either found or missing.
-func undecidedDependencies(in input, names *nameIndex) (findings []Finding) {
+func undecidedDependencies(in input) (findings []Finding) {
 	if in.release == nil || in.final() {
 		return nil
 	}
-	for _, e := range edgesTo(undecided, in.state, in.object, names, visibleDependencies(in)) {
+	for _, e := range edgesTo(undecided, in.state, in.object, visibleDependencies(in)) {
 		findings = append(findings, in.finding(e.Field+"/name",
 			fmt.Sprintf("%s depends on %s, and an unresolved variable leaves open whether that exists", in.release.ID, e.ID),
 			"give the variable's value with --var", e.ID))

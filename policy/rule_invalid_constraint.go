@@ -7,25 +7,21 @@ import (
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 )
 
-func invalidConstraintRule() rule {
-	return rule{
-		Rule: Rule{
-			ID:      "invalid-constraint",
-			Summary: "a versioned dependency that does not parse or has an unknown key, or too many dependencies",
-			Explanation: "A versioned dependency cannot be read, so it would order nothing. Each entry takes name, version and, " +
-				"optionally, namespace. Quote a range that starts with > or *, which YAML reads as its own syntax.",
-			Direct: Deny, Batch: Deny, Severity: Error,
-		},
-		check: func(in input) []Finding {
-			var findings []Finding
-			for _, d := range in.release.Defects {
-				if d.Kind == graph.BadConstraint || d.Kind == graph.UnresolvedConstraint && in.final() {
-					findings = append(findings, defectFinding(in, d))
-				}
+var invalidConstraintRule = &Rule{
+	ID:      "invalid-constraint",
+	Summary: "a versioned dependency that does not parse or has an unknown key, or too many dependencies",
+	Explanation: "A versioned dependency cannot be read, so it would order nothing. Each entry takes name, version and, " +
+		"optionally, namespace. Quote a range that starts with > or *, which YAML reads as its own syntax.",
+	Direct: Deny, Batch: Deny, Severity: Error,
+	check: func(in input) []Finding {
+		var findings []Finding
+		for _, d := range in.release.Defects {
+			if d.Kind == graph.BadConstraint || d.Kind == graph.UnresolvedConstraint && in.final() {
+				findings = append(findings, defectFinding(in, d))
 			}
-			return findings
-		},
-	}
+		}
+		return findings
+	},
 }
 
 func defectFinding(in input, d graph.Defect) Finding {

@@ -13,38 +13,34 @@ import (
 	"github.com/helmlatch/helmlatch/internal/schema"
 )
 
-func invalidFieldRule() rule {
-	return rule{
-		Rule: Rule{
-			ID:      graph.InvalidField,
-			Summary: "a field of a Flux object that its CRD refuses or that does nothing, or a chart version that can never resolve",
-			Explanation: "A field is misspelt, misplaced, missing or of the wrong shape. The API server refuses most of these, " +
-				"which stops the whole Kustomization, so it is check that finds them. A dependsOn that slipped under spec.values is " +
-				"stored, and orders nothing: that is a warning, since a chart may have such a value.",
-			// Never a denial: to this build, a field of a newer Flux can look the same.
-			Direct: Warn, Batch: Warn, Severity: Error,
-		},
-		checkCluster: refusedFields,
-		check: func(in input) []Finding {
-			var findings []Finding
-			hidden := in.hiddenFrom(in.release)
-			forgotten := func(id graph.ID) bool {
-				return !hidden(id) && in.Graph.Release(id) != nil && !in.release.DependsOn(id)
+var invalidFieldRule = &Rule{
+	ID:      graph.InvalidField,
+	Summary: "a field of a Flux object that its CRD refuses or that does nothing, or a chart version that can never resolve",
+	Explanation: "A field is misspelt, misplaced, missing or of the wrong shape. The API server refuses most of these, " +
+		"which stops the whole Kustomization, so it is check that finds them. A dependsOn that slipped under spec.values is " +
+		"stored, and orders nothing: that is a warning, since a chart may have such a value.",
+	// Never a denial: to this build, a field of a newer Flux can look the same.
+	Direct: Warn, Batch: Warn, Severity: Error,
+	checkCluster: refusedFields,
+	check: func(in input) []Finding {
+		var findings []Finding
+		hidden := in.hiddenFrom(in.release)
+		forgotten := func(id graph.ID) bool {
+			return !hidden(id) && in.Graph.Release(id) != nil && !in.release.DependsOn(id)
+		}
+		for _, d := range in.release.Defects {
+			inValues := d.Kind == graph.DependsOnInValues
+			// Where the chart is known to contain releases, the annotation is meant for them.
+			lost := d.Kind == graph.InCommonMetadata && !slices.ContainsFunc(in.release.Applies, isRelease)
+			if d.Kind == graph.BadField || lost || d.Kind == graph.PostRenderersInValues || d.Kind == graph.ValuesFromInValues ||
+				inValues && slices.ContainsFunc(d.Names, forgotten) {
+				f := defectFinding(in, d)
+				f.Advisory = d.Kind != graph.BadField && !lost
+				findings = append(findings, f)
 			}
-			for _, d := range in.release.Defects {
-				inValues := d.Kind == graph.DependsOnInValues
-				// Where the chart is known to contain releases, the annotation is meant for them.
-				lost := d.Kind == graph.InCommonMetadata && !slices.ContainsFunc(in.release.Applies, isRelease)
-				if d.Kind == graph.BadField || lost || d.Kind == graph.PostRenderersInValues || d.Kind == graph.ValuesFromInValues ||
-					inValues && slices.ContainsFunc(d.Names, forgotten) {
-					f := defectFinding(in, d)
-					f.Advisory = d.Kind != graph.BadField && !lost
-					findings = append(findings, f)
-				}
-			}
-			return append(findings, unresolvableVersion(in)...)
-		},
-	}
+		}
+		return append(findings, unresolvableVersion(in)...)
+	},
 }
 
 // refusedFields holds the manifests against their CRDs. What is stored has passed them.

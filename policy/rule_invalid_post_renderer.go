@@ -10,35 +10,31 @@ import (
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 )
 
-func invalidPostRendererRule() rule {
-	return rule{
-		Rule: Rule{
-			ID:      InvalidPostRenderer,
-			Summary: "a post-renderer patch that can never work or, with --charts, fails on the chart",
-			Explanation: "A post-renderer's patch cannot be applied, so the upgrade fails while rendering. Flux can then report " +
-				"Ready although nothing was applied. A patch is either a list of JSON patch operations, with a target, or a " +
-				"partial object with kind and metadata.name.",
-			Direct: Deny, Batch: Deny, Severity: Error,
-		},
-		check: func(in input) []Finding {
-			var findings []Finding
-			patches := slices.Clone(in.release.Patches)
-			for i, p := range patches {
-				if in.undecided(p.Text) {
-					patches[i].Text = patchtext.FillValues(p.Text)
-				}
+var invalidPostRendererRule = &Rule{
+	ID:      InvalidPostRenderer,
+	Summary: "a post-renderer patch that can never work or, with --charts, fails on the chart",
+	Explanation: "A post-renderer's patch cannot be applied, so the upgrade fails while rendering. Flux can then report " +
+		"Ready although nothing was applied. A patch is either a list of JSON patch operations, with a target, or a " +
+		"partial object with kind and metadata.name.",
+	Direct: Deny, Batch: Deny, Severity: Error,
+	check: func(in input) []Finding {
+		var findings []Finding
+		patches := slices.Clone(in.release.Patches)
+		for i, p := range patches {
+			if in.undecided(p.Text) {
+				patches[i].Text = patchtext.FillValues(p.Text)
 			}
-			for _, p := range patchtext.Judge(patches) {
-				if p.Verdict.Unjudged || !in.undecided(p.Text) {
-					findings = append(findings, patchFinding(in, p))
-				}
+		}
+		for _, p := range patchtext.Judge(patches) {
+			if p.Verdict.Unjudged || !in.undecided(p.Text) {
+				findings = append(findings, patchFinding(in, p))
 			}
-			if slices.ContainsFunc(findings, func(f Finding) bool { return !f.Advisory }) {
-				return findings // Rendering would only repeat it.
-			}
-			return append(findings, chartFindings(in, InvalidPostRenderer)...)
-		},
-	}
+		}
+		if slices.ContainsFunc(findings, func(f Finding) bool { return !f.Advisory }) {
+			return findings // Rendering would only repeat it.
+		}
+		return append(findings, chartFindings(in, InvalidPostRenderer)...)
+	},
 }
 
 func patchFinding(in input, p graph.Patch) Finding {

@@ -14,74 +14,68 @@ import (
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 )
 
-// readyExprWeightPerRelease bounds the work of compiling the readyExprs of one release.
-const readyExprWeightPerRelease = 150_000
+// maxWeightOfRelease bounds the work of compiling the readyExprs of one release.
+const maxWeightOfRelease = 150_000
 
-func invalidReadyExprRule() rule {
-	work := &readyExprWork{weight: budget{perWrite: math.MaxInt, inCheck: 20 * readyExprWeightPerRelease}}
-	return rule{
-		Rule: Rule{
-			ID:      "invalid-ready-expr",
-			Summary: "a readyExpr or one of healthCheckExprs that Flux cannot compile",
-			Explanation: "An expression does not compile, so Flux stalls the release or Kustomization until its spec changes. A " +
-				"readyExpr sees dep and self, and must be of type bool: compare a field with == true. An unknown function only " +
-				"warns, since Flux may be newer than helmlatch.",
-			Direct: Deny, Batch: Deny, Severity: Error,
-		},
-		anyKind: true,
-		check: func(in input) []Finding {
-			switch in.object.Ref().Kind {
-			case graph.KindRelease:
-				return invalidReadyExprs(in, work)
-			case graph.KindKustomization:
-				return append(invalidReadyExprs(in, work), invalidHealthCheckExprs(in, work)...)
-			}
-			return nil
-		},
-	}
+const simplifyFix = "simplify it, or check that Flux accepts it"
+
+var compileWork = budget{"compiling", math.MaxInt, 20 * maxWeightOfRelease}
+
+var invalidReadyExprRule = &Rule{
+	ID:      "invalid-ready-expr",
+	Summary: "a readyExpr or one of healthCheckExprs that Flux cannot compile",
+	Explanation: "An expression does not compile, so Flux stalls the release or Kustomization until its spec changes. A " +
+		"readyExpr sees dep and self, and must be of type bool: compare a field with == true. An unknown function only " +
+		"warns, since Flux may be newer than helmlatch.",
+	Direct: Deny, Batch: Deny, Severity: Error,
+	anyKind: true,
+	check: func(in input) []Finding {
+		switch in.object.Ref().Kind {
+		case graph.KindRelease:
+			return invalidReadyExprs(in)
+		case graph.KindKustomization:
+			return append(invalidReadyExprs(in), invalidHealthCheckExprs(in)...)
+		}
+		return nil
+	},
 }
 
-func invalidReadyExprs(in input, work *readyExprWork) []Finding {
-	var findings []Finding
-	bytes, weight, faults, name := 0, 0, map[string]readyExprFault{}, in.object.Ref().String()
-	if in.release != nil {
-		name = in.release.ID.String()
-	}
+func invalidReadyExprs(in input) (findings []Finding) {
+	bytes, weight, seen := 0, 0, map[string]bool{}
 	for _, d := range in.object.Common().Dependencies {
-		if d.ReadyExpr == "" || in.undecided(d.ReadyExpr) {
-			continue
+		report := func(cause, fix string, advisory bool) {
+			f := in.finding(d.Field+"/readyExpr", fmt.Sprintf("%s has a readyExpr for %s that %s", shortName(in.object.Ref()), d.ID, cause), fix, d.ID)
+			f.Advisory = advisory
+			findings = append(findings, f)
 		}
-		fault, known := faults[d.ReadyExpr]
-		switch {
-		case known:
-		case len(d.ReadyExpr) > limits.ReadyExpr || strings.HasPrefix(d.ReadyExpr, graph.Omitted):
-			fault.beyond = fmt.Sprintf("was not checked: the limits are %d bytes for one, and %d for a release", limits.ReadyExpr, limits.ReadyExprs)
-		case bytes+len(d.ReadyExpr) > limits.ReadyExprs || weight >= readyExprWeightPerRelease:
-			fault.beyond = "was not judged: those before it take all the work that one release may"
+		switch text := d.ReadyExpr; {
+		case text == "", in.undecided(text):
+		case len(text) > limits.ReadyExpr || strings.HasPrefix(text, graph.Omitted):
+			report(fmt.Sprintf("was not checked: the limits are %d bytes for one, and %d for a release", limits.ReadyExpr, limits.ReadyExprs), simplifyFix, true)
+		case !seen[text] && (bytes+len(text) > limits.ReadyExprs || weight >= maxWeightOfRelease):
+			report("was not judged: those before it take all the work that one release may", simplifyFix, true)
 		default:
-			fault = work.compile(in, d.ReadyExpr)
-			bytes, weight, faults[d.ReadyExpr] = bytes+len(d.ReadyExpr), weight+fault.Weight, fault
-		}
-		if fault.beyond != "" {
-			f := in.finding(d.Field+"/readyExpr", fmt.Sprintf("%s has a readyExpr for %s that %s", name, d.ID, fault.beyond),
-				"simplify it, or check that Flux accepts it", d.ID)
-			f.Advisory = true
-			findings = append(findings, f)
-		} else if fault.Fault != "" {
-			f := in.finding(d.Field+"/readyExpr",
-				fmt.Sprintf("%s has a readyExpr for %s that does not compile: %s", name, d.ID, fault.Fault),
-				"write a CEL expression over dep and self that is of type bool", d.ID)
-			if f.Advisory = fault.UnknownFunction; f.Advisory {
-				f.Fix = "check that your version of Flux has this function"
+			compiled, afforded := in.compile(expression{namespace: in.object.Ref().Namespace, text: text})
+			if !seen[text] {
+				bytes, weight, seen[text] = bytes+len(text), weight+compiled.Weight, true
 			}
-			findings = append(findings, f)
+			switch {
+			case !afforded:
+				report("was not judged: "+shareUsedUp, simplifyFix, true)
+			case compiled.TooComplex:
+				report("was not judged: it is too complex to compile", simplifyFix, true)
+			case compiled.UnknownFunction:
+				report("does not compile: "+compiled.Fault, "check that your version of Flux has this function", true)
+			case compiled.Fault != "":
+				report("does not compile: "+compiled.Fault, "write a CEL expression over dep and self that is of type bool", false)
+			}
 		}
 	}
 	return findings
 }
 
 // invalidHealthCheckExprs reads the manifest, since no graph keeps these.
-func invalidHealthCheckExprs(in input, work *readyExprWork) (findings []Finding) {
+func invalidHealthCheckExprs(in input) (findings []Finding) {
 	ref := in.object.Ref()
 	manifest, kinds := in.Inventory.Get(ref), map[schema.GroupKind]bool{}
 	if manifest == nil {
@@ -106,13 +100,13 @@ func invalidHealthCheckExprs(in input, work *readyExprWork) (findings []Finding)
 				report(pointer, "is empty", "write a CEL expression over the fields of the object", false)
 			case text == "", in.undecided(text):
 			case len(text) > limits.ReadyExpr:
-				report(pointer, fmt.Sprintf("was not checked: the limit is %d bytes", limits.ReadyExpr), "simplify it, or check that Flux accepts it", true)
-			case work.weight.exhausted(in.state, ref.Namespace):
-				return append(findings, Finding{Object: ref, Field: pointer, Advisory: true, Fix: "simplify it, or check that Flux accepts it",
-					Message: fmt.Sprintf("%s: %s was not judged: its namespace has used up its share of the work", ref, field.Path(pointer))})
+				report(pointer, fmt.Sprintf("was not checked: the limit is %d bytes", limits.ReadyExpr), simplifyFix, true)
 			default:
-				if fault := work.compileHealthCheck(ref.Namespace, text); fault != "" {
-					report(pointer, "does not compile: "+fault, "write a CEL expression over the fields of the object", false)
+				if compiled, afforded := in.compile(expression{ref.Namespace, text, true}); !afforded {
+					report(pointer, "was not judged: "+shareUsedUp, simplifyFix, true)
+					return findings
+				} else if compiled.Fault != "" {
+					report(pointer, "does not compile: "+compiled.Fault, "write a CEL expression over the fields of the object", false)
 				}
 			}
 		}
@@ -120,48 +114,25 @@ func invalidHealthCheckExprs(in input, work *readyExprWork) (findings []Finding)
 	return findings
 }
 
-func (w *readyExprWork) compileHealthCheck(namespace, expression string) (fault string) {
-	if w.healthChecks == nil {
-		w.healthChecks = map[[2]string]bool{}
-	}
-	compiled := celrule.CompileHealthCheckExpr(expression)
-	if key := [2]string{namespace, expression}; !w.healthChecks[key] {
-		w.healthChecks[key] = true
-		w.weight.spend(namespace, compiled.Weight)
-	}
-	return compiled.Fault
+// expression is a readyExpr or one of healthCheckExprs, as one namespace has written it.
+type expression struct {
+	namespace, text string
+	healthCheck     bool
 }
 
-// readyExprWork is the weight of the readyExprs that are compiled, and those that each namespace has been charged for.
-type readyExprWork struct {
-	weight       budget
-	compiled     map[[2]string]readyExprFault
-	healthChecks map[[2]string]bool
-}
-
-// compile charges the object's namespace once for each distinct expression.
-func (w *readyExprWork) compile(in input, expression string) readyExprFault {
-	namespace := in.object.Ref().Namespace
-	fault, known := w.compiled[[2]string{namespace, expression}]
-	if known {
-		return fault
+// compile charges the namespace once for each distinct expression. It is false if the namespace has used up its share.
+func (st *state) compile(e expression) (celrule.ReadyExpr, bool) {
+	if compiled, paid := st.compiled[e]; paid || st.exhausted(compileWork, e.namespace) {
+		return compiled, paid
 	}
-	if w.weight.exhausted(in.state, namespace) {
-		return readyExprFault{beyond: "was not judged: its namespace has used up its share of the work"}
+	if st.compiled == nil {
+		st.compiled = map[expression]celrule.ReadyExpr{}
 	}
-	if w.compiled == nil {
-		w.compiled = map[[2]string]readyExprFault{}
+	compile := celrule.CompileReadyExpr
+	if e.healthCheck {
+		compile = celrule.CompileHealthCheckExpr
 	}
-	if fault.ReadyExpr = celrule.CompileReadyExpr(expression); fault.TooComplex {
-		fault.beyond = "was not judged: it is too complex to compile"
-	}
-	w.compiled[[2]string{namespace, expression}] = fault
-	w.weight.spend(namespace, fault.Weight)
-	return fault
-}
-
-type readyExprFault struct {
-	celrule.ReadyExpr
-	// beyond is a clause on the limit that kept it from being compiled.
-	beyond string
+	st.compiled[e] = compile(e.text)
+	st.spend(compileWork, e.namespace, st.compiled[e].Weight)
+	return st.compiled[e], true
 }

@@ -12,33 +12,31 @@ const (
 	maxChainShown = 16
 )
 
-func maxDepthRule() rule {
-	known := chains{}
-	return rule{
-		Rule: Rule{
-			ID:      maxDepth,
-			Summary: "a chain of dependencies with more releases than max",
-			Explanation: "The release heads a longer chain of dependencies than the policy allows. Each link of a chain adds a " +
-				"wait to every bootstrap and upgrade. A release with no dependencies has depth 1.",
-			Direct: Off, Batch: Off,
-		},
-		check: func(in input) []Finding { return tooDeep(in, known) },
-		reach: func(st *state, r *graph.Release) []*graph.Release {
-			previous := st.before.Graph.Release(r.ID)
-			inUse := slices.ContainsFunc(st.Policies, func(p *Policy) bool { return p.rules[maxDepth].Max > 0 })
-			if !inUse || previous != nil && slices.Equal(previous.Needs(), r.Needs()) {
-				return nil
-			}
-			return st.existing(st.Graph.Downstream(r.ID))
-		},
-	}
+var maxDepthRule = &Rule{
+	ID:      maxDepth,
+	Summary: "a chain of dependencies with more releases than max",
+	Explanation: "The release heads a longer chain of dependencies than the policy allows. Each link of a chain adds a " +
+		"wait to every bootstrap and upgrade. A release with no dependencies has depth 1.",
+	Direct: Off, Batch: Off,
+	check: tooDeep,
+	reach: func(st *state, r *graph.Release) []*graph.Release {
+		previous := st.before.Graph.Release(r.ID)
+		inUse := slices.ContainsFunc(st.Policies, func(p *Policy) bool { return p.rules[maxDepth].Max > 0 })
+		if !inUse || previous != nil && slices.Equal(previous.Needs(), r.Needs()) {
+			return nil
+		}
+		return st.existing(st.Graph.Downstream(r.ID))
+	},
 }
 
-func tooDeep(in input, known chains) []Finding {
+func tooDeep(in input) []Finding {
+	if in.chains == nil {
+		in.chains = chains{}
+	}
 	var deepest graph.Edge
 	depth := 1
 	for _, d := range in.dependencies() {
-		if through := 1 + known.from(in.Graph, d.ID).depth; through > depth && d.ID != in.release.ID {
+		if through := 1 + in.chains.from(in.Graph, d.ID).depth; through > depth && d.ID != in.release.ID {
 			deepest, depth = d, through
 		}
 	}
@@ -47,7 +45,7 @@ func tooDeep(in input, known chains) []Finding {
 	}
 	path := []graph.ID{in.release.ID, deepest.ID}
 	for len(path) < min(depth, max(maxChainShown, in.config.Max+1)) {
-		path = append(path, known[path[len(path)-1]].next)
+		path = append(path, in.chains[path[len(path)-1]].next)
 	}
 	shown := in.path(in.release, path[:min(len(path), maxChainShown)], maxChainShown)
 	if depth > maxChainShown {

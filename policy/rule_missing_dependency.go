@@ -7,28 +7,23 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 )
 
-func missingDependencyRule() rule {
-	names := newNameIndex()
-	return rule{
-		Rule: Rule{
-			ID:      "missing-dependency",
-			Summary: "a dependency on a HelmRelease that does not exist",
-			Explanation: "The release names a dependency that does not exist, so Flux never installs it. The usual causes are a " +
-				"namespace left out, a typing slip, and the name of a Kustomization, which a HelmRelease cannot depend on. If the " +
-				"release comes from outside the manifests, list it under external in a HelmReleasePolicy.",
-			Direct: Deny, Batch: Warn, Severity: Error,
-		},
-		anyKind: true,
-		check: func(in input) (findings []Finding) {
-			for _, e := range edgesTo(absent, in.state, in.object, names, visibleDependencies(in)) {
-				findings = append(findings, missingDependency(in, e, names))
-			}
-			return append(findings, dependenciesBeingDeleted(in)...)
-		},
-	}
+var missingDependencyRule = &Rule{
+	ID:      "missing-dependency",
+	Summary: "a dependency on a HelmRelease that does not exist",
+	Explanation: "The release names a dependency that does not exist, so Flux never installs it. The usual causes are a " +
+		"namespace left out, a typing slip, and the name of a Kustomization, which a HelmRelease cannot depend on. If the " +
+		"release comes from outside the manifests, list it under external in a HelmReleasePolicy.",
+	Direct: Deny, Batch: Warn, Severity: Error,
+	anyKind: true,
+	check: func(in input) (findings []Finding) {
+		for _, e := range edgesTo(absent, in.state, in.object, visibleDependencies(in)) {
+			findings = append(findings, missingDependency(in, e))
+		}
+		return append(findings, dependenciesBeingDeleted(in)...)
+	},
 }
 
-func missingDependency(in input, e graph.Edge, names *nameIndex) Finding {
+func missingDependency(in input, e graph.Edge) Finding {
 	from, to := in.object.Ref().String(), e.Ref.String()
 	if in.release != nil {
 		from, to = in.release.ID.String(), e.ID.String()
@@ -42,7 +37,7 @@ func missingDependency(in input, e graph.Edge, names *nameIndex) Finding {
 	case in.write != nil && in.write.Batch: // Most likely it comes later in the same batch.
 		f.Fix = "make sure that it is applied too"
 	default:
-		f.Fix, shown = explainAbsence(in, e, names)
+		f.Fix, shown = explainAbsence(in, e)
 	}
 	// ResourceSets mostly lead to other repositories, which may have it.
 	if set, ok := in.object.(*graph.ResourceSet); ok {

@@ -9,56 +9,44 @@ import (
 	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
-func missingReferenceRule() rule {
-	m := &missingReferences{names: newNameIndex()}
-	return rule{
-		Rule: Rule{
-			ID:      "missing-reference",
-			Summary: "a chartRef, sourceRef, valuesFrom, substituteFrom, health check or namespace that names nothing",
-			Explanation: "An object names a source, a ConfigMap, a Secret, a namespace or a health check that does not exist, so it never " +
-				"becomes Ready. The usual causes are a namespace left out, the hash that kustomize adds to a generated name, and " +
-				"a file that no kustomization.yaml lists.",
-			Severity: Error,
-		},
-		anyKind: true, check: m.check, checkCluster: missingNamespaces,
-	}
+var missingReferenceRule = &Rule{
+	ID:      "missing-reference",
+	Summary: "a chartRef, sourceRef, valuesFrom, substituteFrom, health check or namespace that names nothing",
+	Explanation: "An object names a source, a ConfigMap, a Secret, a namespace or a health check that does not exist, so it never " +
+		"becomes Ready. The usual causes are a namespace left out, the hash that kustomize adds to a generated name, and " +
+		"a file that no kustomization.yaml lists.",
+	Severity: Error,
+	anyKind:  true, check: missingReferences, checkCluster: missingNamespaces,
 }
 
-type missingReferences struct {
-	names *nameIndex
-	// users counts the objects that refer to each absent one. A source that is made
-	// elsewhere may have thousands, and gets one warning, which takes it off this list.
-	users map[graph.Ref]int32
-	// owned has the objects of each owner.
-	owned map[graph.Ref][]*inventory.Object
+// absentReferences returns an object's first edge to each absent object that is no dependency.
+func absentReferences(st *state, o graph.Object) []graph.Edge {
+	return edgesTo(absent, st, o, func(e graph.Edge) bool { return !isDependency(e) && st.listed(e.Kind) })
 }
 
-func (m *missingReferences) of(st *state, o graph.Object) []graph.Edge {
-	return edgesTo(absent, st, o, m.names, func(e graph.Edge) bool { return !isDependency(e) && st.listed(e.Kind) })
-}
-
-func (m *missingReferences) countUsers(st *state) {
-	m.users = map[graph.Ref]int32{}
+func countReferrers(st *state) map[graph.Ref]int {
+	counts := map[graph.Ref]int{}
 	for o := range st.Graph.All() {
-		for _, e := range m.of(st, o) {
-			m.users[e.Ref]++
+		for _, e := range absentReferences(st, o) {
+			counts[e.Ref]++
 		}
 	}
+	return counts
 }
 
-func (m *missingReferences) check(in input) []Finding {
+func missingReferences(in input) []Finding {
 	findings := mistypedHealthChecks(in)
-	for _, e := range m.of(in.state, in.object) {
-		if m.users == nil {
-			m.countUsers(in.state)
+	for _, e := range absentReferences(in.state, in.object) {
+		if in.referrers == nil {
+			in.referrers = countReferrers(in.state)
 		}
-		users := m.users[e.Ref]
+		users := in.referrers[e.Ref]
 		if users == 0 {
 			continue
 		}
-		fix, shown := explainAbsence(in, e, m.names)
+		fix, shown := explainAbsence(in, e)
 		if shown == noSlip && !worthAWarning(in, e) {
-			others := m.insteadOf(in, e)
+			others := insteadOf(in, e)
 			if others == nil {
 				continue
 			}
@@ -67,7 +55,7 @@ func (m *missingReferences) check(in input) []Finding {
 		wait := waits.Wait{From: waits.Milestone{Ref: in.object.Ref()}, To: waits.Milestone{Ref: e.Ref}, Reason: e.Reason}
 		f := in.finding(e.Field+"/name", wait.String()+", which does not exist", fix, e.ID)
 		if f.Advisory = shown != certainSlip || in.object.Common().Suspended; shown != certainSlip {
-			if delete(m.users, e.Ref); users > 1 {
+			if delete(in.referrers, e.Ref); users > 1 {
 				f.Message += fmt.Sprintf(" (%d objects refer to it)", users)
 			}
 		}

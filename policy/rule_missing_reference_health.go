@@ -49,17 +49,17 @@ func mistypedHealthChecks(in input) (findings []Finding) {
 
 // insteadOf returns what a Kustomization and its charts apply that a health check on an absent object may be meant
 // for. Without one, or where a part of its namespace is not known, something else is likely to make the object.
-func (m *missingReferences) insteadOf(in input, e graph.Edge) (names []string) {
+func insteadOf(in input, e graph.Edge) (names []string) {
 	if e.Reason != graph.HealthCheck || madeByHand(e.Kind) || in.mayBeMade(e.Ref) || in.Inventory.Gap(in.object.Ref()) != 0 {
 		return nil
 	}
-	if m.owned == nil {
-		m.owned = map[graph.Ref][]*inventory.Object{}
+	if in.owned == nil {
+		in.owned = map[graph.Ref][]*inventory.Object{}
 		for _, o := range in.Inventory.All() {
-			m.owned[o.Owner] = append(m.owned[o.Owner], o)
+			in.owned[o.Owner] = append(in.owned[o.Owner], o)
 		}
 	}
-	objects := slices.Clone(m.owned[in.object.Ref()])
+	objects := slices.Clone(in.owned[in.object.Ref()])
 	for _, ref := range in.object.Common().Applies {
 		if ref.Kind != graph.KindRelease {
 			continue
@@ -67,7 +67,7 @@ func (m *missingReferences) insteadOf(in input, e graph.Edge) (names []string) {
 		if in.unrendered(ref) {
 			return nil
 		}
-		objects = append(objects, m.owned[ref]...)
+		objects = append(objects, in.owned[ref]...)
 	}
 	for _, o := range objects {
 		sameKind := o.Ref().Kind == e.Kind

@@ -33,7 +33,6 @@ func missingNamespaces(st *state) (findings []Finding) {
 	if len(declared) == 0 || len(lacking) > max(len(declared), maxSlips) {
 		return nil
 	}
-	names := newNameIndex()
 	for _, n := range lacking {
 		ref := graph.Ref{Kind: flux.KindNamespace, ID: graph.ID{Name: n.Name}}
 		// What does not build only looks absent, and a namespace mostly comes with what is in it.
@@ -46,7 +45,7 @@ func missingNamespaces(st *state) (findings []Finding) {
 		fix, certain := "create it or, if a chart does, run with --charts. "+externalNamespaceFix(n.Name), false
 		if file := st.unappliedFile(ref); file != "" {
 			fix, certain = unappliedFix(file, st.mayComeFromElsewhere(ref)), !st.mayComeFromElsewhere(ref) && !st.mayBeUnread(ref)
-		} else if names.compared.affords(st, n.Name, len(declared)) {
+		} else if st.affords(guessWork(ref.Kind), n.Name, len(declared)) {
 			if near := suggest.Nearest(n.Name, declared); near != "" {
 				fix = fmt.Sprintf("%s If not, %s", suggest.Ask(near), fix)
 			}

@@ -6,19 +6,15 @@ import (
 	"github.com/helmlatch/helmlatch/internal/flux/drift"
 )
 
-func postRenderersNotAppliedRule() rule {
-	return rule{
-		Rule: Rule{
-			ID:      "post-renderers-not-applied",
-			Summary: "in a cluster: post-renderers that Flux has attempted and Helm has not deployed",
-			Explanation: "helm-controller has tried a change of the post-renderers, and no deployed Helm revision carries it. " +
-				"The release can be Ready all the same. helmlatch drift says more.",
-			Severity: Warning,
-		},
-		check: func(in input) []Finding {
-			return drifted(in, drift.NotApplied, "correct the patch; helm-controller's log has the error")
-		},
-	}
+var postRenderersNotAppliedRule = &Rule{
+	ID:      "post-renderers-not-applied",
+	Summary: "in a cluster: post-renderers that Flux has attempted and Helm has not deployed",
+	Explanation: "helm-controller has tried a change of the post-renderers, and no deployed Helm revision carries it. " +
+		"The release can be Ready all the same. helmlatch drift says more.",
+	Severity: Warning,
+	check: func(in input) []Finding {
+		return drifted(in, drift.NotApplied, "correct the patch; helm-controller's log has the error")
+	},
 }
 
 func drifted(in input, state drift.State, fix string) []Finding {

@@ -14,33 +14,29 @@ const (
 	maxDependentsNamed      = 5
 )
 
-func pruneOrderRule() rule {
-	return rule{
-		Rule: Rule{
-			ID:      "prune-order",
-			Summary: "with --base: one commit deletes a release and its dependents, or moves one out of a Kustomization that prunes",
-			Explanation: "The commit removes a release together with its dependents, or moves one between Kustomizations. Flux " +
-				"prunes in no order of dependencies, and does not wait. A dependent whose CRD or operator goes first can stay " +
-				"stuck in its uninstall, so delete the dependents in an earlier commit. A release that moves is uninstalled if " +
-				"its old Kustomization prunes it before the new one has applied it.",
-			Severity: Warning,
-		},
-		checkCommit: func(base, st *state) []Finding {
-			p := pruning{st}
-			var deleted []*graph.Release
-			var findings []Finding
-			for _, r := range base.Graph.Releases() {
-				switch {
-				case r.Suspended || r.NeverPruned: // Its workloads stay.
-				case st.Graph.Release(r.ID) != nil:
-					findings = append(findings, p.moved(r)...)
-				case st.plan().Deletes(r.Ref()):
-					deleted = append(deleted, r)
-				}
+var pruneOrderRule = &Rule{
+	ID:      "prune-order",
+	Summary: "with --base: one commit deletes a release and its dependents, or moves one out of a Kustomization that prunes",
+	Explanation: "The commit removes a release together with its dependents, or moves one between Kustomizations. Flux " +
+		"prunes in no order of dependencies, and does not wait. A dependent whose CRD or operator goes first can stay " +
+		"stuck in its uninstall, so delete the dependents in an earlier commit. A release that moves is uninstalled if " +
+		"its old Kustomization prunes it before the new one has applied it.",
+	Severity: Warning,
+	checkCommit: func(base, st *state) []Finding {
+		p := pruning{st}
+		var deleted []*graph.Release
+		var findings []Finding
+		for _, r := range base.Graph.Releases() {
+			switch {
+			case r.Suspended || r.NeverPruned: // Its workloads stay.
+			case st.Graph.Release(r.ID) != nil:
+				findings = append(findings, p.moved(r)...)
+			case st.plan().Deletes(r.Ref()):
+				deleted = append(deleted, r)
 			}
-			return append(findings, p.deletedTogether(deleted)...)
-		},
-	}
+		}
+		return append(findings, p.deletedTogether(deleted)...)
+	},
 }
 
 // pruning is what Flux deletes on the way from the base to the graph.
@@ -114,7 +110,7 @@ func (p pruning) deletedTogether(deleted []*graph.Release) (findings []Finding) 
 
 // keptForDependents reports whether a policy has admission refuse Flux to delete a release that others depend on.
 func (p pruning) keptForDependents(id graph.ID) bool {
-	r, guard := p.Base.Release(id), hasDependentsRule()
+	r, guard := p.Base.Release(id), hasDependentsRule
 	batch := state{Input: p.Input, write: &Change{Old: r, Batch: true}}
 	return r != nil && !p.appliedBySet(id) && slices.ContainsFunc(batch.settings(guard, &r.Node), func(s setting) bool {
 		return s.action == Deny && (!s.waivable || !waives(r, guard.ID))

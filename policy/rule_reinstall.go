@@ -8,31 +8,27 @@ import (
 	"github.com/helmlatch/helmlatch/internal/plan"
 )
 
-func reinstallRule() rule {
-	return rule{
-		Rule: Rule{
-			ID:      "reinstall",
-			Summary: "Flux will uninstall a release, and install it again",
-			Explanation: "helm-controller uninstalls a release first when its release name, target namespace, storage namespace or " +
-				"chart name changes. So does the deletion of a HelmRelease whose Helm release another one names, as after a rename. " +
-				"The workloads are gone until the install ends.",
-			Direct: Warn, Batch: Warn, Severity: Warning,
-		},
-		checkWrite: reinstallByWrite, readsVersions: true,
-		checkCommit: func(_, st *state) (findings []Finding) {
-			for _, change := range st.plan().Changes {
-				if change.Action != plan.Reinstall {
-					continue
-				}
-				f := reinstallOf(change.ID, change.Before, *change.Reason, st.Inventory.Installed())
-				if len(change.Dependents) > 0 {
-					f.Message += "; " + few(namesOf(change.Dependents)) + " may be down meanwhile"
-				}
-				findings = append(findings, f)
+var reinstallRule = &Rule{
+	ID:      "reinstall",
+	Summary: "Flux will uninstall a release, and install it again",
+	Explanation: "helm-controller uninstalls a release first when its release name, target namespace, storage namespace or " +
+		"chart name changes. So does the deletion of a HelmRelease whose Helm release another one names, as after a rename. " +
+		"The workloads are gone until the install ends.",
+	Direct: Warn, Batch: Warn, Severity: Warning,
+	checkWrite: reinstallByWrite, readsVersions: true,
+	checkCommit: func(_, st *state) (findings []Finding) {
+		for _, change := range st.plan().Changes {
+			if change.Action != plan.Reinstall {
+				continue
 			}
-			return findings
-		},
-	}
+			f := reinstallOf(change.ID, change.Before, *change.Reason, st.Inventory.Installed())
+			if len(change.Dependents) > 0 {
+				f.Message += "; " + few(namesOf(change.Dependents)) + " may be down meanwhile"
+			}
+			findings = append(findings, f)
+		}
+		return findings
+	},
 }
 
 // reinstallOf is the finding on a release. before is another HelmRelease if that one is deleted.

@@ -8,19 +8,15 @@ import (
 	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
-func renderFailedRule() rule {
-	return rule{
-		Rule: Rule{
-			ID:      RenderFailed,
-			Summary: "with --charts: a chart that refuses the release's values or the Kubernetes version, or whose objects cannot be installed",
-			Explanation: "The chart refuses the release's values or the Kubernetes version, gives a name or a label that the API " +
-				"server refuses, or has an object of a CRD that is among its own templates. So the install or upgrade fails. It " +
-				"only warns where a value that is not known here could make the failure go.",
-			Severity: Error,
-		},
-		check:        func(in input) []Finding { return chartFindings(in, RenderFailed) },
-		checkCluster: objectsBesideTheirCRDs,
-	}
+var renderFailedRule = &Rule{
+	ID:      RenderFailed,
+	Summary: "with --charts: a chart that refuses the release's values or the Kubernetes version, or whose objects cannot be installed",
+	Explanation: "The chart refuses the release's values or the Kubernetes version, gives a name or a label that the API " +
+		"server refuses, or has an object of a CRD that is among its own templates. So the install or upgrade fails. It " +
+		"only warns where a value that is not known here could make the failure go.",
+	Severity:     Error,
+	check:        func(in input) []Finding { return chartFindings(in, RenderFailed) },
+	checkCluster: objectsBesideTheirCRDs,
 }
 
 // objectsBesideTheirCRDs finds the releases that Helm cannot install, since it looks up the API of every object before it applies any.

@@ -7,32 +7,28 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 )
 
-func requireConstraintRule() rule {
-	return rule{
-		Rule: Rule{
-			ID:      "require-constraint",
-			Summary: "a dependency with no version range",
-			Explanation: "A dependency has no version range, and the policy requires one. Without a range, Flux may upgrade a " +
-				"release before the dependency that it was written for.",
-			Direct: Off, Batch: Off,
-		},
-		check: func(in input) []Finding {
-			var findings []Finding
-			in.eachDependency(func(d graph.Edge, _ *graph.Release) {
-				ranged := slices.ContainsFunc(in.release.Dependencies, func(e graph.Edge) bool {
-					return e.ID == d.ID && (e.Range != nil || e.RangeOmitted)
-				})
-				// A range that cannot be read has a finding of its own.
-				attempted := slices.ContainsFunc(in.release.Defects, func(defect graph.Defect) bool {
-					return (defect.Kind == graph.BadConstraint || defect.Kind == graph.UnresolvedConstraint) && slices.Contains(defect.Names, d.ID)
-				})
-				if !ranged && !attempted {
-					findings = append(findings, in.finding(d.Field+"/name",
-						fmt.Sprintf("%s depends on %s with no version range", in.release.ID, d.ID),
-						"give it a range in the annotation helmlatch.io/depends-on, as helmlatch fix --rule require-constraint does", d.ID))
-				}
+var requireConstraintRule = &Rule{
+	ID:      "require-constraint",
+	Summary: "a dependency with no version range",
+	Explanation: "A dependency has no version range, and the policy requires one. Without a range, Flux may upgrade a " +
+		"release before the dependency that it was written for.",
+	Direct: Off, Batch: Off,
+	check: func(in input) []Finding {
+		var findings []Finding
+		in.eachDependency(func(d graph.Edge, _ *graph.Release) {
+			ranged := slices.ContainsFunc(in.release.Dependencies, func(e graph.Edge) bool {
+				return e.ID == d.ID && (e.Range != nil || e.RangeOmitted)
 			})
-			return findings
-		},
-	}
+			// A range that cannot be read has a finding of its own.
+			attempted := slices.ContainsFunc(in.release.Defects, func(defect graph.Defect) bool {
+				return (defect.Kind == graph.BadConstraint || defect.Kind == graph.UnresolvedConstraint) && slices.Contains(defect.Names, d.ID)
+			})
+			if !ranged && !attempted {
+				findings = append(findings, in.finding(d.Field+"/name",
+					fmt.Sprintf("%s depends on %s with no version range", in.release.ID, d.ID),
+					"give it a range in the annotation helmlatch.io/depends-on, as helmlatch fix --rule require-constraint does", d.ID))
+			}
+		})
+		return findings
+	},
 }

@@ -10,40 +10,36 @@ import (
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 )
 
-func rolloutOrderRule() rule {
-	return rule{
-		Rule: Rule{
-			ID:      "rollout-order",
-			Summary: "with --base: a running release will meet a dependency outside its old range, or both move and nothing orders them",
-			Explanation: "While the commit rolls out, a release may run against a version of its dependency that it was not " +
-				"written for. A gate holds a release's upgrade until its dependency is in range, but nothing holds the dependency " +
-				"back, so the old version runs against the new dependency for a while. Every lockstep revert does this. Without a " +
-				"range that excludes the dependency's old version, either may be upgraded first. No gate orders a change to the " +
-				"values of both.",
-			Severity: Warning,
-		},
-		check: func(in input) []Finding {
-			if in.Base == nil || !moves(in.state, in.release) && !changesValues(in.state, in.release) {
-				return nil
-			}
-			var findings []Finding
-			in.eachDependency(func(d graph.Edge, target *graph.Release) {
-				switch {
-				case target == nil || target == in.release:
-				case moves(in.state, in.release) && moves(in.state, target):
-					if !in.oneLine(in.versionPlace(in.release), in.versionPlace(target)) {
-						findings = append(findings, rolloutFindings(in, d, target)...)
-					}
-				case changesValues(in.state, in.release) && changesValues(in.state, target) && !ordersValues(in, target) &&
-					!in.oneLine(in.valuesPlace(in.release), in.valuesPlace(target)):
-					findings = append(findings, in.finding(d.Field+"/name",
-						fmt.Sprintf("the values of %s and of its dependency %s both change, and nothing orders the two upgrades", in.release.ID, target.ID),
-						fmt.Sprintf("if %s must go first, change them in separate commits", target.ID), target.ID).Because(valuesPlaces(in.release, target)...))
+var rolloutOrderRule = &Rule{
+	ID:      "rollout-order",
+	Summary: "with --base: a running release will meet a dependency outside its old range, or both move and nothing orders them",
+	Explanation: "While the commit rolls out, a release may run against a version of its dependency that it was not " +
+		"written for. A gate holds a release's upgrade until its dependency is in range, but nothing holds the dependency " +
+		"back, so the old version runs against the new dependency for a while. Every lockstep revert does this. Without a " +
+		"range that excludes the dependency's old version, either may be upgraded first. No gate orders a change to the " +
+		"values of both.",
+	Severity: Warning,
+	check: func(in input) []Finding {
+		if in.Base == nil || !moves(in.state, in.release) && !changesValues(in.state, in.release) {
+			return nil
+		}
+		var findings []Finding
+		in.eachDependency(func(d graph.Edge, target *graph.Release) {
+			switch {
+			case target == nil || target == in.release:
+			case moves(in.state, in.release) && moves(in.state, target):
+				if !in.oneLine(in.versionPlace(in.release), in.versionPlace(target)) {
+					findings = append(findings, rolloutFindings(in, d, target)...)
 				}
-			})
-			return findings
-		},
-	}
+			case changesValues(in.state, in.release) && changesValues(in.state, target) && !ordersValues(in, target) &&
+				!in.oneLine(in.valuesPlace(in.release), in.valuesPlace(target)):
+				findings = append(findings, in.finding(d.Field+"/name",
+					fmt.Sprintf("the values of %s and of its dependency %s both change, and nothing orders the two upgrades", in.release.ID, target.ID),
+					fmt.Sprintf("if %s must go first, change them in separate commits", target.ID), target.ID).Because(valuesPlaces(in.release, target)...))
+			}
+		})
+		return findings
+	},
 }
 
 // moves reports whether a release of the base changes from one known version to another.

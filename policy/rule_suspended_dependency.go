@@ -6,26 +6,22 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 )
 
-func suspendedDependencyRule() rule {
-	return rule{
-		Rule: Rule{
-			ID:      "suspended-dependency",
-			Summary: "a dependency that is suspended",
-			Explanation: "The dependency is suspended, so it keeps the Ready condition that it had, whatever its spec says " +
-				"since. Its dependents either go ahead against the old deployment or wait until it is resumed.",
-			Direct: Warn, Batch: Warn, Severity: Warning,
-		},
-		check: func(in input) []Finding {
-			var findings []Finding
-			in.eachDependency(func(d graph.Edge, target *graph.Release) {
-				if target != nil && target.Suspended {
-					findings = append(findings, in.finding(d.Field+"/name",
-						fmt.Sprintf("%s depends on %s, which is suspended%s", in.release.ID, d.ID, running(target)),
-						fmt.Sprintf("resume %s", d.ID), d.ID).Because(Place{Object: target.Ref(), Field: "/spec/suspend"}))
-				}
-			})
-			return findings
-		},
-		reach: directDependents,
-	}
+var suspendedDependencyRule = &Rule{
+	ID:      "suspended-dependency",
+	Summary: "a dependency that is suspended",
+	Explanation: "The dependency is suspended, so it keeps the Ready condition that it had, whatever its spec says " +
+		"since. Its dependents either go ahead against the old deployment or wait until it is resumed.",
+	Direct: Warn, Batch: Warn, Severity: Warning,
+	check: func(in input) []Finding {
+		var findings []Finding
+		in.eachDependency(func(d graph.Edge, target *graph.Release) {
+			if target != nil && target.Suspended {
+				findings = append(findings, in.finding(d.Field+"/name",
+					fmt.Sprintf("%s depends on %s, which is suspended%s", in.release.ID, d.ID, running(target)),
+					fmt.Sprintf("resume %s", d.ID), d.ID).Because(Place{Object: target.Ref(), Field: "/spec/suspend"}))
+			}
+		})
+		return findings
+	},
+	reach: directDependents,
 }

@@ -9,29 +9,25 @@ import (
 // UnappliedChange is the rule of some findings in Input.Reported.
 const UnappliedChange = "unapplied-change"
 
-func unappliedChangeRule() rule {
-	return rule{
-		Rule: Rule{
-			ID:      UnappliedChange,
-			Summary: "with --base: a new manifest that nothing applies, or an edit to a chart that Flux will not package",
-			Explanation: "A part of the commit will never reach the cluster, and Flux will stay Ready. Either no kustomization.yaml " +
-				"lists a new manifest, or a chart in Git was edited and kept its version.",
-			Severity: Warning,
-		},
-		checkCommit: func(_, st *state) (findings []Finding) {
-			for _, id := range st.plan().Unpackaged {
-				r := st.Graph.Release(id)
-				f := Finding{
-					Object: r.Ref(), Field: "/spec/chart/spec/chart",
-					Message: fmt.Sprintf("the chart of %s is edited and keeps its version %s, so Flux goes on using the old package", id, r.FetchedVersion),
-					Fix:     "raise the version in Chart.yaml, or set reconcileStrategy: Revision beside the chart's path",
-				}
-				if r.ChartRef != nil && r.ChartRef.Kind == graph.KindHelmChart {
-					f.Object, f.Field = *r.ChartRef, "/spec/chart"
-				}
-				findings = append(findings, f)
+var unappliedChangeRule = &Rule{
+	ID:      UnappliedChange,
+	Summary: "with --base: a new manifest that nothing applies, or an edit to a chart that Flux will not package",
+	Explanation: "A part of the commit will never reach the cluster, and Flux will stay Ready. Either no kustomization.yaml " +
+		"lists a new manifest, or a chart in Git was edited and kept its version.",
+	Severity: Warning,
+	checkCommit: func(_, st *state) (findings []Finding) {
+		for _, id := range st.plan().Unpackaged {
+			r := st.Graph.Release(id)
+			f := Finding{
+				Object: r.Ref(), Field: "/spec/chart/spec/chart",
+				Message: fmt.Sprintf("the chart of %s is edited and keeps its version %s, so Flux goes on using the old package", id, r.FetchedVersion),
+				Fix:     "raise the version in Chart.yaml, or set reconcileStrategy: Revision beside the chart's path",
 			}
-			return findings
-		},
-	}
+			if r.ChartRef != nil && r.ChartRef.Kind == graph.KindHelmChart {
+				f.Object, f.Field = *r.ChartRef, "/spec/chart"
+			}
+			findings = append(findings, f)
+		}
+		return findings
+	},
 }

@@ -8,19 +8,15 @@ import (
 	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
-func undeclaredDependencyRule() rule {
-	return rule{
-		Rule: Rule{
-			ID:      "undeclared-dependency",
-			Summary: "a Kustomization or a release that uses an API and is not ordered after what provides it",
-			Explanation: "A Kustomization or release uses a CRD that another installs, and is not ordered after that one. In a new " +
-				"cluster it fails until a retry finds the CRD. A chart that asks .Capabilities first installs without " +
-				"the object, is Ready, and is not rendered again when the CRD arrives. Add the dependency, or list the group " +
-				"under charts.providedAPIs if it is installed before Flux.",
-			Severity: Warning,
-		},
-		checkCluster: undeclaredDependencies,
-	}
+var undeclaredDependencyRule = &Rule{
+	ID:      "undeclared-dependency",
+	Summary: "a Kustomization or a release that uses an API and is not ordered after what provides it",
+	Explanation: "A Kustomization or release uses a CRD that another installs, and is not ordered after that one. In a new " +
+		"cluster it fails until a retry finds the CRD. A chart that asks .Capabilities first installs without " +
+		"the object, is Ready, and is not rendered again when the CRD arrives. Add the dependency, or list the group " +
+		"under charts.providedAPIs if it is installed before Flux.",
+	Severity:     Warning,
+	checkCluster: undeclaredDependencies,
 }
 
 // need is what an object uses of one API group, from a provider that it is not ordered after.

@@ -2,25 +2,21 @@ package policy
 
 import "fmt"
 
-func unsatisfiableConstraintRule() rule {
-	return rule{
-		Rule: Rule{
-			ID:      "unsatisfiable-constraint",
-			Summary: "a range, or one release's ranges on one dependency, that no version meets",
-			Explanation: "No version can meet the range, so the release would wait forever. Terms side by side must all be true, " +
-				"and so must several entries for one dependency; write || for alternatives.",
-			Direct: Deny, Batch: Deny, Severity: Error,
-		},
-		check: func(in input) []Finding {
-			var findings []Finding
-			for _, d := range demandsOf(in.release.ID, in.release.Dependencies) {
-				if d.set.Empty() {
-					findings = append(findings, in.finding(d.field,
-						fmt.Sprintf("%s needs %s %s, which no version can meet", d.from, d.on, d),
-						"correct the bounds, or write || between alternatives", d.on))
-				}
+var unsatisfiableConstraintRule = &Rule{
+	ID:      "unsatisfiable-constraint",
+	Summary: "a range, or one release's ranges on one dependency, that no version meets",
+	Explanation: "No version can meet the range, so the release would wait forever. Terms side by side must all be true, " +
+		"and so must several entries for one dependency; write || for alternatives.",
+	Direct: Deny, Batch: Deny, Severity: Error,
+	check: func(in input) []Finding {
+		var findings []Finding
+		for _, d := range demandsOf(in.release.ID, in.release.Dependencies) {
+			if d.set.Empty() {
+				findings = append(findings, in.finding(d.field,
+					fmt.Sprintf("%s needs %s %s, which no version can meet", d.from, d.on, d),
+					"correct the bounds, or write || between alternatives", d.on))
 			}
-			return findings
-		},
-	}
+		}
+		return findings
+	},
 }

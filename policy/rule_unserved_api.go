@@ -13,18 +13,14 @@ import (
 	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
-func unservedAPIRule() rule {
-	return rule{
-		Rule: Rule{
-			ID:      "unserved-api",
-			Summary: "an object in a version that its CRD, Flux or Kubernetes does not serve",
-			Explanation: "An object has an API version that the cluster does not serve. The API server refuses the object, which " +
-				"stops its whole release or Kustomization. Move the objects to a served version first, and upgrade what " +
-				"brings the CRD afterwards.",
-			Severity: Error,
-		},
-		checkCluster: unservedAPIs,
-	}
+var unservedAPIRule = &Rule{
+	ID:      "unserved-api",
+	Summary: "an object in a version that its CRD, Flux or Kubernetes does not serve",
+	Explanation: "An object has an API version that the cluster does not serve. The API server refuses the object, which " +
+		"stops its whole release or Kustomization. Move the objects to a served version first, and upgrade what " +
+		"brings the CRD afterwards.",
+	Severity:     Error,
+	checkCluster: unservedAPIs,
 }
 
 func unservedAPIs(st *state) (findings []Finding) {

@@ -3,23 +3,19 @@ package policy
 // UnusedValue is the rule of some findings in Input.ChartFaults.
 const UnusedValue = "unused-value"
 
-func unusedValueRule() rule {
-	return rule{
-		Rule: Rule{
-			ID:      UnusedValue,
-			Summary: "with --base and --charts: a value that the old chart knew and the new one does not",
-			Explanation: "The release sets a value that its chart has renamed or dropped. Helm ignores it without a word, so the " +
-				"setting goes back to the chart's default.",
-			Severity: Warning,
-		},
-		check: func(in input) (findings []Finding) {
-			for _, f := range in.ChartFaults[in.release.ID] {
-				if o := in.Inventory.Get(f.Object); f.Rule == UnusedValue && o != nil {
-					f.Position = o.Locate(f.Field) // The key is what has to change, though the commit touched the version.
-					findings = append(findings, f)
-				}
+var unusedValueRule = &Rule{
+	ID:      UnusedValue,
+	Summary: "with --base and --charts: a value that the old chart knew and the new one does not",
+	Explanation: "The release sets a value that its chart has renamed or dropped. Helm ignores it without a word, so the " +
+		"setting goes back to the chart's default.",
+	Severity: Warning,
+	check: func(in input) (findings []Finding) {
+		for _, f := range in.ChartFaults[in.release.ID] {
+			if o := in.Inventory.Get(f.Object); f.Rule == UnusedValue && o != nil {
+				f.Position = o.Locate(f.Field) // The key is what has to change, though the commit touched the version.
+				findings = append(findings, f)
 			}
-			return findings
-		},
-	}
+		}
+		return findings
+	},
 }

@@ -14,42 +14,38 @@ const versionMismatch = "version-mismatch"
 
 const lockstepFix = "to move both by hand, widen the range, bump the dependency, then narrow the range"
 
-func versionMismatchRule() rule {
-	return rule{
-		Rule: Rule{
-			ID:      versionMismatch,
-			Summary: "a dependency whose declared version is outside the range",
-			Explanation: "The dependency's version is outside the range that the release asks for, so the release is neither " +
-				"installed nor upgraded. A range admits a prerelease such as 1.2.3-bb.2 only if it names one itself: write " +
-				">=1.0.0-0. In a cluster, the deployed version is held to the range too.",
-			Direct: Deny, Batch: Warn, Severity: Error,
-		},
-		readsVersions: true,
-		check: func(in input) []Finding {
-			var findings []Finding
-			in.eachDemand(func(d demand, target *graph.Release, declared graph.Declared) {
-				needs := func(format string, args ...any) string {
-					return fmt.Sprintf("%s needs %s %s, but ", d.from, d.on, d) + fmt.Sprintf(format, args...)
+var versionMismatchRule = &Rule{
+	ID:      versionMismatch,
+	Summary: "a dependency whose declared version is outside the range",
+	Explanation: "The dependency's version is outside the range that the release asks for, so the release is neither " +
+		"installed nor upgraded. A range admits a prerelease such as 1.2.3-bb.2 only if it names one itself: write " +
+		">=1.0.0-0. In a cluster, the deployed version is held to the range too.",
+	Direct: Deny, Batch: Warn, Severity: Error,
+	readsVersions: true,
+	check: func(in input) []Finding {
+		var findings []Finding
+		in.eachDemand(func(d demand, target *graph.Release, declared graph.Declared) {
+			needs := func(format string, args ...any) string {
+				return fmt.Sprintf("%s needs %s %s, but ", d.from, d.on, d) + fmt.Sprintf(format, args...)
+			}
+			switch fit := d.fit(declared); {
+			case fit == outside:
+				findings = append(findings, in.finding(d.field,
+					needs("it is declared at %s", declared), fixForMismatch(in, d, declared), d.on).Because(versionPlaces(target)...))
+			case fetchedOutside(d, target):
+				findings = append(findings, in.finding(d.field,
+					needs("its chart is at %s", target.FetchedVersion), fmt.Sprintf("pin %s to a version in the range, or widen the range", d.on), d.on).Because(versionPlaces(target)...))
+			case in.Stored && deployedOutside(d, target):
+				f := in.finding(d.field, needs("%s is deployed", target.Deployed),
+					fmt.Sprintf("pin %s to a version in the range, or widen the range", d.on), d.on)
+				if f.Advisory = fit == inside; f.Advisory { // An upgrade into the range is under way, or has failed.
+					f.Fix = fmt.Sprintf("%s is declared at %s; if that does not arrive, helmlatch why says what holds it", d.on, declared)
 				}
-				switch fit := d.fit(declared); {
-				case fit == outside:
-					findings = append(findings, in.finding(d.field,
-						needs("it is declared at %s", declared), fixForMismatch(in, d, declared), d.on).Because(versionPlaces(target)...))
-				case fetchedOutside(d, target):
-					findings = append(findings, in.finding(d.field,
-						needs("its chart is at %s", target.FetchedVersion), fmt.Sprintf("pin %s to a version in the range, or widen the range", d.on), d.on).Because(versionPlaces(target)...))
-				case in.Stored && deployedOutside(d, target):
-					f := in.finding(d.field, needs("%s is deployed", target.Deployed),
-						fmt.Sprintf("pin %s to a version in the range, or widen the range", d.on), d.on)
-					if f.Advisory = fit == inside; f.Advisory { // An upgrade into the range is under way, or has failed.
-						f.Fix = fmt.Sprintf("%s is declared at %s; if that does not arrive, helmlatch why says what holds it", d.on, declared)
-					}
-					findings = append(findings, f)
-				}
-			})
-			return findings
-		},
-	}
+				findings = append(findings, f)
+			}
+		})
+		return findings
+	},
 }
 
 // fetchedOutside judges the version that a range, a digest or a path has resolved to.

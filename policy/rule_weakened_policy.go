@@ -16,18 +16,14 @@ import (
 // maxLossesShown bounds the lines of one finding, and maxHeldShown the objects of one line.
 const maxLossesShown, maxHeldShown = 20, 5
 
-func weakenedPolicyRule() rule {
-	return rule{
-		Rule: Rule{
-			ID:      "weakened-policy",
-			Summary: "with --base: a change after which a release is held to less",
-			Explanation: "After the commit, the policies hold a release to less than before. A change is judged by the " +
-				"policies as it leaves them, so one commit could remove a guardrail and break it. The finding says which " +
-				"releases lose which rules, and what would have been refused.",
-			Severity: Warning,
-		},
-		checkCommit: weakenedPolicies, heedsFormer: true,
-	}
+var weakenedPolicyRule = &Rule{
+	ID:      "weakened-policy",
+	Summary: "with --base: a change after which a release is held to less",
+	Explanation: "After the commit, the policies hold a release to less than before. A change is judged by the " +
+		"policies as it leaves them, so one commit could remove a guardrail and break it. The finding says which " +
+		"releases lose which rules, and what would have been refused.",
+	Severity:    Warning,
+	checkCommit: weakenedPolicies, heedsFormer: true,
 }
 
 func weakenedPolicies(base, now *state) (findings []Finding) {

@@ -1,105 +1,27 @@
 package policy
 
-import "github.com/helmlatch/helmlatch/graph"
+import (
+	"slices"
 
-// Rule describes a built-in rule and its defaults.
-type Rule struct {
-	ID string
-	// Summary says in a line what it finds.
-	Summary string
-	// Explanation says why that matters and what to do.
-	Explanation string
-	// Direct and Batch are what admission does about a new finding. They are
-	// empty for a rule that admission does not run.
-	Direct, Batch Action
-	// Severity is that of its findings in Check. It is empty for a guardrail,
-	// which is off until a policy names it, and for a rule that judges only writes.
-	Severity Severity
-}
-
-// The rules whose findings come from reading the input. See Input.Reported.
-const (
-	BuildFailed     = graph.BuildFailed
-	IncompleteInput = graph.IncompleteInput
+	"github.com/helmlatch/helmlatch/graph"
 )
 
-// Rules returns the built-in rules.
-func Rules() []Rule {
-	var described []Rule
-	for _, r := range builtins() {
-		described = append(described, r.Rule)
-	}
-	return described
-}
+// Rule is a rule with its defaults and its code, which is one or more of the four checks.
+// A check reads a state and returns findings. It sets neither their Rule nor their Severity: see pass.
+type Rule struct {
+	ID string `json:"id"`
+	// Summary says in a line what it finds.
+	Summary string `json:"summary"`
+	// Explanation says why that matters and what to do.
+	Explanation string `json:"explanation"`
+	// Direct and Batch are what admission does about a new finding. They are
+	// empty for a rule that admission does not run.
+	Direct Action `json:"direct,omitempty"`
+	Batch  Action `json:"batch,omitempty"`
+	// Severity is that of its findings in Check. It is empty for a guardrail,
+	// which is off until a policy names it, and for a rule that judges only writes.
+	Severity Severity `json:"severity,omitempty"`
 
-// newRules returns the built-in rules and every policy's own, for judging one state.
-func newRules(policies []*Policy) []rule {
-	rules, work := builtins(), newCustomWork()
-	for _, p := range policies {
-		for _, newRule := range p.custom {
-			rules = append(rules, newRule(work))
-		}
-	}
-	return rules
-}
-
-func builtins() []rule {
-	return []rule{
-		cycleRule(),
-		invalidConstraintRule(),
-		unsatisfiableConstraintRule(),
-		invalidReadyExprRule(),
-		invalidPostRendererRule(),
-		invalidFieldRule(),
-		missingDependencyRule(),
-		missingReferenceRule(),
-		versionMismatchRule(),
-		conflictingConstraintsRule(),
-		breaksDependentsRule(),
-		hasDependentsRule(),
-		duplicateReleaseRule(),
-		duplicateObjectRule(),
-		unknownVersionRule(),
-		floatingVersionRule(),
-		dependencySkipsWaitRule(),
-		suspendedDependencyRule(),
-		gateDisabledRule(),
-		deadlockRule(),
-		applyOrderRule(),
-		rolloutOrderRule(),
-		pruneOrderRule(),
-		reinstallRule(),
-		dataLossRule(),
-		immutableChangeRule(),
-		unusedValueRule(),
-		unappliedChangeRule(),
-		weakenedPolicyRule(),
-		unmatchedPolicyRule(),
-		orphanedReleaseRule(),
-		staleGatesRule(),
-		postRenderersUnstampedRule(),
-		postRenderersNotAppliedRule(),
-		missingChartRule(),
-		renderFailedRule(),
-		ineffectivePostRendererRule(),
-		unservedAPIRule(),
-		undeclaredDependencyRule(),
-		buildFailedRule(),
-		incompleteInputRule(),
-		crossNamespaceRule(),
-		maxDepthRule(),
-		requireConstraintRule(),
-		requirePinnedVersionRule(),
-	}
-}
-
-// rule is a Rule with its code, which is one or more of the four checks. A check reads a state and
-// returns findings. It sets neither their Rule nor their Severity: see pass.
-//
-// A rule is made anew for each state. What it remembers from one object to the next,
-// such as an index or a budget, is a variable of the function that makes it.
-type rule struct {
-	Rule
 	// check judges one release as it stands.
 	check func(in input) []Finding
 	// checkWrite judges a write to one release, or to its source, by comparing the graph with
@@ -130,6 +52,76 @@ type rule struct {
 }
 
 // waivableByDefault is true of the rules that another write could put right, and of those about a change that may be meant.
-func (r rule) waivableByDefault() bool { return r.Direct == Deny && r.Batch == Warn || r.waivedOnce }
+func (r *Rule) waivableByDefault() bool { return r.Direct == Deny && r.Batch == Warn || r.waivedOnce }
 
 func directDependents(st *state, r *graph.Release) []*graph.Release { return st.Graph.Dependents(r.ID) }
+
+// builtins is filled by init, since some rules run all the others, and Go refuses such a cycle among variables.
+var builtins []*Rule
+
+func init() {
+	builtins = []*Rule{
+		cycleRule,
+		invalidConstraintRule,
+		unsatisfiableConstraintRule,
+		invalidReadyExprRule,
+		invalidPostRendererRule,
+		invalidFieldRule,
+		missingDependencyRule,
+		missingReferenceRule,
+		versionMismatchRule,
+		conflictingConstraintsRule,
+		breaksDependentsRule,
+		hasDependentsRule,
+		duplicateReleaseRule,
+		duplicateObjectRule,
+		unknownVersionRule,
+		floatingVersionRule,
+		dependencySkipsWaitRule,
+		suspendedDependencyRule,
+		gateDisabledRule,
+		deadlockRule,
+		applyOrderRule,
+		rolloutOrderRule,
+		pruneOrderRule,
+		reinstallRule,
+		dataLossRule,
+		immutableChangeRule,
+		unusedValueRule,
+		unappliedChangeRule,
+		weakenedPolicyRule,
+		unmatchedPolicyRule,
+		orphanedReleaseRule,
+		staleGatesRule,
+		postRenderersUnstampedRule,
+		postRenderersNotAppliedRule,
+		missingChartRule,
+		renderFailedRule,
+		ineffectivePostRendererRule,
+		unservedAPIRule,
+		undeclaredDependencyRule,
+		buildFailedRule,
+		incompleteInputRule,
+		crossNamespaceRule,
+		maxDepthRule,
+		requireConstraintRule,
+		requirePinnedVersionRule,
+	}
+}
+
+// Rules returns the built-in rules.
+func Rules() (rules []Rule) {
+	for _, r := range builtins {
+		rules = append(rules, *r)
+	}
+	return rules
+}
+
+// rulesOf returns the built-in rules and every policy's own.
+func rulesOf(policies []*Policy) []*Rule {
+	rules := slices.Clip(builtins)
+	for _, p := range policies {
+		rules = append(rules, p.custom...)
+	}
+	return rules
+}

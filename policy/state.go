@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/celrule"
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/plan"
 	"github.com/helmlatch/helmlatch/internal/waits"
@@ -47,7 +48,7 @@ type Input struct {
 	ChartFaults, BaseChartFaults map[graph.ID][]Finding
 }
 
-// state is one cluster at one moment, as the rules read it. No rule changes it.
+// state is one cluster at one moment, as the rules read it. No rule changes its Input.
 type state struct {
 	Input
 	// write is set in admission.
@@ -55,10 +56,28 @@ type state struct {
 	// before is the state that the write or the commit starts from, or nil.
 	before *state
 
-	// These are worked out on first use, and change no answer.
+	// spent has the work done so far. See budget.
+	spent map[account]int
+
+	// The rest is filled on first use, so that the rules need not work it out again for each object.
 	knownWaits *waits.Waits
-	namer      graph.Object
-	named      map[graph.Ref]bool
+	names      map[graph.Kind]*kindNames
+	kindUsers  map[string][]graph.Object
+	chains     chains
+	// conflicts has the conflict, or nil, of each release that has several dependents with a range.
+	conflicts map[graph.ID][]demand
+	// compiled has the expressions that each namespace has paid for.
+	compiled map[expression]celrule.ReadyExpr
+	// referrers counts the objects that refer to each absent one. A source that is made
+	// elsewhere may have thousands, and gets one warning, which takes it off this list.
+	referrers map[graph.Ref]int
+	// owned has the inventory's objects by their owner.
+	owned map[graph.Ref][]*inventory.Object
+	// written is the written release as custom rules see it, which is decoded once however large it is.
+	written celrule.Manifest
+	// named has the objects that namer refers to.
+	namer graph.Object
+	named map[graph.Ref]bool
 }
 
 // waits returns the graph's waits, worked out once for all rules.
@@ -85,7 +104,7 @@ func (st *state) plan() *plan.Plan {
 type input struct {
 	*state
 	object graph.Object
-	// release is the object, or nil if that is of another kind. See rule.anyKind.
+	// release is the object, or nil if that is of another kind. See Rule.anyKind.
 	release *graph.Release
 	config  RuleConfig
 }

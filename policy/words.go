@@ -45,3 +45,11 @@ func (st *state) path(about graph.Object, ids []graph.ID, limit int) string {
 	}
 	return strings.Join(names, " -> ")
 }
+
+// shortName names an object with its kind, unless that is HelmRelease.
+func shortName(ref graph.Ref) string {
+	if ref.Kind == graph.KindRelease {
+		return ref.ID.String()
+	}
+	return ref.String()
+}

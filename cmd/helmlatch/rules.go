@@ -41,7 +41,7 @@ such as Flux. CHECK is the severity in helmlatch check and in the audit.`,
 		case err != nil:
 			return err
 		case output.value == "json":
-			return jsonout.Write(cmd.OutOrStdout(), map[string][]describedRule{"rules": rules})
+			return jsonout.Write(cmd.OutOrStdout(), map[string][]policy.Rule{"rules": rules})
 		case len(args) == 0:
 			return listRules(cmd.OutOrStdout(), rules)
 		}
@@ -54,24 +54,15 @@ such as Flux. CHECK is the severity in helmlatch check and in the audit.`,
 	return cmd
 }
 
-type describedRule struct {
-	ID          string          `json:"id"`
-	Summary     string          `json:"summary"`
-	Explanation string          `json:"explanation"`
-	Direct      policy.Action   `json:"direct,omitempty"`
-	Batch       policy.Action   `json:"batch,omitempty"`
-	Severity    policy.Severity `json:"severity,omitempty"`
-}
-
-func selectRules(args []string) ([]describedRule, error) {
+func selectRules(args []string) ([]policy.Rule, error) {
 	var ids []string
-	var rules []describedRule
+	var rules []policy.Rule
 	for _, r := range policy.Rules() {
 		if r.Direct == policy.Off && r.Severity == "" {
 			r.Severity = policy.Severity(policy.Off)
 		}
 		if ids = append(ids, r.ID); len(args) == 0 || slices.Contains(args, r.ID) {
-			rules = append(rules, describedRule(r))
+			rules = append(rules, r)
 		}
 	}
 	if len(rules) > 0 {
@@ -80,7 +71,7 @@ func selectRules(args []string) ([]describedRule, error) {
 	return nil, fmt.Errorf("there is no rule %q; %s", args[0], cmp.Or(suggest.Word(args[0], ids), "helmlatch rules lists them"))
 }
 
-func listRules(w io.Writer, rules []describedRule) error {
+func listRules(w io.Writer, rules []policy.Rule) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "RULE\tDIRECT\tBATCH\tCHECK\tFINDS")
 	for _, r := range rules {
