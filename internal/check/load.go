@@ -160,8 +160,7 @@ func (in *Input) options() repo.Options {
 func (in *Input) withProgress(activity string) repo.Options {
 	o, log := in.options(), in.request.Log
 	o.Built = log.Rendered
-	o.Progress = func(done, total int) { log.Progress(activity, "Kustomizations", done, total) }
-	o.ChartProgress = func(done, total int) { log.Progress(activity, "charts", done, total) }
+	o.Progress = func(things string, done, total int) { log.Progress(activity, things, done, total) }
 	return o
 }
 

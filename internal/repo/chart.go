@@ -11,7 +11,6 @@ import (
 	"github.com/helmlatch/helmlatch/internal/chart/apis"
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/inventory"
-	"github.com/helmlatch/helmlatch/internal/lib/parallel"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
 	"github.com/helmlatch/helmlatch/internal/repo/postbuild"
@@ -25,13 +24,11 @@ const (
 	chartsAtOnce = 16
 )
 
-// renderCharts renders the releases whose chart, values or cluster have changed, and returns one of them, or nil.
-func (w *walk) renderCharts(ctx context.Context) (*step, error) {
+// staleCharts returns the releases whose chart, values or cluster have changed since they were rendered.
+func (w *walk) staleCharts(ctx context.Context) (steps []*step, jobs []job) {
 	if len(w.state.releases) == 0 {
 		return nil, nil
 	}
-	var steps []*step
-	var jobs []chart.Job
 	served, nested := w.servedAPIs(), 0
 	whole := w.start.isWholeCluster() && !slices.ContainsFunc(w.state.steps, func(s *step) bool { return !s.rendering.whole })
 	for _, s := range w.state.releases {
@@ -44,31 +41,10 @@ func (w *walk) renderCharts(ctx context.Context) (*step, error) {
 			j = w.Charts.Prepare(s.object, chartCluster{s.home, w.sources, served.to(s), whole})
 		}
 		if w.results[s.key].inputs != j.Inputs {
-			steps, jobs = append(steps, s), append(jobs, j)
+			steps, jobs = append(steps, s), append(jobs, job{j.Inputs, func() *rendering { return w.chartRendering(s.object, j.Run(ctx)) }})
 		}
 	}
-	renderings := make([]*rendering, len(jobs))
-	parallel.Up(chartsAtOnce, len(jobs), func(i int) {
-		if ctx.Err() == nil {
-			renderings[i] = w.chartRendering(steps[i].object, jobs[i].Run(ctx))
-			w.chartProgress(len(jobs))
-		}
-	})
-	if w.chartsDone = 0; ctx.Err() != nil || len(steps) == 0 {
-		return nil, ctx.Err()
-	}
-	for i, s := range steps {
-		w.results[s.key] = result{jobs[i].Inputs, renderings[i]}
-	}
-	return steps[0], nil
-}
-
-func (l *loader) chartProgress(total int) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.chartsDone++; l.ChartProgress != nil {
-		l.ChartProgress(l.chartsDone, total)
-	}
+	return steps, jobs
 }
 
 // chartRendering returns the objects of a chart that the walk follows.

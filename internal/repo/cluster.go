@@ -79,11 +79,6 @@ func (c *Cluster) IsEmpty() bool {
 // WholeSpec returns the JSON of a manifest in Graph, with a release's values.
 func (c *Cluster) WholeSpec(ref graph.Ref) []byte { return c.Inventory.Get(ref).Whole() }
 
-// Locate returns where a field of a manifest in Graph was written.
-func (c *Cluster) Locate(ref graph.Ref, pointer string) graph.Position {
-	return c.Inventory.Get(ref).Locate(pointer)
-}
-
 // Manifest returns the object that a finding names, or nil. A finding names a custom resource without its API group.
 func (c *Cluster) Manifest(ref graph.Ref) *inventory.Object {
 	namesakes := c.Inventory.Namesakes(ref)

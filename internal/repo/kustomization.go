@@ -47,13 +47,6 @@ func reporting(p policy.Finding) job {
 	return failing(p.Message, func() policy.Finding { return p })
 }
 
-// sourceRefusal is the job of a step whose files are not at hand.
-func sourceRefusal(o *inventory.Object, field, message string, missing gap) job {
-	return failing(message, func() policy.Finding {
-		return missing.explain(findingAt(o, field, policy.IncompleteInput, message, ""))
-	})
-}
-
 // kustomizationJob gathers what a Kustomization needs from the objects known so far.
 func (b builder) kustomizationJob(s *step) job {
 	o := s.object
@@ -133,7 +126,7 @@ func (b builder) pathRefusal(s *step, src source, err error) job {
 	o := s.object
 	message := fmt.Sprintf("the path %s of Kustomization %s %v", s.spec.Path, o.ID(), err)
 	if gap, ok := src.gapAt(layout.CleanPath(s.spec.Path)); ok {
-		return sourceRefusal(o, "/spec/path", fmt.Sprintf("%s here: it may come from %s", message, gap), gap)
+		return reporting(gap.explain(findingAt(o, "/spec/path", policy.IncompleteInput, fmt.Sprintf("%s here: it may come from %s", message, gap), "")))
 	}
 	if b.sources.seed.detached && src.root.Disk() == b.sources.seed.root {
 		return refusal(o, "/spec/path", policy.IncompleteInput, message+" here, so it was not rendered", "name the repository's root with --root")

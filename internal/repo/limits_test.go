@@ -103,7 +103,7 @@ func TestLoadStopsWhenCancelled(t *testing.T) {
 	t.Chdir(extract(t, txtar.Parse([]byte(files)), ""))
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	if _, err := repo.Load(ctx, nil, repo.Options{Progress: func(int, int) { cancel() }}); !errors.Is(err, context.Canceled) {
+	if _, err := repo.Load(ctx, nil, repo.Options{Progress: func(string, int, int) { cancel() }}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, want the context's error", err)
 	}
 }

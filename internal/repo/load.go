@@ -18,8 +18,7 @@ type loader struct {
 	searching bool
 
 	mu          sync.Mutex
-	done, total int
-	chartsDone  int
+	done, found map[string]int
 }
 
 // Load renders files, folders and "-" for standard input; no argument means the
@@ -61,7 +60,7 @@ func load(ctx context.Context, args []string, o Options) ([]*walk, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{Options: o, workspace: space, searching: searching}
+	l := &loader{Options: o, workspace: space, searching: searching, done: map[string]int{}, found: map[string]int{}}
 	var finished []*walk
 	var plain []*seed
 	var kept []*walk
@@ -179,11 +178,12 @@ func dropReached(walks []*walk) []*walk {
 	return kept
 }
 
-func (l *loader) progress(done, found int) {
+func (l *loader) progress(things string, done, found int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.done, l.total = l.done+done, l.total+found
+	l.done[things] += done
+	l.found[things] += found
 	if l.Progress != nil {
-		l.Progress(l.done, l.total)
+		l.Progress(things, l.done[things], l.found[things])
 	}
 }

@@ -37,9 +37,8 @@ type Options struct {
 
 	// Cache shares work with the other Loads that are given it. If nil, only the clusters of this one share.
 	Cache *build.Cache
-	// Charts, if set, renders each release's chart, which may fetch it. ChartProgress is to charts what Progress is to Kustomizations.
-	Charts        *chart.Renderer
-	ChartProgress func(done, total int)
+	// Charts, if set, renders each release's chart, which may fetch it.
+	Charts *chart.Renderer
 
 	// Edited has the content to read in place of some files, by their absolute paths with no links.
 	Edited map[string][]byte
@@ -48,8 +47,8 @@ type Options struct {
 	Secrets *secret.Set
 
 	Stdin io.Reader
-	// Progress is told, one call at a time, how many of the Kustomizations found so far are built.
-	Progress func(done, total int)
+	// Progress is told, one call at a time, how many of the Kustomizations, or of the charts, found so far are rendered.
+	Progress func(things string, done, total int)
 	// Built is called when the last file is built, before the objects are decoded.
 	Built func()
 

@@ -3,8 +3,9 @@ package repo
 import (
 	"context"
 	"fmt"
-	"slices"
+	"runtime"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/chart"
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/lib/parallel"
@@ -90,28 +91,38 @@ func (w *walk) run(ctx context.Context) error {
 			return nil
 		}
 		steps, jobs := w.stale()
+		things, atOnce := "Kustomizations", runtime.GOMAXPROCS(0)
 		if len(steps) == 0 {
-			changed, err := w.renderCharts(ctx)
-			if changed == nil {
-				return err
-			}
-			if round < maxRounds {
-				continue
-			}
-			changed.rendering.report(chart.Notice(changed.object, "/metadata/name",
-				fmt.Sprintf("the chart of %s never settles: what it renders keeps changing its own values or APIs", changed.object.ID()), ""))
-			return nil
+			steps, jobs = w.staleCharts(ctx)
+			things, atOnce = "charts", chartsAtOnce
 		}
-		if round >= maxRounds {
+		switch {
+		case len(steps) == 0:
+			return nil
+		case round < maxRounds:
+		case steps[0].object.Is(graph.KindRelease):
+			steps[0].rendering.report(chart.Notice(steps[0].object, "/metadata/name",
+				fmt.Sprintf("the chart of %s never settles: what it renders keeps changing its own values or APIs", steps[0].object.ID()), ""))
+			return nil
+		default:
 			steps[0].abandon("/spec/postBuild", "never settles: what it applies keeps changing its own variables", "define those variables in an object that it does not apply itself")
 			return nil
 		}
-		renderings, err := w.runAll(ctx, jobs)
-		if err != nil {
-			return err
+		w.progress(things, 0, len(jobs))
+		made := make([]*rendering, len(jobs))
+		parallel.Up(atOnce, len(jobs), func(i int) {
+			if ctx.Err() == nil {
+				made[i] = jobs[i].run()
+			}
+			if ctx.Err() == nil { // After an interrupt, nothing more is printed.
+				w.progress(things, 1, 0)
+			}
+		})
+		if ctx.Err() != nil {
+			return ctx.Err()
 		}
 		for i, s := range steps {
-			w.results[s.key] = result{jobs[i].inputs, renderings[i]}
+			w.results[s.key] = result{jobs[i].inputs, made[i]}
 		}
 	}
 }
@@ -147,23 +158,6 @@ func (w *walk) stale() (steps []*step, jobs []job) {
 		steps, jobs = append(steps, s), append(jobs, j)
 	}
 	return steps, jobs
-}
-
-func (w *walk) runAll(ctx context.Context, jobs []job) ([]*rendering, error) {
-	w.progress(0, len(jobs))
-	renderings := make([]*rendering, len(jobs))
-	parallel.Each(len(jobs), func(i int) {
-		if ctx.Err() == nil {
-			renderings[i] = jobs[i].run()
-		}
-		if ctx.Err() == nil {
-			w.progress(1, 0)
-		}
-	})
-	if slices.Contains(renderings, nil) {
-		return nil, ctx.Err()
-	}
-	return renderings, nil
 }
 
 // files returns the files and folders on disk that were built.

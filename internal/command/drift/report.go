@@ -177,7 +177,7 @@ func (b *Builder) compare(release *Release, have renderers, source *graph.Releas
 	if want == have {
 		return nil
 	}
-	position := b.manifests.Locate(source.Ref(), "/spec/postRenderers")
+	position := b.manifests.Inventory.Get(source.Ref()).Locate("/spec/postRenderers")
 	if want.mayBecome(have) {
 		b.skip(fmt.Sprintf("%s: the post-renderers of %s match but for variables, whose values --var can give", position, release.ID))
 		return nil

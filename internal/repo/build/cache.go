@@ -30,7 +30,7 @@ type Cache struct {
 	documents memo.Table[parseKey, documents]
 	yamls     memo.Table[text, outcome[[]byte]]
 	streams   memo.Table[text, Result]
-	runs      memo.Table[runKey, *runs]
+	runs      memo.Table[[sha256.Size]byte, output]
 }
 
 // NewCache returns an empty Cache.

@@ -1,12 +1,13 @@
 package build
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
@@ -17,57 +18,53 @@ import (
 // mount is where kustomize sees the artifact. At "/", ".." would not lead out of it.
 const mount = "/flux-artifact"
 
-// planFS shows kustomize an artifact with the plan's kustomizations in it.
+func mounted(n *artifact.Node) string { return filepath.FromSlash(path.Join(mount, n.Path())) }
+
+// planFS is all that kustomize can read: the plan's kustomizations, and the files and folders that they name.
 type planFS struct {
 	// An empty file system in memory takes the calls that a build never makes.
 	filesys.FileSystem
-	plan *plan
-	root *artifact.Node
-}
-
-func (p *plan) files(l *layer) planFS { return planFS{filesys.MakeFsInMemory(), p, l.dir.Root()} }
-
-func mounted(n *artifact.Node) string { return filepath.FromSlash(path.Join(mount, n.Path())) }
-
-func (f planFS) lookup(name string) (*artifact.Node, error) {
-	relative, ok := strings.CutPrefix(path.Clean(filepath.ToSlash(name))+"/", mount+"/")
-	if !ok {
-		return nil, fmt.Errorf("%s %w", name, artifact.ErrOutside)
-	}
-	found, err := f.plan.cache.lookup(f.root, relative)
-	if err != nil {
-		return nil, fmt.Errorf("%s %w", name, err)
-	}
-	return found, nil
+	*plan
 }
 
 func (f planFS) CleanedAbs(name string) (filesys.ConfirmedDir, string, error) {
-	found, err := f.lookup(name)
-	switch {
-	case err != nil:
-		return "", "", err
-	case f.plan.layers[found] == nil:
+	found := f.shown[filepath.Clean(name)]
+	if f.layers[found] == nil {
 		return "", "", errors.New("not a kustomization")
 	}
 	return filesys.ConfirmedDir(mounted(found)), "", nil
 }
 
 func (f planFS) ReadFile(name string) ([]byte, error) {
-	dir, base := filepath.Split(name)
-	if slices.Contains(konfig.RecognizedKustomizationFileNames(), base) {
-		if found, err := f.lookup(dir); err == nil && f.plan.layers[found] != nil {
-			if base != konfig.DefaultKustomizationFileName() {
-				return nil, artifact.ErrMissing
-			}
-			return f.plan.layers[found].text, nil
+	if l := f.layers[f.shown[filepath.Dir(name)]]; l != nil && slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(name)) {
+		if filepath.Base(name) != konfig.DefaultKustomizationFileName() {
+			return nil, artifact.ErrMissing
 		}
+		return l.text, nil
 	}
-	file, err := f.lookup(name)
-	if err != nil {
-		return nil, err
+	file := f.shown[filepath.Clean(name)]
+	if file == nil {
+		return nil, fmt.Errorf("%s %w", name, artifact.ErrMissing)
 	}
-	if text, ok := f.plan.repaired[file]; ok {
+	if text, ok := f.repaired[file]; ok {
 		return text, nil
 	}
-	return f.plan.cache.read(file)
+	return f.cache.read(file)
+}
+
+// digest covers every answer of planFS, so two runs of kustomize with one digest take the same course.
+// An absent file or a folder's listing counts through the kustomization that the plan made of it.
+func (p *plan) digest(top *layer) [sha256.Size]byte {
+	h := sha256.New()
+	fmt.Fprintf(h, "%q %v\n", top.dir.Path(), p.fullSchema)
+	for _, name := range slices.Sorted(maps.Keys(p.shown)) {
+		node := p.shown[name]
+		text, err := planFS{plan: p}.ReadFile(name)
+		if l := p.layers[node]; l != nil {
+			text = l.text
+		}
+		fmt.Fprintf(h, "%q %q %v %d\n", name, node.Path(), err, len(text))
+		h.Write(text)
+	}
+	return [sha256.Size]byte(h.Sum(nil))
 }

@@ -10,13 +10,15 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
+	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 )
 
 // kustomize builds dir. generated lists its resources if it has no kustomization file.
 func kustomize(dir *artifact.Node, generated []*artifact.Node, o Options) Result {
 	p := &plan{
-		cache: cmp.Or(o.Cache, &Cache{}), layers: map[*artifact.Node]*layer{}, remotes: map[string]*remotes{}, repaired: map[*artifact.Node][]byte{},
+		cache: cmp.Or(o.Cache, &Cache{}), layers: map[*artifact.Node]*layer{}, shown: map[string]*artifact.Node{},
+		remotes: map[string]*remotes{}, repaired: map[*artifact.Node][]byte{},
 	}
 	top := p.top(dir, generated, o)
 	switch {
@@ -68,7 +70,24 @@ func (p *plan) build(top *layer, leftOut bool) error {
 	return built.err
 }
 
-func (p *plan) run(l *layer, files filesys.FileSystem) (_ []*resource.Resource, err error) {
+// output is what one run of kustomize gave. Its resources have no Locator.
+type output struct {
+	resources []inventory.Object
+	// err is kustomize's, and invalid is for a resource that Flux would refuse.
+	err, invalid error
+}
+
+// output runs kustomize, unless an earlier run could read exactly what this one can.
+func (p *plan) output(top *layer) output {
+	return p.cache.runs.Get(&p.cache.room, p.digest(top), 2*top.size.bytes, func() (made output) {
+		built, err := p.run(top)
+		made.err = err
+		made.resources, made.invalid = convertAll(built)
+		return made
+	})
+}
+
+func (p *plan) run(l *layer) (_ []*resource.Resource, err error) {
 	defer lockSchema(p.fullSchema)()
 	defer catchPanic(&err)
 	k := krusty.MakeKustomizer(&krusty.Options{
@@ -76,7 +95,7 @@ func (p *plan) run(l *layer, files filesys.FileSystem) (_ []*resource.Resource, 
 		LoadRestrictions: types.LoadRestrictionsNone,
 		PluginConfig:     types.DisabledPluginConfig(),
 	})
-	built, err := k.Run(files, mounted(l.dir))
+	built, err := k.Run(planFS{filesys.MakeFsInMemory(), p}, mounted(l.dir))
 	if err != nil {
 		return nil, err
 	}

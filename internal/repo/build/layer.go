@@ -25,9 +25,9 @@ type layer struct {
 	locate inventory.Locator
 	// text is what kustomize gets to read.
 	text []byte
-	// folders, objects and bytes count a base each time that it is included.
-	folders, objects, bytes int
-	resources, components   []*artifact.Node
+	// size counts a base each time that it is included.
+	size                  size
+	resources, components []*artifact.Node
 	// texts has what was read of the resources that are files: an exported commit is gone when a position is asked for.
 	texts map[*artifact.Node][]byte
 	// early patches run before names and namespaces change, late ones after.
@@ -42,8 +42,8 @@ type layer struct {
 // read returns the kustomization of dir as it was written, or an empty one.
 func (p *plan) read(dir *artifact.Node) *layer {
 	position := graph.Position{File: dir.Name()}
-	l := &layer{dir: dir, folders: 1, texts: map[*artifact.Node][]byte{}, locate: func(string) graph.Position { return position }}
-	p.layers[dir], p.order = l, append(p.order, l)
+	l := &layer{dir: dir, size: size{folders: 1}, texts: map[*artifact.Node][]byte{}, locate: func(string) graph.Position { return position }}
+	p.layers[dir], p.shown[mounted(dir)], p.order = l, dir, append(p.order, l)
 	files := kustomizationFiles(dir)
 	if len(files) == 0 {
 		return l

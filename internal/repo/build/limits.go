@@ -13,7 +13,6 @@ import (
 
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/yamlfile"
-	"github.com/helmlatch/helmlatch/policy"
 )
 
 const (
@@ -90,30 +89,33 @@ func replacementCopies(r types.Replacement, at inventory.Locator) (copies []fiel
 	return copies
 }
 
-func (l *layer) addObjects(n int) { l.objects = min(l.objects+n, maxObjects+1) }
+// size is how much work a folder is for kustomize.
+type size struct{ folders, objects, bytes int }
 
-func (l *layer) addBytes(n int) { l.bytes = min(l.bytes+n, maxBytes+1) }
+// add stops just beyond the limits, since sizes can double at each level.
+func (s *size) add(other size) {
+	*s = size{min(s.folders+other.folders, maxFolders+1), min(s.objects+other.objects, maxObjects+1), min(s.bytes+other.bytes, maxBytes+1)}
+}
 
 // checkLimits reports a folder that is too much work for kustomize.
 func (p *plan) checkLimits(top *layer) {
-	if top.folders > maxFolders {
+	switch {
+	case top.size.folders > maxFolders:
 		p.report(top.locate(""), "split it among several Flux Kustomizations", "the build includes more than the limit of %d folders", maxFolders)
-		return
-	}
-	if top.objects > maxObjects {
+	case top.size.objects > maxObjects:
 		p.tooLarge = true
-		p.fail(policy.Finding{
-			Rule: policy.BuildFailed, Position: top.locate(""), Message: fmt.Sprintf("the build has more than the limit of %d objects", maxObjects),
-			Fix: "split the folder among several Flux Kustomizations: the time of a build grows with the square of its objects, in Flux too",
-		})
-		return
-	}
-	if top.bytes > maxBytes {
+		p.report(top.locate(""), "split the folder among several Flux Kustomizations: the time of a build grows with the square of its objects, in Flux too",
+			"the build has more than the limit of %d objects", maxObjects)
+	case top.size.bytes > maxBytes:
 		p.tooLarge = true
 		p.report(top.locate(""), "use fewer aliases, or split the folder among several Flux Kustomizations",
 			"the build has more than the limit of %d MiB of YAML, with what aliases add", maxBytes>>20)
-		return
+	default:
+		p.checkCopies(top)
 	}
+}
+
+func (p *plan) checkCopies(top *layer) {
 	total := 0
 	// As in kustomize, a component works on what its parent has so far, and a base does not.
 	var count func(l *layer, made []fieldCopy) []fieldCopy

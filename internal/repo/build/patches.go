@@ -104,8 +104,8 @@ func (p *plan) addPatch(l *layer, entry types.Patch, at inventory.Locator) {
 
 func (p *plan) loadPatch(l *layer, entry types.Patch, path, inline inventory.Locator) (patch, bool) {
 	if entry.Path == "" {
-		size, problems := p.cache.measure("", []byte(entry.Patch))
-		l.addBytes(size.Bytes)
+		measured, problems := p.cache.measure("", []byte(entry.Patch))
+		l.size.add(size{bytes: measured.Bytes})
 		for _, problem := range problems {
 			p.report(inline(""), problem.Fix, "invalid patch: %s", problem.Message)
 		}

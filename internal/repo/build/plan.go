@@ -26,6 +26,8 @@ type plan struct {
 	Result
 	cache  *Cache
 	layers map[*artifact.Node]*layer
+	// shown has what kustomize may read, by the name that it asks for.
+	shown map[string]*artifact.Node
 	// order has the layers as they were read, and stack the folders that are being read.
 	order   []*layer
 	stack   []*artifact.Node
@@ -96,10 +98,8 @@ func (p *plan) include(l *layer, dir *artifact.Node, at inventory.Locator) bool 
 		p.finish(included)
 		p.stack = p.stack[:len(p.stack)-1]
 	}
-	l.folders = min(l.folders+included.folders, maxFolders+1)
-	l.addObjects(included.objects)
+	l.size.add(included.size)
 	l.partial = l.partial || included.partial
-	l.addBytes(included.bytes)
 	return true
 }
 
@@ -123,7 +123,7 @@ func (p *plan) follow(l *layer, o Options) {
 	l.Generators = p.inlinePlugins(l, "generators", l.Generators)
 	l.Transformers = append(late, p.inlinePlugins(l, "transformers", l.Transformers)...)
 	l.Validators = p.inlinePlugins(l, "validators", l.Validators)
-	l.addObjects(len(l.ConfigMapGenerator) + len(l.SecretGenerator) + len(l.Generators))
+	l.size.add(size{objects: len(l.ConfigMapGenerator) + len(l.SecretGenerator) + len(l.Generators)})
 }
 
 // find returns the node that an entry of l names, or reports why there is none.
@@ -131,6 +131,7 @@ func (p *plan) find(l *layer, entry string, at inventory.Locator) *artifact.Node
 	found, err := p.cache.lookup(l.dir, entry)
 	switch {
 	case err == nil && !isURL(entry):
+		p.shown[filepath.Join(mounted(l.dir), entry)] = found
 		return found
 	case isRemote(entry):
 		p.remote(entry, at)
@@ -179,7 +180,7 @@ func (p *plan) addResource(l *layer, entry string, at inventory.Locator) {
 	if !found.IsDir() {
 		text, objects := p.readYAML(l, found)
 		l.texts[found] = text
-		l.addObjects(objects)
+		l.size.add(size{objects: objects})
 		p.Files = append(p.Files, found.Disk())
 	} else if included := p.layers[found]; included.Kind == types.ComponentKind {
 		problem := policy.Finding{Rule: policy.BuildFailed, Position: at(""), Message: found.Name() + " is a Component, which cannot be a resource", Fix: "list it under components"}
@@ -207,11 +208,11 @@ func (p *plan) readYAML(l *layer, file *artifact.Node) (data []byte, objects int
 	if err != nil {
 		p.fail(fileProblem(file, err))
 	}
-	size, problems := p.cache.measure(file.Name(), data)
+	measured, problems := p.cache.measure(file.Name(), data)
 	if len(problems) > 0 {
 		p.fail(problems...)
 		return nil, 0
 	}
-	l.addBytes(size.Bytes)
-	return data, size.Objects
+	l.size.add(size{bytes: measured.Bytes})
+	return data, measured.Objects
 }
