@@ -155,6 +155,10 @@ func tidy(dir *artifact.Node, err error, secrets *secret.Set) string {
 			_, message, _ = strings.Cut(message[i:], "': ")
 		}
 	}
+	// kustomize tries each folder as a file first, and reports that too.
+	if _, cause, ok := strings.Cut(message, "': recursed merging from path "); ok {
+		message = "adding the folder " + cause
+	}
 	message = strings.NewReplacer(
 		"accumulating resources: ", "", "accumulation err='", "", mount+"/", "", mount, dir.Root().Name(),
 	).Replace(message)
