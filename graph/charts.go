@@ -60,14 +60,3 @@ type UsedAPI struct {
 	RemovedIn  uint8
 	MayBeOlder bool
 }
-
-// SetLooseAPIs sets what LooseAPIs returns. Like Put, it changes the graph.
-func (g *Graph) SetLooseAPIs(apis *APIs) { g.looseAPIs = apis }
-
-// LooseAPIs returns the APIs of the manifests that no object of the graph applies, or nil.
-func (g *Graph) LooseAPIs() *APIs {
-	if parent, ok := g.parent.(*Graph); ok && g.looseAPIs == nil {
-		return parent.LooseAPIs()
-	}
-	return g.looseAPIs
-}

@@ -30,15 +30,15 @@ type Cycle struct {
 // releases are so tangled that they form more than twenty, it returns a sample.
 func (g *Graph) Cycles() []Cycle {
 	var cycles []Cycle
-	for _, component := range g.components() {
-		for _, id := range component {
-			if g.Release(id).DependsOn(id) {
-				cycles = append(cycles, Cycle{Path: []ID{id}})
-			}
+	var ids []ID
+	for _, r := range g.Releases() {
+		if ids = append(ids, r.ID); r.DependsOn(r.ID) {
+			cycles = append(cycles, Cycle{Path: []ID{r.ID}})
 		}
-		if len(component) > 1 {
-			cycles = append(cycles, g.cyclesIn(component)...)
-		}
+	}
+	for _, component := range digraph.CyclicComponents(ids, g.needs) {
+		slices.SortFunc(component, ID.Compare)
+		cycles = append(cycles, g.cyclesIn(component)...)
 	}
 	slices.SortFunc(cycles, func(a, b Cycle) int { return slices.CompareFunc(a.Path, b.Path, ID.Compare) })
 	return cycles
@@ -47,14 +47,10 @@ func (g *Graph) Cycles() []Cycle {
 // CycleThrough returns a shortest cycle that has the edge from one release to
 // another, if there is any.
 func (g *Graph) CycleThrough(from, to ID) (Cycle, bool) {
-	if !g.Release(from).DependsOn(to) {
-		return Cycle{}, false
+	if path := digraph.ShortestCycle(from, []ID{to}, g.needs); path != nil && g.Release(from).DependsOn(to) {
+		return newCycle(path), true
 	}
-	path := g.Path(to, from)
-	if path == nil {
-		return Cycle{}, false
-	}
-	return newCycle(path), true
+	return Cycle{}, false
 }
 
 func newCycle(path []ID) Cycle {
@@ -105,7 +101,7 @@ func sampleCycles(component []ID, edges map[ID][]ID) []Cycle {
 			if shown[[2]ID{from, to}] {
 				continue
 			}
-			path := digraph.ShortestPath(to, from, func(id ID) []ID { return edges[id] })
+			path := digraph.ShortestCycle(from, []ID{to}, func(id ID) []ID { return edges[id] })
 			for i, id := range path {
 				shown[[2]ID{id, path[(i+1)%len(path)]}] = true
 			}
@@ -115,19 +111,4 @@ func sampleCycles(component []ID, edges map[ID][]ID) []Cycle {
 		}
 	}
 	return cycles
-}
-
-// components returns the strongly connected components, each sorted, with
-// dependencies before their dependents.
-func (g *Graph) components() [][]ID {
-	releases := g.Releases()
-	ids := make([]ID, len(releases))
-	for i, r := range releases {
-		ids[i] = r.ID
-	}
-	components := digraph.Components(ids, g.needs)
-	for _, component := range components {
-		slices.SortFunc(component, ID.Compare)
-	}
-	return components
 }

@@ -12,14 +12,18 @@ import (
 // range, or nothing that can be told before it is deployed. The zero value is
 // unknown.
 type Declared struct {
+	// Unresolvable is true if Flux can never find a chart for it. Reason says why.
+	Unresolvable bool
+	// StrayDigest is true if a digest stands in the tag or the version, where Flux takes none.
+	StrayDigest bool
+
 	text   string
 	set    VersionSet
 	exact  *semver.Version
 	reason string
 	// digest and movingTag tell apart the unknown versions that cannot change
 	// and those that surely can.
-	digest, movingTag         bool
-	unresolvable, strayDigest bool
+	digest, movingTag bool
 }
 
 // ParseVersion parses a chart version or an OCI tag as leniently as Helm does.
@@ -35,7 +39,7 @@ func DeclareTag(tag string) Declared {
 	if err != nil || v.Patch() == math.MaxUint64 {
 		reason := fmt.Sprintf("its tag %.128q is not a semantic version", tag)
 		withDigest := strings.Contains(tag, "@")
-		return Declared{reason: reason, movingTag: !Unresolved(tag), unresolvable: withDigest, strayDigest: withDigest}
+		return Declared{reason: reason, movingTag: !Unresolved(tag), Unresolvable: withDigest, StrayDigest: withDigest}
 	}
 	return Declared{text: tag, set: only(v), exact: v}
 }
@@ -66,12 +70,12 @@ func DeclareRange(text string) Declared {
 		_, refused := semver.NewConstraint(text) // Flux has fewer limits than ParseRange.
 		return Declared{
 			reason:       fmt.Sprintf("its version %.128q is neither a version nor a range", text),
-			unresolvable: refused != nil && !Unresolved(text) && !strings.ContainsAny(text, "${"),
-			strayDigest:  strings.Contains(text, "@"),
+			Unresolvable: refused != nil && !Unresolved(text) && !strings.ContainsAny(text, "${"),
+			StrayDigest:  strings.Contains(text, "@"),
 		}
 	}
 	if r.set.Empty() {
-		return Declared{reason: fmt.Sprintf("no version meets its own range %.512q", text), unresolvable: true}
+		return Declared{reason: fmt.Sprintf("no version meets its own range %.512q", text), Unresolvable: true}
 	}
 	d := Declared{text: r.text, set: r.set}
 	if all := append(r.set.Releases(), r.set.prereleases...); len(all) == 1 && r.set.SubsetOf(only(all[0].From)) {
@@ -103,12 +107,6 @@ func (d Declared) Reason() string {
 	}
 	return d.reason
 }
-
-// Unresolvable reports whether Flux can never find a chart for it. Reason says why.
-func (d Declared) Unresolvable() bool { return d.unresolvable }
-
-// HasStrayDigest reports whether a digest stands in the tag or the version, where Flux takes none.
-func (d Declared) HasStrayDigest() bool { return d.strayDigest }
 
 // Pinned reports whether the chart stays the same until a manifest changes,
 // and whether that can be told at all.

@@ -7,8 +7,16 @@ import (
 )
 
 // Graph holds the Flux objects of one cluster. Any number of goroutines may
-// read it while none calls Put or Remove.
+// read it while none changes it.
 type Graph struct {
+	// ByHand has the objects that the cluster's bootstrap creates, whatever applies them later.
+	// It need not have the source and the variables of a Kustomization that is so created.
+	ByHand map[Ref]bool
+	// LooseAPIs has the APIs of the manifests that no object of the graph applies. It may be nil.
+	LooseAPIs *APIs
+	// Namespaces is sorted, and empty unless the graph is the manifests of a whole cluster.
+	Namespaces []Namespace
+
 	// parent is what the graph reads through to, if anything. In objects, nil
 	// hides the parent's object.
 	parent  Base
@@ -16,10 +24,6 @@ type Graph struct {
 	// referrers lists, sorted, this layer's releases that depend on a release
 	// or take their chart from a source.
 	referrers map[Ref][]*Release
-
-	byHand     map[Ref]bool
-	looseAPIs  *APIs
-	namespaces []Namespace
 }
 
 // New returns a graph of the objects. Of two with one Ref, the later counts.
@@ -49,9 +53,12 @@ func Over(base Base) *Graph {
 	return g
 }
 
-// Fork returns, in constant time, a graph that can be changed without changing
-// g. It reads through to g, which must stay as it is while the fork is in use.
-func (g *Graph) Fork() *Graph { return Over(g) }
+// Fork is Over for a graph, and keeps its exported fields.
+func (g *Graph) Fork() *Graph {
+	fork := Over(g)
+	fork.ByHand, fork.LooseAPIs, fork.Namespaces = g.ByHand, g.LooseAPIs, g.Namespaces
+	return fork
+}
 
 // Put adds an object, or replaces the one with its Ref.
 func (g *Graph) Put(o Object) {

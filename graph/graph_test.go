@@ -109,11 +109,13 @@ func TestCyclesOfLargeGraphsStayFew(t *testing.T) {
 
 func TestWalks(t *testing.T) {
 	g, id := graphtest.Graph(t, "web->api web->cache api->db cache->db db->absent other"), graphtest.ID
+	none, _ := g.CycleThrough(id("web"), id("api"))
+	closed, _ := graphtest.Graph(t, "web->api web->cache api->db cache->db db->absent db->web").CycleThrough(id("db"), id("web"))
 	for want, got := range map[string][]graph.ID{
 		"absent db":     g.Upstream(id("api")),
 		"api cache web": g.Downstream(id("db")),
-		"web api db":    g.Path(id("web"), id("db")),
-		"":              g.Path(id("db"), id("web")),
+		"api db web":    closed.Path,
+		"":              none.Path,
 	} {
 		if graphtest.Names(got) != want {
 			t.Errorf("got %v, want %q", got, want)

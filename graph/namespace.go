@@ -14,14 +14,3 @@ type NamespaceUse struct {
 	// Waiter cannot apply its objects without the namespace. It is zero if that is not known.
 	Waiter Ref
 }
-
-// SetNamespaces sets what Namespaces returns. Like Put, it changes the graph.
-func (g *Graph) SetNamespaces(namespaces []Namespace) { g.namespaces = namespaces }
-
-// Namespaces returns them sorted, and none unless the graph is the manifests of a whole cluster.
-func (g *Graph) Namespaces() []Namespace {
-	if parent, ok := g.parent.(*Graph); ok && g.namespaces == nil {
-		return parent.Namespaces()
-	}
-	return g.namespaces
-}

@@ -1,6 +1,9 @@
 package graph
 
-import "iter"
+import (
+	"iter"
+	"slices"
+)
 
 // Object is a *Release, a *Source, a *Kustomization or a *ResourceSet. An object
 // must not be changed once it is in a Graph.
@@ -48,6 +51,16 @@ func (n *Node) Edges() iter.Seq[Edge] {
 			}
 		}
 	}
+}
+
+// Needs returns the IDs that its Dependencies name, sorted, each once.
+func (n *Node) Needs() []ID {
+	ids := make([]ID, len(n.Dependencies))
+	for i, d := range n.Dependencies {
+		ids[i] = d.ID
+	}
+	slices.SortFunc(ids, ID.Compare)
+	return slices.Compact(ids)
 }
 
 // Referenced returns what its References lead to for one reason.

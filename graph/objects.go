@@ -78,16 +78,6 @@ const Omitted = "\x00omitted"
 // Ref implements Object.
 func (r *Release) Ref() Ref { return Ref{KindRelease, r.ID} }
 
-// Needs returns the releases that r depends on, sorted, each once.
-func (r *Release) Needs() []ID {
-	ids := make([]ID, len(r.Dependencies))
-	for i, d := range r.Dependencies {
-		ids[i] = d.ID
-	}
-	slices.SortFunc(ids, ID.Compare)
-	return slices.Compact(ids)
-}
-
 // DependsOn reports whether r has an entry for id. A nil release has none.
 func (r *Release) DependsOn(id ID) bool {
 	return r != nil && slices.ContainsFunc(r.Dependencies, func(d Edge) bool { return d.ID == id })

@@ -5,13 +5,15 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/helmlatch/helmlatch/internal/lib/memo"
 )
 
 // WaitsForReady reports whether the entry can hold its object until the
 // dependency is Ready. A readyExpr replaces Flux's own check, so one that reads
 // no dep.status cannot. A range brings a gate, which does read it.
 func (d Edge) WaitsForReady() bool {
-	return d.Reason != NeedsStored && (d.KeepsCheck() || d.Range != nil || d.RangeOmitted || mayReadStatus(d.ReadyExpr))
+	return d.Reason != NeedsStored && (d.KeepsCheck() || d.Range != nil || d.RangeOmitted || readsStatus.Get(d.ReadyExpr))
 }
 
 // KeepsCheck reports whether Flux makes its own check of the dependency: for Ready and, among Kustomizations, for the revision.
@@ -34,6 +36,9 @@ var celToken = sync.OnceValue(func() *regexp.Regexp {
 		`|"""(?:\\.|[^\\])*?"""|'''(?:\\.|[^\\])*?'''|"(?:\\.|[^\\"])*"|'(?:\\.|[^\\'])*'` +
 		`|\w+|\S`)
 })
+
+// Many entries can share one long expression.
+var readsStatus = memo.New(mayReadStatus)
 
 // mayReadStatus is false only if each use of dep selects, by name, a field other than status.
 func mayReadStatus(expression string) bool {

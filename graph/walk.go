@@ -23,10 +23,6 @@ func (g *Graph) Downstream(ids ...ID) []ID {
 	})
 }
 
-// Path returns a shortest chain of dependencies from one release to another,
-// both included, or nil. Of several, it is the first by ID.
-func (g *Graph) Path(from, to ID) []ID { return digraph.ShortestPath(from, to, g.needs) }
-
 func (g *Graph) needs(id ID) []ID {
 	if r := g.Release(id); r != nil {
 		return r.Needs()
@@ -34,18 +30,27 @@ func (g *Graph) needs(id ID) []ID {
 	return nil
 }
 
-func closure(start []ID, next func(ID) []ID) []ID {
-	var reached []ID
-	seen := map[ID]bool{}
-	for queue := slices.Clone(start); len(queue) > 0; queue = queue[1:] {
-		for _, id := range next(queue[0]) {
-			if !seen[id] {
-				seen[id] = true
-				reached = append(reached, id)
-				queue = append(queue, id)
-			}
+func closure(starts []ID, next func(ID) []ID) []ID {
+	return slices.SortedFunc(slices.Values(digraph.Reachable(starts, next)), ID.Compare)
+}
+
+// BootstrapNeeds returns what the Kustomizations that apply themselves wait for, directly or
+// not, before they apply anything. If they apply that too, it must first come from elsewhere.
+func (g *Graph) BootstrapNeeds() []Ref {
+	var roots []Ref
+	for _, k := range g.Kustomizations() {
+		if slices.Contains(k.Applies, k.Ref()) {
+			roots = append(roots, k.Ref())
 		}
 	}
-	slices.SortFunc(reached, ID.Compare)
-	return reached
+	return digraph.Reachable(roots, func(ref Ref) (needs []Ref) {
+		if k, ok := g.Get(ref).(*Kustomization); ok {
+			for e := range k.Edges() {
+				if e.Reason != HealthCheck {
+					needs = append(needs, e.Ref)
+				}
+			}
+		}
+		return needs
+	})
 }

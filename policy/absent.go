@@ -117,8 +117,13 @@ func otherKindFix(in input, e graph.Edge) string {
 	if e.Kind == graph.KindKustomization {
 		kind, fix = graph.KindRelease, "%s is a HelmRelease, and a Kustomization can depend only on Kustomizations: name the one that applies it"
 	}
-	if id, ok := in.namesake(e.ID, kind); ok {
-		return fmt.Sprintf(fix, id)
+	other := graph.Ref{Kind: kind, ID: e.ID}
+	if !in.Inventory.Has(other) && in.Graph.Get(other) == nil || in.conceals(in.object, other) {
+		elsewhere := in.lookalikes(other).namespaces
+		if len(elsewhere) == 0 {
+			return ""
+		}
+		other.Namespace = elsewhere[0]
 	}
-	return ""
+	return fmt.Sprintf(fix, other.ID)
 }

@@ -42,9 +42,10 @@ func Admit(in Input, c Change) Verdict {
 	}
 	in.Base, in.Stored = nil, false
 	before := &state{Input: in, write: &c}
-	before.Graph, before.MayRead = with(in.Graph, written.Ref(), c.Old), nil
 	after := &state{Input: in, write: &c, before: before}
-	after.Graph = with(in.Graph, written.Ref(), c.New)
+	before.Graph, after.Graph, before.MayRead = in.Graph.Fork(), in.Graph.Fork(), nil
+	store(before.Graph, written.Ref(), c.Old)
+	store(after.Graph, written.Ref(), c.New)
 
 	subjects := after.Graph.Users(written.Ref())
 	if release, ok := written.(*graph.Release); ok {
@@ -90,14 +91,13 @@ func verdictOf(decisions []Decision) (v Verdict) {
 	return v
 }
 
-func with(g *graph.Graph, ref graph.Ref, o graph.Object) *graph.Graph {
-	fork := g.Fork()
+// store puts an object into a graph or, if it is nil, removes it.
+func store(g *graph.Graph, ref graph.Ref, o graph.Object) {
 	if o == nil {
-		fork.Remove(ref)
+		g.Remove(ref)
 	} else {
-		fork.Put(o)
+		g.Put(o)
 	}
-	return fork
 }
 
 // admit judges the written release, or the users of the written source, and then those that they reach.

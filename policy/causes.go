@@ -22,18 +22,12 @@ func versionPlaces(r *graph.Release) []Place {
 
 // edgePlaces returns the entries by which each release of a path depends on the next.
 func edgePlaces(st *state, path []graph.ID) (places []Place) {
-	for pair := range min(len(path)-1, maxCauses) {
-		if r := st.Graph.Release(path[pair]); r.DependsOn(path[pair+1]) {
-			places = append(places, Place{Object: r.Ref(), Field: entryField(r, path[pair+1])})
+	for i := range min(len(path)-1, maxCauses) {
+		if entry, ok := entryFor(st.Graph.Dependencies(releaseRef(path[i])), path[i+1]); ok {
+			places = append(places, Place{Object: releaseRef(path[i]), Field: entry.Field})
 		}
 	}
 	return places
-}
-
-// entryField points at r's first entry for a release, which it must depend on.
-func entryField(r *graph.Release, on graph.ID) string {
-	entry, _ := entryFor(r.Dependencies, on)
-	return entry.Field
 }
 
 func entryFor(entries []graph.Edge, on graph.ID) (graph.Edge, bool) {

@@ -47,23 +47,12 @@ func partial(st *state, ref graph.Ref) bool {
 	return ok && r.APIs != nil && r.APIs.Partial
 }
 
-// installer names what provides an API.
+// installer names what provides or uses an API, where the zero Ref is the manifests that nothing applies.
 func installer(ref graph.Ref) string {
-	switch ref.Kind {
-	case "":
+	if ref.Kind == "" {
 		return "the CRD among the manifests"
-	case graph.KindRelease:
-		return ref.ID.String()
 	}
-	return ref.String()
-}
-
-// entryToAdd writes an entry of dependsOn, as an object in a namespace would have it, without its closing brace.
-func entryToAdd(id graph.ID, namespace string) string {
-	if id.Namespace == namespace {
-		return "{name: " + id.Name
-	}
-	return fmt.Sprintf("{name: %s, namespace: %s", id.Name, id.Namespace)
+	return shortName(ref)
 }
 
 func preinstalledFix(group string) string {

@@ -23,7 +23,7 @@ var (
 func customRule(owner *Policy, source CustomRule, compiled *celrule.Expression) *Rule {
 	return &Rule{
 		ID: source.Name, Direct: Off, Batch: Off,
-		owner: owner, readsSource: compiled.Uses["source"],
+		owner: owner, terms: compiled.Terms, readsSource: compiled.Uses["source"],
 		check: func(in input) []Finding { return in.evaluate(owner.name, source, compiled) },
 		reach: func(st *state, r *graph.Release) []*graph.Release {
 			previous := st.before.Graph.Release(r.ID)

@@ -104,6 +104,12 @@ func (d demand) fit(declared graph.Declared) fit {
 	return partlyInside
 }
 
+// excludes reports whether a text is a version, and one that does not meet the demand.
+func (d demand) excludes(version string) bool {
+	v, err := graph.ParseVersion(version)
+	return err == nil && !d.set.Contains(v)
+}
+
 // eachDemand calls judge for each of the release's demands that some version
 // could meet and whose dependency exists.
 func (in input) eachDemand(judge func(d demand, target *graph.Release, declared graph.Declared)) {

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/celrule"
 )
 
 // duty is one thing that the policies, or the defaults, hold an object to.
@@ -26,9 +25,7 @@ type occasion struct {
 	write *Change
 }
 
-func occasions() []occasion {
-	return []occasion{{"check", nil}, {"direct writes", &Change{}}, {"batch writes", &Change{Batch: true}}}
-}
+var occasions = []occasion{{"check", nil}, {"direct writes", &Change{}}, {"batch writes", &Change{Batch: true}}}
 
 // runsOn reports whether the rule can have a finding on an object of a kind, in a write or else in Check.
 func (r *Rule) runsOn(kind graph.Kind, write bool) bool {
@@ -41,45 +38,27 @@ func (r *Rule) runsOn(kind graph.Kind, write bool) bool {
 	return r.Severity != "" || r.Direct == Off
 }
 
-// regime is a set of policies, with their rules.
-type regime struct {
-	Governance
-	rules []*Rule
-	terms map[*Policy]map[string][]string
-}
-
-func newRegime(g Governance) regime {
-	terms := map[*Policy]map[string][]string{}
-	for _, p := range g.Policies {
-		terms[p] = map[string][]string{}
-		for _, custom := range p.spec.Custom {
-			terms[p][custom.Name] = celrule.Terms(custom.Expression)
-		}
-	}
-	return regime{g, rulesOf(g.Policies), terms}
-}
-
 func (g Governance) matching(o graph.Object) []*Policy {
 	return slices.DeleteFunc(slices.Clone(g.Policies), func(p *Policy) bool { return !p.Matches(o.Common(), g.NamespaceLabels) })
 }
 
 // duties returns what an object is held to at a time.
-func (g regime) duties(o graph.Object, at time.Time) map[dutyKey][]duty {
+func (g Governance) duties(o graph.Object, at time.Time) map[dutyKey][]duty {
 	duties := map[dutyKey][]duty{}
 	st := &state{Input: Input{Policies: g.matching(o), NamespaceLabels: g.NamespaceLabels, Now: at}}
-	for _, when := range occasions() {
+	for _, when := range occasions {
 		st.write = when.write
-		for _, r := range g.rules {
+		for _, r := range rulesOf(st.Policies) {
 			if !r.runsOn(o.Ref().Kind, st.write != nil) {
 				continue
 			}
 			whats := []string{r.ID}
 			if r.owner != nil {
-				whats = g.terms[r.owner][r.ID]
+				whats = r.terms
 			}
 			var external []string
 			for _, p := range st.Policies {
-				if r.ID == "missing-dependency" && st.write == nil {
+				if r == missingDependencyRule && st.write == nil {
 					external = append(external, p.spec.External...)
 				}
 			}
@@ -126,9 +105,9 @@ func (d duty) lostAmong(others []duty) (how string) {
 // loss is a rule that an object is held to less by. Its policy is empty for a default.
 type loss struct{ rule, policy, text string }
 
-// losses compares what an object is held to with what it is held to under the next regime,
+// losses compares what an object is held to with what it is held to under other policies,
 // as next, both now and whenever one of its exemptions would have ended.
-func (g regime) losses(o graph.Object, after regime, next graph.Object, now time.Time) (losses []loss) {
+func (g Governance) losses(o graph.Object, after Governance, next graph.Object, now time.Time) (losses []loss) {
 	times := []time.Time{now}
 	for _, p := range g.Policies {
 		for i, end := range p.expiries {
@@ -158,7 +137,7 @@ func (g regime) losses(o graph.Object, after regime, next graph.Object, now time
 		}
 	}
 	for l, when := range occasionsOf {
-		if len(when) < len(occasions()) {
+		if len(when) < len(occasions) {
 			l.text += " in " + list(slices.Sorted(maps.Keys(when)), "and")
 		}
 		losses = append(losses, l)
@@ -167,10 +146,9 @@ func (g regime) losses(o graph.Object, after regime, next graph.Object, now time
 }
 
 // rewrites reports whether a custom rule is still there, without one of its terms.
-func (g regime) rewrites(d duty, term string) bool {
-	return slices.ContainsFunc(g.Policies, func(p *Policy) bool {
-		terms, has := g.terms[p][d.rule]
-		return has && p.name == d.policy && !slices.Contains(terms, term)
+func (g Governance) rewrites(d duty, term string) bool {
+	return slices.ContainsFunc(rulesOf(g.Policies), func(r *Rule) bool {
+		return r.owner != nil && r.owner.name == d.policy && r.ID == d.rule && !slices.Contains(r.terms, term)
 	})
 }
 

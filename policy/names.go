@@ -89,18 +89,3 @@ func (in input) lookalikes(target graph.Ref) (found lookalikes) {
 	found.hint = suggest.Object(target.Namespace, target.Name, found.namespaces, names)
 	return found
 }
-
-// namesake returns an object of another kind with the name of an absent one, from its namespace if possible.
-func (in input) namesake(id graph.ID, kind graph.Kind) (found graph.ID, ok bool) {
-	namespaces := in.namesOfKind(kind).namespacesOf[id.Name]
-	if !in.affords(guessWork(kind), in.object.Common().Namespace, len(namespaces)) {
-		return found, false
-	}
-	for _, namespace := range namespaces {
-		other := graph.Ref{Kind: kind, ID: graph.ID{Namespace: namespace, Name: id.Name}}
-		if (!ok || other.ID == id) && !in.conceals(in.object, other) {
-			found, ok = other.ID, true
-		}
-	}
-	return found, ok
-}

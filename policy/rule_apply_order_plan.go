@@ -132,15 +132,16 @@ func orderBatches(st *state, byOwner map[graph.ID]*batch) {
 			}
 		}
 	}
+	needs := func(id graph.ID) []graph.ID {
+		return cmp.Or(st.Graph.Kustomization(id), &graph.Kustomization{}).Needs()
+	}
 	for owner, b := range byOwner {
 		if s := lifecycle[owner]; s != nil {
 			b.after = append(b.after, s)
 		}
-		if k := st.Graph.Kustomization(owner); k != nil {
-			for _, earlier := range prerequisites(st.Graph, k) {
-				if other := byOwner[earlier.ID]; other != nil && other != b {
-					b.after = append(b.after, other.steps...)
-				}
+		for _, earlier := range digraph.Reachable([]graph.ID{owner}, needs) {
+			if other := byOwner[earlier]; other != nil && other != b && st.Graph.Kustomization(earlier) != nil {
+				b.after = append(b.after, other.steps...)
 			}
 		}
 		for _, s := range b.after {
@@ -157,7 +158,7 @@ func componentsAcross(graphs ...*graph.Graph) map[graph.Ref]int {
 		for o := range g.All() {
 			from := o.Ref()
 			for _, d := range o.Common().Dependencies {
-				if from.Kind != graph.KindResourceSet { // Admission does not see those.
+				if from.Kind != graph.KindResourceSet { // Admission does not see ResourceSets.
 					needs[from] = append(needs[from], d.Ref)
 				}
 			}
@@ -183,17 +184,4 @@ func appliersIn(g *graph.Graph) map[graph.Ref][]*graph.Kustomization {
 		}
 	}
 	return appliers
-}
-
-// prerequisites returns the Kustomizations that k depends on, directly or not.
-func prerequisites(g *graph.Graph, k *graph.Kustomization) []*graph.Kustomization {
-	found, seen := []*graph.Kustomization{k}, map[graph.ID]bool{k.ID: true}
-	for i := 0; i < len(found); i++ {
-		for _, d := range found[i].Dependencies {
-			if earlier := g.Kustomization(d.ID); earlier != nil && !seen[d.ID] {
-				found, seen[d.ID] = append(found, earlier), true
-			}
-		}
-	}
-	return found[1:]
 }

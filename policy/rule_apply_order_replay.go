@@ -112,7 +112,7 @@ func (p *replay) take(s *step) {
 	p.done[s.index] ^= 1
 	p.trail = append(p.trail, taken{s, p.current.Get(s.ref)})
 	if s.kind != dryRun {
-		p.store(s.ref, s.object)
+		store(p.current, s.ref, s.object)
 	}
 }
 
@@ -120,18 +120,10 @@ func (p *replay) rewind(length int) {
 	for _, t := range slices.Backward(p.trail[length:]) {
 		p.done[t.index] ^= 1
 		if t.kind != dryRun {
-			p.store(t.ref, t.replaced)
+			store(p.current, t.ref, t.replaced)
 		}
 	}
 	p.trail = p.trail[:length]
-}
-
-func (p *replay) store(ref graph.Ref, o graph.Object) {
-	if o == nil {
-		p.current.Remove(ref)
-	} else {
-		p.current.Put(o)
-	}
 }
 
 // refusal is a denial of one step.

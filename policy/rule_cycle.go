@@ -30,7 +30,7 @@ var cycleRule = &Rule{
 func cycles(st *state) (findings []Finding) {
 	all := st.Graph.Cycles()
 	if slices.ContainsFunc(all, func(c graph.Cycle) bool { return !blocks(st.Graph, c.Path) }) {
-		// The cycles of a tangle are a sample, in which those that block must not be crowded out.
+		// Cycles returns only a sample of many, and those that only warn must not push out those that block.
 		all = slices.DeleteFunc(all, func(c graph.Cycle) bool { return blocks(st.Graph, c.Path) })
 		all = append(all, withoutLaxEntries(st.Graph, st.Graph.Releases()).Cycles()...)
 	}
@@ -40,47 +40,32 @@ func cycles(st *state) (findings []Finding) {
 	return findings
 }
 
-// blocks reports whether each release of a cycle waits for the next to be Ready.
-func blocks(g *graph.Graph, cycle []graph.ID) bool {
+// everyStep reports whether each release of a cycle has an entry for the next that passes a test.
+func everyStep(g *graph.Graph, cycle []graph.ID, test func(graph.Edge) bool) bool {
 	for i, id := range cycle {
-		if !g.Release(id).WaitsFor(cycle[(i+1)%len(cycle)]) {
+		next := cycle[(i+1)%len(cycle)]
+		if !slices.ContainsFunc(g.Dependencies(releaseRef(id)), func(d graph.Edge) bool { return d.ID == next && test(d) }) {
 			return false
 		}
 	}
 	return true
 }
 
-// needsGate reports whether a cycle has a step that waits for Ready only because its entries are Additive.
-func needsGate(g *graph.Graph, cycle []graph.ID) bool {
-	for i, id := range cycle {
-		if !slices.ContainsFunc(g.Release(id).Dependencies, func(d graph.Edge) bool {
-			d.Additive = false
-			return d.ID == cycle[(i+1)%len(cycle)] && d.WaitsForReady()
-		}) {
-			return true
-		}
-	}
-	return false
+// blocks reports whether each release of a cycle waits for the next to be Ready.
+func blocks(g *graph.Graph, cycle []graph.ID) bool {
+	return everyStep(g, cycle, graph.Edge.WaitsForReady)
 }
 
-// readyWaits has the answer for each readyExpr seen so far, since many entries can share a long one.
-type readyWaits map[string]bool
-
-func (known readyWaits) waitsForReady(d graph.Edge) bool {
-	if d.KeepsCheck() || d.Range != nil || d.RangeOmitted {
-		return true
-	}
-	if _, ok := known[d.ReadyExpr]; !ok {
-		known[d.ReadyExpr] = d.WaitsForReady()
-	}
-	return known[d.ReadyExpr]
+// waitsWithoutFeatureGate is WaitsForReady in a cluster without AdditiveCELDependencyCheck.
+func waitsWithoutFeatureGate(d graph.Edge) bool {
+	d.Additive = false
+	return d.WaitsForReady()
 }
 
 // withoutLaxEntries returns a fork in which some releases have only the entries that wait for Ready.
 func withoutLaxEntries(g *graph.Graph, releases []*graph.Release) *graph.Graph {
 	g = g.Fork()
-	known := readyWaits{}
-	lax := func(d graph.Edge) bool { return !known.waitsForReady(d) }
+	lax := func(d graph.Edge) bool { return !d.WaitsForReady() }
 	for _, r := range releases {
 		if r != nil && slices.ContainsFunc(r.Dependencies, lax) {
 			g.Put(&graph.Release{Node: graph.Node{ID: r.ID, Dependencies: slices.DeleteFunc(slices.Clone(r.Dependencies), lax)}})
@@ -138,11 +123,11 @@ func cyclesThrough(in input, g *graph.Graph, added []graph.ID) []Finding {
 
 func cycleFinding(in input, c graph.Cycle) Finding {
 	first := in.Graph.Release(c.Path[0])
-	next := c.Path[1%len(c.Path)]
+	entry, _ := entryFor(first.Dependencies, c.Path[1%len(c.Path)])
 	f := Finding{
 		Object:  first.Ref(),
 		Related: c.Path[1:],
-		Field:   entryField(first, next),
+		Field:   entry.Field,
 		Message: "dependency cycle: " + in.path(in.release, append(slices.Clone(c.Path), first.ID), maxCycleShown),
 		Fix:     "remove one of these dependencies",
 		Causes:  edgePlaces(in.state, append(slices.Clone(c.Path), first.ID)),
@@ -154,7 +139,7 @@ func cycleFinding(in input, c graph.Cycle) Finding {
 	}
 	if f.Advisory = !blocks(in.Graph, c.Path); f.Advisory {
 		f.Message += " (a readyExpr in it reads no dep.status, so Flux may go on)"
-	} else if needsGate(in.Graph, c.Path) {
+	} else if !everyStep(in.Graph, c.Path, waitsWithoutFeatureGate) {
 		// The webhook does not know the feature gates, and apply-order must judge a write as it would.
 		f.Message, f.Advisory = f.Message+" (under AdditiveCELDependencyCheck, a readyExpr adds to the wait for Ready)", in.write != nil
 	}
@@ -165,10 +150,5 @@ func cycleFinding(in input, c graph.Cycle) Finding {
 }
 
 func cycleHolds(other *state, f Finding) bool {
-	for i, id := range f.Parties {
-		if !other.Graph.Release(id).DependsOn(f.Parties[(i+1)%len(f.Parties)]) {
-			return false
-		}
-	}
-	return f.Advisory || blocks(other.Graph, f.Parties)
+	return everyStep(other.Graph, f.Parties, func(d graph.Edge) bool { return f.Advisory || d.WaitsForReady() })
 }

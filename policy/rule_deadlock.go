@@ -27,7 +27,7 @@ func deadlocks(st *state) []Finding {
 	var findings []Finding
 	for _, loop := range st.waits().Loops() {
 		if slices.ContainsFunc(loop.Waits, func(w waits.Wait) bool {
-			return usesNamespace(w) && slices.ContainsFunc(st.Graph.Namespaces(), func(n graph.Namespace) bool { return n.Name == w.To.Name && st.externalNamespace(n) })
+			return usesNamespace(w) && slices.ContainsFunc(st.Graph.Namespaces, func(n graph.Namespace) bool { return n.Name == w.To.Name && st.externalNamespace(n) })
 		}) {
 			continue
 		}

@@ -31,29 +31,26 @@ var dependencySkipsWaitRule = &Rule{
 	reach: directDependents, checkCluster: kustomizationsThatSkipWait,
 }
 
-// kustomizationsThatSkipWait reports, once each, the Kustomizations that others depend on for nothing.
+// kustomizationsThatSkipWait reports, once each, the Kustomizations that others depend on and that are Ready before their releases.
 func kustomizationsThatSkipWait(st *state) (findings []Finding) {
 	all := st.Graph.Kustomizations()
-	dependents := map[graph.ID][]*graph.Kustomization{}
+	// entries has, for each Kustomization, the first entry of each that waits for it.
 	entries := map[graph.ID][]Place{}
 	for _, k := range all {
 		for _, d := range k.Dependencies {
-			known := dependents[d.ID]
-			if st.Graph.Kustomization(d.ID) == nil || !d.WaitsForReady() || len(known) > 0 && known[len(known)-1] == k {
-				continue
-			}
-			if dependents[d.ID] = append(known, k); len(known) < maxCauses {
-				entries[d.ID] = append(entries[d.ID], Place{Object: k.Ref(), Field: d.Field})
+			known := entries[d.ID]
+			if st.Graph.Kustomization(d.ID) != nil && d.WaitsForReady() && (len(known) == 0 || known[len(known)-1].Object != k.Ref()) {
+				entries[d.ID] = append(known, Place{Object: k.Ref(), Field: d.Field})
 			}
 		}
 	}
 	for _, k := range all {
-		if len(dependents[k.ID]) == 0 {
+		if len(entries[k.ID]) == 0 {
 			continue
 		}
 		u := unawaited{g: st.Graph, seen: map[graph.Ref]bool{}}
 		u.visit(k, true)
-		// Where waiting would be a deadlock, not to wait is the only way.
+		// If one of those releases waits for the Kustomization, wait: true would be a deadlock.
 		if len(u.releases) == 0 || st.waits().Holds(k.Ref(), u.releases...) {
 			continue
 		}
@@ -68,12 +65,12 @@ func kustomizationsThatSkipWait(st *state) (findings []Finding) {
 			return few(words)
 		}
 		var later []graph.Ref
-		for _, dependent := range dependents[k.ID] {
-			later = append(later, dependent.Ref())
+		for _, entry := range entries[k.ID] {
+			later = append(later, entry.Object)
 		}
 		slices.SortFunc(u.releases, graph.Ref.Compare)
 		findings = append(findings, Finding{
-			Object: k.Ref(), Field: "/spec/wait", Causes: entries[k.ID], SharedCause: "wait",
+			Object: k.Ref(), Field: "/spec/wait", Causes: entries[k.ID][:min(len(later), maxCauses)], SharedCause: "wait",
 			Message: fmt.Sprintf("%s does not wait for HelmRelease %s, so depending on it does not put %s after that", k.Ref(), names(u.releases), names(later)),
 			Fix:     fmt.Sprintf("give Kustomization %s wait: true, or healthChecks on the releases that are needed", names(u.withoutWait)),
 		})

@@ -17,7 +17,7 @@ var floatingVersionRule = &Rule{
 	check: func(in input) []Finding {
 		var findings []Finding
 		in.eachDemand(func(d demand, target *graph.Release, declared graph.Declared) {
-			if d.fit(declared) == partlyInside && !fetchedOutside(d, target) {
+			if d.fit(declared) == partlyInside && !d.excludes(target.FetchedVersion) {
 				findings = append(findings, in.finding(d.field,
 					fmt.Sprintf("%s needs %s %s, but it floats within %s%s", d.from, d.on, d, declared, running(target)),
 					fmt.Sprintf("pin the version of %s, or narrow it to this range", d.on), d.on).Because(versionPlaces(target)...))

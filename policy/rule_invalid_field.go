@@ -48,17 +48,17 @@ func refusedFields(st *state) (findings []Finding) {
 	if st.final() || st.Inventory == nil {
 		return nil
 	}
-	// said has the fields that reading an object has reported already.
-	said, seen := map[graph.Ref][]string{}, map[string]bool{}
+	// reported has the fields that reading an object has reported already.
+	reported, seen := map[graph.Ref][]string{}, map[string]bool{}
 	for _, f := range st.Reported {
 		if f.Failed() && f.Field != "" {
-			said[f.Object] = append(said[f.Object], f.Field)
+			reported[f.Object] = append(reported[f.Object], f.Field)
 		}
 	}
 	for _, r := range st.Graph.Releases() {
 		for _, d := range r.Defects {
 			if d.Kind == graph.BadField || d.Kind == graph.BadConstraint {
-				said[r.Ref()] = append(said[r.Ref()], d.Field)
+				reported[r.Ref()] = append(reported[r.Ref()], d.Field)
 			}
 		}
 	}
@@ -66,15 +66,11 @@ func refusedFields(st *state) (findings []Finding) {
 		for _, fault := range faults {
 			o, at := st.Inventory.All()[i], jsontext.Pointer(fault.Field)
 			f := Finding{Object: graph.Ref{Kind: graph.Kind(o.Kind), ID: o.ID()}, Field: fault.Field, Fix: fault.Fix, Advisory: fault.Advisory}
-			name := f.Object.String()
-			if o.Is(graph.KindRelease) {
-				name = o.ID().String()
-			}
 			f.Subject = cmp.Or(hiddenPath(field.Steps(fault.Field), o.Secrets), "the object") + " " + fault.Cause
-			if f.Message = name + ": " + f.Subject; f.Advisory {
+			if f.Message = shortName(f.Object) + ": " + f.Subject; f.Advisory {
 				f.SharedCause = f.Subject
 			}
-			if seen[f.Key()] || slices.ContainsFunc(said[f.Object], func(other string) bool {
+			if seen[f.Key()] || slices.ContainsFunc(reported[f.Object], func(other string) bool {
 				return jsontext.Pointer(other).Contains(at) || fault.Unknown && at.Contains(jsontext.Pointer(other))
 			}) {
 				continue
@@ -92,14 +88,14 @@ func isRelease(ref graph.Ref) bool { return ref.Kind == graph.KindRelease }
 
 func unresolvableVersion(in input) []Finding {
 	declared := in.Graph.Version(in.release)
-	if !declared.Unresolvable() {
+	if !declared.Unresolvable {
 		return nil
 	}
 	field, fix := "/spec/chart/spec/version", `write a version or a range, or "*" for the newest`
 	if in.release.ChartRef != nil {
 		field = "/spec/chartRef"
 	}
-	if declared.HasStrayDigest() {
+	if declared.StrayDigest {
 		fix = "leave the digest out of it: an OCIRepository takes one in spec.ref.digest"
 	}
 	f := in.finding(field, fmt.Sprintf("Flux can never find the chart of %s: %s", in.release.ID, declared.Reason()), fix)

@@ -24,9 +24,9 @@ var missingDependencyRule = &Rule{
 }
 
 func missingDependency(in input, e graph.Edge) Finding {
-	from, to := in.object.Ref().String(), e.Ref.String()
+	from, to := shortName(in.object.Ref()), e.Ref.String()
 	if in.release != nil {
-		from, to = in.release.ID.String(), e.ID.String()
+		to = e.ID.String()
 	}
 	f := in.finding(e.Field+"/name", fmt.Sprintf("%s depends on %s, which does not exist", from, to), "", e.ID)
 	shown := certainSlip

@@ -17,7 +17,7 @@ const maxSlips = 3
 func missingNamespaces(st *state) (findings []Finding) {
 	var declared []string
 	var lacking []graph.Namespace
-	for _, n := range st.Graph.Namespaces() {
+	for _, n := range st.Graph.Namespaces {
 		if len(n.Creators) > 0 {
 			declared = append(declared, n.Name)
 		} else if !st.externalNamespace(n) {

@@ -8,11 +8,8 @@ import (
 	"github.com/helmlatch/helmlatch/internal/inventory"
 )
 
-const (
-	// A deleted release is compared with up to maxAfter releases that it is after, and all of them with maxAfterInAll.
-	maxAfter, maxAfterInAll = 1000, 200_000
-	maxDependentsNamed      = 5
-)
+// A deleted release is compared with up to maxAfter releases that it is after, and all of them with maxAfterInAll.
+const maxAfter, maxAfterInAll = 1000, 200_000
 
 var pruneOrderRule = &Rule{
 	ID:      "prune-order",
@@ -23,29 +20,25 @@ var pruneOrderRule = &Rule{
 		"its old Kustomization prunes it before the new one has applied it.",
 	Severity: Warning,
 	checkCommit: func(base, st *state) []Finding {
-		p := pruning{st}
 		var deleted []*graph.Release
 		var findings []Finding
 		for _, r := range base.Graph.Releases() {
 			switch {
 			case r.Suspended || r.NeverPruned: // Its workloads stay.
 			case st.Graph.Release(r.ID) != nil:
-				findings = append(findings, p.moved(r)...)
+				findings = append(findings, st.moved(r)...)
 			case st.plan().Deletes(r.Ref()):
 				deleted = append(deleted, r)
 			}
 		}
-		return append(findings, p.deletedTogether(deleted)...)
+		return append(findings, st.deletedTogether(deleted)...)
 	},
 }
 
-// pruning is what Flux deletes on the way from the base to the graph.
-type pruning struct{ *state }
-
 // moved reports a release that changes its owner, or whose Kustomization or ResourceSet does. A deletion that is certain is a reinstall.
-func (p pruning) moved(r *graph.Release) []Finding {
-	d := p.plan().TakenAlong(r.Ref())
-	if d == nil || !d.Races || d.MovesTo == (graph.Ref{}) || slices.Contains(p.before.waits().Appliers(d.Object.Ref()), d.MovesTo) {
+func (st *state) moved(r *graph.Release) []Finding {
+	d := st.plan().TakenAlong(r.Ref())
+	if d == nil || !d.Races || d.MovesTo == (graph.Ref{}) || slices.Contains(st.before.waits().Appliers(d.Object.Ref()), d.MovesTo) {
 		return nil
 	}
 	from := d.Object.Owner
@@ -61,14 +54,14 @@ func (p pruning) moved(r *graph.Release) []Finding {
 }
 
 // deletedTogether returns a finding for each deleted release that other deleted ones need.
-func (p pruning) deletedTogether(deleted []*graph.Release) (findings []Finding) {
+func (st *state) deletedTogether(deleted []*graph.Release) (findings []Finding) {
 	if len(deleted) < 2 {
 		return nil
 	}
-	waits, dependents := p.before.waits(), map[graph.ID][]graph.ID{}
-	retried := p.Inventory.Installed().RetriesPrune() != inventory.No
+	waits, dependents := st.before.waits(), map[graph.ID][]graph.ID{}
+	retried := st.Inventory.Installed().RetriesPrune() != inventory.No
 	for _, r := range deleted {
-		needs := slices.DeleteFunc(r.Needs(), func(id graph.ID) bool { return retried && p.keptForDependents(id) })
+		needs := slices.DeleteFunc(r.Needs(), func(id graph.ID) bool { return retried && st.keptForDependents(id) })
 		after, more := waits.After(r.ID, min(maxAfter, 1+maxAfterInAll/len(deleted)))
 		for _, a := range after {
 			if !r.DependsOn(a.ID) {
@@ -89,36 +82,32 @@ func (p pruning) deletedTogether(deleted []*graph.Release) (findings []Finding) 
 		if len(ids) == 0 {
 			continue
 		}
-		var names []string
-		for _, id := range ids {
-			names = append(names, id.String())
-		}
 		fix, outcome := "delete the dependents in an earlier commit", "Flux may uninstall it first"
-		if !retried && p.keptForDependents(r.ID) {
+		if !retried && st.keptForDependents(r.ID) {
 			outcome = "a Flux older than 2.9 leaves it running for good if the policy refuses its deletion"
 		}
-		if retried && !p.appliedBySet(r.ID) && !slices.ContainsFunc(ids, func(id graph.ID) bool { return !p.Base.Release(id).DependsOn(r.ID) }) {
+		if retried && !st.appliedBySet(r.ID) && !slices.ContainsFunc(ids, func(id graph.ID) bool { return !st.Base.Release(id).DependsOn(r.ID) }) {
 			fix += " or, on Flux 2.9 or newer, set has-dependents to {action: deny, inBatch: deny} in a HelmReleasePolicy"
 		}
 		findings = append(findings, Finding{
 			Object: r.Ref(), Related: ids, Fix: fix,
-			Message: fmt.Sprintf("%s is deleted in the same commit as what needs it (%s), and %s", r.ID, listSome(names, maxDependentsNamed), outcome),
+			Message: fmt.Sprintf("%s is deleted in the same commit as what needs it (%s), and %s", r.ID, few(ids), outcome),
 		})
 	}
 	return findings
 }
 
 // keptForDependents reports whether a policy has admission refuse Flux to delete a release that others depend on.
-func (p pruning) keptForDependents(id graph.ID) bool {
-	r, guard := p.Base.Release(id), hasDependentsRule
-	batch := state{Input: p.Input, write: &Change{Old: r, Batch: true}}
-	return r != nil && !p.appliedBySet(id) && slices.ContainsFunc(batch.settings(guard, &r.Node), func(s setting) bool {
+func (st *state) keptForDependents(id graph.ID) bool {
+	r, guard := st.Base.Release(id), hasDependentsRule
+	batch := state{Input: st.Input, write: &Change{Old: r, Batch: true}}
+	return r != nil && !st.appliedBySet(id) && slices.ContainsFunc(batch.settings(guard, &r.Node), func(s setting) bool {
 		return s.action == Deny && (!s.waivable || !waives(r, guard.ID))
 	})
 }
 
 // appliedBySet reports whether a ResourceSet deletes a release of the base. See Change.Once.
-func (p pruning) appliedBySet(id graph.ID) bool {
-	o := p.BaseInventory.Get(graph.Ref{Kind: graph.KindRelease, ID: id})
+func (st *state) appliedBySet(id graph.ID) bool {
+	o := st.BaseInventory.Get(graph.Ref{Kind: graph.KindRelease, ID: id})
 	return o != nil && o.Owner.Kind == graph.KindResourceSet
 }

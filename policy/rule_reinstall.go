@@ -23,7 +23,7 @@ var reinstallRule = &Rule{
 			}
 			f := reinstallOf(change.ID, change.Before, *change.Reason, st.Inventory.Installed())
 			if len(change.Dependents) > 0 {
-				f.Message += "; " + few(namesOf(change.Dependents)) + " may be down meanwhile"
+				f.Message += "; " + few(change.Dependents) + " may be down meanwhile"
 			}
 			findings = append(findings, f)
 		}
@@ -65,11 +65,4 @@ func avoidReinstall(id, before graph.ID, reason plan.Reason, installed inventory
 // keepOwner says how to avoid a deletion that takes other objects along.
 func keepOwner(d *plan.Deletion) string {
 	return fmt.Sprintf("to leave %s in place, have it annotated with %s in an earlier commit", d.Object.Ref(), plan.KeepMark(d.Object.Owner))
-}
-
-func namesOf(ids []graph.ID) (names []string) {
-	for _, id := range ids {
-		names = append(names, id.String())
-	}
-	return names
 }

@@ -21,7 +21,6 @@ var renderFailedRule = &Rule{
 
 // objectsBesideTheirCRDs finds the releases that Helm cannot install, since it looks up the API of every object before it applies any.
 func objectsBesideTheirCRDs(st *state) (findings []Finding) {
-	var providers *waits.Providers
 	for o := range st.Graph.All() {
 		r, ok := o.(*graph.Release)
 		if !ok || r.APIs == nil {
@@ -32,10 +31,7 @@ func objectsBesideTheirCRDs(st *state) (findings []Finding) {
 			if !use.BesideCRD || use.Preinstalled || use.Guarded {
 				continue
 			}
-			if providers == nil {
-				providers = new(waits.ProvidersOf(st.Graph))
-			}
-			if !slices.ContainsFunc(providers.OfKind(r.APIs.Cluster, use.API), func(p waits.Provider) bool { return p.By != r.Ref() }) {
+			if !slices.ContainsFunc(st.providers().OfKind(r.APIs.Cluster, use.API), func(p waits.Provider) bool { return p.By != r.Ref() }) {
 				kinds, groups = append(kinds, use.Kind), append(groups, use.Group)
 			}
 		}

@@ -35,7 +35,8 @@ var rolloutOrderRule = &Rule{
 				!in.oneLine(in.valuesPlace(in.release), in.valuesPlace(target)):
 				findings = append(findings, in.finding(d.Field+"/name",
 					fmt.Sprintf("the values of %s and of its dependency %s both change, and nothing orders the two upgrades", in.release.ID, target.ID),
-					fmt.Sprintf("if %s must go first, change them in separate commits", target.ID), target.ID).Because(valuesPlaces(in.release, target)...))
+					fmt.Sprintf("if %s must go first, change them in separate commits", target.ID), target.ID).
+					Because(Place{Object: in.release.Ref(), Field: "/spec/valuesFrom"}, Place{Object: target.Ref(), Field: "/spec/valuesFrom"}))
 			}
 		})
 		return findings
@@ -52,7 +53,8 @@ func moves(st *state, r *graph.Release) bool {
 	return from.Known() && to.Known() && (!from.Set().SubsetOf(to.Set()) || !to.Set().SubsetOf(from.Set()))
 }
 
-// oneLine reports whether two places are written once: in a shared object or patch, or by one variable. No commit can then part them.
+// oneLine reports whether two fields get their value from one line: of a shared object or patch, or by one variable.
+// They cannot then be changed in separate commits.
 func (st *state) oneLine(a, b Place) bool {
 	one, other := st.Inventory.Get(a.Object), st.Inventory.Get(b.Object)
 	if a == b || one == nil || other == nil {
@@ -152,13 +154,6 @@ func ordersValues(in input, target *graph.Release) bool {
 	}
 	changed := append(slices.Clip(in.plan().Of(in.release.ID).Settings), in.release.Ref())
 	return !slices.ContainsFunc(changed, func(ref graph.Ref) bool { return !in.waits().ChangesAfter(ref, target.ID) })
-}
-
-func valuesPlaces(releases ...*graph.Release) (places []Place) {
-	for _, r := range releases {
-		places = append(places, Place{Object: r.Ref(), Field: "/spec/valuesFrom"})
-	}
-	return places
 }
 
 // appliedAfter reports whether Kustomizations hold r's new version back until

@@ -26,16 +26,15 @@ type need struct {
 }
 
 func undeclaredDependencies(st *state) (findings []Finding) {
-	providers := waits.ProvidersOf(st.Graph)
 	var needs []need
 	for o := range st.Graph.All() {
-		needs = append(needs, unordered(st, o, providers)...)
+		needs = append(needs, unordered(st, o)...)
 	}
 	if needs == nil {
 		return nil
 	}
 	slices.SortStableFunc(needs, func(a, b need) int { return a.user.Compare(b.user) })
-	// For these no retry helps, and deadlock says so.
+	// No retry helps an object that waits for its CRD in a loop, and deadlock reports that.
 	stuck := map[graph.Ref]bool{}
 	for _, loop := range st.waits().Loops() {
 		for _, w := range loop.Waits {
@@ -61,14 +60,14 @@ func undeclaredDependencies(st *state) (findings []Finding) {
 	return findings
 }
 
-func unordered(st *state, o graph.Object, providers waits.Providers) (needs []need) {
+func unordered(st *state, o graph.Object) (needs []need) {
 	user, apis := o.Ref(), o.Common().APIs
 	if apis == nil || apis.Live || user.Kind == graph.KindResourceSet {
 		return nil
 	}
 	var follows func(graph.Ref) bool
 	for _, use := range apis.Uses {
-		awaited := providers.Awaited(user, apis.Cluster, use)
+		awaited := st.providers().Awaited(user, apis.Cluster, use)
 		if len(awaited) == 0 {
 			continue
 		}
@@ -137,7 +136,7 @@ func (n need) advise(advised *waits.Waits) (fix string, loops bool) {
 	}
 	advised.Suppose(later, earlier)
 	// The entry has its namespace, since the finding may stand for objects in several.
-	fix = fmt.Sprintf("add `%s}` to spec.dependsOn", entryToAdd(earlier.ID, ""))
+	fix = fmt.Sprintf("add `{name: %s, namespace: %s}` to spec.dependsOn", earlier.Name, earlier.Namespace)
 	switch {
 	case later != n.user:
 		fix += " of " + later.String()

@@ -24,16 +24,12 @@ var unservedAPIRule = &Rule{
 }
 
 func unservedAPIs(st *state) (findings []Finding) {
-	u := apiJudge{state: st, now: waits.ProvidersOf(st.Graph)}
-	if st.Base != nil {
-		u.was = waits.ProvidersOf(st.Base)
-	}
 	judge := func(user graph.Ref, apis *graph.APIs) {
 		if apis == nil || apis.Live {
 			return
 		}
 		for _, use := range apis.Uses {
-			if f, found := u.judge(user, apis.Cluster, use); found {
+			if f, found := unservedAPI(st, user, apis.Cluster, use); found {
 				// invalid-field reports a version that no Flux has had.
 				if m := st.Inventory.Get(use.Object); m != nil && schema.Mistyped(m) {
 					continue
@@ -44,40 +40,37 @@ func unservedAPIs(st *state) (findings []Finding) {
 			}
 		}
 	}
-	judge(graph.Ref{}, st.Graph.LooseAPIs())
+	judge(graph.Ref{}, st.Graph.LooseAPIs)
 	for o := range st.Graph.All() {
 		judge(o.Ref(), o.Common().APIs)
 	}
 	return findings
 }
 
-// apiJudge has the providers after a change and, if there is a base, before it.
-type apiJudge struct {
-	*state
-	now, was waits.Providers
-}
-
 // providersOf leaves out the CRDs that Helm skips because the cluster has them already.
-func providersOf(all waits.Providers, cluster string, use graph.UsedAPI) (providers []waits.Provider, served bool) {
-	providers = slices.DeleteFunc(all.OfKind(cluster, use.API), func(p waits.Provider) bool { return use.Preinstalled && p.InstallOnly })
+func providersOf(st *state, cluster string, use graph.UsedAPI) (providers []waits.Provider, served bool) {
+	if st == nil { // There is no base.
+		return nil, false
+	}
+	providers = slices.DeleteFunc(st.providers().OfKind(cluster, use.API), func(p waits.Provider) bool { return use.Preinstalled && p.InstallOnly })
 	return providers, slices.ContainsFunc(providers, func(p waits.Provider) bool { return p.Serves(use.API) })
 }
 
-func (u apiJudge) judge(user graph.Ref, cluster string, use graph.UsedAPI) (f Finding, found bool) {
-	providers, served := providersOf(u.now, cluster, use)
-	earlier, wasServed := providersOf(u.was, cluster, use)
+func unservedAPI(st *state, user graph.Ref, cluster string, use graph.UsedAPI) (f Finding, found bool) {
+	providers, served := providersOf(st, cluster, use)
+	earlier, wasServed := providersOf(st.before, cluster, use)
 	// A CRD that upgrades leave alone stays as it was in a running cluster.
 	frozen := !slices.ContainsFunc(providers, func(p waits.Provider) bool { return !p.InstallOnly })
 	if len(providers) == 0 {
-		return u.judgeByVersion(user, cluster, use)
+		return unservedByVersion(st, user, cluster, use)
 	}
 	if served && (!frozen || len(earlier) == 0 || wasServed) {
 		return f, false
 	}
 	by := providers[0].By
-	provider, _ := u.Graph.Get(by).(*graph.Release)
-	f = u.finding(user, use, fmt.Sprint(by, served))
-	f.Advisory = frozen || partial(u.state, by)
+	provider, _ := st.Graph.Get(by).(*graph.Release)
+	f = unservedFinding(st, user, use, fmt.Sprint(by, served))
+	f.Advisory = frozen || partial(st, by)
 	if f.Causes = append(chartPlaces(provider), f.Causes...); by != (graph.Ref{}) {
 		f.Related = []graph.ID{by.ID}
 	}
@@ -93,7 +86,7 @@ func (u apiJudge) judge(user graph.Ref, cluster string, use graph.UsedAPI) (f Fi
 			versions = append(versions, p.Version)
 		}
 	}
-	f.Advisory = f.Advisory || slices.ContainsFunc(versions, u.undecided)
+	f.Advisory = f.Advisory || slices.ContainsFunc(versions, st.undecided)
 	name := installer(by)
 	if fetched(provider) {
 		name += " " + provider.FetchedVersion
@@ -103,17 +96,17 @@ func (u apiJudge) judge(user graph.Ref, cluster string, use graph.UsedAPI) (f Fi
 		f.Message += "; a running cluster keeps the old CRD, and a new one will not have it"
 	}
 	f.Fix = moveTo(user, use.Group+"/"+slices.MaxFunc(versions, version.CompareKubeAwareVersionStrings))
-	if wasServed {
-		f.Fix += u.excluding(provider, user)
+	if wasServed && provider != nil {
+		f.Fix += fmt.Sprintf(" first, and until then keep %s as it was", provider.ID)
 	}
 	return f, true
 }
 
-// judgeByVersion is for the APIs of Kubernetes, and for those of a Flux whose CRDs are not at hand.
-func (u apiJudge) judgeByVersion(user graph.Ref, cluster string, use graph.UsedAPI) (f Finding, found bool) {
+// unservedByVersion is for the APIs of Kubernetes, and for those of a Flux whose CRDs are not at hand.
+func unservedByVersion(st *state, user graph.Ref, cluster string, use graph.UsedAPI) (f Finding, found bool) {
 	var installed inventory.Flux
-	if u.Inventory != nil && cluster == "" {
-		installed = u.Inventory.Flux
+	if st.Inventory != nil && cluster == "" {
+		installed = st.Inventory.Flux
 	}
 	clause, fix := "", moveTo(user, "a newer version")
 	switch life := flux.LifetimeOf(use.API); {
@@ -128,16 +121,16 @@ func (u apiJudge) judgeByVersion(user graph.Ref, cluster string, use graph.UsedA
 	default:
 		return f, false
 	}
-	f = u.finding(user, use, clause)
+	f = unservedFinding(st, user, use, clause)
 	f.Message, f.Fix, f.Advisory = f.Message+", "+clause, fix, use.MayBeOlder
 	return f, true
 }
 
-// finding starts one about an object, which shares it with those of the same version and cause.
-func (u apiJudge) finding(user graph.Ref, use graph.UsedAPI, cause string) Finding {
+// unservedFinding starts a finding, which check reports as one with those of the same version and cause.
+func unservedFinding(st *state, user graph.Ref, use graph.UsedAPI, cause string) Finding {
 	f := Finding{Object: use.Object, Field: "/apiVersion", Subject: use.GroupVersion() + "/" + use.Kind, SharedCause: use.GroupVersion() + " " + cause}
 	f.Message = fmt.Sprintf("%s is written in %s", use.Object, use.GroupVersion())
-	if release, ok := u.Graph.Get(user).(*graph.Release); ok {
+	if release, ok := st.Graph.Get(user).(*graph.Release); ok {
 		f.Object, f.Field, f.Causes = user, "/metadata/name", chartPlaces(release)
 		f.Message = fmt.Sprintf("the chart of %s has %s in %s", user.ID, use.Object, use.GroupVersion())
 	}
@@ -149,26 +142,4 @@ func moveTo(user graph.Ref, version string) string {
 		return "move to a version of the chart, or to values, with " + version
 	}
 	return "write it in " + version
-}
-
-// excluding gives the range that keeps a provider from the bump that stopped serving a version.
-func (u apiJudge) excluding(provider *graph.Release, user graph.Ref) string {
-	if !fetched(provider) || !fetched(u.Base.Release(provider.ID)) {
-		return ""
-	}
-	now, err := graph.ParseVersion(provider.FetchedVersion)
-	was, wasErr := graph.ParseVersion(u.Base.Release(provider.ID).FetchedVersion)
-	if err != nil || wasErr != nil || now.Equal(was) {
-		return ""
-	}
-	bare, _ := now.SetMetadata("") // No metadata is valid.
-	within := "<" + bare.String()
-	if now.LessThan(was) {
-		within = ">" + bare.String()
-	}
-	if user.Kind != graph.KindRelease || user == provider.Ref() {
-		return fmt.Sprintf(" first, and until then keep %s within %q", provider.ID, within)
-	}
-	return fmt.Sprintf(" first, and until then hold %s back with the entry `%s, version: %q}` in helmlatch.io/depends-on of %s",
-		provider.ID, entryToAdd(provider.ID, user.Namespace), within, user.ID)
 }

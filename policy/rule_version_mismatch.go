@@ -32,10 +32,10 @@ var versionMismatchRule = &Rule{
 			case fit == outside:
 				findings = append(findings, in.finding(d.field,
 					needs("it is declared at %s", declared), fixForMismatch(in, d, declared), d.on).Because(versionPlaces(target)...))
-			case fetchedOutside(d, target):
+			case d.excludes(target.FetchedVersion):
 				findings = append(findings, in.finding(d.field,
 					needs("its chart is at %s", target.FetchedVersion), fmt.Sprintf("pin %s to a version in the range, or widen the range", d.on), d.on).Because(versionPlaces(target)...))
-			case in.Stored && deployedOutside(d, target):
+			case in.Stored && d.excludes(target.Deployed):
 				f := in.finding(d.field, needs("%s is deployed", target.Deployed),
 					fmt.Sprintf("pin %s to a version in the range, or widen the range", d.on), d.on)
 				if f.Advisory = fit == inside; f.Advisory { // An upgrade into the range is under way, or has failed.
@@ -46,20 +46,6 @@ var versionMismatchRule = &Rule{
 		})
 		return findings
 	},
-}
-
-// fetchedOutside judges the version that a range, a digest or a path has resolved to.
-func fetchedOutside(d demand, target *graph.Release) bool {
-	if !fetched(target) {
-		return false
-	}
-	v, err := graph.ParseVersion(target.FetchedVersion)
-	return err == nil && !d.set.Contains(v)
-}
-
-func deployedOutside(d demand, target *graph.Release) bool {
-	v, err := graph.ParseVersion(target.Deployed)
-	return err == nil && !d.set.Contains(v)
 }
 
 func fixForMismatch(in input, d demand, declared graph.Declared) string {

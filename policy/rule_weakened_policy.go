@@ -30,7 +30,7 @@ func weakenedPolicies(base, now *state) (findings []Finding) {
 	if now.Former == nil {
 		return nil
 	}
-	was, is := newRegime(*now.Former), newRegime(now.governance())
+	was, is := *now.Former, now.governance()
 	losses, causes := map[Place]map[string][]string{}, map[[2]string]Place{}
 	for _, o := range now.Graph.Objects() {
 		old := cmp.Or(base.Graph.Get(o.Ref()), o)
@@ -54,7 +54,7 @@ func weakenedPolicies(base, now *state) (findings []Finding) {
 			if losses[cause] == nil {
 				losses[cause] = map[string][]string{}
 			}
-			losses[cause][l.text] = append(losses[cause][l.text], strings.TrimPrefix(o.Ref().String(), string(graph.KindRelease)+" "))
+			losses[cause][l.text] = append(losses[cause][l.text], shortName(o.Ref()))
 			causes[[2]string{l.rule, o.Ref().String()}] = cause
 		}
 	}
@@ -62,7 +62,7 @@ func weakenedPolicies(base, now *state) (findings []Finding) {
 		return nil
 	}
 	refused := map[Place][]string{}
-	for _, d := range now.decisionsBeyond(was.Governance, is.Governance) {
+	for _, d := range now.decisionsBeyond(was, is) {
 		if cause, found := causes[[2]string{d.Rule, d.Object.String()}]; found && d.Severity == Error {
 			refused[cause] = append(refused[cause], fmt.Sprintf("this would have been refused: %s (%s)", d.Message, d.Rule))
 		}

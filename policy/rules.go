@@ -49,6 +49,8 @@ type Rule struct {
 	heedsFormer bool
 	// owner is the policy that defines a custom rule.
 	owner *Policy
+	// terms stands for the conditions of a custom rule. See celrule.Expression.
+	terms []string
 }
 
 // waivableByDefault is true of the rules that another write could put right, and of those about a change that may be meant.

@@ -60,10 +60,11 @@ type state struct {
 	spent map[account]int
 
 	// The rest is filled on first use, so that the rules need not work it out again for each object.
-	knownWaits *waits.Waits
-	names      map[graph.Kind]*kindNames
-	kindUsers  map[string][]graph.Object
-	chains     chains
+	knownWaits     *waits.Waits
+	knownProviders waits.Providers
+	names          map[graph.Kind]*kindNames
+	kindUsers      map[string][]graph.Object
+	chains         chains
 	// conflicts has the conflict, or nil, of each release that has several dependents with a range.
 	conflicts map[graph.ID][]demand
 	// compiled has the expressions that each namespace has paid for.
@@ -82,14 +83,18 @@ type state struct {
 
 // waits returns the graph's waits, worked out once for all rules.
 func (st *state) waits() *waits.Waits {
-	switch {
-	case st.knownWaits != nil:
-	case st.Stored:
-		st.knownWaits = waits.AmongPresent(st.Graph)
-	default:
+	if st.knownWaits == nil {
 		st.knownWaits = waits.New(st.Graph)
 	}
 	return st.knownWaits
+}
+
+// providers returns what installs each API, worked out once for all rules.
+func (st *state) providers() waits.Providers {
+	if st.knownProviders == nil {
+		st.knownProviders = waits.ProvidersOf(st.Graph)
+	}
+	return st.knownProviders
 }
 
 // plan returns what Flux does on the way from Base, which must be set.

@@ -1,9 +1,12 @@
 package policy
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
+	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
@@ -15,19 +18,15 @@ func list(words []string, conjunction string) string {
 	return strings.Join(words[:len(words)-1], ", ") + " " + conjunction + " " + words[len(words)-1]
 }
 
-// listSome is list for up to so many words, and counts the others.
-func listSome(words []string, shown int) string {
-	if len(words) > shown {
-		return termtext.Some(words, shown)
-	}
-	return list(words, "and")
-}
-
-// few lists the first words, and counts the others.
-func few(words []string) string {
+// few lists up to four items in full, and of more only three.
+func few[T any](items []T) string {
 	const shown = 3
-	if len(words) > shown+1 {
-		return listSome(words, shown)
+	if len(items) > shown+1 {
+		return termtext.Some(items, shown)
+	}
+	var words []string
+	for _, item := range items {
+		words = append(words, fmt.Sprint(item))
 	}
 	return list(words, "and")
 }
@@ -52,4 +51,13 @@ func shortName(ref graph.Ref) string {
 		return ref.ID.String()
 	}
 	return ref.String()
+}
+
+// hiddenPath names a field without the values of Secrets in its keys. Once keys are joined by dots, a short value is not recognised.
+func hiddenPath(steps, secrets []string) string {
+	pointer, set := "", secret.Of(secrets...)
+	for _, step := range steps {
+		pointer = field.Join(pointer, set.Hide(step))
+	}
+	return field.Path(pointer)
 }

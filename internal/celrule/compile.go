@@ -56,6 +56,9 @@ type Expression struct {
 	Uses map[string]bool
 	// reads has the parts of object and source among them.
 	reads []read
+	// Terms has a digest of each condition that it joins with &&, whatever the layout.
+	// An expression with all of another's terms is at least as strict.
+	Terms []string
 	// Dead has its reads of fields that are never there.
 	Dead []DeadField
 	// Weight stands for the work of compiling it.
@@ -65,16 +68,14 @@ type Expression struct {
 }
 
 // A policy is decoded again at each write to its status, and to confirm a denial.
-var expressions = sync.OnceValue(func() *memo.Memo[*Expression] {
-	return memo.New(func(text string) *Expression {
-		e := &Expression{}
-		e.Err = e.compile(text)
-		return e
-	})
+var expressions = memo.New(func(text string) *Expression {
+	e := &Expression{}
+	e.Err = e.compile(text)
+	return e
 })
 
 // Compile compiles the expression of a custom rule.
-func Compile(text string) *Expression { return expressions().Get(text) }
+func Compile(text string) *Expression { return expressions.Get(text) }
 
 func (e *Expression) compile(text string) error {
 	if strings.TrimSpace(text) == "" {
@@ -102,6 +103,7 @@ func (e *Expression) compile(text string) error {
 	}
 	tree, issues := env.Parse(text)
 	if issues.Err() == nil {
+		e.Terms = termsOf(tree.NativeRep().Expr())
 		untypeLoops(tree.NativeRep())
 		tree, issues = env.Check(tree)
 	}
@@ -114,11 +116,12 @@ func (e *Expression) compile(text string) error {
 	fields := fieldReader{uses: map[string]bool{}}
 	fields.read(tree.NativeRep().Expr(), nil)
 	e.Uses, e.Dead, e.reads = fields.uses, fields.dead, readsOf(tree.NativeRep())
+	kubernetesCosts := cel.CostTracking(&library.CostEstimator{}) // It makes the parsing of a version cost by its length.
 	charge, optimize := chargeLoops(tree.NativeRep()), cel.EvalOptions(cel.OptOptimize)
-	if e.program, err = env.Program(tree, cel.CostLimit(MaxCost), charge, chargeSemver(env), optimize); err != nil {
+	if e.program, err = env.Program(tree, cel.CostLimit(MaxCost), charge, kubernetesCosts, optimize); err != nil {
 		return err
 	}
-	e.frugal, err = env.Program(tree, cel.CostLimit(maxFrugalCost), charge, chargeSemver(env), optimize)
+	e.frugal, err = env.Program(tree, cel.CostLimit(maxFrugalCost), charge, kubernetesCosts, optimize)
 	return err
 }
 
@@ -167,18 +170,4 @@ func chargeLoops(tree *ast.AST) cel.ProgramOption {
 		}
 		return new(uint64(length * length / 64)) //nolint:gosec // It is a square.
 	}))
-}
-
-// chargeSemver makes the parsing of a version cost by its length, as in Kubernetes.
-func chargeSemver(env *cel.Env) cel.ProgramOption {
-	var options []interpreter.CostTrackerOption
-	for _, name := range []string{"semver", "isSemver"} {
-		for _, overload := range env.Functions()[name].OverloadDecls() {
-			options = append(options, interpreter.OverloadCostTracker(overload.ID(), func(args []ref.Val, _ ref.Val) *uint64 {
-				text, _ := args[0].(types.String)
-				return new(1 + uint64(len(text))/10)
-			}))
-		}
-	}
-	return cel.CostTrackerOptions(options...)
 }

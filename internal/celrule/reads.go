@@ -117,23 +117,9 @@ func withoutRoutine(object map[string]any) map[string]any {
 	return object
 }
 
-// Terms returns the conditions that a valid expression joins with &&, each in a form that
-// does not depend on its layout. An expression with all of another's terms is at least as strict.
-func Terms(text string) []string {
-	env, err := customEnv()
-	if err != nil {
-		return []string{text}
-	}
-	tree, issues := env.Parse(text)
-	if issues.Err() != nil {
-		return []string{text}
-	}
-	return termsOf(tree.NativeRep().Expr())
-}
-
 func termsOf(e ast.Expr) []string {
 	if call := e.AsCall(); call.FunctionName() == operators.LogicalAnd {
 		return slices.Concat(termsOf(call.Args()[0]), termsOf(call.Args()[1]))
 	}
-	return []string{debug.ToDebugString(e)}
+	return []string{fmt.Sprintf("%x", sha256.Sum256([]byte(debug.ToDebugString(e))))}
 }

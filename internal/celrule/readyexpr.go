@@ -29,10 +29,13 @@ type ReadyExpr struct {
 }
 
 // Compiling takes a millisecond, and Flux sends every release again on every reconcile.
-var readyExprs = sync.OnceValue(func() *memo.Memo[ReadyExpr] { return memo.New(compileReadyExpr) })
+var readyExprs, healthCheckExprs = memo.New(compileReadyExpr), memo.New(compileHealthCheckExpr)
 
 // CompileReadyExpr compiles as helm-controller and kustomize-controller do.
-func CompileReadyExpr(expression string) ReadyExpr { return readyExprs().Get(expression) }
+func CompileReadyExpr(expression string) ReadyExpr { return readyExprs.Get(expression) }
+
+// CompileHealthCheckExpr compiles an expression of healthCheckExprs as kustomize-controller does, which checks only its syntax.
+func CompileHealthCheckExpr(expression string) ReadyExpr { return healthCheckExprs.Get(expression) }
 
 // Weight stands for the work of compiling an expression. It is infinite for one that is too complex.
 func Weight(expression string) float64 {
@@ -56,18 +59,19 @@ func weigh(expression string) (float64, error) {
 	return weight, err
 }
 
-func compileReadyExpr(expression string) (r ReadyExpr) {
+func compileReadyExpr(expression string) ReadyExpr {
 	weight, err := weigh(expression)
 	switch {
 	case errors.Is(err, ErrTooComplex), weight > maxReadyExprWeight:
 		return ReadyExpr{TooComplex: true, Weight: maxReadyExprWeight}
 	case err != nil:
-		r.Fault = err.Error()
-	default:
-		r = compileAsFlux(expression)
+		return ReadyExpr{Fault: limits.Cut(err.Error(), limits.Message), Weight: int(weight)}
 	}
-	r.Fault, r.Weight = limits.Cut(r.Fault, limits.Message), r.Weight+int(weight)
-	return r
+	return compileAsFlux(expression, int(weight), fluxcel.WithCompile(), fluxcel.WithOutputType(types.BoolType), fluxcel.WithStructVariables("self", "dep"))
+}
+
+func compileHealthCheckExpr(expression string) ReadyExpr {
+	return compileAsFlux(expression, textWeight(expression))
 }
 
 // checkerWeight takes each node to have a type that is made of all the others. In a loop, each
@@ -88,19 +92,14 @@ var fluxIssue = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`ERROR: <input>:(-?\d+):(-?\d+): ((?:undeclared reference to '(\w+)')?.*)`)
 })
 
-func compileAsFlux(expression string) ReadyExpr {
-	_, err := fluxcel.NewExpression(expression,
-		fluxcel.WithCompile(), fluxcel.WithOutputType(types.BoolType), fluxcel.WithStructVariables("self", "dep"))
-	return faultOf(expression, err)
-}
-
-// faultOf puts an error of Flux's compiler on one line.
-func faultOf(expression string, err error) ReadyExpr {
+// compileAsFlux runs Flux's compiler, and puts its error on one line.
+func compileAsFlux(expression string, weight int, options ...fluxcel.Option) ReadyExpr {
+	_, err := fluxcel.NewExpression(expression, options...)
 	if err == nil {
-		return ReadyExpr{}
+		return ReadyExpr{Weight: weight}
 	}
 	text := strings.TrimPrefix(err.Error(), "failed to parse the CEL expression '"+expression+"': ")
-	r := ReadyExpr{Fault: text, Weight: len(text) * len(expression) / 2000} // CEL draws the line under each error a character at a time.
+	r := ReadyExpr{Fault: text, Weight: weight + len(text)*len(expression)/2000} // CEL draws the line under each error a character at a time.
 	dense := strings.Join(strings.Fields(expression), "")
 	for i, issue := range fluxIssue().FindAllStringSubmatch(text, -1) {
 		r.UnknownFunction = issue[4] != "" && strings.Contains(dense, issue[4]+"(")
@@ -111,5 +110,6 @@ func faultOf(expression string, err error) ReadyExpr {
 			break
 		}
 	}
+	r.Fault = limits.Cut(r.Fault, limits.Message)
 	return r
 }

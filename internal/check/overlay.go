@@ -12,11 +12,11 @@ import (
 // over returns the manifests as they would stand in a live cluster.
 func over(c, live, base *repo.Cluster, in policy.Input) policy.Input {
 	in.Graph, in.OnlyNamespace = overlay(live.Graph, c.Graph), live.OnlyNamespace
-	in.Graph.SetNamespaces(lackingIn(live, c.Graph.Namespaces()))
+	in.Graph.Namespaces = lackingIn(live, c.Graph.Namespaces)
 	in.Inventory = c.Inventory.Over(live.Inventory)
 	if base != nil {
 		in.Base, in.BaseInventory = overlay(live.Graph, base.Graph), base.Inventory.Over(live.Inventory)
-		in.Base.SetNamespaces(lackingIn(live, base.Graph.Namespaces()))
+		in.Base.Namespaces = lackingIn(live, base.Graph.Namespaces)
 		in.Former = &policy.Governance{Policies: slices.Concat(in.Former.Policies, unreplacedPolicies(base, live)), NamespaceLabels: labelsOver(live, base)}
 		for _, o := range base.Graph.Objects() {
 			if c.Graph.Get(o.Ref()) == nil {
@@ -74,11 +74,11 @@ func unrepaired(c, live *repo.Cluster) []policy.Finding {
 // its deployed version, which no manifest has.
 func overlay(live, manifests *graph.Graph) *graph.Graph {
 	g := live.Fork()
-	g.SetLooseAPIs(manifests.LooseAPIs())
+	g.LooseAPIs = manifests.LooseAPIs
 	byHand := map[graph.Ref]bool{}
-	maps.Copy(byHand, live.ByHand())
-	maps.Copy(byHand, manifests.ByHand())
-	g.SetByHand(byHand)
+	maps.Copy(byHand, live.ByHand)
+	maps.Copy(byHand, manifests.ByHand)
+	g.ByHand = byHand
 	for _, o := range manifests.Objects() {
 		if r, ok := o.(*graph.Release); ok && live.Release(r.ID) != nil {
 			applied := *r

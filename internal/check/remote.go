@@ -20,7 +20,7 @@ type joined struct {
 func join(c *repo.Cluster) joined {
 	j := joined{graph.New(), map[graph.Ref]*inventory.Object{}}
 	j.add(c, c.Path)
-	j.graph.SetByHand(c.Graph.ByHand())
+	j.graph.ByHand = c.Graph.ByHand
 	return j
 }
 

@@ -31,7 +31,7 @@ func (s *State) Whole() (*graph.Graph, *inventory.Cluster) {
 		}
 	}
 	g := s.Graph.Fork()
-	g.SetByHand(Bootstrapped(s.Graph))
+	g.ByHand = Bootstrapped(s.Graph)
 	for _, o := range s.Objects() {
 		if o.Release() == nil || o.Terminating {
 			continue

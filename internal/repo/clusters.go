@@ -50,9 +50,9 @@ func (w *walk) clusters() (clusters []*Cluster) {
 		st.link(sc, nodes)
 		st.addCharts(c, sc, nodes)
 		c.makeGraph(nodes, w.manifestAPIs(sc))
-		c.Graph.SetByHand(st.byHand(sc, c.Graph))
+		c.Graph.ByHand = st.byHand(sc, c.Graph)
 		if sc.Listed != nil {
-			c.Graph.SetNamespaces(namespacesOf(sc.Cluster, c.Graph))
+			c.Graph.Namespaces = namespacesOf(sc.Cluster, c.Graph)
 		}
 		st.addUnknowns(sc, c.Graph)
 		if c.NoEntryPoint {

@@ -96,7 +96,7 @@ func (c *Cluster) makeGraph(nodes []graph.Object, apis map[graph.Ref]*graph.APIs
 		}
 	}
 	c.Graph = graph.New(nodes...)
-	c.Graph.SetLooseAPIs(apis[graph.Ref{}])
+	c.Graph.LooseAPIs = apis[graph.Ref{}]
 }
 
 func (c *Cluster) reportUndecoded(m *inventory.Object, err error) {

@@ -44,7 +44,7 @@ func namespacesOf(c *inventory.Cluster, g *graph.Graph) (sorted []graph.Namespac
 			fromStart = append(fromStart, o.Name)
 		case o.Is(flux.KindNamespace):
 			all.create(o.Name, o.Owner)
-		case o.Unmanaged, g.ByHand()[ref] && strings.Contains(o.APIVersion, "fluxcd.") && ref.Kind != graph.KindRelease:
+		case o.Unmanaged, g.ByHand[ref] && strings.Contains(o.APIVersion, "fluxcd.") && ref.Kind != graph.KindRelease:
 			fromStart = append(fromStart, o.Namespace)
 		// A hook may never run.
 		case o.Namespace == "" || o.Hook != nil:

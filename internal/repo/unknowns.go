@@ -54,7 +54,7 @@ func (c *Cluster) explainAbsent(all []*Cluster) {
 			}
 		}
 	}
-	for _, n := range c.Graph.Namespaces() {
+	for _, n := range c.Graph.Namespaces {
 		if len(n.Creators) == 0 {
 			absent[n.Name] = append(absent[n.Name], named("Namespace", "", n.Name))
 		}

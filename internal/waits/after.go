@@ -38,13 +38,13 @@ func (w *Waits) after(id graph.ID, limit int, direct bool) (after []After, more 
 	appliers := w.nodes[w.objects[i].stored].edges
 	held := map[int32]int{}
 	for _, e := range appliers[1:] {
-		w.walk(e.to, w.holding(false), func(n int32) bool {
+		w.walk([]int32{e.to}, w.holding(false), func(n int32) bool {
 			held[n]++
 			return true
 		})
 	}
 	ways := map[int32][]graph.Ref{}
-	w.walk(appliers[0].to, w.holding(direct && len(appliers) == 1), func(n int32) bool {
+	w.walk([]int32{appliers[0].to}, w.holding(direct && len(appliers) == 1), func(n int32) bool {
 		if o := w.owner(n); n == o.ready && o.ref.Kind == graph.KindRelease && o.exists && o.ref.ID != id && held[n] == len(appliers)-1 {
 			if more = len(after) >= limit; more {
 				return false
@@ -110,7 +110,7 @@ func (w *Waits) ChangesAfter(object graph.Ref, release graph.ID) bool {
 	}
 	appliers := w.nodes[w.objects[later].stored].edges
 	return len(appliers) > 0 && !slices.ContainsFunc(appliers, func(e edge) bool {
-		return w.walk(e.to, read, func(n int32) bool { return n != target.ready })
+		return w.walk([]int32{e.to}, read, func(n int32) bool { return n != target.ready })
 	})
 }
 
@@ -123,7 +123,7 @@ func (w *Waits) Holds(earlier graph.Ref, later ...graph.Ref) bool {
 		}
 	}
 	i, known := w.numbers[earlier]
-	return known && !w.walkFrom(starts, w.everyEdge, func(n int32) bool { return n != w.objects[i].ready })
+	return known && !w.walk(starts, w.everyEdge, func(n int32) bool { return n != w.objects[i].ready })
 }
 
 // search is the state of the latest walk. It is kept, since there is a walk for each release.
@@ -133,12 +133,8 @@ type search struct {
 	rounds             int32
 }
 
-// walk visits the nodes that start leads to, nearest first, until visit returns false. It reports whether it got to the end.
-func (w *Waits) walk(start int32, read edgeFilter, visit func(n int32) bool) bool {
-	return w.walkFrom([]int32{start}, read, visit)
-}
-
-func (w *Waits) walkFrom(starts []int32, read edgeFilter, visit func(n int32) bool) bool {
+// walk visits the nodes that starts lead to, nearest first, until visit returns false. It reports whether it got to the end.
+func (w *Waits) walk(starts []int32, read edgeFilter, visit func(n int32) bool) bool {
 	s := &w.search
 	if s.rounds++; s.from == nil {
 		s.from, s.round = make([]int32, len(w.nodes)), make([]int32, len(w.nodes))

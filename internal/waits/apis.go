@@ -12,7 +12,7 @@ func (w *Waits) Follows(later graph.Ref) func(earlier graph.Ref) bool {
 	i, known := w.numbers[later]
 	if known {
 		start := w.objects[i].stored + 1
-		w.walk(start, func(from int32, e edge) int32 {
+		w.walk([]int32{start}, func(from int32, e edge) int32 {
 			if from == start && e.isForDefinition() {
 				return nowhere
 			}
@@ -33,7 +33,7 @@ func (w *Waits) Suppose(later, earlier graph.Ref) {
 // WouldLoop reports whether such an entry may leave the two waiting for each other.
 func (w *Waits) WouldLoop(later, earlier graph.Ref) bool {
 	applied := Milestone{Ref: later, Stage: Applied}
-	return !w.walk(w.of(earlier).ready, w.everyEdge, func(n int32) bool { return w.milestone(n) != applied })
+	return !w.walk([]int32{w.of(earlier).ready}, w.everyEdge, func(n int32) bool { return w.milestone(n) != applied })
 }
 
 // OrderByInventories puts each stored release after those whose CRDs its inventory uses, unless that

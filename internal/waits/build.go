@@ -8,15 +8,10 @@ import (
 	"github.com/helmlatch/helmlatch/internal/lib/digraph"
 )
 
-// New works out what the graph's objects wait for, in time and memory that
-// grow with the number of objects and references. It does not follow later changes.
-func New(g *graph.Graph) *Waits { return build(g, false) }
-
-// AmongPresent is New without those for objects that neither exist nor are applied
-// by anything. They hold nothing up, and each takes several times the memory of its reference.
-func AmongPresent(g *graph.Graph) *Waits { return build(g, true) }
-
-func build(g *graph.Graph, onlyPresent bool) *Waits {
+// New works out what the graph's objects wait for, in time and memory that grow with the number of objects
+// and references. It does not follow later changes. It leaves out the waits for objects that neither
+// exist nor are applied by anything, since those hold nothing up.
+func New(g *graph.Graph) *Waits {
 	objects := g.Objects()
 	w := &Waits{numbers: make(map[graph.Ref]int32, len(objects)), objects: make([]waiter, 0, len(objects)), nodes: make([]node, 0, 3*len(objects))}
 	for _, o := range objects {
@@ -26,11 +21,9 @@ func build(g *graph.Graph, onlyPresent bool) *Waits {
 		}
 		w.number(o.Ref(), steps)
 	}
-	if w.onlyPresent = onlyPresent; onlyPresent {
-		for _, o := range objects {
-			for _, ref := range o.Common().Applies {
-				w.of(ref)
-			}
+	for _, o := range objects {
+		for _, ref := range o.Common().Applies {
+			w.of(ref)
 		}
 	}
 	for i, o := range objects {
@@ -42,7 +35,7 @@ func build(g *graph.Graph, onlyPresent bool) *Waits {
 		w.addReferences(o)
 	}
 	w.addDefinitions(g, objects)
-	w.dropAppliersOfBootstrap(g.ByHand())
+	w.dropAppliersOfBootstrap(g.ByHand)
 	return w
 }
 
@@ -66,7 +59,7 @@ func (w *Waits) add(from int32, e edge) { w.nodes[from].edges = append(w.nodes[f
 
 // await adds an edge to the Stored or the Ready node of an object.
 func (w *Waits) await(from int32, ref graph.Ref, stage Stage, e edge) {
-	if _, known := w.numbers[ref]; w.onlyPresent && !known {
+	if _, known := w.numbers[ref]; !known {
 		return
 	}
 	if e.to = w.of(ref).ready; stage == Stored {

@@ -1,6 +1,7 @@
 package waits
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/helmlatch/helmlatch/graph"
@@ -28,10 +29,9 @@ func (w *Waits) needsDefinition(n int32) bool {
 	return slices.ContainsFunc(w.nodes[n].edges, edge.isForDefinition)
 }
 
-// definitions has what applies each definition that is waited for, in the order of their nodes.
+// definitions has what applies each definition that is waited for, by its node.
 type definitions struct {
 	*Waits
-	nodes    []int32
 	definers map[int32][]definer
 }
 
@@ -40,7 +40,7 @@ func (w *Waits) addDefinitions(g *graph.Graph, objects []graph.Object) {
 	d.awaitAPIs(g, objects)
 	d.awaitNamespaces(g)
 	started := map[graph.Ref]int32{}
-	for _, n := range d.nodes {
+	for _, n := range slices.Sorted(maps.Keys(d.definers)) {
 		for _, by := range d.definers[n] {
 			to := w.of(by.Ref).stored + 1
 			if by.early && w.needsDefinition(to) {
@@ -69,9 +69,6 @@ func (d *definitions) await(user, definition graph.Ref, reason graph.Reason, def
 	if user.Kind == graph.KindKustomization {
 		e.field = "/spec/path"
 	}
-	if d.definers[e.to] == nil {
-		d.nodes = append(d.nodes, e.to)
-	}
 	for _, by := range definers {
 		if !slices.Contains(d.definers[e.to], by) {
 			d.definers[e.to] = append(d.definers[e.to], by)
@@ -81,14 +78,11 @@ func (d *definitions) await(user, definition graph.Ref, reason graph.Reason, def
 }
 
 func (d *definitions) awaitAPIs(g *graph.Graph, objects []graph.Object) {
-	var providers Providers
+	providers := ProvidersOf(g)
 	for _, o := range objects {
 		apis := o.Common().APIs
 		if apis == nil || apis.Live {
 			continue
-		}
-		if providers.byGroup == nil {
-			providers = ProvidersOf(g)
 		}
 		seen := map[graph.API]bool{}
 		for _, use := range apis.Uses {
@@ -116,7 +110,7 @@ func (d *definitions) awaitAPIs(g *graph.Graph, objects []graph.Object) {
 }
 
 func (d *definitions) awaitNamespaces(g *graph.Graph) {
-	for _, n := range g.Namespaces() {
+	for _, n := range g.Namespaces {
 		if len(n.Creators) == 0 || slices.ContainsFunc(n.Creators, func(by graph.Ref) bool { return g.Get(by) == nil }) {
 			continue
 		}

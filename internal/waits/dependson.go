@@ -28,11 +28,7 @@ func Added(before, now []graph.Edge) (added []graph.ID) {
 // KustomizationCycle returns a shortest dependsOn cycle that leads from start to one of first, and back
 // through entries that follow accepts. It begins with start, and is nil if there is none.
 func KustomizationCycle(g *graph.Graph, start graph.ID, first []graph.ID, follow func(*graph.Kustomization, graph.Edge) bool) []graph.ID {
-	outset := graph.ID{} // It stands for start, where the search ends.
-	path := digraph.ShortestPath(outset, start, func(id graph.ID) (next []graph.ID) {
-		if id == outset {
-			return first
-		}
+	return digraph.ShortestCycle(start, first, func(id graph.ID) (next []graph.ID) {
 		if k := g.Kustomization(id); k != nil {
 			for _, d := range k.Dependencies {
 				if follow(k, d) {
@@ -42,9 +38,4 @@ func KustomizationCycle(g *graph.Graph, start graph.ID, first []graph.ID, follow
 		}
 		return next
 	})
-	if len(path) < 2 {
-		return nil
-	}
-	path[0] = start
-	return path[:len(path)-1]
 }

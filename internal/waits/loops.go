@@ -90,37 +90,28 @@ func (w *Waits) stuck(levels []int32, read edgeFilter) [][]int32 {
 			nodes = append(nodes, int32(n))
 		}
 	}
-	return digraph.Components(nodes, func(n int32) (next []int32) {
-		for _, e := range w.nodes[n].edges {
-			next = append(next, read(n, e))
-		}
-		return next
-	})
+	return digraph.Components(nodes, func(n int32) []int32 { return w.targets(n, read) })
+}
+
+// targets returns the nodes that a node waits for.
+func (w *Waits) targets(n int32, read edgeFilter) (targets []int32) {
+	for _, e := range w.nodes[n].edges {
+		targets = append(targets, read(n, e))
+	}
+	return targets
 }
 
 // shortestLoop returns the waits that lead from a node of a component back to it, and marks their nodes as shown.
 func (w *Waits) shortestLoop(start int32, inside, shown map[int32]bool, read edgeFilter) (waits []Wait) {
-	type arrival struct {
-		from int32
-		edge edge
+	next := func(n int32) []int32 {
+		return slices.DeleteFunc(w.targets(n, read), func(to int32) bool { return !inside[to] })
 	}
-	via := map[int32]arrival{}
-	for queue := []int32{start}; len(queue) > 0; queue = queue[1:] {
-		for _, e := range w.nodes[queue[0]].edges {
-			to := read(queue[0], e)
-			if _, seen := via[to]; !seen && inside[to] {
-				via[to] = arrival{queue[0], e}
-				queue = append(queue, to)
-			}
+	loop := digraph.ShortestCycle(start, next(start), next)
+	for i, n := range loop {
+		shown[n] = true
+		if e := w.nodes[n].edges[slices.Index(w.targets(n, read), loop[(i+1)%len(loop)])]; e.reason != 0 {
+			waits = append(waits, w.wait(n, e))
 		}
 	}
-	for last := via[start]; ; last = via[last.from] {
-		if shown[last.from] = true; last.edge.reason != 0 {
-			waits = append(waits, w.wait(last.from, last.edge))
-		}
-		if last.from == start {
-			slices.Reverse(waits)
-			return waits
-		}
-	}
+	return waits
 }

@@ -14,26 +14,26 @@ type Provider struct {
 	Live bool
 }
 
-// Providers finds what installs an API.
-type Providers struct{ byGroup map[[2]string][]Provider }
+// Providers has what installs the APIs of each cluster and group.
+type Providers map[[2]string][]Provider
 
 // ProvidersOf indexes the APIs that the graph's objects provide. It does not follow later changes.
 func ProvidersOf(g *graph.Graph) Providers {
-	p := Providers{map[[2]string][]Provider{}}
+	p := Providers{}
 	add := func(by graph.Ref, apis *graph.APIs) {
 		if apis == nil {
 			return
 		}
 		for _, api := range apis.Provides {
 			key := [2]string{apis.Cluster, api.Group}
-			p.byGroup[key] = append(p.byGroup[key], Provider{api, by, apis.Live})
+			p[key] = append(p[key], Provider{api, by, apis.Live})
 		}
 	}
-	add(graph.Ref{}, g.LooseAPIs())
+	add(graph.Ref{}, g.LooseAPIs)
 	for o := range g.All() {
 		add(o.Ref(), o.Common().APIs)
 	}
-	for _, providers := range p.byGroup {
+	for _, providers := range p {
 		slices.SortStableFunc(providers, func(a, b Provider) int { return a.By.Compare(b.By) })
 	}
 	return p
@@ -42,7 +42,7 @@ func ProvidersOf(g *graph.Graph) Providers {
 // OfKind returns, sorted by object, the providers of an API's kind in any version. An
 // APIService counts for each kind of its version, and an inventory for all of its group.
 func (p Providers) OfKind(cluster string, api graph.API) []Provider {
-	return slices.DeleteFunc(slices.Clone(p.byGroup[[2]string{cluster, api.Group}]), func(p Provider) bool {
+	return slices.DeleteFunc(slices.Clone(p[[2]string{cluster, api.Group}]), func(p Provider) bool {
 		return p.Kind != api.Kind && api.Kind != "" && (p.Kind != "" || !p.Serves(api))
 	})
 }

@@ -43,38 +43,31 @@ type Wait struct {
 	Field string
 }
 
+var clauses = map[graph.Reason]string{
+	graph.AppliedBy:       "is applied by %s",
+	graph.DependsOn:       "depends on %s",
+	graph.NeedsStored:     "depends on %s",
+	graph.WaitsForApplied: "applies %s and has wait: true",
+	graph.HealthCheck:     "has a health check on %s",
+	graph.TakesChart:      "takes its chart from %s",
+	graph.TakesFiles:      "takes its files from %s",
+	graph.TakesValues:     "takes values from %s",
+	graph.TakesVariables:  "takes variables from %s",
+	graph.UsesAPI:         "applies an object that needs %s",
+	graph.UsesNamespace:   "applies an object in %s",
+}
+
 // String returns the wait as a sentence with no full stop.
 func (w Wait) String() string {
-	clause := "waits for %s"
-	switch w.Reason {
-	case graph.AppliedBy:
-		if clause = "is applied by %s"; w.To.Step > 0 {
-			clause = fmt.Sprintf("is applied by step %d of %%s", w.To.Step+1)
-		}
-	case graph.DependsOn, graph.NeedsStored:
-		clause = "depends on %s"
-	case graph.WaitsForApplied:
-		if clause = "applies %s and has wait: true"; w.From.Kind == graph.KindRelease {
-			clause = "has %s in its chart, and Helm waits for it"
-		}
-	case graph.HealthCheck:
-		clause = "has a health check on %s"
-	case graph.EarlierStep:
-		clause = fmt.Sprintf("waits for %%s before step %d", w.From.Step+1)
-	case graph.TakesChart:
-		clause = "takes its chart from %s"
-	case graph.TakesFiles:
-		clause = "takes its files from %s"
-	case graph.TakesValues:
-		clause = "takes values from %s"
-	case graph.TakesVariables:
-		clause = "takes variables from %s"
-	case graph.UsesAPI:
-		clause = "applies an object that needs %s"
-	case graph.UsesNamespace:
-		clause = "applies an object in %s"
+	switch {
+	case w.Reason == graph.AppliedBy && w.To.Step > 0:
+		return fmt.Sprintf("%s is applied by step %d of %s", w.From.Ref, w.To.Step+1, w.To.Ref)
+	case w.Reason == graph.EarlierStep:
+		return fmt.Sprintf("%s waits for %s before step %d", w.From.Ref, w.To.Ref, w.From.Step+1)
+	case w.Reason == graph.WaitsForApplied && w.From.Kind == graph.KindRelease:
+		return fmt.Sprintf("%s has %s in its chart, and Helm waits for it", w.From.Ref, w.To.Ref)
 	}
-	return w.From.Ref.String() + " " + fmt.Sprintf(clause, w.To.Ref)
+	return fmt.Sprintf("%s "+cmp.Or(clauses[w.Reason], "waits for %s"), w.From.Ref, w.To.Ref)
 }
 
 // Waits is everything that the objects of a graph wait for while their cluster
@@ -87,8 +80,6 @@ type Waits struct {
 	search  search
 	// waitedBy has the edges in reverse, once Waiters has asked.
 	waitedBy [][]int32
-	// onlyPresent leaves out the waits for objects that have no number yet.
-	onlyPresent bool
 }
 
 // waiter is an object that waits or is waited for.

@@ -118,7 +118,7 @@ func (c *Command) load(ctx context.Context) (*graph.Graph, error) {
 			return nil, err
 		}
 	}
-	g.SetByHand(cluster.Bootstrapped(g))
+	g.ByHand = cluster.Bootstrapped(g)
 	return g, nil
 }
 
