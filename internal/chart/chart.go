@@ -9,11 +9,11 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/Masterminds/semver/v3"
@@ -55,11 +55,9 @@ type Renderer struct {
 	fetcher *fetch.Fetcher
 	workers *worker.Pool[render.Request, render.Response]
 	folders memo.Once[place, render.Package]
-
-	mu   sync.Mutex
-	done map[[sha256.Size]byte]*renderings
-	// count is how many calls the workers have had.
-	count int
+	// done is keyed by the digest of a request without its APIs.
+	done  memo.Once[[sha256.Size]byte, *renderings]
+	count atomic.Int64
 }
 
 // renderings are those of one request, with different APIs.
@@ -82,34 +80,29 @@ func New(o Options) (*Renderer, error) {
 	if err != nil {
 		return nil, err
 	}
-	o.Limits = worker.Limits{Time: cmp.Or(o.Limits.Time, time.Minute), Memory: cmp.Or(o.Limits.Memory, 1<<30)}
+	limits := worker.Limits{Time: cmp.Or(o.Limits.Time, time.Minute), Memory: cmp.Or(o.Limits.Memory, 1<<30)}
 	return &Renderer{
-		options: o, kubeVersion: version.String(), kubeMinor: int(version.Minor()), fetcher: fetcher, done: map[[sha256.Size]byte]*renderings{},
+		options: o, kubeVersion: version.String(), kubeMinor: int(version.Minor()), fetcher: fetcher,
 		bare:    apis.Set{Groups: o.ProvidedAPIs}.With(slices.Concat(apis.Builtin(int(version.Minor())), apis.Flux())...),
-		workers: worker.NewPool[render.Request, render.Response]("charts", min(runtime.GOMAXPROCS(0), maxWorkers), o.Limits),
+		workers: worker.NewPool[render.Request, render.Response]("charts", min(runtime.GOMAXPROCS(0), maxWorkers), limits),
 	}, nil
 }
 
-// Close ends the workers and the connections.
-func (r *Renderer) Close() {
-	r.workers.Close()
-	r.fetcher.Close()
-}
+// Close ends the workers.
+func (r *Renderer) Close() { r.workers.Close() }
 
 // BareAPIs returns what a cluster serves before Flux has applied anything.
 func (r *Renderer) BareAPIs() apis.Set { return r.bare }
 
 // Renderings returns how many times a chart was rendered.
-func (r *Renderer) Renderings() int {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.count
-}
+func (r *Renderer) Renderings() int { return int(r.count.Load()) }
 
 // call returns an earlier response if the chart cannot tell its APIs from the request's. Callers must not change it.
 func (r *Renderer) call(ctx context.Context, request render.Request) *render.Response {
-	request.KubeVersion = r.kubeVersion
-	earlier := r.renderingsOf(request)
+	withoutAPIs := request
+	withoutAPIs.APIs = apis.Set{}
+	text, _ := json.Marshal(withoutAPIs) // Its one raw part was decoded from JSON.
+	earlier, _ := r.done.Get(sha256.Sum256(text), func() (*renderings, error) { return &renderings{}, nil })
 	earlier.Lock()
 	defer earlier.Unlock()
 	for i, response := range earlier.responses {
@@ -117,32 +110,18 @@ func (r *Renderer) call(ctx context.Context, request render.Request) *render.Res
 			return response
 		}
 	}
-	response, err := r.workers.Call(ctx, &request)
-	switch {
-	case errors.Is(err, worker.ErrTime):
-		response = &render.Response{Fault: fault.New(fault.Limit, "rendering it takes longer than the limit of %s", r.options.Limits.Time)}
-	case errors.Is(err, worker.ErrMemory):
-		response = &render.Response{Fault: fault.New(fault.Limit, "rendering it takes more than the limit of %d MiB of memory", r.options.Limits.Memory>>20)}
-	case errors.Is(err, worker.ErrCrashed):
-		response = &render.Response{Fault: fault.New(fault.Limit, "the process that rendered it crashed")}
-	case err != nil:
-		response = &render.Response{Fault: fault.From(err, fault.Limit)}
-	}
+	response := r.run(ctx, &request)
 	earlier.served, earlier.responses = append(earlier.served, request.APIs), append(earlier.responses, response)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.count++
 	return response
 }
 
-func (r *Renderer) renderingsOf(request render.Request) *renderings {
-	request.APIs = apis.Set{}
-	text, _ := json.Marshal(request) // Its one raw part was decoded from JSON.
-	key := sha256.Sum256(text)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.done[key] == nil {
-		r.done[key] = &renderings{}
+// run is the only place where a chart is rendered. The response depends on nothing but the request, unless
+// the worker gives none: that may be due to this machine or this run.
+func (r *Renderer) run(ctx context.Context, request *render.Request) *render.Response {
+	r.count.Add(1)
+	response, err := r.workers.Call(ctx, request)
+	if err != nil {
+		return &render.Response{Fault: fault.New(fault.Limit, "its rendering did not finish: %v", err)}
 	}
-	return r.done[key]
+	return response
 }

@@ -6,9 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	helmv2 "github.com/fluxcd/helm-controller/api/v2"
-	"github.com/tidwall/gjson"
-	"sigs.k8s.io/yaml"
+	"github.com/fluxcd/pkg/apis/kustomize"
 
 	"github.com/helmlatch/helmlatch/internal/chart/fault"
 	"github.com/helmlatch/helmlatch/internal/chart/postrender"
@@ -21,10 +19,15 @@ import (
 )
 
 const (
-	// maxListed bounds the names or versions that a fix offers.
+	// maxListed bounds the names that a fix offers.
 	maxListed = 5
 	valuesFix = "correct the values, or choose a version of the chart that takes them"
 )
+
+var uncheckedFixes = map[fault.Reason]string{
+	fault.Missing:   "name the repository's root with --root",
+	fault.Unfetched: "if the repository cannot be reached from here, add to .helmlatch.yaml `charts: {mirrors: {URL: MIRROR}}`",
+}
 
 // addFindings says what is wrong with the chart, and what of it was not checked.
 func (r rendered) addFindings(i *Installation) {
@@ -44,14 +47,15 @@ func (r rendered) addFindings(i *Installation) {
 		for _, invalid := range r.Invalid {
 			i.faults = append(i.faults, chartFault{r.invalidMetadata(invalid), i.unknowns.reaching(append([]string{"/spec/commonMetadata"}, templateFields...)...)})
 		}
-		for _, e := range r.Entries {
-			if e.Outcome != postrender.Changed {
-				i.faults = append(i.faults, chartFault{r.idleEntry(e), r.values.unknowns})
+		for n, e := range postrender.Entries(r.values.Spec.PostRenderers) {
+			if r.Outcomes[n] != postrender.Changed {
+				i.faults = append(i.faults, chartFault{r.idleEntry(e, r.Outcomes[n]), r.values.unknowns})
 			}
 		}
 		return
 	case r.Fault.Reason == fault.Unfetched, r.Fault.Reason == fault.Limit, r.Fault.Reason == fault.Missing && r.from.mayLack:
-		i.Notices = append(i.Notices, Notice(r.release, r.chartField(), fmt.Sprintf("the chart of %s, %s, was not checked: %s", r.release.ID(), r.from, r.Fault.Cause), r.uncheckedFix()))
+		fix := cmp.Or(r.Fault.Fix, uncheckedFixes[r.Fault.Reason])
+		i.Notices = append(i.Notices, Notice(r.release, r.chartField(), fmt.Sprintf("the chart of %s, %s, was not checked: %s", r.release.ID(), r.from, r.Fault.Cause), fix))
 		return
 	case r.Fault.Reason != fault.SchemaRefused:
 		i.faults = append(i.faults, r.failure(i.unknowns))
@@ -76,9 +80,15 @@ func (r rendered) failure(all unknowns) chartFault {
 	var reached unknowns
 	switch r.Fault.Reason {
 	case fault.Missing, fault.BadSource:
-		f = r.missingChart()
+		f = policy.Finding{
+			Rule: policy.MissingChart, Object: r.from.holder.Ref(), Field: r.from.nameField, Subject: r.from.String(),
+			Message: fmt.Sprintf("%s cannot get its chart, %s: %s", r.release.ID(), r.from, r.Fault.Cause), Fix: "correct the chart's name or its source",
+		}
+		if r.Fault.OfVersion {
+			f.Field = r.from.versionField
+		}
 	case fault.PostRenderFailed:
-		e := r.Entries[slices.IndexFunc(r.Entries, func(e render.Entry) bool { return e.Outcome == postrender.Failed })]
+		e := postrender.Entries(r.values.Spec.PostRenderers)[slices.Index(r.Outcomes, postrender.Failed)]
 		f = r.entryFinding(policy.InvalidPostRenderer, e, fmt.Sprintf("fails on the objects of %s: %s", r.chartName(), r.Fault.Cause))
 		f.Fix, reached = "correct it: helm template shows the objects that it is applied to", r.values.unknowns
 	case fault.ValuesRefused:
@@ -114,7 +124,7 @@ func (r rendered) addRefusal(i *Installation, refusal render.Refusal) {
 		f.doubts = r.values.unknowns.reaching("/spec/values", "/spec/valuesFrom")
 	}
 	if refusal.Doubt == render.OfStandIn {
-		// That a schema refuses the text of a variable shows no fault, even if the schema is new.
+		// The schema has refused only the text of a variable. That stays in doubt even if the base had no such schema.
 		fits := unknown{subject, "/spec/values", "it rests on a value that is not known here", unknownValuesFix}
 		f.doubts, i.unknowns = append(f.doubts, fits), append(i.unknowns, fits)
 	}
@@ -151,18 +161,6 @@ func (r rendered) valuesField(path []string) (pointer string) {
 	return "/spec/values" + pointer
 }
 
-func (r rendered) uncheckedFix() string {
-	switch {
-	case r.Fault.Reason == fault.Limit:
-		return ""
-	case r.Fault.Reason == fault.Missing:
-		return "name the repository's root with --root"
-	case r.Fault.Fix != "":
-		return r.Fault.Fix
-	}
-	return "if the repository cannot be reached from here, add to .helmlatch.yaml `charts: {mirrors: {URL: MIRROR}}`"
-}
-
 // chartName is the chart with the version that was rendered.
 func (r rendered) chartName() string {
 	if r.Name == "" && r.from.Path == "." {
@@ -171,78 +169,54 @@ func (r rendered) chartName() string {
 	return strings.TrimSpace("chart " + cmp.Or(r.Name, r.from.String()) + " " + r.Version)
 }
 
-func (r rendered) missingChart() policy.Finding {
-	f := policy.Finding{
-		Rule: policy.MissingChart, Object: r.from.holder.Ref(), Field: r.from.nameField, Subject: r.from.String(),
-		Message: fmt.Sprintf("%s cannot get its chart, %s: %s", r.release.ID(), r.from, r.Fault.Cause), Fix: "correct the chart's name or its source",
-	}
-	if r.Fault.OfVersion {
-		f.Field, f.Fix = r.from.versionField, "correct the version"
-		if versions := r.Fault.Versions; len(versions) > 0 {
-			f.Fix += ": the newest are " + strings.Join(versions[:min(len(versions), maxListed)], ", ")
-		}
-	}
-	f.Fix = cmp.Or(string(suggest.Word(r.from.Remote.Chart, r.Fault.Charts)), f.Fix)
+func (r rendered) entryFinding(rule string, e postrender.Entry, clause string) policy.Finding {
+	f := policy.Finding{Rule: rule, Object: r.release.Ref(), Field: e.Field, Message: fmt.Sprintf("%s: %s %s", r.release.ID(), field.Path(e.Field), clause)}
+	f.Subject = digest(field.At(r.release.JSON, e.Field).Raw) // An entry can move within its list.
 	return f
 }
 
-func (r rendered) entryFinding(rule string, e render.Entry, clause string) policy.Finding {
-	pointer := fmt.Sprintf("/spec/postRenderers/%d/kustomize/%s/%d", e.Renderer, e.List, e.Index)
-	f := policy.Finding{Rule: rule, Object: r.release.Ref(), Field: pointer, Message: fmt.Sprintf("%s: %s %s", r.release.ID(), field.Path(pointer), clause)}
-	f.Subject = digest(field.At(r.release.JSON, pointer).Raw) // An entry can move within its list.
-	return f
-}
-
-func (r rendered) idleEntry(e render.Entry) policy.Finding {
-	if e.Outcome == postrender.Unchanged {
+func (r rendered) idleEntry(e postrender.Entry, outcome postrender.Outcome) policy.Finding {
+	if outcome == postrender.Unchanged {
 		f := r.entryFinding(policy.IneffectivePostRenderer, e, "changes nothing in "+r.chartName()+": what it matches is already so")
 		f.Fix = "remove it, or correct what it sets"
 		return f
 	}
-	if e.List == postrender.Images {
+	if e.Image != nil {
 		f := r.entryFinding(policy.IneffectivePostRenderer, e, "matches no image of "+r.chartName())
 		f.Field += "/name"
-		f.Fix = offer(field.At(r.release.JSON, f.Field).Str, e.Candidates, "image")
+		f.Fix = offer(e.Image.Name, r.Images, "image")
 		return f
 	}
 	f := r.entryFinding(policy.IneffectivePostRenderer, e, "matches no object of "+r.chartName())
-	entry := field.At(r.release.JSON, f.Field)
-	kind, name := entry.Get("target.kind").Str, entry.Get("target.name").Str
-	if entry.Get("target").Exists() {
-		f.Field += "/target"
-	} else if patch, err := yaml.YAMLToJSON([]byte(entry.Get("patch").Str)); err == nil {
-		kind, name = gjson.GetBytes(patch, "kind").Str, gjson.GetBytes(patch, "metadata.name").Str
-	}
+	f.Field += "/target"
+	target := cmp.Or(e.Patch.Target, &kustomize.Selector{}) // A patch without one fails if it matches nothing.
 	var kinds, names []string
-	for _, candidate := range e.Candidates {
-		itsKind, itsName, _ := strings.Cut(candidate, "/")
-		if kinds = append(kinds, itsKind); itsKind == kind || kind == "" {
-			names = append(names, itsName)
+	namesHook := false
+	for _, o := range r.Objects {
+		ofKind := o.Kind == cmp.Or(target.Kind, o.Kind)
+		if !r.values.Spec.PostRenders(o) {
+			namesHook = namesHook || o.Hook != nil && target.Kind+target.Name != "" && ofKind && o.Name == cmp.Or(target.Name, o.Name)
+		} else if kinds = append(kinds, o.Kind); ofKind {
+			names = append(names, o.Name)
 		}
 	}
 	switch {
-	case r.values.Spec.PostRenderStrategy == helmv2.PostRenderStrategyNoHooks && r.hasHook(kind, name):
+	case namesHook:
 		f.Fix = "it names a hook, which the post-renderers do not get: change that through the chart's values"
 		if r.installed.HasHelmStrategies() == inventory.Yes {
 			f.Fix += ", or set spec.postRenderStrategy to combined"
 		}
 	case len(names) == 0:
-		f.Field, f.Fix = f.Field+"/kind", offer(kind, slices.Compact(kinds), "kind")
-		if len(r.lackingGroups) > 0 {
-			f.Fix += "; the chart also asks for APIs that nothing here provides, so " + providedFix(r.lackingGroups)
+		f.Field, f.Fix = f.Field+"/kind", offer(target.Kind, kinds, "kind")
+		if lacking := r.lackingGroups(); len(lacking) > 0 {
+			f.Fix += "; the chart also asks for APIs that nothing here provides, so " + providedFix(lacking)
 		}
-	case name != "" && !slices.Contains(names, name):
-		f.Field, f.Fix = f.Field+"/name", offer(name, names, cmp.Or(kind, "object"))
+	case target.Name != "" && !slices.Contains(names, target.Name):
+		f.Field, f.Fix = f.Field+"/name", offer(target.Name, names, cmp.Or(target.Kind, "object"))
 	default:
 		f.Fix = "correct the target's group, version, namespace or selectors, or remove the patch: an object has a namespace only if its template writes one"
 	}
 	return f
-}
-
-func (r rendered) hasHook(kind, name string) bool {
-	return slices.ContainsFunc(r.Objects, func(o render.Object) bool {
-		return o.Hook != nil && kind+name != "" && o.Kind == cmp.Or(kind, o.Kind) && o.Name == cmp.Or(name, o.Name)
-	})
 }
 
 // hooksFix says how to keep the hooks from the post-renderers.
@@ -258,6 +232,7 @@ func (r rendered) hooksFix() string {
 
 // offer guesses what a name was meant to be, or lists those that there are.
 func offer(name string, candidates []string, noun string) string {
+	candidates = slices.Compact(slices.Sorted(slices.Values(candidates)))
 	if hint := suggest.Word(name, candidates); hint != "" {
 		return string(hint)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/chart/apis"
+	"github.com/helmlatch/helmlatch/internal/chart/render"
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/policy"
@@ -76,8 +77,8 @@ type Installation struct {
 
 	faults   []chartFault
 	unknowns unknowns
-	// again is nil if the chart was not looked for.
-	again *again
+	// rendered is nil if the chart was not looked for.
+	rendered *rendered
 }
 
 // Prepare gathers a release's chart and values from a cluster.
@@ -99,12 +100,13 @@ func (r *Renderer) Prepare(release *inventory.Object, c Cluster) Job {
 	fmt.Fprint(sum, installed, values.unknowns, from.filesID, from.ByRevision, from.refusal, string(from.holder.JSON), string(release.JSON))
 	return Job{fmt.Sprintf("%x", sum.Sum(nil)), func(ctx context.Context) *Installation {
 		made := rendered{release: release, from: from, values: values, installed: installed}
+		made.attempt = func(request render.Request) result { return r.attempt(ctx, request) }
 		if from.refusal != nil {
 			made.Fault = from.refusal
 		} else {
 			made.result = r.render(ctx, from.source, values.Release, served)
 		}
-		i := &Installation{Version: made.Version, again: r.again(ctx, made)}
+		i := &Installation{Version: made.Version, rendered: &made}
 		if made.addFindings(i); made.Fault == nil {
 			i.APIs = &graph.APIs{Provides: made.Provides, Uses: r.Mark(made.Uses), Cluster: made.kubeConfig(), Partial: len(values.unknowns) > 0}
 			made.addObjects(i)
@@ -150,6 +152,8 @@ type rendered struct {
 	values    values
 	installed inventory.Flux
 	result
+	// attempt renders a variant of its request.
+	attempt func(render.Request) result
 }
 
 func (r rendered) kubeConfig() string {

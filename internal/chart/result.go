@@ -20,15 +20,16 @@ import (
 // result is what a release installs, or why it does not.
 type result struct {
 	render.Response
-	// request is what gave it, if the chart could be had.
+	// request is zero if the chart could not be fetched.
 	request render.Request
-	// ofCluster is what is not known of the cluster, and would make the Fault go.
+	// ofCluster has the unknowns of the cluster that could explain the Fault.
 	ofCluster unknowns
 	// ofHooks is set if the Fault comes of post-rendering the hooks.
 	ofHooks bool
-	// lackingGroups are the API groups that the chart asked for, and that nothing provides.
-	lackingGroups []string
 }
+
+// lackingGroups returns the API groups that the chart asked for, and that nothing provides.
+func (r result) lackingGroups() []string { return r.Asked.Lacking(r.request.APIs) }
 
 // render fetches and renders a release's chart for a cluster that serves some APIs.
 func (r *Renderer) render(ctx context.Context, source source, release render.Release, served apis.Set) result {
@@ -36,7 +37,7 @@ func (r *Renderer) render(ctx context.Context, source source, release render.Rel
 	if err != nil {
 		return result{Response: render.Response{Fault: fault.From(err, fault.Unfetched)}}
 	}
-	request := render.Request{Release: release, Chart: chart, APIs: r.bare}
+	request := render.Request{Release: release, Chart: chart, KubeVersion: r.kubeVersion, APIs: r.bare}
 	bare := r.call(ctx, request)
 	if len(bare.Needs) > 0 {
 		if request.Chart.Supplied, err = r.supply(ctx, source, bare.Needs); err != nil {
@@ -45,28 +46,28 @@ func (r *Renderer) render(ctx context.Context, source source, release render.Rel
 		bare = r.call(ctx, request)
 	}
 	request.APIs = served
-	full := r.call(ctx, request)
-	made := result{Response: *full, request: request, lackingGroups: full.Asked.Lacking(served)}
+	made := r.attempt(ctx, request)
 	if made.Fault != nil {
-		made.ofCluster = r.doubtFault(ctx, request, made)
 		made.ofHooks = made.ofCluster == nil && r.failsOnHooks(ctx, request, made.Fault.Reason)
-	} else if bare.Fault == nil {
+		return made
+	}
+	if bare.Fault == nil {
 		made.APIs = compare(bare.APIs, made.APIs)
 	}
-	if made.Fault == nil && slices.ContainsFunc(made.Entries, func(e render.Entry) bool { return e.Outcome != postrender.Changed }) {
+	if slices.ContainsFunc(made.Outcomes, func(o postrender.Outcome) bool { return o != postrender.Changed }) {
 		// An entry may be for an object that only an upgrade has.
-		request.Revision, made.Entries = plan.NextRevision, slices.Clone(made.Entries)
+		request.Revision, made.Outcomes = plan.NextRevision, slices.Clone(made.Outcomes)
 		if upgrade := r.call(ctx, request); upgrade.Fault == nil {
-			for i, e := range upgrade.Entries {
-				made.Entries[i].Outcome = max(made.Entries[i].Outcome, e.Outcome)
+			for i, outcome := range upgrade.Outcomes {
+				made.Outcomes[i] = max(made.Outcomes[i], outcome)
 			}
 		}
 	}
 	return made
 }
 
-// compare marks the uses that a bare cluster does not get, and keeps the CRDs that only a bare one does.
-// Else two charts that each bring a CRD unless it is there would take turns for ever.
+// compare marks as guarded the uses that a chart leaves out on a bare cluster, and keeps the CRDs that it renders only there.
+// Without those, two charts that each render a CRD unless it is served would be rendered in turn for ever.
 func compare(bare, full graph.APIs) graph.APIs {
 	merged := graph.APIs{Provides: slices.Clone(full.Provides), Uses: slices.Clone(full.Uses)}
 	for _, p := range bare.Provides {
@@ -80,19 +81,20 @@ func compare(bare, full graph.APIs) graph.APIs {
 	return merged
 }
 
-// doubtFault returns what a cluster could have that would make a fault go.
-func (r *Renderer) doubtFault(ctx context.Context, request render.Request, failed result) unknowns {
-	one := func(cause, fix string) unknowns { return unknowns{{id: cause, cause: cause, fix: fix}} }
-	reason := failed.Fault.Reason
-	if reason == fault.KubeVersionRefused && r.options.KubeVersion == "" && allowsSomeCluster(failed.KubeVersions) {
-		return one("the cluster's version is not known", "add it to .helmlatch.yaml as `charts: {kubeVersion: VERSION}`")
+// attempt renders a request and, if that fails, looks for an unknown of the cluster that could explain it.
+func (r *Renderer) attempt(ctx context.Context, request render.Request) result {
+	made := result{Response: *r.call(ctx, request), request: request}
+	doubt := func(cause, fix string) { made.ofCluster = unknowns{{id: cause, cause: cause, fix: fix}} }
+	// Most charts ask for some API in passing. That excuses a failure only if the chart renders once it has them all.
+	request.APIs.Any = true
+	switch lacking := made.lackingGroups(); {
+	case made.Fault == nil:
+	case made.Fault.Reason == fault.KubeVersionRefused && r.options.KubeVersion == "" && allowsSomeCluster(made.KubeVersions):
+		doubt("the cluster's version is not known", "add it to .helmlatch.yaml as `charts: {kubeVersion: VERSION}`")
+	case len(lacking) > 0 && r.call(ctx, request).Fault == nil:
+		doubt(fmt.Sprintf("the chart asks for %s, which nothing here provides", strings.Join(lacking, ", ")), providedFix(lacking))
 	}
-	// Most charts ask for some API in passing, so the question alone must not excuse a failure.
-	withAPIs := request
-	if withAPIs.APIs.Any = true; len(failed.lackingGroups) > 0 && r.call(ctx, withAPIs).Fault == nil {
-		return one(fmt.Sprintf("the chart asks for %s, which nothing here provides", strings.Join(failed.lackingGroups, ", ")), providedFix(failed.lackingGroups))
-	}
-	return nil
+	return made
 }
 
 // failsOnHooks reports whether a fault would go if the post-renderers did not get the hooks, as they do by default.

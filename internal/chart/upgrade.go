@@ -1,48 +1,30 @@
 package chart
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/helmlatch/helmlatch/internal/chart/fault"
-	"github.com/helmlatch/helmlatch/internal/chart/render"
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/internal/plan"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
-// again renders a release once more, in another way. Only the releases that a commit changes are.
-type again struct {
-	rendered
-	// as returns what a variant of the request gives.
-	as func(render.Request) rendered
-}
-
-func (r *Renderer) again(ctx context.Context, first rendered) *again {
-	return &again{first, func(request render.Request) rendered {
-		made := first
-		if made.Response = *r.call(ctx, request); made.Fault != nil {
-			made.ofCluster = r.doubtFault(ctx, request, made.result)
-		}
-		return made
-	}}
-}
-
-func (a *again) upgrade(revision int) rendered {
-	request := a.request
-	request.Revision = revision
-	return a.as(request)
+// upgrade renders the release again, as the upgrade to a revision.
+func (r rendered) upgrade(revision int) rendered {
+	r.request.Revision = revision
+	r.result = r.attempt(r.request)
+	return r
 }
 
 // Chart returns what a comparison of two commits needs.
 func (i *Installation) Chart() plan.Chart {
-	if i.again == nil {
+	first := i.rendered
+	if first == nil {
 		return plan.Chart{}
 	}
-	first := i.again.rendered
 	var unknown []string
 	for _, u := range first.values.unknowns {
 		unknown = append(unknown, u.id)
@@ -52,7 +34,7 @@ func (i *Installation) Chart() plan.Chart {
 		Name: first.Name, Digest: first.request.Chart.Sum(), Rendered: i.APIs != nil, Objects: slices.Concat(i.Nested, i.Objects),
 		Unknowns: strings.Join(slices.Compact(unknown), " "), LacksValues: first.values.HasGap || first.release.UnknownValues != "", LooksUp: first.Asked.Lookup,
 		Upgrade: func(revision int) ([]*inventory.Object, bool) {
-			made, upgraded := i.again.upgrade(revision), &Installation{}
+			made, upgraded := first.upgrade(revision), &Installation{}
 			made.addObjects(upgraded)
 			return slices.Concat(upgraded.Nested, upgraded.Objects), made.Fault == nil
 		},
@@ -64,17 +46,17 @@ func (i *Installation) UpgradeFaults(base *Installation) []policy.Finding {
 	if i == nil || i.APIs == nil || base == nil || base.APIs == nil {
 		return nil
 	}
-	return append(i.upgradeFailure(base), i.again.unusedValues(base.again)...)
+	return append(i.upgradeFailure(base), i.rendered.unusedValues(base.rendered)...)
 }
 
 func (i *Installation) upgradeFailure(base *Installation) []policy.Finding {
-	made := i.again.upgrade(plan.NextRevision)
+	made := i.rendered.upgrade(plan.NextRevision)
 	if made.Fault == nil || made.Fault.Reason != fault.ValuesRefused && made.Fault.Reason != fault.PostRenderFailed {
 		return nil
 	}
-	// What a chart looks up in an upgrade, its install has made. So no base settles that doubt.
-	unknown, before := made.values.unknowns, &Installation{APIs: base.APIs, unknowns: base.again.values.unknowns}
-	if base.again.upgrade(plan.BaseRevision).Fault != nil {
+	// In an upgrade, lookup finds the objects of the install. So a base that renders does not settle that doubt.
+	unknown, before := made.values.unknowns, &Installation{APIs: base.APIs, unknowns: base.rendered.values.unknowns}
+	if base.rendered.upgrade(plan.BaseRevision).Fault != nil {
 		if before = nil; made.Asked.Lookup {
 			return nil
 		}
@@ -87,17 +69,16 @@ func (i *Installation) upgradeFailure(base *Installation) []policy.Finding {
 }
 
 // unusedValues finds the keys that the release sets, that the chart of base names, and that its own cannot read.
-func (a *again) unusedValues(base *again) []policy.Finding {
-	if a.request.Chart.Sum() == base.request.Chart.Sum() {
+func (r rendered) unusedValues(base *rendered) []policy.Finding {
+	if r.request.Chart.Sum() == base.request.Chart.Sum() {
 		return nil
 	}
-	request := a.request
+	request := r.request
 	request.OnlyKeys = true
-	keys := a.as(request).Keys
+	keys := r.attempt(request).Keys
 	request.Chart = base.request.Chart
-	known := a.as(request).Keys
-	var unused []string
-	var first, last []string
+	known := r.attempt(request).Keys
+	var unused, first, last []string
 	for i, key := range keys[:min(len(keys), len(known))] {
 		below := last != nil && len(key.Path) > len(last) && slices.Equal(key.Path[:len(last)], last)
 		if known[i].Named && !key.Named && !key.Passed && !below {
@@ -110,8 +91,8 @@ func (a *again) unusedValues(base *again) []policy.Finding {
 		return nil
 	}
 	return []policy.Finding{{
-		Rule: policy.UnusedValue, Object: a.release.Ref(), Field: a.valuesField(first),
-		Message: fmt.Sprintf("%s sets %s, which %s knew and %s ignores", a.release.ID(), termtext.Some(unused, maxListed), base.chartName(), a.chartName()),
+		Rule: policy.UnusedValue, Object: r.release.Ref(), Field: r.valuesField(first),
+		Message: fmt.Sprintf("%s sets %s, which %s knew and %s ignores", r.release.ID(), termtext.Some(unused, maxListed), base.chartName(), r.chartName()),
 		Fix:     "set what has taken its place, which the chart's values.yaml and upgrade notes show, or remove it",
 	}}
 }

@@ -35,7 +35,7 @@ func TestDriftLooksAtTheManifestAndTheLiveObjects(t *testing.T) {
 
 	n.storeRevision(deployment("podinfo", "world"))
 	n.WantDrift("podinfo", "no-effect")
-	fixture.WantText(t, n.CLI(1, "drift").Stdout, "patches[0] matches no object: none has version v1, kind Deployment, name podinfo-template")
+	fixture.WantText(t, n.CLI(1, "drift").Stdout, `patches[0] matches no object: none has {"version":"v1","kind":"Deployment","name":"podinfo-template"}`)
 	n.patch("podinfo", `{"metadata":{"annotations":{"helmlatch.io/allow":"ineffective-post-renderer"}}}`)
 	n.WantDrift("podinfo", "in-sync")
 

@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -50,20 +49,14 @@ func Served(api graph.API, object []byte) (served []graph.API) {
 	return served
 }
 
-var builtinGroups = sync.OnceValue(func() map[string]bool {
-	groups := map[string]bool{crd.Group: true, apiService.Group: true}
-	for _, version := range scheme.Scheme.PrioritizedVersionsAllGroups() {
-		groups[version.Group] = true
-	}
-	return groups
-})
-
 // IsBuiltin reports whether a group is Kubernetes' own.
-func IsBuiltin(group string) bool { return builtinGroups()[group] }
+func IsBuiltin(group string) bool {
+	return group == crd.Group || group == apiService.Group || scheme.Scheme.IsGroupRegistered(group)
+}
 
 // IsKnown reports whether Kubernetes has, or has had, a kind in a version.
 func IsKnown(api graph.API) bool {
-	return Defines(api) || scheme.Scheme.Recognizes(schema.GroupVersionKind{Group: api.Group, Version: api.Version, Kind: api.Kind})
+	return Defines(api) || scheme.Scheme.Recognizes(schema.GroupVersionKind(api))
 }
 
 // Builtin returns what Kubernetes 1.minor serves unless it is told otherwise.
@@ -82,12 +75,9 @@ func Builtin(minor int) []graph.API {
 		if since > minor || strings.Contains(kind.Version, "beta") && since > lastDefaultBeta {
 			continue
 		}
-		if ending, ok := object.(interface{ APILifecycleRemoved() (int, int) }); ok {
-			if _, until := ending.APILifecycleRemoved(); until <= minor {
-				continue
-			}
+		if until := RemovedIn(graph.API(kind)); until == 0 || until > minor {
+			served = append(served, graph.API(kind))
 		}
-		served = append(served, graph.API{Group: kind.Group, Version: kind.Version, Kind: kind.Kind})
 	}
 	return served
 }

@@ -10,8 +10,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
 
 	"github.com/helmlatch/helmlatch/internal/chart/postrender"
 	"github.com/helmlatch/helmlatch/internal/lib/yamlguard"
@@ -66,7 +69,7 @@ type Result struct {
 }
 
 // Check holds a release's post-renderers to the manifest and the hooks of a Helm revision.
-// An error says why that could not be done, and quotes neither.
+// An error says why that could not be done, and quotes neither. It is not safe for concurrent use.
 func Check(spec *helmv2.HelmReleaseSpec, manifest, hooks string) (*Result, error) {
 	entries, err := entriesOf(spec.PostRenderers)
 	if err != nil {
@@ -100,7 +103,10 @@ func Check(spec *helmv2.HelmReleaseSpec, manifest, hooks string) (*Result, error
 	return result, nil
 }
 
-var errTooMuchWork = fmt.Errorf("its entries select over %d MiB of objects in all", maxWork>>20)
+var errUnreadable = errors.New("kustomize cannot read its manifest")
+
+// Building a repository turns kustomize's schema off, and a command may have done that first.
+var restoreSchema = sync.OnceFunc(openapi.ResetOpenAPI)
 
 func replayOn(manifest string, spec *helmv2.HelmReleaseSpec, entries []*entry) (result *Result, err error) {
 	if len(manifest) > maxManifestBytes {
@@ -109,13 +115,16 @@ func replayOn(manifest string, spec *helmv2.HelmReleaseSpec, entries []*entry) (
 	if err := yamlguard.Check([]byte(manifest)); err != nil {
 		return nil, fmt.Errorf("its manifest is beyond a limit: %w", err)
 	}
-	err = postrender.Stepwise([]byte(manifest), func(steps *postrender.Steps) error {
-		r := &replay{steps: steps, spec: spec, entries: entries, size: len(manifest), byHandle: map[postrender.Object]*object{}}
-		result, err = r.run()
-		return err
-	})
-	if err != nil && !errors.Is(err, errTooMuchWork) {
-		return nil, errors.New("kustomize cannot read its manifest")
+	restoreSchema()
+	objects, err := postrender.Parse([]byte(manifest))
+	if err != nil {
+		return nil, errUnreadable
 	}
-	return result, err
+	defer func() {
+		if recover() != nil { // kustomize panics on labels that are no map, for one.
+			result, err = nil, errUnreadable
+		}
+	}()
+	r := &replay{manifest: objects, spec: spec, entries: entries, size: len(manifest), byResource: map[*resource.Resource]*object{}}
+	return r.run()
 }

@@ -184,11 +184,11 @@ func TestWhatTheManifestCannotTellIsUndecided(t *testing.T) {
 func TestAnEntryThatMatchesNothing(t *testing.T) {
 	const job = "apiVersion: batch/v1\nkind: Job\nmetadata: {name: migrate}\nspec: {}\n"
 	forJob := patches(operations("Job", "op: add, path: /spec/backoffLimit, value: 1"))
-	want(t, "a target", check(t, forJob, chart, "").Findings, effects.Unmatched, "patches[0] matches no object: none has kind Job")
+	want(t, "a target", check(t, forJob, chart, "").Findings, effects.Unmatched, `patches[0] matches no object: none has {"kind":"Job"}`)
 	want(t, "an image", check(t, images("{name: wbe, newName: a}"), chart, "").Findings, effects.Unmatched, "none has the name wbe")
 	want(t, "a hook", check(t, forJob, chart, rendered(t, job, forJob)).Findings, effects.Unmatched, "")
 	want(t, "a hook that lacks it", check(t, forJob, chart, job).Findings, effects.Lacking, "Job migrate")
-	want(t, "hooks are left out", check(t, forJob+"\npostRenderStrategy: nohooks", chart, job).Findings, effects.Unmatched, "kind Job")
+	want(t, "hooks are left out", check(t, forJob+"\npostRenderStrategy: nohooks", chart, job).Findings, effects.Unmatched, `"kind":"Job"`)
 }
 
 func TestAnEarlierFormOfAnImageEntry(t *testing.T) {

@@ -20,14 +20,13 @@ import (
 
 // entry is a patch or an image entry.
 type entry struct {
+	postrender.Entry
 	name string
 	// position is its place in the order in which kustomize applies them.
 	position int
-	image    *kustomize.Image
 
-	patch kustomize.Patch
 	patchtext.Parsed
-	// writes has pointers to what the patch may change of that by which targets select.
+	// writes points at the fields that the patch may change. Of a partial object it has only the labels and annotations.
 	writes []string
 	// newName is the name that it gives to its objects, if it does.
 	newName string
@@ -37,15 +36,11 @@ type entry struct {
 func entriesOf(renderers []helmv2.PostRenderer) ([]*entry, error) {
 	var entries []*entry
 	var texts []graph.Patch
-	for i, effect := range postrender.Entries(renderers) {
-		e := &entry{position: i, name: fmt.Sprintf("spec.postRenderers[%d].kustomize.%s[%d]", effect.Renderer, effect.List, effect.Index)}
-		if k := renderers[effect.Renderer].Kustomize; effect.List == postrender.Images {
-			e.image = &k.Images[effect.Index]
-		} else {
-			e.patch = k.Patches[effect.Index]
-			texts = append(texts, graph.Patch{Text: e.patch.Patch, Target: (*graph.PatchTarget)(e.patch.Target)})
+	for i, e := range postrender.Entries(renderers) {
+		entries = append(entries, &entry{Entry: e, name: field.Path(e.Field), position: i})
+		if e.Image == nil {
+			texts = append(texts, graph.Patch{Text: e.Patch.Patch, Target: (*graph.PatchTarget)(e.Patch.Target)})
 		}
-		entries = append(entries, e)
 	}
 	if len(entries) > limits.Patches {
 		return nil, fmt.Errorf("it has over %d entries", limits.Patches)
@@ -56,8 +51,8 @@ func entriesOf(renderers []helmv2.PostRenderer) ([]*entry, error) {
 		}
 	}
 	for _, e := range entries {
-		if e.image == nil {
-			e.Parsed, _ = patchtext.Parse(e.patch.Patch) // The replay reports one that is left with nothing to do.
+		if e.Image == nil {
+			e.Parsed, _ = patchtext.Parse(e.Patch.Patch) // The replay reports one that is left with nothing to do.
 			e.survey()
 		}
 	}
@@ -88,11 +83,11 @@ func (e *entry) survey() {
 	}
 }
 
-// selects returns the target, or for a patch without one the like of it.
+// selects returns the patch's target. If it has none, it returns one that matches at least the objects that the patch names.
 func (e *entry) selects() kustomize.Selector {
 	switch {
-	case e.patch.Target != nil:
-		return *e.patch.Target
+	case e.Patch.Target != nil:
+		return *e.Patch.Target
 	case len(e.Objects) == 1:
 		return kustomize.Selector{Kind: e.Objects[0].GetKind(), Name: e.Objects[0].GetName(), Namespace: e.Objects[0].GetNamespace()}
 	}

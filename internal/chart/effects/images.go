@@ -6,14 +6,13 @@ import (
 	"strings"
 
 	"github.com/fluxcd/pkg/apis/kustomize"
-	"github.com/tidwall/gjson"
 
 	"github.com/helmlatch/helmlatch/internal/chart/postrender"
 )
 
 // setImage replays an image entry. One that has given its images a new name no longer matches them.
 func (r *replay) setImage(e *entry) {
-	image := *e.image
+	image := *e.Image
 	places, err := r.placesOf(image.Name)
 	if err == nil && len(places) == 0 && image.NewName != "" {
 		image.Name = regexp.QuoteMeta(image.NewName)
@@ -22,7 +21,7 @@ func (r *replay) setImage(e *entry) {
 		}
 	}
 	if err == nil {
-		_, err = r.steps.Image(image)
+		_, err = postrender.SetImage(r.manifest, image)
 	}
 	switch {
 	case err != nil:
@@ -31,9 +30,9 @@ func (r *replay) setImage(e *entry) {
 		r.unmatchedImage(e)
 	}
 	for _, p := range places {
-		m := r.mark(p.object, e, p.path)
+		m := p.object.mark(e, p.path)
 		for _, later := range r.entries[e.position+1:] {
-			if later.image != nil && later.image.NewName == e.image.Name {
+			if later.Image != nil && later.Image.NewName == e.Image.Name {
 				m.doubt = later.name + " gives other images the name that it matches"
 			}
 		}
@@ -50,14 +49,14 @@ func (r *replay) placesOf(name string) ([]place, error) {
 	return r.changedBy(kustomize.Image{Name: name, NewName: postrender.ProbeName})
 }
 
-// changedBy tries an entry on a copy.
+// changedBy returns the images that an entry would change.
 func (r *replay) changedBy(image kustomize.Image) (places []place, err error) {
 	r.work += 4 * r.size
-	effect, err := r.steps.Copy().Image(image)
-	for _, change := range effect.Changes {
-		if handle, found := r.steps.Find(change.ID); found {
-			for _, d := range compare(gjson.ParseBytes(change.After), gjson.ParseBytes(change.Before), nil, false) {
-				places = append(places, place{r.object(handle), d.path})
+	changed, err := postrender.SetImage(r.manifest.DeepCopy(), image)
+	for _, after := range changed {
+		if before, err := r.manifest.GetById(after.CurId()); err == nil {
+			for _, d := range compare(jsonOf(after), jsonOf(before), nil, false) {
+				places = append(places, place{r.object(before), d.path})
 			}
 		}
 	}
@@ -74,7 +73,7 @@ func (r *replay) markSatisfied(e *entry, image kustomize.Image, places []place) 
 	}
 	for _, p := range places {
 		if !unsatisfied[p.object.String()+p.path.pointer()] {
-			r.mark(p.object, e, p.path)
+			p.object.mark(e, p.path)
 			found = true
 		}
 	}
@@ -82,13 +81,13 @@ func (r *replay) markSatisfied(e *entry, image kustomize.Image, places []place) 
 }
 
 func (r *replay) unmatchedImage(e *entry) {
-	name := cmp.Or(e.image.NewName, e.image.Name)
+	name := cmp.Or(e.Image.NewName, e.Image.Name)
 	for _, other := range r.entries {
-		renames := other != e && other.image != nil && other.image.Name == name && other.image.NewName != ""
-		if renames || other.position > e.position && (other.deletes || strings.Contains(other.patch.Patch, "image")) {
+		renames := other != e && other.Image != nil && other.Image.Name == name && other.Image.NewName != ""
+		if renames || other.position > e.position && (other.deletes || strings.Contains(other.Patch.Patch, "image")) {
 			r.say(Undecided, e, "matches no image, but "+other.name+" may have changed or deleted what it matched")
 			return
 		}
 	}
-	r.say(Unmatched, e, "matches no image: none has the name "+cut(e.image.Name))
+	r.say(Unmatched, e, "matches no image: none has the name "+cut(e.Image.Name))
 }

@@ -3,6 +3,7 @@ package effects
 import (
 	"encoding/base64"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,7 +12,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/resid"
 )
 
-// Live holds the live objects to the effects that the manifest has. get returns nil for an object that does not exist.
+// Live looks in the live objects for the effects that the manifest has. get returns nil for an object that does not exist.
 func (r *Result) Live(get func(resid.ResId) ([]byte, error)) (findings []Finding) {
 	seen := map[Finding]bool{}
 	for _, o := range r.patched {
@@ -86,15 +87,16 @@ func hasNoDefault(p path) bool {
 
 // compareItem looks for an item that an entry added, as later entries have left it.
 func compareItem(added gjson.Result, stored, live []gjson.Result, list path) []difference {
+	sameName := func(item gjson.Result) bool { return nameOf(added) != "" && nameOf(item) == nameOf(added) }
 	i := slices.IndexFunc(stored, func(item gjson.Result) bool { return equal(item, added) })
 	if i < 0 {
-		i = slices.IndexFunc(stored, func(item gjson.Result) bool { return nameOf(added) != "" && nameOf(item) == nameOf(added) })
+		i = slices.IndexFunc(stored, sameName)
 	}
 	if i < 0 || slices.ContainsFunc(live, func(item gjson.Result) bool { return len(compare(stored[i], item, nil, true)) == 0 }) {
 		return nil
 	}
 	var have gjson.Result
-	if n := slices.IndexFunc(live, func(item gjson.Result) bool { return nameOf(added) != "" && nameOf(item) == nameOf(added) }); n >= 0 {
+	if n := slices.IndexFunc(live, sameName); n >= 0 {
 		have = live[n]
 	}
 	return compare(stored[i], have, list.item(namesOf(stored), stored[i], i), true)
@@ -107,7 +109,11 @@ func compareSecret(stored, live gjson.Result, p path) (differences []difference)
 		return string(text)
 	}
 	plain, data := member(stored, "stringData"), member(live, "data")
-	check := func(key string) {
+	keys := slices.Sorted(maps.Keys(member(stored, p[0].key).Map()))
+	if len(p) > 1 {
+		keys = []string{p[1].key}
+	}
+	for _, key := range keys {
 		want, have := member(plain, key), member(data, key)
 		text := want.String()
 		if want.Type == gjson.Null {
@@ -118,13 +124,5 @@ func compareSecret(stored, live gjson.Result, p path) (differences []difference)
 			differences = append(differences, difference{p[:1].key(key), want, have})
 		}
 	}
-	if len(p) > 1 {
-		check(p[1].key)
-		return differences
-	}
-	member(stored, p[0].key).ForEach(func(key, _ gjson.Result) bool {
-		check(key.Str)
-		return true
-	})
 	return differences
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 
+	"github.com/helmlatch/helmlatch/internal/chart/postrender"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 )
 
@@ -42,16 +43,16 @@ type edit struct {
 }
 
 func (r *replay) operate(e *entry) {
-	for _, o := range r.selected(e) {
-		x := &edit{replay: r, entry: e, object: o, text: o.handle.JSON()}
+	for _, selected := range r.selected(e) {
+		x := &edit{replay: r, entry: e, object: r.object(selected), text: postrender.JSON(selected)}
 		for _, raw := range e.Operations {
 			if r.work += len(x.text); r.work > maxWork {
 				return
 			}
 			x.do(operationOf(raw))
 		}
-		if x.err != nil || o.handle.SetJSON(x.text) != nil {
-			r.say(Undecided, e, "has an operation that cannot be followed in "+o.String())
+		if x.err != nil || selected.UnmarshalJSON(x.text) != nil {
+			x.undecided("has an operation that cannot be followed")
 		}
 	}
 }
@@ -72,7 +73,7 @@ func (x *edit) do(op operation) {
 		from := x.locate(op.from)
 		switch {
 		case !to.inList() && to.value.Exists():
-			x.mark(x.object, x.entry, to.path)
+			x.object.mark(x.entry, to.path)
 			if op.kind == "copy" && !equal(to.value, from.value) {
 				x.undecided("copies a value that has changed since, or was never copied to " + to.path.String())
 			}
@@ -166,7 +167,7 @@ func (x *edit) put(l location, value gjson.Result, inserts bool) {
 	if l.inList() && nameOf(value) != nameOf(l.value) {
 		marked = l.list()
 	}
-	x.mark(x.object, x.entry, marked)
+	x.object.mark(x.entry, marked)
 }
 
 // insert adds an item unless the list has it. One with its name is put back as it was added.
@@ -175,7 +176,7 @@ func (x *edit) insert(l location, value gjson.Result) {
 	if !l.appends {
 		x.object.reorder(list, x.entry)
 	}
-	x.mark(x.object, x.entry, list).item = value
+	x.object.mark(x.entry, list).item = value
 	if slices.ContainsFunc(items, func(item gjson.Result) bool { return equal(item, value) }) {
 		return
 	}
@@ -198,7 +199,7 @@ func (x *edit) remove(l location) {
 	for _, step := range l.rest {
 		p = p.key(step)
 	}
-	if x.mark(x.object, x.entry, p); len(l.rest) == 0 && l.value.Exists() {
+	if x.object.mark(x.entry, p); len(l.rest) == 0 && l.value.Exists() {
 		x.apply("remove", p, "null")
 	}
 }

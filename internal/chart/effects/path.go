@@ -90,17 +90,12 @@ func (p path) String() string {
 	return strings.TrimPrefix(b.String(), ".")
 }
 
-// member takes a key as it is, where gjson's Get would read a pattern.
-func member(object gjson.Result, key string) (value gjson.Result) {
-	if object.IsObject() {
-		object.ForEach(func(k, v gjson.Result) bool {
-			if k.Str == key {
-				value = v
-			}
-			return k.Str != key
-		})
+// member takes a key as it is, where gjson's Get would read a pattern, and would look into a string.
+func member(object gjson.Result, key string) gjson.Result {
+	if !object.IsObject() {
+		return gjson.Result{}
 	}
-	return value
+	return object.Get(gjson.Escape(key))
 }
 
 func itemsOf(list gjson.Result) []gjson.Result {

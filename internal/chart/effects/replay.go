@@ -1,6 +1,9 @@
 package effects
 
 import (
+	"cmp"
+	"encoding/json"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -8,6 +11,8 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/fluxcd/pkg/apis/kustomize"
 	"github.com/tidwall/gjson"
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"github.com/helmlatch/helmlatch/internal/chart/postrender"
@@ -15,20 +20,20 @@ import (
 
 // replay applies the entries to a manifest that should have been through them.
 type replay struct {
-	steps   *postrender.Steps
-	spec    *helmv2.HelmReleaseSpec
-	entries []*entry
+	manifest resmap.ResMap
+	spec     *helmv2.HelmReleaseSpec
+	entries  []*entry
 	// size is that of the manifest, and work the bytes gone through so far.
 	size, work int
 
-	objects  []*object
-	byHandle map[postrender.Object]*object
-	findings []Finding
+	objects    []*object
+	byResource map[*resource.Resource]*object
+	findings   []Finding
 }
 
 // object is one that an entry has selected.
 type object struct {
-	handle postrender.Object
+	replayed *resource.Resource
 	// id and stored are as the manifest has them.
 	id     resid.ResId
 	stored gjson.Result
@@ -60,32 +65,31 @@ func (m *mark) explains(d difference) bool {
 	return d.path.under(m.path) || m.path.under(d.path)
 }
 
-func (r *replay) object(handle postrender.Object) *object {
-	o := r.byHandle[handle]
+func jsonOf(object *resource.Resource) gjson.Result { return gjson.ParseBytes(postrender.JSON(object)) }
+
+// object must first be called before an entry changes the resource.
+func (r *replay) object(selected *resource.Resource) *object {
+	o := r.byResource[selected]
 	if o == nil {
-		o = &object{handle: handle, id: handle.ID(), stored: gjson.ParseBytes(handle.JSON())}
-		r.byHandle[handle], r.objects = o, append(r.objects, o)
+		o = &object{replayed: selected, id: selected.CurId(), stored: jsonOf(selected)}
+		r.byResource[selected], r.objects = o, append(r.objects, o)
 	}
 	return o
 }
 
 func (r *replay) run() (*Result, error) {
 	for _, rule := range (&helmv2.HelmRelease{Spec: *r.spec}).GetDriftDetection().Ignore {
-		target := kustomize.Selector{}
-		if rule.Target != nil {
-			target = *rule.Target
-		}
-		selected, _ := r.steps.Select(target) // A target that is not valid ignores nothing.
-		for _, handle := range selected {
-			o := r.object(handle)
+		selected, _ := postrender.Select(r.manifest, *cmp.Or(rule.Target, &kustomize.Selector{})) // A target that is not valid ignores nothing.
+		for _, found := range selected {
+			o := r.object(found)
 			o.ignored = append(o.ignored, rule.Paths...)
 		}
 	}
 	for _, e := range r.entries {
 		switch {
-		case e.image != nil:
+		case e.Image != nil:
 			r.setImage(e)
-		case len(e.Operations) > 0 && e.patch.Target != nil:
+		case len(e.Operations) > 0 && e.Patch.Target != nil:
 			r.operate(e)
 		case len(e.Objects) > 0:
 			r.merge(e)
@@ -93,7 +97,7 @@ func (r *replay) run() (*Result, error) {
 			r.say(Undecided, e, "is not a patch that kustomize can apply")
 		}
 		if r.work > maxWork {
-			return nil, errTooMuchWork
+			return nil, fmt.Errorf("its entries select over %d MiB of objects in all", maxWork>>20)
 		}
 	}
 	for _, o := range r.objects {
@@ -109,22 +113,17 @@ func (r *replay) say(verdict Verdict, e *entry, cause string) {
 }
 
 // selected returns the objects of a patch's target, under their old name or the one that an entry gives them.
-func (r *replay) selected(e *entry) (objects []*object) {
-	target := *e.patch.Target
+func (r *replay) selected(e *entry) []*resource.Resource {
+	target := *e.Patch.Target
 	for _, other := range r.entries {
-		if t := other.selects(); other.newName != "" && target.Name != "" && t.Name == e.patch.Target.Name && t.Kind == target.Kind {
+		if t := other.selects(); other.newName != "" && target.Name != "" && t.Name == e.Patch.Target.Name && t.Kind == target.Kind {
 			target.Name += "|" + regexp.QuoteMeta(other.newName)
 		}
 	}
-	handles, err := r.steps.Select(target)
+	objects, err := postrender.Select(r.manifest, target)
 	if err != nil {
 		r.say(Unmatched, e, "has a target that kustomize refuses")
-		return nil
-	}
-	for _, handle := range handles {
-		objects = append(objects, r.object(handle))
-	}
-	if len(objects) == 0 {
+	} else if len(objects) == 0 {
 		r.unmatched(e, target)
 	}
 	return objects
@@ -141,27 +140,12 @@ func (r *replay) unmatched(e *entry, target kustomize.Selector) {
 			return
 		}
 	}
-	r.say(Unmatched, e, "matches no object: "+describeTarget(e.selects()))
-}
-
-func describeTarget(t kustomize.Selector) string {
-	var parts []string
-	for _, f := range [][2]string{
-		{"group", t.Group}, {"version", t.Version}, {"kind", t.Kind}, {"namespace", t.Namespace}, {"name", t.Name},
-		{"labelSelector", t.LabelSelector}, {"annotationSelector", t.AnnotationSelector},
-	} {
-		if f[1] != "" {
-			parts = append(parts, f[0]+" "+cut(f[1]))
-		}
-	}
-	if len(parts) == 0 {
-		return "the manifest is empty"
-	}
-	return "none has " + strings.Join(parts, ", ")
+	wanted, _ := json.Marshal(e.selects()) // It has only strings.
+	r.say(Unmatched, e, "matches no object: none has "+cut(string(wanted)))
 }
 
 // mark records that e sets or removes a field.
-func (r *replay) mark(o *object, e *entry, p path) *mark {
+func (o *object) mark(e *entry, p path) *mark {
 	m := &mark{entry: e, path: slices.Clone(p)}
 	o.marks = append(o.marks, m)
 	return m
@@ -181,8 +165,7 @@ func (r *replay) conclude(o *object) {
 	if len(o.marks) == 0 {
 		return
 	}
-	replayed := o.handle.JSON()
-	for _, d := range compare(gjson.ParseBytes(replayed), o.stored, nil, false) {
+	for _, d := range compare(jsonOf(o.replayed), o.stored, nil, false) {
 		if r.setByFlux(d.path) {
 			continue
 		}
@@ -202,7 +185,7 @@ func (r *replay) conclude(o *object) {
 }
 
 func (r *replay) doubt(m *mark) string {
-	if m.doubt != "" || m.entry.image != nil {
+	if m.doubt != "" || m.entry.Image != nil {
 		return m.doubt
 	}
 	for _, later := range r.entries[m.entry.position+1:] {
@@ -214,20 +197,15 @@ func (r *replay) doubt(m *mark) string {
 }
 
 // setByFlux reports whether helm-controller writes a field after the post-renderers.
-func (r *replay) setByFlux(p path) (set bool) {
-	if len(p) != 3 || p[0].key != "metadata" {
+func (r *replay) setByFlux(p path) bool {
+	if len(p) != 3 || !isMetadataMap(p[:2]) {
 		return false
 	}
-	common := r.spec.CommonMetadata
-	if common == nil {
-		common = &helmv2.CommonMetadata{}
+	common, key := cmp.Or(r.spec.CommonMetadata, &helmv2.CommonMetadata{}), p[2].key
+	_, isLabel := common.Labels[key]
+	_, isAnnotation := common.Annotations[key]
+	if p[1].key == "annotations" {
+		return isAnnotation
 	}
-	switch key := p[2].key; p[1].key {
-	case "labels":
-		_, set = common.Labels[key]
-		return set || key == helmv2.GroupVersion.Group+"/name" || key == helmv2.GroupVersion.Group+"/namespace"
-	case "annotations":
-		_, set = common.Annotations[key]
-	}
-	return set
+	return isLabel || key == helmv2.GroupVersion.Group+"/name" || key == helmv2.GroupVersion.Group+"/namespace"
 }

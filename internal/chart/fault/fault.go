@@ -37,8 +37,6 @@ const (
 type Error struct {
 	Reason Reason
 	Cause  string
-	// Charts and Versions are what the repository has in place of a Missing chart or version. The newest version is first.
-	Charts, Versions []string
 	// OfVersion is true if the version is at fault, and not the name.
 	OfVersion bool
 	// Fix, if set, is better advice than the Reason alone would give.

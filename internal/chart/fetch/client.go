@@ -26,14 +26,6 @@ const (
 	maxRetryAfter  = time.Minute
 )
 
-// transport retries, and lets http.Client reach the idle connections.
-type transport struct {
-	*retry.Transport
-	base *http.Transport
-}
-
-func (t transport) CloseIdleConnections() { t.base.CloseIdleConnections() }
-
 func newClient(verify bool) *http.Client {
 	policy := &retryPolicy{}
 	// A host that cannot be reached costs its timeout once, not once for each of its charts.
@@ -60,12 +52,12 @@ func newClient(verify bool) *http.Client {
 		ResponseHeaderTimeout: answerTimeout,
 	}
 	return &http.Client{
-		Transport: transport{&retry.Transport{Base: base, Policy: func() retry.Policy { return policy }}, base},
+		Transport: &retry.Transport{Base: base, Policy: func() retry.Policy { return policy }},
 		CheckRedirect: func(next *http.Request, via []*http.Request) error {
 			if len(via) >= maxRedirects {
 				return errors.New("too many redirects")
 			}
-			// net/http would send the first to a subdomain and to another port. The second can hold a token.
+			// The Referer can hold a token. And net/http would send Authorization to a subdomain, and to another port.
 			next.Header.Del("Referer")
 			if !sameOrigin(via[0].URL, next.URL) {
 				next.Header.Del("Authorization")
@@ -73,6 +65,19 @@ func newClient(verify bool) *http.Client {
 			return nil
 		},
 	}
+}
+
+// send makes a GET request. as may be nil.
+func send(ctx context.Context, client *http.Client, address string, as *login) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("User-Agent", userAgent)
+	if as != nil {
+		request.SetBasicAuth(as.Username, as.Password)
+	}
+	return client.Do(request)
 }
 
 func sameOrigin(a, b *url.URL) bool {

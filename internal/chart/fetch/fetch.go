@@ -2,6 +2,7 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
@@ -114,23 +115,12 @@ type Fetcher struct {
 
 // New returns a Fetcher. It reads no credentials until it makes a request.
 func New(o Options) (*Fetcher, error) {
-	if o.Timeout == 0 {
-		o.Timeout = defaultTimeout
-	}
 	f := &Fetcher{Options: o, cache: cache(o.CacheDir), downloads: make(chan struct{}, maxDownloads), logins: sync.OnceValue(readLogins)}
 	if o.Offline {
 		return f, nil
 	}
 	f.client, f.unverified = newClient(true), newClient(false)
 	return f, f.cache.prepare()
-}
-
-// Close ends the idle connections.
-func (f *Fetcher) Close() {
-	if f.client != nil {
-		f.client.CloseIdleConnections()
-		f.unverified.CloseIdleConnections()
-	}
 }
 
 // Get returns a chart, which callers must not change. Its error is a *fault.Error.
@@ -152,7 +142,7 @@ func (f *Fetcher) Get(ctx context.Context, ref Ref) (*Chart, error) {
 			f.Started(ref.String())
 			f.starting.Unlock()
 		}
-		ctx, cancel := context.WithTimeout(ctx, f.Timeout)
+		ctx, cancel := context.WithTimeout(ctx, cmp.Or(f.Timeout, defaultTimeout))
 		defer cancel()
 		chart, err := f.download(ctx, ref)
 		// A login that has expired is refused even where none is needed.
@@ -174,17 +164,18 @@ func (f *Fetcher) download(ctx context.Context, ref Ref) (*Chart, error) {
 	if err != nil || u.Host == "" {
 		return nil, fault.New(fault.BadSource, "the URL is not valid")
 	}
-	resolve := f.resolveTag
+	var exact Ref
+	var pull func() (*Chart, error)
 	switch {
 	case u.Scheme == "oci":
+		exact, pull, err = f.resolveTag(ctx, ref)
 	case ref.Chart == "":
-		return nil, fault.New(fault.BadSource, "the URL must start with oci://")
+		err = fault.New(fault.BadSource, "the URL must start with oci://")
 	case u.Scheme == "http" || u.Scheme == "https":
-		resolve = f.resolveEntry
+		exact, pull, err = f.resolveEntry(ctx, ref, u)
 	default:
-		return nil, fault.New(fault.BadSource, "Flux fetches only oci, https and http URLs")
+		err = fault.New(fault.BadSource, "Flux fetches only oci, https and http URLs")
 	}
-	exact, pull, err := resolve(ctx, ref)
 	if err != nil {
 		return nil, err
 	}

@@ -41,7 +41,6 @@ func get(t *testing.T, o Options, ref Ref) (*Chart, *fault.Error) {
 	if err != nil {
 		return nil, fault.From(err, "")
 	}
-	defer f.Close()
 	chart, err := f.Get(t.Context(), ref)
 	if err != nil {
 		return nil, fault.From(err, "")
@@ -94,7 +93,7 @@ func TestVersionsResolveAcrossPages(t *testing.T) {
 func TestWhatIsAbsentIsToldFromWhatIsOutOfReach(t *testing.T) {
 	s := serve(t, "1.0.0", "1.1.0", "1.2.0")
 	for _, ref := range everyWay(s, "3.0.0") {
-		if offered := wantFault(t, Options{}, ref, fault.Missing, "no such version").Versions; !slices.Equal(offered, []string{"1.2.0", "1.1.0", "1.0.0"}) {
+		if offered := wantFault(t, Options{}, ref, fault.Missing, "no such version").Fix; !strings.HasSuffix(offered, "the newest are 1.2.0, 1.1.0, 1.0.0") {
 			t.Errorf("%s offers %v", ref, offered)
 		}
 		ref.Private = true

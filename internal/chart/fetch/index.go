@@ -15,6 +15,7 @@ import (
 	"github.com/opencontainers/go-digest"
 
 	"github.com/helmlatch/helmlatch/internal/chart/fault"
+	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 )
 
 // index is what is needed of a Helm repository's index.yaml. Helm's own type would link its plugins and its signing code.
@@ -34,28 +35,24 @@ func (e entry) created() time.Time {
 }
 
 type helmRepository struct {
-	base     *url.URL
-	login    login
-	hasLogin bool
+	base *url.URL
+	// login may be nil.
+	login *login
 }
 
 // resolveEntry returns ref with its range resolved, and what downloads that chart.
-func (f *Fetcher) resolveEntry(ctx context.Context, ref Ref) (Ref, func() (*Chart, error), error) {
-	base, err := url.Parse(ref.URL)
-	if err != nil {
-		return ref, nil, err
-	}
+func (f *Fetcher) resolveEntry(ctx context.Context, ref Ref, base *url.URL) (Ref, func() (*Chart, error), error) {
 	repo := helmRepository{base: base}
 	if !ref.anonymous {
-		repo.login, repo.hasLogin = f.logins().repository(base)
+		repo.login = f.logins().repository(base)
 	}
-	list, err := f.indexes.Get(fmt.Sprint(ref.URL, " ", repo.hasLogin), func() (*index, error) { return f.readIndex(ctx, repo) })
+	list, err := f.indexes.Get(fmt.Sprint(ref.URL, " ", repo.login != nil), func() (*index, error) { return f.readIndex(ctx, repo) })
 	if err != nil {
 		return ref, nil, err
 	}
 	e, err := list.find(ref.Chart, ref.Version)
 	if err != nil {
-		if ref.Private && !repo.hasLogin && fault.From(err, "").Reason == fault.Missing {
+		if ref.Private && repo.login == nil && fault.From(err, "").Reason == fault.Missing {
 			err = ref.hidden()
 		}
 		return ref, nil, err
@@ -85,9 +82,8 @@ func (f *Fetcher) readIndex(ctx context.Context, repo helmRepository) (*index, e
 func (list *index) find(chart, within string) (entry, error) {
 	entries := list.Entries[chart]
 	if len(entries) == 0 {
-		err := fault.New(fault.Missing, "the repository has no such chart")
-		err.Charts = slices.Sorted(maps.Keys(list.Entries))
-		return entry{}, err
+		hint := suggest.Word(chart, slices.Sorted(maps.Keys(list.Entries)))
+		return entry{}, &fault.Error{Reason: fault.Missing, Cause: "the repository has no such chart", Fix: string(hint)}
 	}
 	versions := make([]string, len(entries))
 	for i, e := range entries {
@@ -143,15 +139,10 @@ func (f *Fetcher) readEntry(ctx context.Context, repo helmRepository, e entry) (
 
 // get downloads a file for a repository.
 func (f *Fetcher) get(ctx context.Context, repo helmRepository, address *url.URL, what string, limit int64) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
-	if err != nil {
-		return nil, err
+	if !sameOrigin(repo.base, address) {
+		repo.login = nil
 	}
-	request.Header.Set("User-Agent", userAgent)
-	if repo.hasLogin && sameOrigin(repo.base, address) {
-		request.SetBasicAuth(repo.login.Username, repo.login.Password)
-	}
-	response, err := f.client.Do(request)
+	response, err := send(ctx, f.client, address.String(), repo.login)
 	if err != nil {
 		return nil, err
 	}

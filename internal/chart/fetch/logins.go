@@ -45,8 +45,8 @@ func readLogins() *logins {
 	return l
 }
 
-func (l *logins) registry(ctx context.Context, host string) auth.Credential {
-	found, _ := l.hosts.Get(host, func() (auth.Credential, error) {
+func (l *logins) registry(ctx context.Context, host string) (auth.Credential, error) {
+	return l.hosts.Get(host, func() (auth.Credential, error) {
 		for _, store := range l.stores {
 			if c, err := credentials.Credential(store)(ctx, host); err == nil && c != auth.EmptyCredential {
 				return c, nil
@@ -54,15 +54,14 @@ func (l *logins) registry(ctx context.Context, host string) auth.Credential {
 		}
 		return auth.EmptyCredential, nil
 	})
-	return found
 }
 
-func (l *logins) repository(base *url.URL) (login, bool) {
+func (l *logins) repository(base *url.URL) *login {
 	for _, entry := range l.Repositories {
 		u, err := url.Parse(entry.URL)
 		if err == nil && entry.Username+entry.Password != "" && sameOrigin(u, base) && strings.TrimRight(u.Path, "/") == strings.TrimRight(base.Path, "/") {
-			return entry, true
+			return &entry
 		}
 	}
-	return login{}, false
+	return nil
 }

@@ -109,7 +109,8 @@ func (f *Fetcher) listTags(ctx context.Context, ref Ref, where registry.Referenc
 
 // notFound returns missing, unless the registry may be hiding the chart from one who is not logged in.
 func (f *Fetcher) notFound(ctx context.Context, ref Ref, where registry.Reference, missing error) error {
-	if ref.Private && f.credential(ctx, f.wayTo(ctx, ref, where), where.Host()) == auth.EmptyCredential {
+	login, _ := f.logins().registry(ctx, where.Host()) // It never fails.
+	if ref.Private && (login == auth.EmptyCredential || f.wayTo(ctx, ref, where).anonymous) {
 		return ref.hidden()
 	}
 	return missing

@@ -29,15 +29,15 @@ func (f *Fetcher) wayTo(ctx context.Context, ref Ref, where registry.Reference) 
 // findWay tries TLS first, even for an insecure source. A pull request must not expose a login,
 // so none is sent but over TLS that was verified, or to a host that has no TLS.
 func (f *Fetcher) findWay(ctx context.Context, host string, anyCertificate bool) way {
-	err := ping(ctx, f.client, "https://"+host)
+	err := ping(ctx, f.client, "https", host)
 	_, badCertificate := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
 	case err == nil:
 	case errors.Is(err, http.ErrSchemeMismatch):
 		return way{plainHTTP: true}
-	case badCertificate && anyCertificate && ping(ctx, f.unverified, "https://"+host) == nil:
+	case badCertificate && anyCertificate && ping(ctx, f.unverified, "https", host) == nil:
 		return way{unverified: true, anonymous: true}
-	case ping(ctx, f.client, "http://"+host) == nil:
+	case ping(ctx, f.client, "http", host) == nil:
 		// Without a port, it was 443 that failed and 80 that answered.
 		_, _, noPort := net.SplitHostPort(host)
 		dial, _ := errors.AsType[*net.OpError](err)
@@ -46,20 +46,15 @@ func (f *Fetcher) findWay(ctx context.Context, host string, anyCertificate bool)
 	return way{}
 }
 
-// ping returns nil if a registry answers at an address, in that scheme.
-func ping(ctx context.Context, client *http.Client, address string) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address+"/v2/", nil)
-	if err != nil {
-		return err
-	}
-	request.Header.Set("User-Agent", userAgent)
-	response, err := client.Do(request)
+// ping returns nil if a registry answers at a host, in that scheme.
+func ping(ctx context.Context, client *http.Client, scheme, host string) error {
+	response, err := send(ctx, client, scheme+"://"+host+"/v2/", nil)
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
-	if status := response.StatusCode; status != http.StatusOK && !isDenial(status) || response.Request.URL.Scheme != request.URL.Scheme {
-		return &refusal{request.URL.Host, status}
+	if status := response.StatusCode; status != http.StatusOK && !isDenial(status) || response.Request.URL.Scheme != scheme {
+		return &refusal{host, status}
 	}
 	return nil
 }
@@ -81,17 +76,10 @@ func (f *Fetcher) repository(ctx context.Context, ref Ref, where registry.Refere
 		if w.unverified {
 			client.Client = f.unverified
 		}
-		client.Credential = func(ctx context.Context, host string) (auth.Credential, error) {
-			return f.credential(ctx, w, host), nil
+		if !w.anonymous {
+			client.Credential = f.logins().registry
 		}
 		return client, nil
 	})
 	return &remote.Repository{Client: client, Reference: where, PlainHTTP: w.plainHTTP, TagListMaxPages: maxTagPages}
-}
-
-func (f *Fetcher) credential(ctx context.Context, w way, host string) auth.Credential {
-	if w.anonymous {
-		return auth.EmptyCredential
-	}
-	return f.logins().registry(ctx, host)
 }

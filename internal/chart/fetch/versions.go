@@ -44,7 +44,7 @@ func newestFirst(texts []string) (versions []*semver.Version) {
 func newest(texts []string, within string) (string, error) {
 	constraint, err := semver.NewConstraint(cmp.Or(within, "*"))
 	if err != nil {
-		return "", &fault.Error{Reason: fault.BadSource, Cause: fmt.Sprintf("%q is no version or range", within), OfVersion: true}
+		return "", &fault.Error{Reason: fault.BadSource, Cause: fmt.Sprintf("%q is no version or range", within), OfVersion: true, Fix: "correct the version"}
 	}
 	for _, v := range newestFirst(texts) {
 		if constraint.Check(v) {
@@ -55,9 +55,11 @@ func newest(texts []string, within string) (string, error) {
 }
 
 func missingVersion(texts []string) error {
-	err := &fault.Error{Reason: fault.Missing, Cause: "the repository has no such version", OfVersion: true}
-	for _, v := range newestFirst(texts) {
-		err.Versions = append(err.Versions, v.Original())
+	const maxListed = 5
+	err := &fault.Error{Reason: fault.Missing, Cause: "the repository has no such version", OfVersion: true, Fix: "correct the version"}
+	versions, separator := newestFirst(texts), ": the newest are "
+	for _, v := range versions[:min(len(versions), maxListed)] {
+		err.Fix, separator = err.Fix+separator+v.Original(), ", "
 	}
 	return err
 }

@@ -1,154 +1,87 @@
 // Package postrender applies a HelmRelease's post-renderers as helm-controller
 // does, and tells what each patch and image entry did.
 //
-// kustomize merges lists by an OpenAPI schema that the whole process shares, so
-// this package must not run in a process that builds a repository.
+// kustomize merges lists by an OpenAPI schema that the whole process shares, and loads it without a lock.
+// So this package is not safe for concurrent use, and must not run while the process builds a repository.
 package postrender
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
-	"sync"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/fluxcd/pkg/apis/kustomize"
 	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/provider"
+	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
-	"sigs.k8s.io/kustomize/kyaml/resid"
 )
 
-// Outcome is what an entry did. A greater one says more about the entry.
-type Outcome int
-
-const (
-	// NotTried means that an earlier entry failed.
-	NotTried Outcome = iota
-	// Unmatched means that the entry selects no object, or no image.
-	Unmatched
-	// Unchanged means that what it selects is already as the entry would make it.
-	Unchanged
-	// Changed means that it changes or deletes an object. A later entry may undo that.
-	Changed
-	// Failed means that kustomize refuses the entry on these objects.
-	Failed
-)
-
-func (o Outcome) String() string {
-	return [...]string{"not tried", "unmatched", "unchanged", "changed", "failed"}[o]
+// Entry is a patch or an image entry of a post-renderer.
+type Entry struct {
+	// Field points at it in the release.
+	Field string
+	// Patch is empty if Image is set.
+	Patch kustomize.Patch
+	Image *kustomize.Image
 }
 
-// List is a list of entries in a post-renderer, by the name of its field.
-type List string
-
-// The lists, in the order in which kustomize applies them.
-const (
-	Patches List = "patches"
-	Images  List = "images"
-)
-
-// Effect is what the entry spec.postRenderers[Renderer].kustomize.List[Index] did.
-type Effect struct {
-	Renderer int
-	List     List
-	Index    int
-	Outcome  Outcome
-	// Changes holds whole objects, Secrets included.
-	Changes []Change
+// Entries returns those of all post-renderers, in the order in which kustomize applies them.
+func Entries(renderers []helmv2.PostRenderer) (entries []Entry) {
+	for i, renderer := range renderers {
+		k := cmp.Or(renderer.Kustomize, &helmv2.Kustomize{})
+		for j, patch := range k.Patches {
+			entries = append(entries, Entry{Field: fmt.Sprintf("/spec/postRenderers/%d/kustomize/patches/%d", i, j), Patch: patch})
+		}
+		for j, image := range k.Images {
+			entries = append(entries, Entry{Field: fmt.Sprintf("/spec/postRenderers/%d/kustomize/images/%d", i, j), Image: &image})
+		}
+	}
+	return entries
 }
 
-// Change is an object as JSON, before and after one entry. After is nil if the entry deletes it.
-type Change struct {
-	ID            resid.ResId
-	Before, After []byte
-}
-
-// The schema is loaded on demand, with no lock of its own.
-var kustomizeLock sync.Mutex
-
-// Apply returns a YAML manifest after the post-renderers, and an Effect for each entry, in the order applied.
-// It returns the effects with an error too. The error may quote the manifest.
-func Apply(manifest []byte, renderers []helmv2.PostRenderer) ([]byte, []Effect, error) {
-	kustomizeLock.Lock()
-	defer kustomizeLock.Unlock()
-	effects := Entries(renderers)
-	rest := effects
-	for _, renderer := range renderers {
+// Apply returns a YAML manifest after the post-renderers, and the outcome of each of Entries. With an error, which
+// may quote the manifest, the outcomes end early: with Failed, if one entry is at fault.
+func Apply(manifest []byte, renderers []helmv2.PostRenderer) (_ []byte, outcomes []Outcome, _ error) {
+	for i, renderer := range renderers {
 		if renderer.Kustomize == nil {
 			continue
 		}
-		k := kustomization(renderer.Kustomize)
-		own := rest[:len(k.Patches)+len(k.Images)]
-		rest = rest[len(own):]
-		if err := trace(manifest, k, own); err != nil {
-			return nil, effects, err
+		objects, err := Parse(manifest)
+		if err != nil {
+			return nil, outcomes, err
+		}
+		for _, e := range Entries(renderers[i : i+1]) {
+			outcome, err := e.trace(objects)
+			if err != nil {
+				return nil, append(outcomes, Failed), err
+			}
+			outcomes = append(outcomes, outcome)
 		}
 		// A build does more than its entries: it renames references, and drops local configuration.
-		err := recovered(func() (err error) {
-			manifest, err = build(manifest, k)
-			return err
-		})
-		if err != nil {
-			return nil, effects, err
+		if manifest, err = build(manifest, renderer.Kustomize); err != nil {
+			return nil, outcomes, err
 		}
 	}
-	return manifest, effects, nil
+	return manifest, outcomes, nil
 }
 
-// Entries returns an Effect that is NotTried for each entry, in the order of Apply.
-func Entries(renderers []helmv2.PostRenderer) (effects []Effect) {
-	for r, renderer := range renderers {
-		if renderer.Kustomize == nil {
-			continue
-		}
-		for i := range renderer.Kustomize.Patches {
-			effects = append(effects, Effect{Renderer: r, List: Patches, Index: i})
-		}
-		for i := range renderer.Kustomize.Images {
-			effects = append(effects, Effect{Renderer: r, List: Images, Index: i})
-		}
-	}
-	return effects
+var factory = resmap.NewFactory(provider.NewDefaultDepProvider().GetResourceFactory())
+
+// Parse returns the objects of a YAML manifest. Its error may quote the manifest.
+func Parse(manifest []byte) (_ resmap.ResMap, err error) {
+	defer recoverTo(&err)
+	return factory.NewResMapFromBytes(manifest)
 }
 
-// AnyFailed reports whether an error of Apply is the fault of one entry.
-func AnyFailed(effects []Effect) bool {
-	return slices.ContainsFunc(effects, func(e Effect) bool { return e.Outcome == Failed })
-}
-
-const input = "helm-output.yaml"
-
-func kustomization(spec *helmv2.Kustomize) *types.Kustomization {
-	k := &types.Kustomization{Resources: []string{input}}
-	k.APIVersion, k.Kind = types.KustomizationVersion, types.KustomizationKind
-	for _, p := range spec.Patches {
-		k.Patches = append(k.Patches, types.Patch{Patch: p.Patch, Target: selector(p.Target)})
-	}
-	for _, i := range spec.Images {
-		k.Images = append(k.Images, imageOf(i))
-	}
-	return k
-}
-
-func imageOf(i kustomize.Image) types.Image {
-	return types.Image{Name: i.Name, NewName: i.NewName, NewTag: i.NewTag, Digest: i.Digest}
-}
-
-func selector(s *kustomize.Selector) *types.Selector {
-	if s == nil {
-		return nil
-	}
-	return &types.Selector{
-		ResId:              resid.ResId{Gvk: resid.Gvk{Group: s.Group, Version: s.Version, Kind: s.Kind}, Name: s.Name, Namespace: s.Namespace},
-		LabelSelector:      s.LabelSelector,
-		AnnotationSelector: s.AnnotationSelector,
-	}
-}
-
-func build(manifest []byte, k *types.Kustomization) ([]byte, error) {
-	text, err := json.Marshal(k)
+func build(manifest []byte, k *helmv2.Kustomize) (out []byte, err error) {
+	defer recoverTo(&err)
+	const input = "helm-output.yaml"
+	// Flux's patches and images have the same JSON as kustomize's.
+	text, err := json.Marshal(map[string]any{"resources": []string{input}, "patches": k.Patches, "images": k.Images})
 	if err != nil {
 		return nil, err
 	}
@@ -162,7 +95,6 @@ func build(manifest []byte, k *types.Kustomization) ([]byte, error) {
 		return nil, err
 	}
 	// ResMap.AsYaml would put the whole of an invalid object in its error.
-	var out []byte
 	for _, object := range objects.Resources() {
 		text, err := object.AsYAML()
 		if err != nil {
@@ -173,12 +105,9 @@ func build(manifest []byte, k *types.Kustomization) ([]byte, error) {
 	return out, nil
 }
 
-// recovered turns a panic into an error. kustomize panics on an image name that is no regular expression, for one.
-func recovered(do func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("kustomize crashes on it: %v", cause)
-		}
-	}()
-	return do()
+// recoverTo turns a panic into an error. kustomize panics on an image name that is no regular expression, for one.
+func recoverTo(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("kustomize crashes on it: %v", cause)
+	}
 }

@@ -2,6 +2,7 @@ package postrender
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -50,9 +51,10 @@ func TestOutcomes(t *testing.T) {
 		"a misspelt target":   {[]string{"patches: [" + replicas("{name: wbe}", 3) + "]"}, "unmatched", "replicas: 1"},
 		"the same value":      {[]string{"patches: [" + replicas("{labelSelector: app=web}", 1) + "]"}, "unchanged", "replicas: 1"},
 		"a merge of the same": {[]string{"patches: [{patch: '{" + deployment + ", metadata: {name: web}, spec: {replicas: 1}}'}]"}, "unchanged", "replicas: 1"},
+		"an empty map":        {[]string{"patches: [{target: {kind: Service}, patch: '- {op: add, path: /spec, value: {}}'}]"}, "changed", "spec: {}"},
 		"a merge for nothing": {[]string{"patches: [{patch: '{" + deployment + ", metadata: {name: wbe}, spec: {replicas: 2}}'}]"}, "failed", ""},
 		"a deletion":          {[]string{"patches: [{patch: '{$patch: delete, " + deployment + ", metadata: {name: web}}'}, " + replicas("{kind: Deployment}", 3) + "]"}, "changed unmatched", "kind: Service"},
-		"an absent path":      {[]string{"patches: [{target: {kind: Service}, patch: '- {op: remove, path: /spec/x}'}]\nimages: [{name: x}]"}, "failed not tried", ""},
+		"an absent path":      {[]string{"patches: [{target: {kind: Service}, patch: '- {op: remove, path: /spec/x}'}]\nimages: [{name: x}]"}, "failed", ""},
 		"an image":            {[]string{`images: [{name: example.com/web, newTag: "2.0"}]`}, "changed", "example.com/web:2.0"},
 		"the same tag":        {[]string{`images: [{name: example.com/web, newTag: "1.0"}]`}, "unchanged", "example.com/web:1.0"},
 		"another image":       {[]string{`images: [{name: web, newTag: "2.0"}]`}, "unmatched", "example.com/web:1.0"},
@@ -61,25 +63,14 @@ func TestOutcomes(t *testing.T) {
 			"changed unmatched changed", "mirror/web:3"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			out, effects, err := Apply([]byte(manifest), renderers(t, c.renderers...))
+			out, applied, err := Apply([]byte(manifest), renderers(t, c.renderers...))
 			var outcomes []string
-			for _, e := range effects {
-				outcomes = append(outcomes, e.Outcome.String())
+			for _, outcome := range applied {
+				outcomes = append(outcomes, map[Outcome]string{Unmatched: "unmatched", Unchanged: "unchanged", Changed: "changed", Failed: "failed"}[outcome])
 			}
-			if got := strings.Join(outcomes, " "); got != c.want || (err != nil) != AnyFailed(effects) || !strings.Contains(string(out), c.shows) {
+			if got := strings.Join(outcomes, " "); got != c.want || (err != nil) != slices.Contains(applied, Failed) || !strings.Contains(string(out), c.shows) {
 				t.Errorf("got %q, want %q and %q; error %v\n%s", got, c.want, c.shows, err, out)
 			}
 		})
-	}
-}
-
-func TestChangesHoldTheObjectBeforeAndAfter(t *testing.T) {
-	_, effects, err := Apply([]byte(manifest), renderers(t, "patches: ["+replicas("{kind: Deployment}", 3)+"]"))
-	if err != nil || len(effects[0].Changes) != 1 {
-		t.Fatal(effects, err)
-	}
-	c := effects[0].Changes[0]
-	if c.ID.Name != "web" || strings.Replace(string(c.Before), `"replicas":1`, `"replicas":3`, 1) != string(c.After) {
-		t.Errorf("%s:\n%s\n%s", c.ID, c.Before, c.After)
 	}
 }

@@ -2,15 +2,29 @@ package postrender
 
 import (
 	"encoding/json"
-	"fmt"
-	"reflect"
 	"slices"
 
+	"github.com/fluxcd/pkg/apis/kustomize"
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"sigs.k8s.io/kustomize/api/builtins" //nolint:staticcheck // helm-controller uses it, and nothing replaces it.
-	"sigs.k8s.io/kustomize/api/provider"
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/resid"
+)
+
+// Outcome is what an entry did. If it was applied more than once, the greatest outcome counts.
+type Outcome int
+
+const (
+	// Unmatched means that the entry selects no object, or no image.
+	Unmatched Outcome = iota
+	// Unchanged means that what it selects is already as the entry would make it.
+	Unchanged
+	// Changed means that it changes or deletes an object. A later entry may undo that.
+	Changed
+	// Failed means that kustomize refuses the entry on these objects.
+	Failed
 )
 
 // ProbeName is a name that no image has. An entry that gives it shows which images it matches.
@@ -26,110 +40,86 @@ var imageFields = []types.FieldSpec{
 	{Path: "spec/template/spec/volumes[]/image/reference", CreateIfNotPresent: true},
 }
 
-// trace runs the transformers of one build one at a time, and fills in their effects.
-func trace(manifest []byte, k *types.Kustomization, effects []Effect) error {
-	factory := resmap.NewFactory(provider.NewDefaultDepProvider().GetResourceFactory())
-	var objects resmap.ResMap
-	if err := recovered(func() (err error) {
-		objects, err = factory.NewResMapFromBytes(manifest)
-		return err
-	}); err != nil {
-		return err
+// trace applies one entry, and tells what it did.
+func (e Entry) trace(objects resmap.ResMap) (_ Outcome, err error) {
+	defer recoverTo(&err)
+	var matched, changed []*resource.Resource
+	if e.Image == nil {
+		matched, changed, err = patch(objects, e.Patch)
+	} else if changed, err = SetImage(objects, *e.Image); err == nil && changed == nil {
+		matched, err = SetImage(objects.DeepCopy(), kustomize.Image{Name: e.Image.Name, NewName: ProbeName})
 	}
-	for i := range effects {
-		e := &effects[i]
-		err := recovered(func() error {
-			if e.List == Patches {
-				return e.patch(objects, k.Patches[e.Index], factory)
-			}
-			return e.setImage(objects, k.Images[e.Index])
-		})
-		if err != nil {
-			e.Outcome = Failed
-			return fmt.Errorf("spec.postRenderers[%d].kustomize.%s[%d]: %w", e.Renderer, e.List, e.Index, err)
-		}
+	switch {
+	case len(changed) > 0:
+		return Changed, err
+	case len(matched) > 0:
+		return Unchanged, err
 	}
-	return nil
+	return Unmatched, err
 }
 
-func (e *Effect) patch(objects resmap.ResMap, patch types.Patch, factory *resmap.Factory) error {
-	config, err := json.Marshal(patch)
-	if err != nil {
-		return err
-	}
+// Select returns the objects that a target matches.
+func Select(objects resmap.ResMap, t kustomize.Selector) ([]*resource.Resource, error) {
+	id := resid.ResId{Gvk: resid.Gvk{Group: t.Group, Version: t.Version, Kind: t.Kind}, Name: t.Name, Namespace: t.Namespace}
+	return objects.Select(types.Selector{ResId: id, LabelSelector: t.LabelSelector, AnnotationSelector: t.AnnotationSelector})
+}
+
+func patch(objects resmap.ResMap, p kustomize.Patch) (matched, changed []*resource.Resource, err error) {
+	config, _ := json.Marshal(p) // It has only strings.
 	transformer := builtins.NewPatchTransformerPlugin()
 	if err := transformer.Config(resmap.NewPluginHelpers(nil, nil, factory, nil), config); err != nil {
-		return err
+		return nil, nil, err
 	}
-	var selected []*resource.Resource
-	if patch.Target != nil {
-		if selected, err = objects.Select(*patch.Target); err != nil {
-			return err
-		}
-	} else {
+	if p.Target == nil {
 		// The transformer refuses a patch that names no object, in its own words.
-		parts, _ := factory.RF().SliceFromBytes([]byte(patch.Patch))
+		parts, _ := factory.RF().SliceFromBytes([]byte(p.Patch))
 		for _, part := range parts {
-			if object, err := objects.GetById(part.OrgId()); err == nil && !slices.Contains(selected, object) {
-				selected = append(selected, object)
+			if object, err := objects.GetById(part.OrgId()); err == nil {
+				matched = append(matched, object)
 			}
 		}
+	} else if matched, err = Select(objects, *p.Target); err != nil {
+		return nil, nil, err
 	}
-	if e.Changes, err = changes(objects, selected, transformer); err != nil {
-		return err
-	}
-	e.conclude(len(selected) > 0)
-	return nil
+	changed, err = transform(objects, matched, transformer)
+	return matched, changed, err
 }
 
-func (e *Effect) setImage(objects resmap.ResMap, image types.Image) (err error) {
+// SetImage applies an image entry, and returns the objects that it has changed.
+func SetImage(objects resmap.ResMap, image kustomize.Image) (_ []*resource.Resource, err error) {
+	defer recoverTo(&err)
 	// kustomize leaves CRDs alone, and they are most of many charts.
 	selected := slices.DeleteFunc(objects.Resources(), func(r *resource.Resource) bool { return r.GetKind() == "CustomResourceDefinition" })
-	e.Changes, err = changes(objects, selected, &builtins.ImageTagTransformerPlugin{ImageTag: image, FieldSpecs: imageFields})
-	if err != nil {
-		return err
-	}
-	matched := e.Changes
-	if len(matched) == 0 {
-		copies := objects.DeepCopy()
-		probe := types.Image{Name: image.Name, NewName: ProbeName}
-		matched, err = changes(copies, copies.Resources(), &builtins.ImageTagTransformerPlugin{ImageTag: probe, FieldSpecs: imageFields})
-	}
-	e.conclude(len(matched) > 0)
-	return err
+	tag := types.Image{Name: image.Name, NewName: image.NewName, NewTag: image.NewTag, Digest: image.Digest}
+	return transform(objects, selected, &builtins.ImageTagTransformerPlugin{ImageTag: tag, FieldSpecs: imageFields})
 }
 
-func (e *Effect) conclude(matched bool) {
-	switch {
-	case len(e.Changes) > 0:
-		e.Outcome = Changed
-	case matched:
-		e.Outcome = Unchanged
-	default:
-		e.Outcome = Unmatched
-	}
+// Merge merges a partial object into the selected ones, whatever its own name.
+func Merge(objects resmap.ResMap, selected []*resource.Resource, part *resource.Resource) (err error) {
+	defer recoverTo(&err)
+	return objects.ApplySmPatch(resource.MakeIdSet(selected), part)
 }
 
-// changes runs a transformer, and returns how it changed the selected objects.
-func changes(objects resmap.ResMap, selected []*resource.Resource, transformer resmap.Transformer) (changed []Change, err error) {
-	all := make([]Change, len(selected))
+// transform runs a transformer, and returns those of the selected objects that it has changed or deleted.
+func transform(objects resmap.ResMap, selected []*resource.Resource, transformer resmap.Transformer) (changed []*resource.Resource, _ error) {
+	before := make([][]byte, len(selected))
 	for i, object := range selected {
-		all[i] = Change{ID: object.CurId(), Before: snapshot(object)}
+		before[i] = JSON(object)
 	}
 	if err := transformer.Transform(objects); err != nil {
 		return nil, err
 	}
 	objects.DropEmpties()
 	for i, object := range selected {
-		if all[i].After = snapshot(object); all[i].After == nil || !same(all[i].Before, all[i].After) {
-			changed = append(changed, all[i])
+		if after := JSON(object); after == nil || !same(before[i], after) {
+			changed = append(changed, object)
 		}
 	}
 	return changed, nil
 }
 
-// snapshot returns an object without kustomize's bookkeeping.
-func snapshot(object *resource.Resource) []byte {
+// JSON returns an object without kustomize's bookkeeping, or nil once an entry has deleted it.
+func JSON(object *resource.Resource) []byte {
 	if object.IsNilOrEmpty() {
 		return nil
 	}
@@ -151,22 +141,8 @@ func same(before, after []byte) bool {
 	if slices.Equal(before, after) {
 		return true
 	}
-	var a, b any
-	return json.Unmarshal(before, &a) == nil && json.Unmarshal(after, &b) == nil && reflect.DeepEqual(dropNulls(a), dropNulls(b))
-}
-
-func dropNulls(value any) any {
-	switch v := value.(type) {
-	case map[string]any:
-		for key, member := range v {
-			if dropNulls(member) == nil {
-				delete(v, key)
-			}
-		}
-	case []any:
-		for _, item := range v {
-			dropNulls(item)
-		}
-	}
-	return value
+	// A merge into an empty object drops them from both.
+	a, _ := jsonpatch.MergePatch([]byte("{}"), before)
+	b, _ := jsonpatch.MergePatch([]byte("{}"), after)
+	return a != nil && slices.Equal(a, b)
 }

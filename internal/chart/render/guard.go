@@ -2,7 +2,6 @@ package render
 
 import (
 	"bytes"
-	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -11,6 +10,8 @@ import (
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
 
 	"github.com/helmlatch/helmlatch/internal/chart/fault"
+	"github.com/helmlatch/helmlatch/internal/chart/postrender"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/lib/yamlguard"
 )
 
@@ -61,14 +62,9 @@ func (r *rendering) guardManifest(files map[string]string) error {
 			return err
 		}
 	}
-	for i, renderer := range r.Spec.PostRenderers {
-		if renderer.Kustomize == nil {
-			continue
-		}
-		for j, p := range renderer.Kustomize.Patches {
-			if err := guard(fmt.Sprintf("spec.postRenderers[%d].kustomize.patches[%d]", i, j), []byte(strings.TrimSpace(p.Patch))); err != nil {
-				return err
-			}
+	for _, e := range postrender.Entries(r.Spec.PostRenderers) {
+		if err := guard(field.Path(e.Field), []byte(strings.TrimSpace(e.Patch.Patch))); err != nil {
+			return err
 		}
 	}
 	return nil

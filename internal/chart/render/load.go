@@ -87,7 +87,6 @@ func (r *rendering) load() (*chartv2.Chart, error) {
 	if err := r.Chart.replaceValues(chart); err != nil {
 		return nil, err
 	}
-	r.build = r.Chart.Build
 	return chart, r.Chart.addRevision(chart.Metadata)
 }
 

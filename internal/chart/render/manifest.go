@@ -18,7 +18,6 @@ import (
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
-	"sigs.k8s.io/kustomize/api/provider"
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/kio"
@@ -81,9 +80,7 @@ func objectsIn(document []byte) (objects []Object) {
 
 // addManifest post-renders the output of the templates, with hooks as the release's strategy has it.
 func (r *rendering) addManifest(files map[string]string) error {
-	for _, e := range postrender.Entries(r.Spec.PostRenderers) {
-		r.Entries = append(r.Entries, Entry{Effect: e})
-	}
+	r.Outcomes = make([]postrender.Outcome, len(postrender.Entries(r.Spec.PostRenderers)))
 	if err := r.guardManifest(files); err != nil {
 		return err
 	}
@@ -132,16 +129,16 @@ func (r *rendering) postRender(documents []File) error {
 	if err != nil {
 		return err
 	}
-	manifest, effects, err := postrender.Apply(manifest, r.Spec.PostRenderers)
-	for i, e := range effects {
-		r.Entries[i].Outcome = max(r.Entries[i].Outcome, e.Outcome)
+	manifest, outcomes, err := postrender.Apply(manifest, r.Spec.PostRenderers)
+	for i, outcome := range outcomes {
+		if r.Outcomes[i] = max(r.Outcomes[i], outcome); outcome == postrender.Failed {
+			return fault.New(fault.PostRenderFailed, "%v", err)
+		}
 	}
-	if postrender.AnyFailed(effects) {
-		return fault.New(fault.PostRenderFailed, "%v", errors.Unwrap(err))
-	} else if err != nil {
-		return fmt.Errorf("its objects are not valid: %w", err)
+	var objects resmap.ResMap
+	if err == nil {
+		objects, err = postrender.Parse(manifest)
 	}
-	objects, err := resmap.NewFactory(provider.NewDefaultDepProvider().GetResourceFactory()).NewResMapFromBytes(manifest)
 	if err != nil {
 		return fmt.Errorf("its objects are not valid: %w", err)
 	}

@@ -29,7 +29,7 @@ func (r *rendering) checkMetadata(o Object) {
 			return
 		}
 		cause, _, _ := strings.Cut(causes[0], " (e.g.")
-		found := Invalid{What: what, Cause: cause, OfBuild: r.build != "" && strings.Contains(text, "+"+r.build)}
+		found := Invalid{What: what, Cause: cause, OfBuild: r.Chart.Build != "" && strings.Contains(text, "+"+r.Chart.Build)}
 		i := slices.IndexFunc(r.Invalid, func(other Invalid) bool { return other.What == what && other.Cause == cause })
 		if i < 0 && len(r.Invalid) < maxRefusals {
 			i, r.Invalid = len(r.Invalid), append(r.Invalid, found)
@@ -44,25 +44,20 @@ func (r *rendering) checkMetadata(o Object) {
 	labels, annotations := []string{"metadata.labels"}, []string{"metadata.annotations"}
 	switch {
 	case o.Group == "apps" || o.Group == "batch":
-		for _, template := range []string{"spec.template", "spec.jobTemplate.spec.template"} {
-			labels, annotations = append(labels, template+".metadata.labels"), append(annotations, template+".metadata.annotations")
-		}
-		labels = append(labels, "spec.selector.matchLabels")
+		labels = append(labels, "spec.template.metadata.labels", "spec.jobTemplate.spec.template.metadata.labels", "spec.selector.matchLabels")
+		annotations = append(annotations, "spec.template.metadata.annotations", "spec.jobTemplate.spec.template.metadata.annotations")
 	case o.Group == "" && o.Kind == "Service":
 		labels = append(labels, "spec.selector")
 	}
-	for _, list := range labels {
+	for _, list := range slices.Concat(labels, annotations) {
 		for key, value := range gjson.GetBytes(o.json, list).ForEach {
-			if key.Type == gjson.String {
+			switch {
+			case key.Type != gjson.String:
+			case slices.Contains(annotations, list):
+				check("annotation key "+key.Str, strings.ToLower(key.Str), content.IsLabelKey)
+			default:
 				check("label key "+key.Str, key.Str, content.IsLabelKey)
 				check("value of the label "+key.Str, value.Str, content.IsLabelValue)
-			}
-		}
-	}
-	for _, list := range annotations {
-		for key := range gjson.GetBytes(o.json, list).ForEach {
-			if key.Type == gjson.String {
-				check("annotation key "+key.Str, strings.ToLower(key.Str), content.IsLabelKey)
 			}
 		}
 	}

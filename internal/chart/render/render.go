@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"text/template"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -26,7 +27,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
 )
 
-// Request is all that a rendering depends on.
+// Request is all that a rendering depends on. It and Response are plain data, which go between processes as gob.
 type Request struct {
 	Release
 	Chart       Package
@@ -48,7 +49,7 @@ type Release struct {
 	Hidden []string
 	// HasStandIns is set if some values are variables, encrypted or StandIn.
 	HasStandIns bool
-	// HasGap is set if values were left out, which those from ValuesFrom[Gap] on would override.
+	// HasGap is set if entries of valuesFrom were left out, since they are not known. Those from ValuesFrom[Gap] on override them.
 	HasGap bool
 	Gap    int
 }
@@ -82,8 +83,9 @@ type Response struct {
 	Name, Version, KubeVersions string
 	Objects                     []Object
 	graph.APIs
-	// Entries has each patch and image entry of the post-renderers.
-	Entries []Entry
+	// Outcomes has what each of postrender.Entries did. If one is Unmatched, Images has the names of the objects' images.
+	Outcomes []postrender.Outcome
+	Images   []string
 	// Asked is what the chart wanted to know of the cluster.
 	Asked Questions
 	// Refusals has what the values schemas refuse, the certain ones first.
@@ -109,21 +111,12 @@ type Object struct {
 	json   []byte
 }
 
-// Entry is what an entry of a post-renderer did, without its changes.
-type Entry struct {
-	postrender.Effect
-	// Candidates are the names or images that an unmatched entry may have meant.
-	Candidates []string
-}
-
 type rendering struct {
 	*Request
 	*Response
-	// secrets has the values that came from Secrets, and rendered the values that went into them.
+	// secrets has the values that came from Secrets, and rendered those that the chart has put into its own Secrets.
 	secrets  *secret.Set
 	rendered []string
-	// build is what Flux has put after a + in the chart's version.
-	build string
 }
 
 // hide returns a name that the chart gave, bounded and without secrets.
@@ -132,17 +125,18 @@ func (r *rendering) hide(name string) string { return limits.Cut(r.secrets.Hide(
 // Do renders a release. It reads no file, environment variable or network.
 func Do(request *Request) *Response {
 	r := &rendering{Request: request, Response: &Response{}, secrets: secret.Of(request.Secrets()...)}
-	if err := r.run(); err != nil {
+	err, secrets := r.run(), sync.OnceValue(r.allSecrets)
+	if err != nil {
 		r.Fault, r.Objects = fault.From(err, fault.ValuesRefused), nil
-		r.Fault.Cause = quotable(r.allSecrets(), r.Fault.Cause)
+		r.Fault.Cause = quotable(secrets(), r.Fault.Cause)
 	}
 	for i, refusal := range r.Refusals {
-		r.Refusals[i].Cause = quotable(r.allSecrets(), refusal.Cause)
+		r.Refusals[i].Cause = quotable(secrets(), refusal.Cause)
 	}
 	for i, invalid := range r.Invalid {
-		r.Invalid[i].What = quotable(r.allSecrets(), invalid.What)
+		r.Invalid[i].What = quotable(secrets(), invalid.What)
 		for j, name := range invalid.Objects {
-			invalid.Objects[j] = quotable(r.allSecrets(), name)
+			invalid.Objects[j] = quotable(secrets(), name)
 		}
 	}
 	for i, address := range r.UnreadSchemas {

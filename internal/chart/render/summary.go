@@ -14,13 +14,12 @@ import (
 
 // summarize works out what the rules need of the objects.
 func (r *rendering) summarize() {
-	for i := range r.Entries {
-		if e := &r.Entries[i]; e.Outcome == postrender.Unmatched {
-			e.Candidates = r.candidates(e.Effect)
-		}
+	if slices.Contains(r.Outcomes, postrender.Unmatched) {
+		r.listImages()
 	}
 	nests := slices.ContainsFunc(r.Objects, Object.isFlux)
-	// Helm looks up the APIs in mapped before it runs a hook or applies a template. early has each that the chart provides, and whether it is there by then.
+	// Before it runs a hook or applies a template, Helm looks up the API of each object that is no hook: mapped has those.
+	// early has each API that the chart provides, and is true if it comes from crds/, and so is served by then.
 	mapped, early := map[graph.API]bool{}, map[graph.API]bool{}
 	for i, o := range r.Objects {
 		r.Objects[i].Nested = nests && o.Hook == nil && (o.isFlux() || o.isReadByFlux())
@@ -63,20 +62,17 @@ func (o Object) isReadByFlux() bool {
 // image matches the name of an image, without its tag or digest.
 var image = regexp.MustCompile(`"image":"([^"@]+?)(?::[^"@/]*)?["@]`)
 
-// candidates returns the images of the objects or, for a patch, Kind/name of each.
-func (r *rendering) candidates(e postrender.Effect) (names []string) {
-	objects := slices.DeleteFunc(slices.Clone(r.Objects), func(o Object) bool {
-		return o.InCRDs || o.Hook != nil && r.Spec.PostRenderStrategy == helmv2.PostRenderStrategyNoHooks
-	})
-	for _, o := range objects {
-		if e.List == postrender.Patches {
-			names = append(names, o.Kind+"/"+r.hide(o.Name))
-		} else if !apis.IsCRD(o.API) && o.Kind != "Secret" {
+func (r *rendering) listImages() {
+	for _, o := range r.Objects {
+		if r.Spec.PostRenders(o) && !apis.IsCRD(o.API) && o.Kind != "Secret" {
 			for _, match := range image.FindAllSubmatch(o.json, -1) {
-				names = append(names, r.hide(string(match[1])))
+				r.Images = append(r.Images, r.hide(string(match[1])))
 			}
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+}
+
+// PostRenders reports whether the post-renderers get an object.
+func (s Spec) PostRenders(o Object) bool {
+	return !o.InCRDs && (o.Hook == nil || s.PostRenderStrategy != helmv2.PostRenderStrategyNoHooks)
 }

@@ -20,6 +20,7 @@ import (
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/helmlatch/helmlatch/internal/chart/fault"
+	"github.com/helmlatch/helmlatch/internal/chart/postrender"
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
 )
 
@@ -50,14 +51,9 @@ func (r *rendering) noteSecret(object *kyaml.RNode) {
 // allSecrets has what went into the rendered Secrets too, and into the patches on them.
 func (r *rendering) allSecrets() *secret.Set {
 	all := secret.Of(slices.Concat(r.Secrets(), r.rendered)...)
-	for _, renderer := range r.Spec.PostRenderers {
-		if renderer.Kustomize == nil {
-			continue
-		}
-		for _, patch := range renderer.Kustomize.Patches {
-			if text := []byte(patch.Patch); secret.InYAML(text) {
-				all.AddYAML(text)
-			}
+	for _, e := range postrender.Entries(r.Spec.PostRenderers) {
+		if text := []byte(e.Patch.Patch); secret.InYAML(text) {
+			all.AddYAML(text)
 		}
 	}
 	return all

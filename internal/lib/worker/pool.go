@@ -15,11 +15,11 @@ import (
 	"time"
 )
 
-// Why a call got no answer.
+// Why a call got no answer. Call adds the limit to the first two.
 var (
-	ErrTime    = errors.New("took too long")
-	ErrMemory  = errors.New("took too much memory")
-	ErrCrashed = errors.New("crashed")
+	ErrTime    = errors.New("it takes longer than the limit")
+	ErrMemory  = errors.New("it takes more than the limit")
+	ErrCrashed = errors.New("its process crashed")
 )
 
 // Limits bound one call.
@@ -67,7 +67,7 @@ func (p *Pool[In, Out]) Call(ctx context.Context, in *In) (*Out, error) {
 
 // callOn leaves the process idle if it answers, and ends it otherwise.
 func (p *Pool[In, Out]) callOn(ctx context.Context, w *process, in *In) (*Out, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, p.limits.Time, ErrTime)
+	ctx, cancel := context.WithTimeoutCause(ctx, p.limits.Time, fmt.Errorf("%w of %s", ErrTime, p.limits.Time))
 	defer cancel()
 	spare := context.AfterFunc(ctx, w.kill)
 	out := new(Out)
@@ -84,7 +84,7 @@ func (p *Pool[In, Out]) callOn(ctx context.Context, w *process, in *In) (*Out, e
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case code == exitMemory:
-		return nil, ErrMemory
+		return nil, fmt.Errorf("%w of %d MiB of memory", ErrMemory, p.limits.Memory>>20)
 	default:
 		return nil, ErrCrashed
 	}
