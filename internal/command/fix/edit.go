@@ -16,7 +16,6 @@ import (
 	"github.com/helmlatch/helmlatch/internal/repo/config"
 	"github.com/helmlatch/helmlatch/internal/yamledit"
 	"github.com/helmlatch/helmlatch/internal/yamlfile"
-	"github.com/helmlatch/helmlatch/policy"
 )
 
 // mender is one kind of edit.
@@ -31,24 +30,14 @@ type mender struct {
 	addsEdges bool
 }
 
-func menders() map[string]mender {
-	return map[string]mender{
-		"require-constraint":    {targets: (*fixer).annotationFor, write: addRange, guardrail: true},
-		"version-mismatch":      {targets: (*fixer).rangesToWiden, write: widenRange},
-		"undeclared-dependency": {targets: (*fixer).listFor, write: addEntry, addsEdges: true},
-	}
+var menders = map[string]mender{
+	"require-constraint":    {targets: (*fixer).annotationFor, write: addRange, guardrail: true},
+	"version-mismatch":      {targets: (*fixer).rangesToWiden, write: widenRange},
+	"undeclared-dependency": {targets: (*fixer).listFor, write: addEntry, addsEdges: true},
 }
 
 // Rules lists the rules whose findings can be mended.
-func Rules() (ids []string) {
-	for _, r := range policy.Rules() {
-		if _, ok := menders()[r.ID]; ok {
-			ids = append(ids, r.ID)
-		}
-	}
-	slices.Sort(ids)
-	return ids
-}
+func Rules() []string { return slices.Sorted(maps.Keys(menders)) }
 
 // place is a field of a file. Its pointer may go on into strings that hold YAML.
 type place struct {

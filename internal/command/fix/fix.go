@@ -6,11 +6,11 @@ package fix
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
 
-	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/check"
 	"github.com/helmlatch/helmlatch/internal/lib/filesave"
 	"github.com/helmlatch/helmlatch/policy"
@@ -28,14 +28,8 @@ type Result struct {
 	Changes []filesave.Change
 	// Entries counts those that Changes add or alter.
 	Entries int
-	Left    []Left
-}
-
-// Left is a finding that was not mended. Its position is in the file before the changes.
-type Left struct {
-	Position            graph.Position
-	Release, Dependency graph.ID
-	Reason              string
+	// Left has a line for each finding that was not mended. Its position is in the file before the changes.
+	Left []string
 }
 
 const (
@@ -57,7 +51,7 @@ type fixer struct {
 
 // Plan finds the edits for the findings of one of Rules. It writes nothing.
 func Plan(ctx context.Context, in *check.Input, o Options) (*Result, error) {
-	f := &fixer{Options: o, input: in, mender: menders()[o.Rule], read: map[string]filesave.Change{}}
+	f := &fixer{Options: o, input: in, mender: menders[o.Rule], read: map[string]filesave.Change{}}
 	var source policy.HelmReleasePolicy
 	if source.Name = "helmlatch-fix"; f.guardrail {
 		source.Spec.Rules = map[string]policy.RuleConfig{o.Rule: {Action: policy.Warn}}
@@ -154,13 +148,14 @@ func (f *fixer) settle(ctx context.Context, before *state, edits []*edit, reason
 }
 
 // left lists the findings that remain, each once however many clusters have it.
-func left(first, last *state, reasons map[edge]string) (all []Left) {
-	seen := map[Left]bool{}
+func left(first, last *state, reasons map[edge]string) (lines []string) {
+	seen := map[string]bool{}
 	for _, e := range last.open {
-		l := Left{cmp.Or(first.locations[e], last.locations[e]), e.release, e.dependency, cmp.Or(reasons[e], "it took too many steps: run the command again")}
-		if !seen[l] {
-			seen[l], all = true, append(all, l)
+		reason := cmp.Or(reasons[e], "it took too many steps: run the command again")
+		line := fmt.Sprintf("%s: left %s -> %s: %s", cmp.Or(first.locations[e], last.locations[e]), e.release, e.dependency, reason)
+		if !seen[line] {
+			seen[line], lines = true, append(lines, line)
 		}
 	}
-	return all
+	return lines
 }

@@ -1,7 +1,9 @@
 package fix
 
 import (
+	"cmp"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,6 +13,7 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
+	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/yamledit"
 )
 
@@ -24,13 +27,16 @@ var (
 	inObject    = regexp.MustCompile(`^(.*)(/kind|/spec/dependsOn/\d+/name|` + regexp.QuoteMeta(annotationPointer) + `)$`)
 )
 
+// genericCharts install whatever their values describe.
+var genericCharts = []string{"app-template", "raw"}
+
 // annotationFor finds the annotation that is to get the range of a dependency.
 func (f *fixer) annotationFor(n need) ([]target, error) {
 	declared := n.declared()
 	if !declared.Known() {
 		return nil, fmt.Errorf("its version is unknown: %s", declared.Reason())
 	}
-	if chart := n.genericChart(); chart != "" && !f.GenericCharts {
+	if chart := chartOf(n.in, n.in.Graph.Release(n.dependency)); slices.Contains(genericCharts, chart) && !f.GenericCharts {
 		return nil, fmt.Errorf("its chart %s is generic, so the version says nothing about the application; --generic-charts adds the range all the same", chart)
 	}
 	if caret(declared) == "" {
@@ -43,6 +49,16 @@ func (f *fixer) annotationFor(n need) ([]target, error) {
 	own := n.entries()[slices.IndexFunc(n.entries(), func(d graph.Edge) bool { return d.ID == n.dependency })]
 	t.entry = entry{Name: f.spelling(n, own.Field+"/name"), Namespace: f.spelling(n, own.Field+"/namespace")}
 	return []target{t}, nil
+}
+
+func chartOf(c *repo.Cluster, r *graph.Release) string {
+	name := gjson.GetBytes(c.Inventory.Get(r.Ref()).JSON, "spec.chart.spec.chart").Str
+	if r.ChartRef != nil && c.Inventory.Get(*r.ChartRef) != nil {
+		spec := gjson.GetBytes(c.Inventory.Get(*r.ChartRef).JSON, "spec")
+		name = cmp.Or(spec.Get("chart").Str, spec.Get("url").Str)
+	}
+	_, name = path.Split(strings.TrimSuffix(name, "/"))
+	return name
 }
 
 // spelling returns a field of the release with the variables that it was written with, since its file may serve others.

@@ -19,8 +19,7 @@ type state struct {
 	open      []edge
 	locations map[edge]graph.Position
 
-	files  map[string]*file
-	charts map[*repo.Cluster]map[string]int
+	files map[string]*file
 }
 
 // edge is a release's dependency in one cluster, which has the same index in every state.
@@ -41,7 +40,7 @@ type need struct {
 func (f *fixer) judged(clusters []*repo.Cluster, edited map[string][]byte) *state {
 	s := &state{
 		clusters: clusters, edited: edited, errors: make([][]check.Finding, len(clusters)),
-		locations: map[edge]graph.Position{}, files: map[string]*file{}, charts: map[*repo.Cluster]map[string]int{},
+		locations: map[edge]graph.Position{}, files: map[string]*file{},
 	}
 	for i, c := range clusters {
 		_, findings := check.Judge(c, f.rules)
