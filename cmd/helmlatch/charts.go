@@ -12,44 +12,36 @@ import (
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
-// chartFlags say whether and how to render charts.
-type chartFlags struct {
-	on, offline bool
-	cacheDir    string
-}
-
-// withCharts adds --charts, --offline and --cache-dir.
+// withCharts adds --charts, --offline and --cache-dir. They set in.Charts before the command runs.
 func (in *inputFlags) withCharts(cmd *cobra.Command) *inputFlags {
-	c := &in.charts
-	cmd.Flags().BoolVar(&c.on, "charts", false, "fetch and render each release's chart")
-	cmd.Flags().BoolVar(&c.offline, "offline", false, "with --charts, use only the cache and the charts in the repository")
-	cmd.Flags().StringVar(&c.cacheDir, "cache-dir", "", "`DIR` that keeps fetched charts (default: helmlatch in the user's cache folder)")
+	var o fetch.Options
+	on := cmd.Flags().Bool("charts", false, "fetch and render each release's chart")
+	cmd.Flags().BoolVar(&o.Offline, "offline", false, "with --charts, use only the cache and the charts in the repository")
+	cmd.Flags().StringVar(&o.CacheDir, "cache-dir", "", "`DIR` that keeps fetched charts (default: helmlatch in the user's cache folder)")
 	cobra.CheckErr(cmd.MarkFlagDirname("cache-dir"))
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if !*on {
+			if o.Offline || o.CacheDir != "" {
+				cmd.PrintErrln("note: --offline and --cache-dir do nothing without --charts")
+			}
+			return nil
+		}
+		if o.CacheDir == "" {
+			user, err := os.UserCacheDir()
+			if err != nil {
+				return fmt.Errorf("give --cache-dir: %w", err)
+			}
+			o.CacheDir = filepath.Join(user, "helmlatch")
+		}
+		if err := confine.Check(o.CacheDir); err != nil {
+			return fmt.Errorf("--cache-dir: %w", err)
+		}
+		// A log gets a line for each download, and a terminal has the line of progress.
+		if !termtext.IsTerminal(cmd.ErrOrStderr()) {
+			o.Started = func(name string) { consoleOf(cmd).Notef("fetching %s", name) }
+		}
+		in.Charts = &o
+		return nil
+	}
 	return in
-}
-
-// options returns nil unless charts are to be rendered.
-func (c *chartFlags) options(cmd *cobra.Command) (*fetch.Options, error) {
-	if !c.on {
-		if c.offline || c.cacheDir != "" {
-			cmd.PrintErrln("note: --offline and --cache-dir do nothing without --charts")
-		}
-		return nil, nil
-	}
-	if c.cacheDir == "" {
-		user, err := os.UserCacheDir()
-		if err != nil {
-			return nil, fmt.Errorf("give --cache-dir: %w", err)
-		}
-		c.cacheDir = filepath.Join(user, "helmlatch")
-	}
-	if err := confine.Check(c.cacheDir); err != nil {
-		return nil, fmt.Errorf("--cache-dir: %w", err)
-	}
-	// A log gets a line for each download, and a terminal has the line of progress.
-	var started func(string)
-	if !termtext.IsTerminal(cmd.ErrOrStderr()) {
-		started = func(name string) { cmd.PrintErrln(termtext.Clean("fetching " + name)) }
-	}
-	return &fetch.Options{CacheDir: c.cacheDir, Offline: c.offline, Started: started}, nil
 }

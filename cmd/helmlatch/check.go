@@ -16,11 +16,11 @@ import (
 )
 
 type checkCommand struct {
-	input              *inputFlags
-	kube               *kubeFlags
-	output, failOn     *choice
-	base, markdownFile string
-	cluster            bool
+	input          *inputFlags
+	kube           *kubeFlags
+	output, failOn *choice
+	markdownFile   string
+	cluster        bool
 }
 
 func newCheckCommand() *cobra.Command {
@@ -46,8 +46,8 @@ Exit codes: 0 fine, 1 findings, 2 could not run or checked none of the releases.
 	c.output = addOutput(cmd, report.Formats()...)
 	c.failOn = addChoice(cmd, "fail-on", "", "lowest severity that exits 1", string(policy.Error), string(policy.Warning))
 	c.input = addInputFlags(cmd).withCharts(cmd)
-	cmd.Flags().StringArrayVar(&c.input.flags.Policies, "policy", nil, "`PATH` of a file or folder of HelmReleasePolicies to apply too (repeatable)")
-	cmd.Flags().StringVar(&c.base, "base", "", "report only what is new since the Git commit `REF`, and show and judge the step from it")
+	cmd.Flags().StringArrayVar(&c.input.Flags.Policies, "policy", nil, "`PATH` of a file or folder of HelmReleasePolicies to apply too (repeatable)")
+	cmd.Flags().StringVar(&c.input.Base, "base", "", "report only what is new since the Git commit `REF`, and show and judge the step from it")
 	cmd.Flags().StringVar(&c.markdownFile, "markdown-file", "", "also write the report to `FILE`, as -o markdown does")
 	cmd.Flags().BoolVar(&c.cluster, "cluster", false, "judge the manifests on top of the live cluster or, with no path, the cluster itself")
 	c.kube = addKubeFlags(cmd, `namespace for objects that have none (default "default"); with --cluster, the one to read if not all may be`)
@@ -55,14 +55,13 @@ Exit codes: 0 fine, 1 findings, 2 could not run or checked none of the releases.
 }
 
 func (c *checkCommand) run(cmd *cobra.Command, args []string) error {
-	if c.base != "" && c.cluster && len(args) == 0 {
+	if c.input.Base != "" && c.cluster && len(args) == 0 {
 		return errors.New("--base compares manifests: give a path beside --cluster")
 	}
 	request, err := c.input.requestWith(cmd, args, c.kube, c.cluster)
 	if err != nil {
 		return err
 	}
-	request.Base = c.base
 	result, err := check.Run(cmd.Context(), request)
 	if err != nil {
 		return err

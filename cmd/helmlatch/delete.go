@@ -42,7 +42,7 @@ not confirmed, 3 timed out.`,
 	return cmd
 }
 
-func (c *deleteCommand) run(cmd *cobra.Command, args []string) (err error) {
+func (c *deleteCommand) run(cmd *cobra.Command, args []string) error {
 	switch {
 	case c.All == (len(args) > 0):
 		return errors.New("name the releases, or pass --all for a whole namespace, but not both")
@@ -52,9 +52,7 @@ func (c *deleteCommand) run(cmd *cobra.Command, args []string) (err error) {
 		// A variable that a script forgot to set must not stand for the current namespace.
 		return errors.New("--namespace is empty")
 	}
-	if c.Namespace, err = c.kube.currentNamespace(); err != nil {
-		return err
-	}
+	c.Namespace, c.Console = c.kube.currentNamespace(), consoleOf(cmd)
 	for _, arg := range args {
 		id, err := rollout.ParseName(arg, c.Namespace)
 		if err != nil {
@@ -66,14 +64,12 @@ func (c *deleteCommand) run(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	warnings := &warnings{out: cmd.ErrOrStderr()}
-	c.In, c.Out, c.Err, c.Warn, config.WarningHandler = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr(), warnings.warn, warnings
-	err = c.Run(cmd.Context(), config)
-	if _, stranded := errors.AsType[*deletecmd.StrandedError](err); stranded {
-		cmd.PrintErrln(termtext.CleanLines(err.Error()) + "\nnothing was deleted: pass --with-dependents to delete those too")
+	switch err = c.Run(cmd.Context(), config); {
+	case errors.Is(err, deletecmd.ErrStranded):
+		cmd.PrintErrln(termtext.CleanLines(err.Error()))
 		return exitFindings
-	} else if errors.Is(err, deletecmd.ErrTimedOut) {
-		cmd.PrintErrln(termtext.Clean(err.Error()))
+	case errors.Is(err, deletecmd.ErrTimedOut):
+		c.Notef("%v", err)
 		return exitTimedOut
 	}
 	return err

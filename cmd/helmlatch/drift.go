@@ -8,7 +8,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/internal/check"
 	driftcmd "github.com/helmlatch/helmlatch/internal/command/drift"
-	"github.com/helmlatch/helmlatch/internal/lib/termtext"
+	"github.com/helmlatch/helmlatch/internal/lib/jsonout"
 )
 
 type driftCommand struct {
@@ -41,41 +41,33 @@ overridden, unstamped or differs-from-source, 2 could not run.`,
 	return cmd
 }
 
-func (c *driftCommand) run(cmd *cobra.Command, args []string) error {
+func (c *driftCommand) run(cmd *cobra.Command, args []string) (err error) {
 	c.kube.narrowForTenant(cmd)
 	namespace := c.kube.scope()
-	builder := driftcmd.NewBuilder()
+	var manifests *check.Input
 	if len(args) > 0 {
-		request, err := c.input.request(cmd, args, c.kube.namespace)
-		if err != nil {
-			return err
-		}
-		manifests, err := check.LoadOne(cmd.Context(), request, "drift")
-		if err != nil {
+		if manifests, err = check.LoadOne(cmd.Context(), c.input.request(cmd, args, c.kube.namespace), "drift"); err != nil {
 			return err
 		}
 		defer manifests.Close()
-		builder.Expect(manifests, namespace)
 	}
 	config, err := c.kube.restConfig()
 	if err != nil {
 		return err
 	}
-	warnings := &warnings{out: cmd.ErrOrStderr()}
-	config.WarningHandler = warnings
-	report, err := builder.Run(cmd.Context(), config, namespace)
+	console := consoleOf(cmd)
+	config.WarningHandler = console
+	report, err := driftcmd.Run(cmd.Context(), config, namespace, manifests)
 	if apierrors.IsForbidden(err) && namespace == "" {
 		return fmt.Errorf("%w\npass -n to look in one namespace", err)
 	} else if err != nil {
 		return err
 	}
-	for _, text := range report.Unchecked {
-		warnings.warn(text)
-	}
-	if out := cmd.OutOrStdout(); c.output.value == "json" {
-		err = report.WriteJSON(out)
+	console.Warn(report.Unchecked...)
+	if c.output.value == "json" {
+		err = jsonout.Write(console.Out, report)
 	} else {
-		err = report.WriteTable(out, termtext.NewPainter(out))
+		err = report.WriteTable(console.Out)
 	}
 	if err == nil && report.Failed() {
 		return exitFindings

@@ -57,14 +57,10 @@ func (c *fixCommand) run(cmd *cobra.Command, args []string) error {
 	if slices.Contains(args, "-") {
 		return errors.New("fix edits files, and cannot read standard input")
 	}
-	if c.rule.value == "undeclared-dependency" && !c.input.charts.on {
+	if c.rule.value == "undeclared-dependency" && c.input.Charts == nil {
 		return errors.New("--rule undeclared-dependency needs --charts")
 	}
-	request, err := c.input.request(cmd, args, c.namespace)
-	if err != nil {
-		return err
-	}
-	in, err := check.Load(cmd.Context(), request)
+	in, err := check.Load(cmd.Context(), c.input.request(cmd, args, c.namespace))
 	if err != nil {
 		return err
 	}
@@ -76,8 +72,8 @@ func (c *fixCommand) run(cmd *cobra.Command, args []string) error {
 	if err := c.deliver(cmd, result); err != nil {
 		return err
 	}
-	for _, l := range result.Left {
-		cmd.PrintErrln(termtext.Clean(fmt.Sprintf("%s: left %s -> %s: %s", l.Position, l.Release, l.Dependency, l.Reason)))
+	for _, line := range result.Left {
+		consoleOf(cmd).Notef("%s", line)
 	}
 	broken := printUnread(cmd, in)
 	cmd.PrintErrln(result.Summary(c.write))
@@ -91,7 +87,7 @@ func (c *fixCommand) run(cmd *cobra.Command, args []string) error {
 func (c *fixCommand) deliver(cmd *cobra.Command, result *fix.Result) error {
 	out := cmd.OutOrStdout()
 	if c.write {
-		return filesave.Save(cmd.Context(), result.Changes, false, func(name string) { fmt.Fprintln(out, "fixed", termtext.Clean(name)) })
+		return filesave.Save(cmd.Context(), result.Changes, false, func(name string) { consoleOf(cmd).Printf("fixed %s", name) })
 	}
 	diff := string(result.Diff())
 	if hidden := secretsOf(cmd).HideFormatted(diff); hidden != diff {
@@ -110,12 +106,12 @@ func printUnread(cmd *cobra.Command, in *check.Input) (broken bool) {
 	seen := map[string]bool{}
 	for _, cluster := range in.Clusters {
 		for _, p := range in.Unaccepted(cluster) {
-			severity := "warning"
+			severity := policy.Warning
 			if p.Failed() {
-				severity, broken = "error", true
+				severity, broken = policy.Error, true
 			}
 			if !seen[p.Error()] {
-				printProblems(cmd, severity, []policy.Finding{p})
+				printProblems(cmd, severity, p)
 			}
 			seen[p.Error()] = true
 		}

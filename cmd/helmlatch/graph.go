@@ -9,13 +9,13 @@ import (
 	graphcmd "github.com/helmlatch/helmlatch/internal/command/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/internal/picture"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 type graphCommand struct {
 	input            *inputFlags
 	kube             *kubeFlags
 	output           *choice
-	base             string
 	focus            []string
 	cluster, implied bool
 }
@@ -38,12 +38,12 @@ A fault does not change the exit code: check does that.`,
   helmlatch graph -o dot | dot -Tsvg > graph.svg`,
 		RunE: c.run,
 	}
+	c.input = addInputFlags(cmd).withCharts(cmd)
 	c.output = addOutput(cmd, picture.Formats()...)
 	cmd.Flags().BoolVar(&c.cluster, "cluster", false, "read the live cluster, not manifests")
-	cmd.Flags().StringVar(&c.base, "base", "", "mark the releases that change since the Git commit `REF`")
+	cmd.Flags().StringVar(&c.input.Base, "base", "", "mark the releases that change since the Git commit `REF`")
 	cmd.Flags().StringSliceVar(&c.focus, "focus", nil, "show only the release `NAME`, what it needs and what needs it (repeatable)")
 	cmd.Flags().BoolVar(&c.implied, "implied", false, "also draw the edges that a longer path implies")
-	c.input = addInputFlags(cmd).withCharts(cmd)
 	c.kube = addKubeFlags(cmd, "namespace for objects that have none; with --cluster, the namespace to focus on").withAllNamespaces(cmd)
 	return cmd
 }
@@ -52,21 +52,20 @@ func (c *graphCommand) run(cmd *cobra.Command, args []string) error {
 	if c.cluster && len(args) > 0 {
 		return errors.New("give paths or --cluster, not both")
 	}
-	if c.cluster && c.base != "" {
+	if c.cluster && c.input.Base != "" {
 		return errors.New("--base compares manifests: give it or --cluster, not both")
 	}
 	request, err := c.input.requestWith(cmd, args, c.kube, c.cluster)
 	if err != nil {
 		return err
 	}
-	request.Base = c.base
 	input, err := check.Load(cmd.Context(), request)
 	if err != nil {
 		return err
 	}
 	defer input.Close()
 	for _, cluster := range input.Clusters {
-		printProblems(cmd, "warning", input.Unaccepted(cluster))
+		printProblems(cmd, policy.Warning, input.Unaccepted(cluster)...)
 	}
 	pictures, err := graphcmd.Pictures(cmd.Context(), input, request.Live, c.focus)
 	if err != nil {

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -16,19 +15,15 @@ import (
 )
 
 // inputFlags say how to render manifests, for every command that reads them.
-type inputFlags struct {
-	flags      config.Flags
-	configName string
-	charts     chartFlags
-}
+type inputFlags struct{ check.Request }
 
 // addInputFlags adds --config, --root, --source and --var.
 func addInputFlags(cmd *cobra.Command) *inputFlags {
-	in := &inputFlags{flags: config.Flags{Sources: pairs{}, Vars: pairs{}}}
-	cmd.Flags().StringVar(&in.configName, "config", "", "`FILE` with the repository's settings (default: "+config.FileName+" at its root)")
-	cmd.Flags().StringVar(&in.flags.Root, "root", "", "`DIR` under which the paths of Kustomizations resolve (default: found)")
-	cmd.Flags().Var(pairs(in.flags.Sources), "source", "folder with the files of another source, as `Kind/namespace/name=DIR` (repeatable)")
-	cmd.Flags().Var(pairs(in.flags.Vars), "var", "postBuild variable that the manifests do not define, as `NAME=VALUE` (repeatable)")
+	in := &inputFlags{check.Request{Flags: config.Flags{Sources: pairs{}, Vars: pairs{}}}}
+	cmd.Flags().StringVar(&in.ConfigFile, "config", "", "`FILE` with the repository's settings (default: "+config.FileName+" at its root)")
+	cmd.Flags().StringVar(&in.Flags.Root, "root", "", "`DIR` under which the paths of Kustomizations resolve (default: found)")
+	cmd.Flags().Var(pairs(in.Flags.Sources), "source", "folder with the files of another source, as `Kind/namespace/name=DIR` (repeatable)")
+	cmd.Flags().Var(pairs(in.Flags.Vars), "var", "postBuild variable that the manifests do not define, as `NAME=VALUE` (repeatable)")
 	cobra.CheckErr(cmd.MarkFlagDirname("root"))
 	return in
 }
@@ -50,14 +45,12 @@ func (p pairs) Set(text string) error {
 }
 
 // request says what the flags and arguments ask to be read. Objects with no namespace get namespace, or "default".
-func (in *inputFlags) request(cmd *cobra.Command, args []string, namespace string) (r check.Request, err error) {
+func (in *inputFlags) request(cmd *cobra.Command, args []string, namespace string) check.Request {
 	announceTerminalInput(cmd, args)
-	r = check.Request{
-		Paths: args, Stdin: cmd.InOrStdin(), Namespace: namespace, ConfigFile: in.configName, Flags: in.flags,
-		Secrets: secretsOf(cmd), Log: newStderrLog(cmd, args),
-	}
-	r.Charts, err = in.charts.options(cmd)
-	return r, err
+	r := in.Request
+	r.Paths, r.Stdin, r.Namespace, r.Secrets = args, cmd.InOrStdin(), namespace, secretsOf(cmd)
+	r.Log = tuneCollector(args, &stderrLog{cmd: cmd})
+	return r
 }
 
 // requestWith is request for a command that has --cluster.
@@ -65,15 +58,14 @@ func (in *inputFlags) requestWith(cmd *cobra.Command, args []string, kube *kubeF
 	if err := kube.refuseUnused(cluster); err != nil {
 		return r, err
 	}
-	if in.charts.on && cluster && len(args) == 0 {
+	if in.Charts != nil && cluster && len(args) == 0 {
 		return r, errors.New("--charts renders the charts of manifests: in a live cluster, each release's inventory tells what it installed")
 	}
-	if cluster {
-		kube.narrowForTenant(cmd)
+	if !cluster {
+		return in.request(cmd, args, kube.namespace), nil
 	}
-	if r, err = in.request(cmd, args, kube.namespace); err != nil || !cluster {
-		return r, err
-	}
+	kube.narrowForTenant(cmd)
+	r = in.request(cmd, args, kube.namespace)
 	kubeconfig, _ := kube.loader().RawConfig() // Inside a pod there is none.
 	r.Live = &check.Live{Connect: kube.restConfig, Name: cmp.Or(kube.overrides.CurrentContext, kubeconfig.CurrentContext, "cluster"), Namespace: kube.scope()}
 	return r, nil
@@ -91,25 +83,12 @@ type stderrLog struct {
 	cmd   *cobra.Command
 	next  time.Time
 	shown bool
-	// headroom is never used. It lets kustomize's garbage pile up by as much again between collections.
-	headroom []byte
-}
-
-// newStderrLog also sets the collector for the input: folders are mostly garbage, and a large file is mostly text.
-func newStderrLog(cmd *cobra.Command, args []string) *stderrLog {
-	isFolder := func(arg string) bool { info, err := os.Stat(arg); return err == nil && info.IsDir() }
-	if len(args) == 0 || slices.ContainsFunc(args, isFolder) {
-		return &stderrLog{cmd: cmd, headroom: make([]byte, 64<<20)}
-	}
-	collectAt(50)
-	return &stderrLog{cmd: cmd}
 }
 
 func (l *stderrLog) Note(line string) { l.cmd.PrintErrln(termtext.Clean(line)) }
 
 func (l *stderrLog) Progress(activity, things string, done, total int) {
 	if now := time.Now(); l.next.IsZero() {
-		collectAt(100)
 		l.next = now.Add(250 * time.Millisecond) // A quick run shows nothing.
 	} else if now.After(l.next) && termtext.IsTerminal(l.cmd.ErrOrStderr()) {
 		l.cmd.PrintErrf("\r%s: %d of %d %s\x1b[K", termtext.Clean(activity), done, total, things)
@@ -122,6 +101,4 @@ func (l *stderrLog) Rendered() {
 		l.cmd.PrintErr("\r\x1b[K")
 	}
 	l.next, l.shown = time.Time{}, false
-	// From here on, half of the heap is the text of the files, which costs the collector nothing.
-	collectAt(15)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -15,7 +16,6 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/cluster"
-	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
 // kubeFlags are kubectl's flags for choosing a cluster and a namespace.
@@ -109,15 +109,8 @@ func (k *kubeFlags) scope() string {
 // narrowForTenant makes the context's namespace stand for -n, if the user may list the releases there but not in all namespaces.
 // It reports no error, since the read that follows meets the same one.
 func (k *kubeFlags) narrowForTenant(cmd *cobra.Command) {
-	if k.namespace != "" || k.allNamespaces {
-		return
-	}
 	config, err := k.restConfig()
-	if err != nil {
-		return
-	}
-	own, err := k.currentNamespace()
-	if err != nil {
+	if err != nil || k.namespace != "" || k.allNamespaces {
 		return
 	}
 	client, err := cluster.NewClient(config)
@@ -128,20 +121,14 @@ func (k *kubeFlags) narrowForTenant(cmd *cobra.Command) {
 		_, err := client.Read(cmd.Context(), cluster.In(graph.KindRelease, namespace), metav1.ListOptions{Limit: 1}, func([]byte) error { return nil })
 		return err
 	}
-	if apierrors.IsForbidden(list("")) && list(own) == nil {
+	if own := k.currentNamespace(); apierrors.IsForbidden(list("")) && list(own) == nil {
 		k.namespace = own
-		cmd.PrintErrln(termtext.Clean("you may not list all namespaces, so this covers that of your context, " + own))
+		consoleOf(cmd).Notef("you may not list all namespaces, so this covers that of your context, %s", own)
 	}
 }
 
-// currentNamespace returns -n, or else the namespace of the kubeconfig's context.
-func (k *kubeFlags) currentNamespace() (string, error) {
-	namespace, _, err := k.loader().Namespace()
-	if err != nil && !clientcmd.IsEmptyConfig(err) {
-		return "", fmt.Errorf("reading the kubeconfig: %w", err)
-	}
-	if namespace == "" {
-		return "default", nil
-	}
-	return namespace, nil
+// currentNamespace returns -n, or else the namespace of the kubeconfig's context. restConfig reports a kubeconfig that cannot be read.
+func (k *kubeFlags) currentNamespace() string {
+	namespace, _, _ := k.loader().Namespace()
+	return cmp.Or(namespace, "default")
 }

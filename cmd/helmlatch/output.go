@@ -8,6 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
+	"github.com/helmlatch/helmlatch/internal/lib/termtext"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // newOutputs returns standard output and standard error, which hide the secrets that the command comes across.
@@ -38,4 +40,14 @@ func verbatimOut(cmd *cobra.Command) io.Writer {
 		return w.File
 	}
 	return cmd.OutOrStdout()
+}
+
+func consoleOf(cmd *cobra.Command) *termtext.Console {
+	return &termtext.Console{In: cmd.InOrStdin(), Out: cmd.OutOrStdout(), Err: cmd.ErrOrStderr()}
+}
+
+func printProblems(cmd *cobra.Command, severity policy.Severity, problems ...policy.Finding) {
+	for _, p := range problems {
+		consoleOf(cmd).Notef("%s: %s: %s", p.Position, severity, p.Message)
+	}
 }

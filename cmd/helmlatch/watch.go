@@ -3,26 +3,26 @@ package main
 import (
 	"errors"
 	"fmt"
-	"github.com/helmlatch/helmlatch/internal/check"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/helmlatch/helmlatch/internal/check"
 	"github.com/helmlatch/helmlatch/internal/command/watch"
 	"github.com/helmlatch/helmlatch/internal/command/watch/display"
-	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/internal/rollout"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 type watchCommand struct {
-	kube                     *kubeFlags
-	input                    *inputFlags
-	output                   *choice
-	from                     []string
-	selector, revision, base string
-	timeout                  time.Duration
+	kube               *kubeFlags
+	input              *inputFlags
+	output             *choice
+	from               []string
+	selector, revision string
+	timeout            time.Duration
 }
 
 func newWatchCommand() *cobra.Command {
@@ -42,12 +42,12 @@ is blocked or is suspended.`,
 		RunE:              f.run,
 	}
 	f.kube = addKubeFlags(cmd, "namespace of the releases that name none").withAllNamespaces(cmd)
+	f.input = addInputFlags(cmd)
 	f.output = addOutput(cmd, "text", "json")
 	cmd.Flags().StringVarP(&f.selector, "selector", "l", "", "watch the releases with these labels")
 	cmd.Flags().StringVar(&f.revision, "revision", "", "first wait until Flux has applied the commit with this `SHA`")
 	cmd.Flags().StringArrayVar(&f.from, "from", nil, "watch the releases in the manifests at `PATH`, for what they ask there (repeatable)")
-	cmd.Flags().StringVar(&f.base, "base", "", "with --from, watch only the releases that changed since the Git commit `REF`")
-	f.input = addInputFlags(cmd)
+	cmd.Flags().StringVar(&f.input.Base, "base", "", "with --from, watch only the releases that changed since the Git commit `REF`")
 	cmd.Flags().DurationVar(&f.timeout, "timeout", 10*time.Minute, "how long to wait; 0 looks once")
 	return cmd
 }
@@ -105,10 +105,7 @@ func (f *watchCommand) goal(cmd *cobra.Command, args []string) (goal watch.Goal,
 			return goal, fmt.Errorf("--revision: %w", err)
 		}
 	}
-	namespace, err := f.kube.currentNamespace()
-	if err != nil {
-		return goal, err
-	}
+	namespace := f.kube.currentNamespace()
 	selector, err := labels.Parse(f.selector)
 	switch {
 	case err != nil:
@@ -126,20 +123,15 @@ func (f *watchCommand) goal(cmd *cobra.Command, args []string) (goal watch.Goal,
 }
 
 func (f *watchCommand) manifestTargets(cmd *cobra.Command, namespace string, selector labels.Selector) ([]rollout.Target, error) {
-	request, err := f.input.request(cmd, f.from, namespace)
-	if err != nil {
-		return nil, err
-	}
-	request.Base = f.base
-	in, err := check.LoadOne(cmd.Context(), request, "--from")
+	in, err := check.LoadOne(cmd.Context(), f.input.request(cmd, f.from, namespace), "--from")
 	if err != nil {
 		return nil, err
 	}
 	defer in.Close()
 	for _, other := range in.Clusters[1:] {
-		cmd.PrintErrln(termtext.Clean("warning: the releases of " + other.Path + " are in another cluster, and are not watched"))
+		consoleOf(cmd).Warn("the releases of " + other.Path + " are in another cluster, and are not watched")
 	}
-	printProblems(cmd, "warning", in.Unaccepted(in.Clusters[0]))
+	printProblems(cmd, policy.Warning, in.Unaccepted(in.Clusters[0])...)
 	sinceBase := cmd.Flags().Changed("base")
 	targets, err := watch.ManifestTargets(cmd.Context(), in, sinceBase, selector)
 	if err == nil && !sinceBase && len(targets) == 0 {

@@ -22,11 +22,7 @@ Exits 0 if the release has rolled out, and 1 if not.`,
 	kube := addKubeFlags(cmd, "namespace of the release")
 	output := addOutput(cmd, "text", "json")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		namespace, err := kube.currentNamespace()
-		if err != nil {
-			return err
-		}
-		id, err := rollout.ParseName(args[0], namespace)
+		id, err := rollout.ParseName(args[0], kube.currentNamespace())
 		if err != nil {
 			return err
 		}

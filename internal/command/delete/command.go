@@ -29,15 +29,15 @@ type Command struct {
 	WithDependents, Yes, DryRun bool
 	Timeout                     time.Duration
 
-	In       io.Reader
-	Out, Err io.Writer
-	Warn     func(text string)
+	*termtext.Console
 
-	client *cluster.Client
+	releases dynamic.NamespaceableResourceInterface
+	client   *cluster.Client
 }
 
 // Run shows the order, asks, and deletes.
 func (c *Command) Run(ctx context.Context, config *rest.Config) (err error) {
+	config.WarningHandler = c.Console
 	if c.client, err = cluster.NewClient(config); err != nil {
 		return err
 	}
@@ -50,12 +50,10 @@ func (c *Command) Run(ctx context.Context, config *rest.Config) (err error) {
 		return err
 	}
 	if len(plan) == 0 {
-		fmt.Fprintln(c.Err, termtext.Clean("there is no HelmRelease in namespace "+c.Namespace))
+		c.Notef("there is no HelmRelease in namespace %s", c.Namespace)
 		return nil
 	}
-	for _, warning := range plan.Overtaken(g) {
-		c.Warn(warning)
-	}
+	c.Warn(plan.Overtaken(g)...)
 	if _, err := io.WriteString(c.Out, plan.Describe(g)); err != nil || c.DryRun {
 		return err
 	}
@@ -64,7 +62,8 @@ func (c *Command) Run(ctx context.Context, config *rest.Config) (err error) {
 			return err
 		}
 	}
-	return c.execute(ctx, writer.Resource(c.client.Resource(graph.KindRelease)), plan)
+	c.releases = writer.Resource(c.client.Resource(graph.KindRelease))
+	return c.execute(ctx, plan)
 }
 
 // confirm returns nil only for a yes.

@@ -2,10 +2,10 @@
 package delete
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/suggest"
@@ -16,70 +16,57 @@ import (
 // Plan lists steps. The releases of one step are deleted together, and are gone before the next begins.
 type Plan [][]graph.ID
 
-// StrandedError names the releases that a deletion would leave without a dependency.
-type StrandedError struct {
-	// Dependents lists them for each release that was to be deleted.
-	Dependents map[graph.ID][]graph.ID
-}
-
-func (e *StrandedError) Error() string {
-	var lines []string
-	for _, id := range slices.SortedFunc(maps.Keys(e.Dependents), graph.ID.Compare) {
-		lines = append(lines, fmt.Sprintf("%s is needed by %s", id, join(e.Dependents[id])))
-	}
-	return strings.Join(lines, "\n")
-}
+// ErrStranded follows the list of the releases that a deletion would leave without a dependency.
+var ErrStranded = errors.New("nothing was deleted: pass --with-dependents to delete those too")
 
 // NewPlan orders the deletion of the named releases and, if asked, of all that depends on them. The order
 // is also that of Kustomizations and CRDs. Nobody has declared those to be dependencies, so they add none to the plan.
 func NewPlan(g *graph.Graph, named []graph.ID, withDependents bool) (Plan, error) {
-	doomed := graph.New()
+	doomed := map[graph.ID]bool{}
+	if withDependents {
+		named = slices.Concat(named, g.Downstream(named...))
+	}
 	for _, id := range named {
 		if g.Release(id) == nil {
-			return nil, notFound(g, id)
+			return nil, fmt.Errorf("there is no HelmRelease %s%s", id, suggest.Among(id, idsOf(g.Releases())).In(": %s"))
 		}
-		doomed.Put(g.Release(id))
+		doomed[id] = true
 	}
-	if withDependents {
-		for _, id := range g.Downstream(named...) {
-			doomed.Put(g.Release(id))
-		}
-	}
-	stranded := map[graph.ID][]graph.ID{}
-	for _, r := range doomed.Releases() {
-		for _, dependent := range g.Dependents(r.ID) {
+	var stranded []error
+	for _, id := range slices.SortedFunc(maps.Keys(doomed), graph.ID.Compare) {
+		var staying []graph.ID
+		for _, dependent := range g.Dependents(id) {
 			if dependent.Terminating {
 				// It is on its way out, but its uninstall may still need the dependency.
-				doomed.Put(dependent)
-			} else if doomed.Release(dependent.ID) == nil {
-				stranded[r.ID] = append(stranded[r.ID], dependent.ID)
+				doomed[dependent.ID] = true
+			} else if !doomed[dependent.ID] {
+				staying = append(staying, dependent.ID)
 			}
 		}
+		if staying != nil {
+			stranded = append(stranded, fmt.Errorf("%s is needed by %s", id, termtext.Some(staying, maxNames)))
+		}
 	}
-	if len(stranded) > 0 {
-		return nil, &StrandedError{stranded}
+	if stranded != nil {
+		return nil, errors.Join(append(stranded, ErrStranded)...)
 	}
-	var ids []graph.ID
-	for _, r := range doomed.Releases() {
-		ids = append(ids, r.ID)
-	}
-	if len(ids) == 0 {
+	if len(doomed) == 0 {
 		return nil, nil
 	}
 	allWaits := waits.New(g)
 	allWaits.OrderByInventories(g)
-	steps := allWaits.Waves(ids...)
+	steps := allWaits.Waves(slices.SortedFunc(maps.Keys(doomed), graph.ID.Compare)...)
 	slices.Reverse(steps)
 	return steps, nil
 }
 
-// maxAfter bounds the releases that one which stays is compared with.
-const maxAfter = 1000
+// A release that stays is compared with the nearest maxAfter that come before it. A message lists maxNames.
+const maxAfter, maxNames = 1000, 10
 
 // Overtaken returns warnings of the releases that stay, although they use the CRDs of some that go or Kustomizations put them after those.
 func (p Plan) Overtaken(g *graph.Graph) (warnings []string) {
 	doomed := map[graph.ID]bool{}
-	for _, id := range p.Releases() {
+	for _, id := range slices.Concat(p...) {
 		doomed[id] = true
 	}
 	warn := func(what string, after func(graph.ID) []waits.After) {
@@ -95,7 +82,7 @@ func (p Plan) Overtaken(g *graph.Graph) (warnings []string) {
 		}
 		if slices.SortFunc(needed, graph.ID.Compare); stay != nil {
 			warnings = append(warnings, fmt.Sprintf("what %s %s stays, and may need it: %s. Name those too, to have them deleted first",
-				what, join(slices.Compact(needed)), join(stay)))
+				what, termtext.Some(slices.Compact(needed), maxNames), termtext.Some(stay, maxNames)))
 		}
 	}
 	allWaits := waits.New(g)
@@ -108,18 +95,9 @@ func (p Plan) Overtaken(g *graph.Graph) (warnings []string) {
 	return warnings
 }
 
-// Releases returns the releases in order.
-func (p Plan) Releases() []graph.ID { return slices.Concat(p...) }
-
-func notFound(g *graph.Graph, id graph.ID) error {
-	var existing []graph.ID
-	for _, r := range g.Releases() {
-		existing = append(existing, r.ID)
+func idsOf(releases []*graph.Release) (ids []graph.ID) {
+	for _, r := range releases {
+		ids = append(ids, r.ID)
 	}
-	return fmt.Errorf("there is no HelmRelease %s%s", id, suggest.Among(id, existing).In(": %s"))
-}
-
-func join(ids []graph.ID) string {
-	const maxNames = 10
-	return termtext.Some(ids, maxNames)
+	return ids
 }

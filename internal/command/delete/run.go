@@ -11,12 +11,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/dynamic"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux/live"
 	"github.com/helmlatch/helmlatch/internal/lib/interrupt"
-	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
 const pollInterval = 500 * time.Millisecond
@@ -24,12 +22,12 @@ const pollInterval = 500 * time.Millisecond
 // ErrTimedOut means that a release was still there at the timeout.
 var ErrTimedOut = errors.New("timed out")
 
-func (c *Command) execute(ctx context.Context, releases dynamic.NamespaceableResourceInterface, plan Plan) error {
+func (c *Command) execute(ctx context.Context, plan Plan) error {
 	interrupt.TakeOver()
 	limited, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
 	for _, step := range plan {
-		switch err := c.deleteTogether(limited, releases, step); {
+		switch err := c.deleteTogether(limited, step); {
 		case err == nil:
 		case ctx.Err() != nil:
 			return fmt.Errorf("interrupted: %w", err)
@@ -43,32 +41,32 @@ func (c *Command) execute(ctx context.Context, releases dynamic.NamespaceableRes
 }
 
 // deleteTogether stops at the first release that it cannot delete, or when ctx ends.
-func (c *Command) deleteTogether(ctx context.Context, releases dynamic.NamespaceableResourceInterface, step []graph.ID) error {
+func (c *Command) deleteTogether(ctx context.Context, step []graph.ID) error {
 	deleted := map[graph.ID]types.UID{}
 	for _, id := range step {
-		release, err := releases.Namespace(id.Namespace).Get(ctx, id.Name, metav1.GetOptions{})
+		release, err := c.releases.Namespace(id.Namespace).Get(ctx, id.Name, metav1.GetOptions{})
 		if err == nil {
 			deleted[id] = release.GetUID()
-			err = releases.Namespace(id.Namespace).Delete(ctx, id.Name, *metav1.NewPreconditionDeleteOptions(string(deleted[id])))
+			err = c.releases.Namespace(id.Namespace).Delete(ctx, id.Name, *metav1.NewPreconditionDeleteOptions(string(deleted[id])))
 		}
 		if err != nil && !apierrors.IsNotFound(err) {
 			return fmt.Errorf("deleting %s: %w", id, err)
 		}
 	}
 	for _, id := range step {
-		if err := c.await(ctx, releases.Namespace(id.Namespace), id, deleted[id]); err != nil {
+		if err := c.await(ctx, id, deleted[id]); err != nil {
 			return err
 		}
-		fmt.Fprintln(c.Out, "deleted", id)
+		c.Printf("deleted %s", id)
 	}
 	return nil
 }
 
 // await outlasts an API server that is briefly away, since an uninstall can take minutes.
-func (c *Command) await(ctx context.Context, releases dynamic.ResourceInterface, id graph.ID, deleted types.UID) error {
+func (c *Command) await(ctx context.Context, id graph.ID, deleted types.UID) error {
 	var reason, said string
 	for {
-		switch release, err := releases.Get(ctx, id.Name, metav1.GetOptions{}); {
+		switch release, err := c.releases.Namespace(id.Namespace).Get(ctx, id.Name, metav1.GetOptions{}); {
 		case apierrors.IsNotFound(err):
 			return nil
 		case apierrors.IsForbidden(err), apierrors.IsUnauthorized(err):
@@ -83,7 +81,7 @@ func (c *Command) await(ctx context.Context, releases dynamic.ResourceInterface,
 		}
 		if reason != said {
 			said = reason
-			fmt.Fprintln(c.Err, termtext.Clean(fmt.Sprintf("waiting for %s: %s", id, reason)))
+			c.Notef("waiting for %s: %s", id, reason)
 		}
 		select {
 		case <-ctx.Done():

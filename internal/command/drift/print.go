@@ -1,22 +1,19 @@
 package drift
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
 
 	"github.com/helmlatch/helmlatch/internal/flux/drift"
-	"github.com/helmlatch/helmlatch/internal/lib/jsonout"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
-// WriteJSON prints every release.
-func (r *Report) WriteJSON(w io.Writer) error {
-	return jsonout.Write(w, r)
-}
-
 // WriteTable prints the releases that have something to do with post-renderers, then the details and a count.
-func (r *Report) WriteTable(w io.Writer, painter termtext.Painter) error {
+func (r *Report) WriteTable(w io.Writer) error {
+	painter := termtext.NewPainter(w)
+	colours := map[drift.State]termtext.Colour{drift.InSync: termtext.Green, drift.Pending: termtext.Yellow}
 	var shown []Release
 	counts := map[drift.State]int{}
 	idWidth, stateWidth := len("RELEASE"), len("STATE")
@@ -31,7 +28,7 @@ func (r *Report) WriteTable(w io.Writer, painter termtext.Painter) error {
 	if len(shown) > 0 {
 		fmt.Fprintf(&out, "%-*s  %-*s  REASON\n", idWidth, "RELEASE", stateWidth, "STATE")
 		for _, release := range shown {
-			state := painter.Paint(colourOf(release.State), fmt.Sprintf("%-*s", stateWidth, release.State))
+			state := painter.Paint(cmp.Or(colours[release.State], termtext.Red), fmt.Sprintf("%-*s", stateWidth, release.State))
 			fmt.Fprintf(&out, "%-*s  %s  %s\n", idWidth, termtext.Clean(release.ID), state, termtext.Clean(release.Reason))
 		}
 		for _, release := range shown {
@@ -42,16 +39,6 @@ func (r *Report) WriteTable(w io.Writer, painter termtext.Painter) error {
 	out.WriteString(summary(counts, len(r.Releases)-len(shown)) + "\n")
 	_, err := io.WriteString(w, out.String())
 	return err
-}
-
-func colourOf(state drift.State) termtext.Colour {
-	switch state {
-	case drift.InSync:
-		return termtext.Green
-	case drift.Pending:
-		return termtext.Yellow
-	}
-	return termtext.Red
 }
 
 func writeDetails(out *strings.Builder, release Release, painter termtext.Painter) {
@@ -83,8 +70,5 @@ func summary(counts map[drift.State]int, without int) string {
 	if without > 0 {
 		parts = append(parts, fmt.Sprintf("%d without post-renderers", without))
 	}
-	if len(parts) == 0 {
-		return "no HelmReleases"
-	}
-	return strings.Join(parts, ", ")
+	return cmp.Or(strings.Join(parts, ", "), "no HelmReleases")
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/pmezard/go-difflib/difflib"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
@@ -26,6 +27,10 @@ type Report struct {
 	Releases []Release `json:"releases"`
 	// Unchecked says what could not be compared.
 	Unchecked []string `json:"unchecked,omitempty"`
+
+	manifests *repo.Cluster
+	// unseen has the releases of the manifests that the cluster has not listed.
+	unseen map[graph.ID]*graph.Release
 }
 
 // Release is the state of one release.
@@ -40,6 +45,9 @@ type Release struct {
 	Diff string `json:"diff,omitempty"`
 	// Effects lists what the post-renderers should have brought about, and have not.
 	Effects []inspect.Effect `json:"effects,omitempty"`
+
+	// stored is set if its Helm revision is to be inspected.
+	stored *live.Release
 }
 
 // Failed reports whether a release is in a state that will not pass by itself.
@@ -49,56 +57,63 @@ func (r *Report) Failed() bool {
 	})
 }
 
-// Builder makes a Report from one stored release at a time, so that their values are not kept.
-type Builder struct {
-	manifests *repo.Cluster
-	// sources has the releases of the manifests that have not been seen in the cluster.
-	sources map[graph.ID]*graph.Release
-	report  Report
-	// stored has the releases whose Helm revision is to be looked at.
-	stored map[string]*live.Release
-}
-
-// NewBuilder returns a Builder with no manifests to compare.
-func NewBuilder() *Builder {
-	return &Builder{sources: map[graph.ID]*graph.Release{}, report: Report{Releases: []Release{}}, stored: map[string]*live.Release{}}
-}
-
-// Expect gives the manifests of the releases of a namespace, or of all if that is empty.
-func (b *Builder) Expect(in *check.Input, namespace string) {
-	b.manifests = in.Clusters[0]
-	for _, other := range in.Clusters[1:] {
-		b.skip("the releases of " + other.Path + " are in another cluster, and are not compared")
+// Run judges the releases of a namespace, or of all if that is empty. It compares them with manifests, unless those are nil.
+func Run(ctx context.Context, config *rest.Config, namespace string, manifests *check.Input) (*Report, error) {
+	r := &Report{Releases: []Release{}, unseen: map[graph.ID]*graph.Release{}}
+	if manifests != nil {
+		r.expect(manifests, namespace)
 	}
-	for _, p := range in.Unaccepted(b.manifests) {
-		b.skip(fmt.Sprintf("%s: %s", p.Position, p.Message))
-	}
-	for _, r := range b.manifests.Graph.Releases() {
-		if namespace == "" || r.Namespace == namespace {
-			b.sources[r.ID] = r
-		}
-	}
-}
-
-func (b *Builder) skip(why string) { b.report.Unchecked = append(b.report.Unchecked, why) }
-
-// Run judges the releases of a namespace, or of all if that is empty.
-func (b *Builder) Run(ctx context.Context, config *rest.Config, namespace string) (*Report, error) {
 	client, err := cluster.NewClient(config)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := client.Read(ctx, cluster.In(graph.KindRelease, namespace), metav1.ListOptions{}, b.add); err != nil {
+	if _, err := client.Read(ctx, cluster.In(graph.KindRelease, namespace), metav1.ListOptions{}, r.add); err != nil {
 		return nil, fmt.Errorf("listing HelmReleases: %w", err)
 	}
+	// A release that only the manifests have differs if it has post-renderers.
+	for id, source := range r.unseen {
+		release := Release{ID: id.String()}
+		if r.compare(&release, "", source) {
+			release.Reason = "it is not in the cluster"
+			r.Releases = append(r.Releases, release)
+		}
+	}
+	slices.SortFunc(r.Releases, func(a, b Release) int { return strings.Compare(a.ID, b.ID) })
 	inspector, err := inspect.New(ctx, config)
 	if err != nil {
 		return nil, err
 	}
-	return b.finish(inspector)
+	// Only now: locating a field of the manifests can build them again, which must not come between two inspections.
+	for i, release := range r.Releases {
+		if err := r.inspect(&r.Releases[i], inspector); err != nil {
+			return nil, fmt.Errorf("inspecting %s: %w", release.ID, err)
+		}
+	}
+	slices.Sort(r.Unchecked)
+	return r, nil
 }
 
-func (b *Builder) add(stored []byte) error {
+func (r *Report) expect(in *check.Input, namespace string) {
+	r.manifests = in.Clusters[0]
+	for _, other := range in.Clusters[1:] {
+		r.skip("the releases of %s are in another cluster, and are not compared", other.Path)
+	}
+	for _, p := range in.Unaccepted(r.manifests) {
+		r.skip("%s: %s", p.Position, p.Message)
+	}
+	for _, release := range r.manifests.Graph.Releases() {
+		if namespace == "" || release.Namespace == namespace {
+			r.unseen[release.ID] = release
+		}
+	}
+}
+
+func (r *Report) skip(format string, args ...any) {
+	r.Unchecked = append(r.Unchecked, fmt.Sprintf(format, args...))
+}
+
+// add takes one stored release at a time, so that their values are not kept.
+func (r *Report) add(stored []byte) error {
 	object, err := flux.DecodeKind(graph.KindRelease, stored, "")
 	if err != nil {
 		return fmt.Errorf("reading a stored release: %w", err)
@@ -106,21 +121,16 @@ func (b *Builder) add(stored []byte) error {
 	id := object.Ref.ID
 	release := Release{ID: id.String(), Digest: object.PostRendering.Digest, ObservedDigest: object.Status.ObservedDigest}
 	release.State, release.Reason = drift.Of(object)
-	if source, ok := b.sources[id]; ok {
-		delete(b.sources, id)
-		if err := b.compare(&release, renderersOf(stored), source); err != nil {
-			return err
+	differs := r.unseen[id] != nil && r.compare(&release, renderersOf(stored), r.unseen[id])
+	delete(r.unseen, id)
+	if !differs && release.Digest != "" && attempted(release) {
+		if whole, err := live.DecodeRelease(stored); err != nil {
+			r.skip("%s is judged by its status alone: %v", id, err)
+		} else {
+			whole.Whole.Spec.Values, release.stored = nil, whole
 		}
 	}
-	b.report.Releases = append(b.report.Releases, release)
-	if release.Digest == "" || release.State == drift.DiffersFromSource || !attempted(release) {
-		return nil
-	}
-	if r, err := live.DecodeRelease(stored); err != nil {
-		b.skip(fmt.Sprintf("%s is judged by its status alone: %v", id, err))
-	} else {
-		r.Whole.Spec.Values, b.stored[release.ID] = nil, r
-	}
+	r.Releases = append(r.Releases, release)
 	return nil
 }
 
@@ -129,58 +139,31 @@ func attempted(r Release) bool {
 	return r.State != drift.Pending && (r.State != drift.Unstamped || r.Digest == r.ObservedDigest)
 }
 
-// finish adds the releases that only the manifests have. Those differ if they have post-renderers.
-func (b *Builder) finish(inspector *inspect.Inspector) (*Report, error) {
-	for id, source := range b.sources {
-		release := Release{ID: id.String()}
-		if err := b.compare(&release, "", source); err != nil {
-			return nil, err
-		}
-		if release.State == drift.DiffersFromSource {
-			release.Reason = "it is not in the cluster"
-			b.report.Releases = append(b.report.Releases, release)
-		}
+func (r *Report) inspect(release *Release, inspector *inspect.Inspector) error {
+	if release.stored == nil {
+		return nil
 	}
-	slices.SortFunc(b.report.Releases, func(a, b Release) int { return strings.Compare(a.ID, b.ID) })
-	// Only now: locating a field of the manifests can build them again, which must not come between two inspections.
-	if err := b.inspect(inspector); err != nil {
-		return nil, err
+	found, err := inspector.Inspect(release.stored)
+	for _, text := range found.Unchecked {
+		r.skip("%s: %s", release.ID, text)
 	}
-	slices.Sort(b.report.Unchecked)
-	return &b.report, nil
+	// The status knows of a failure that the manifest may not show, as when a patch was taken out.
+	if release.Effects = found.Effects; found.State != "" && release.State != drift.NotApplied {
+		release.State, release.Reason = found.State, found.Reason
+	}
+	return err
 }
 
-func (b *Builder) inspect(inspector *inspect.Inspector) error {
-	for i := range b.report.Releases {
-		release := &b.report.Releases[i]
-		stored := b.stored[release.ID]
-		if stored == nil {
-			continue
-		}
-		found, err := inspector.Inspect(stored)
-		if err != nil {
-			return fmt.Errorf("inspecting %s: %w", release.ID, err)
-		}
-		for _, text := range found.Unchecked {
-			b.skip(release.ID + ": " + text)
-		}
-		// The status knows of a failure that the manifest may not show, as when a patch was taken out.
-		if release.Effects = found.Effects; found.State != "" && release.State != drift.NotApplied {
-			release.State, release.Reason = found.State, found.Reason
-		}
-	}
-	return nil
-}
-
-func (b *Builder) compare(release *Release, have renderers, source *graph.Release) (err error) {
+// compare marks a release whose post-renderers are not those of its manifest, and reports whether it did.
+func (r *Report) compare(release *Release, have renderers, source *graph.Release) bool {
 	want := renderersOf(source.Manifest)
 	if want == have {
-		return nil
+		return false
 	}
-	position := b.manifests.Inventory.Get(source.Ref()).Locate("/spec/postRenderers")
+	position := r.manifests.Inventory.Get(source.Ref()).Locate("/spec/postRenderers")
 	if want.mayBecome(have) {
-		b.skip(fmt.Sprintf("%s: the post-renderers of %s match but for variables, whose values --var can give", position, release.ID))
-		return nil
+		r.skip("%s: the post-renderers of %s match but for variables, whose values --var can give", position, release.ID)
+		return false
 	}
 	release.Reason = fmt.Sprintf("the manifests have other post-renderers; those in the cluster are %s", release.State)
 	if have == "" {
@@ -189,6 +172,7 @@ func (b *Builder) compare(release *Release, have renderers, source *graph.Releas
 		release.Reason = "only the cluster has post-renderers"
 	}
 	release.State = drift.DiffersFromSource
-	release.Diff, err = diff(have, want, position.String())
-	return err
+	// The library fails only if its buffer does.
+	release.Diff, _ = difflib.GetUnifiedDiffString(difflib.UnifiedDiff{A: have.lines(), FromFile: "cluster", B: want.lines(), ToFile: position.String(), Context: 3})
+	return true
 }

@@ -36,18 +36,14 @@ func (r renderers) mayBecome(stored renderers) bool {
 	return matched && err == nil
 }
 
-// diff returns a unified diff of the two as YAML, in which a patch has its own lines.
-func diff(stored, source renderers, file string) (string, error) {
-	var sides [2][]string
-	for i, r := range []renderers{stored, source} {
-		if r == "" {
-			continue
-		}
-		text, err := yaml.JSONToYAML(fmt.Appendf(nil, `{"postRenderers":%s}`, r))
-		if err != nil {
-			return "", err
-		}
-		sides[i] = difflib.SplitLines(strings.TrimSuffix(string(text), "\n"))
+// lines returns r as YAML, in which a patch has its own lines.
+func (r renderers) lines() []string {
+	if r == "" {
+		return nil
 	}
-	return difflib.GetUnifiedDiffString(difflib.UnifiedDiff{A: sides[0], FromFile: "cluster", B: sides[1], ToFile: file, Context: 3})
+	text, err := yaml.JSONToYAML(fmt.Appendf(nil, `{"postRenderers":%s}`, r))
+	if err != nil {
+		text = []byte(r) // YAML refuses some control characters that JSON allows.
+	}
+	return difflib.SplitLines(strings.TrimSuffix(string(text), "\n"))
 }

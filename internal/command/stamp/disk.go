@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/helmlatch/helmlatch/internal/lib/filesave"
+	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/internal/yamledit"
 	"github.com/helmlatch/helmlatch/internal/yamlfile"
 )
@@ -45,8 +46,8 @@ func read(path string, stdin io.Reader) (name string, data []byte, err error) {
 	return path, data, err
 }
 
-// Save writes each file that has changed, and calls saved with its path. It starts only once all have their new text.
-func (m *Manifests) Save(ctx context.Context, dryRun bool, saved func(path string)) error {
+// Save writes each file that has changed, and prints its path. It starts only once all have their new text.
+func (m *Manifests) Save(ctx context.Context, console *termtext.Console) error {
 	var changes []filesave.Change
 	for _, f := range m.files {
 		if len(f.edits) == 0 {
@@ -63,5 +64,5 @@ func (m *Manifests) Save(ctx context.Context, dryRun bool, saved func(path strin
 		}
 		changes = append(changes, filesave.Change{Name: f.name, Old: f.data, New: data})
 	}
-	return filesave.Save(ctx, changes, dryRun, saved)
+	return filesave.Save(ctx, changes, m.Action.DryRun, func(path string) { console.Printf("%s %s", m.Action.verb(), path) })
 }

@@ -98,24 +98,25 @@ func (m *Manifests) review(d *yamlfile.Document, object *flux.Object) {
 			m.Warnings = append(m.Warnings, p)
 		}
 	}
-	guessed := func(dependency graph.Edge) bool {
-		_, named := d.Find(dependency.Field + "/namespace")
-		return dependency.Range != nil && !named
+	warnIf := func(condition bool, pointer, message string) {
+		if condition {
+			m.Warnings = append(m.Warnings, problem(pointer, "%s", message))
+		}
 	}
-	if d.Namespace == "" && m.Action.Namespace == "" && !release.GatesOff && slices.ContainsFunc(release.Dependencies, guessed) {
-		m.Warnings = append(m.Warnings, problem("/metadata", `it has no namespace, so its gates wait for releases in "default": pass -n if it goes elsewhere`))
+	ranged := slices.DeleteFunc(slices.Clone(release.Dependencies), func(e graph.Edge) bool { return e.Range == nil })
+	gated := len(ranged) > 0 && !release.GatesOff
+	lacksNamespace := func(e graph.Edge) bool {
+		_, named := d.Find(e.Field + "/namespace")
+		return !named
 	}
 	hasChart := gjson.GetBytes(d.JSON, "spec.chart").Exists() || gjson.GetBytes(d.JSON, "spec.chartRef").Exists()
-	ranged := func(dependency graph.Edge) bool { return dependency.Range != nil }
-	if !hasChart && slices.ContainsFunc(release.Dependencies, ranged) {
-		m.Warnings = append(m.Warnings, problem("/spec", "it names no chart, and if it is a patch its gates replace the dependsOn of its base: stamp the output of kustomize build"))
-	}
-	if stamp.IsBeta(d.APIVersion) && !release.GatesOff && slices.ContainsFunc(release.Dependencies, ranged) {
-		m.Warnings = append(m.Warnings, problem("/apiVersion", "%s", stamp.BetaWarning))
-	}
-	if object.PostRendering.Inexact {
-		m.Warnings = append(m.Warnings, problem("/spec/postRenderers", "spec.postRenderers has fields that this helmlatch does not know, so its digest may differ from Flux's"))
-	}
+	warnIf(gated && d.Namespace == "" && m.Action.Namespace == "" && slices.ContainsFunc(ranged, lacksNamespace),
+		"/metadata", `it has no namespace, so its gates wait for releases in "default": pass -n if it goes elsewhere`)
+	warnIf(len(ranged) > 0 && !hasChart,
+		"/spec", "it names no chart, and if it is a patch its gates replace the dependsOn of its base: stamp the output of kustomize build")
+	warnIf(gated && stamp.IsBeta(d.APIVersion), "/apiVersion", stamp.BetaWarning)
+	warnIf(object.PostRendering.Inexact,
+		"/spec/postRenderers", "spec.postRenderers has fields that this helmlatch does not know, so its digest may differ from Flux's")
 	if i := slices.IndexFunc(release.Patches, func(p graph.Patch) bool { return graph.Unresolved(p.Text) }); i >= 0 {
 		m.Warnings = append(m.Warnings, problem(release.Patches[i].Field, "the patch holds a variable, so the digest will be stale if Flux substitutes it"))
 	}
@@ -147,7 +148,7 @@ func (m *Manifests) JSON() ([]byte, error) {
 		APIVersion string            `json:"apiVersion"`
 		Kind       string            `json:"kind"`
 		Items      []json.RawMessage `json:"items"`
-	}{APIVersion: "v1", Kind: "List", Items: []json.RawMessage{}}
+	}{APIVersion: "v1", Kind: "List"}
 	for _, f := range m.files {
 		edits := f.edits
 		for _, d := range f.docs {

@@ -2,6 +2,7 @@ package stamp_test
 
 import (
 	"context"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	stampcmd "github.com/helmlatch/helmlatch/internal/command/stamp"
+	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -61,11 +63,12 @@ func save(t *testing.T, text string) string {
 }
 
 func write(action stampcmd.Action, dryRun bool, paths ...string) error {
+	action.DryRun = dryRun
 	manifests := stampcmd.Manifests{Action: action}
 	if err := manifests.Read(paths, nil); err != nil {
 		return err
 	}
-	return manifests.Save(context.Background(), dryRun, func(string) {})
+	return manifests.Save(context.Background(), &termtext.Console{Out: io.Discard})
 }
 
 func wantFile(t *testing.T, path, want string) {

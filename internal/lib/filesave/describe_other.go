@@ -2,15 +2,7 @@
 
 package filesave
 
-import (
-	"io/fs"
-	"path/filepath"
-)
+import "io/fs"
 
 // describe asks for a write in place, which alone keeps a Windows file's owner and access list.
-func describe(path string, info fs.FileInfo) (identity, attributes) {
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
-	}
-	return identity{path: path}, attributes{mode: info.Mode(), inPlace: true}
-}
+func describe(info fs.FileInfo) attributes { return attributes{mode: info.Mode(), inPlace: true} }

@@ -7,8 +7,7 @@ import (
 	"syscall"
 )
 
-func describe(_ string, info fs.FileInfo) (identity, attributes) {
+func describe(info fs.FileInfo) attributes {
 	stat := info.Sys().(*syscall.Stat_t)
-	return identity{device: uint64(stat.Dev), inode: stat.Ino}, //nolint:unconvert // Its type depends on the system.
-		attributes{mode: info.Mode(), uid: int(stat.Uid), gid: int(stat.Gid), inPlace: stat.Nlink > 1}
+	return attributes{mode: info.Mode(), uid: int(stat.Uid), gid: int(stat.Gid), inPlace: stat.Nlink > 1}
 }

@@ -15,12 +15,6 @@ var (
 	errHalfWritten = errors.New("it could not be changed back")
 )
 
-// identity is equal for all names of one file.
-type identity struct {
-	device, inode uint64
-	path          string //nolint:unused // It is for systems that have no inodes.
-}
-
 // attributes are what a new file must be given to stand in for an old one.
 type attributes struct {
 	mode     fs.FileMode
@@ -31,7 +25,7 @@ type attributes struct {
 
 type file struct {
 	Change
-	identity identity
+	info fs.FileInfo
 	attributes
 	// path is Name with its links resolved, so that a link stays a link.
 	path string
@@ -52,8 +46,7 @@ func inspect(c Change) (*file, error) {
 	if !info.Mode().IsRegular() || info.Mode().Perm()&0o200 == 0 {
 		return nil, errors.New("it is read-only, or not a regular file")
 	}
-	f := &file{Change: c, path: path}
-	f.identity, f.attributes = describe(path, info)
+	f := &file{Change: c, path: path, info: info, attributes: describe(info)}
 	handle, err := f.openUnchanged()
 	if err != nil {
 		return nil, err
@@ -70,7 +63,7 @@ func (f *file) openUnchanged() (*os.File, error) {
 	content, readErr := io.ReadAll(io.LimitReader(handle, int64(len(f.Old))+1))
 	info, err := handle.Stat()
 	if err = errors.Join(readErr, err); err == nil {
-		if _, now := describe(f.path, info); now == f.attributes && bytes.Equal(content, f.Old) {
+		if describe(info) == f.attributes && bytes.Equal(content, f.Old) {
 			return handle, nil
 		}
 		err = errChanged

@@ -6,7 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/signal"
 	"slices"
+	"syscall"
 
 	"github.com/helmlatch/helmlatch/internal/lib/interrupt"
 )
@@ -17,8 +20,29 @@ type Change struct {
 	Old, New []byte
 }
 
-// All makes the changes. The context can stop it only before the first file changes.
-func All(ctx context.Context, changes []Change) error {
+// Save writes all the files or none, and then calls saved with the name of each: printing can block, or end the process.
+func Save(ctx context.Context, changes []Change, dryRun bool, saved func(name string)) error {
+	if !dryRun {
+		interrupt.TakeOver()
+		// While this listens, not even a second signal or a closed terminal ends the process.
+		writing, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+		err := all(writing, changes)
+		stop()
+		if err != nil {
+			return err
+		}
+	}
+	for _, c := range changes {
+		saved(c.Name)
+	}
+	if !dryRun && ctx.Err() != nil {
+		return fmt.Errorf("%w after all files were written", interrupt.Err)
+	}
+	return nil
+}
+
+// all makes the changes. The context can stop it only before the first file changes.
+func all(ctx context.Context, changes []Change) error {
 	files, err := prepareAll(ctx, changes)
 	defer func() {
 		for _, f := range files {
@@ -33,14 +57,13 @@ func All(ctx context.Context, changes []Change) error {
 
 // prepareAll does all that can fail without changing a file. It returns what it has prepared with an error too.
 func prepareAll(ctx context.Context, changes []Change) (files []*file, err error) {
-	seen := map[identity]*file{}
 	for _, c := range changes {
 		f, err := inspect(c)
 		if err != nil {
 			return files, fmt.Errorf("writing %s: %w", c.Name, err)
 		}
-		if same := seen[f.identity]; same != nil {
-			if !bytes.Equal(same.New, f.New) {
+		if i := slices.IndexFunc(files, func(other *file) bool { return os.SameFile(other.info, f.info) }); i >= 0 {
+			if same := files[i]; !bytes.Equal(same.New, f.New) {
 				return files, fmt.Errorf("%s and %s are one file, and need different edits", same.Name, f.Name)
 			}
 			continue
@@ -53,7 +76,7 @@ func prepareAll(ctx context.Context, changes []Change) (files []*file, err error
 		} else {
 			files = append(files, f)
 		}
-		if seen[f.identity] = f; ctx.Err() != nil {
+		if ctx.Err() != nil {
 			return files, interrupt.Err
 		}
 	}

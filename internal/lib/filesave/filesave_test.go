@@ -52,11 +52,11 @@ func TestOwnerModeAndLinksStay(t *testing.T) {
 	}
 	must(t, os.Chown("a", uid, gid), os.Chmod("a", 0o664), os.Symlink("a", "s"))
 	changes[0].Name = "s"
-	must(t, All(t.Context(), append(changes, Change{"h", []byte("old"), []byte("newer")})))
+	must(t, all(t.Context(), append(changes, Change{"h", []byte("old"), []byte("newer")})))
 	wantFiles(t, "a=newer b=newer c=newer h=newer s=newer")
 	info, err := os.Lstat("a")
 	must(t, err)
-	if _, got := describe("a", info); got != (attributes{mode: 0o664, uid: uid, gid: gid}) {
+	if got := describe(info); got != (attributes{mode: 0o664, uid: uid, gid: gid}) {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -82,7 +82,7 @@ func TestNothingChangesIfOneFileCannot(t *testing.T) {
 		t.Run(want, func(t *testing.T) {
 			changes := folder(t)
 			spoil(t, changes)
-			if err := All(t.Context(), changes); err == nil || !strings.Contains(err.Error(), want) {
+			if err := all(t.Context(), changes); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v", err)
 			}
 			wantFiles(t, "a=old b=old c=old h=old")
@@ -102,7 +102,7 @@ func noRoomFor(t *testing.T, c *Change) {
 func TestAnInterruptChangesNothing(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if err := All(ctx, folder(t)); !errors.Is(err, interrupt.Err) {
+	if err := all(ctx, folder(t)); !errors.Is(err, interrupt.Err) {
 		t.Errorf("got %v", err)
 	}
 	wantFiles(t, "a=old b=old c=old h=old")
