@@ -65,7 +65,7 @@ func (f *watchCommand) run(cmd *cobra.Command, args []string) error {
 		}
 	} else if config, err := f.kube.restConfig(); err != nil {
 		return err
-	} else if report, err = watch.Run(cmd.Context(), config, goal, f.timeout, cmd.ErrOrStderr()); err != nil {
+	} else if report, err = watch.Run(cmd.Context(), config, goal, cmd.ErrOrStderr()); err != nil {
 		return err
 	}
 
@@ -101,10 +101,11 @@ func (f *watchCommand) goal(cmd *cobra.Command, args []string) (goal watch.Goal,
 	}
 	// An empty value is a variable that a pipeline forgot to set, and must not pass for no flag.
 	if cmd.Flags().Changed("revision") {
-		if goal.Revision, err = watch.ParseRevision(f.revision); err != nil {
+		if goal.Commit, err = watch.ParseRevision(f.revision); err != nil {
 			return goal, fmt.Errorf("--revision: %w", err)
 		}
 	}
+	goal.Patience = f.timeout
 	namespace := f.kube.currentNamespace()
 	selector, err := labels.Parse(f.selector)
 	switch {

@@ -6,10 +6,11 @@ import (
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
-// A release may be after thousands. Of each, the nearest minAfter count, or its share of afterInAll if that is more.
+// A release may be after thousands of others. Each gets an equal share of afterInAll entries, and at least the nearest minAfter.
 const minAfter, afterInAll = 50, 1_000_000
 
 func afterLimit(releases int) int { return max(minAfter, afterInAll/max(1, releases)) }
@@ -42,25 +43,19 @@ func wayOf(via []graph.Ref) []string {
 }
 
 // byHolder groups the arrows that Kustomizations impose, in the order in which their holders first appear.
-func byHolder(needs []Need) (groups [][]Need) {
-	index := map[graph.Ref]int{}
-	for _, n := range needs {
-		if !n.After() {
-			continue
-		}
-		i, known := index[n.holder()]
-		if !known {
-			i, index[n.holder()], groups = len(groups), len(groups), append(groups, nil)
-		}
-		groups[i] = append(groups[i], n)
-	}
-	return groups
+func byHolder(needs []Need) [][]Need {
+	return lists.GroupBy(slices.DeleteFunc(slices.Clone(needs), func(n Need) bool { return !n.After() }), Need.holder)
 }
 
-// bundle is the releases that are all after the same ones, through one Kustomization.
+// bundle is the arrows of one release that pass through one Kustomization.
 type bundle struct {
+	user  *Release
 	needs []Need
-	users []int
+}
+
+// key is equal for the bundles that can share a box.
+func (b bundle) key() string {
+	return b.needs[0].holder().String() + "\n" + strings.Join(lists.Map(b.needs, Need.String), "\n")
 }
 
 // bundled returns the cluster as it is drawn. Where many releases are after many others, the
@@ -69,39 +64,28 @@ type bundle struct {
 func (c Cluster) bundled() Cluster {
 	c.Releases = slices.Clone(c.Releases)
 	waves := map[graph.ID]int{}
-	var bundles []*bundle
-	known := map[string]*bundle{}
+	var bundles []bundle
 	for i := range c.Releases {
 		r := &c.Releases[i]
 		waves[r.ID] = r.Wave
 		r.Needs = slices.DeleteFunc(slices.Clone(r.Needs), func(n Need) bool { return n.After() && n.Implied })
 		for _, needs := range byHolder(r.Needs) {
-			if len(needs) < 2 || needs[0].holder().Kind == waits.KindAPI || slices.ContainsFunc(needs, func(n Need) bool { return n.Faulty }) {
-				continue
+			if len(needs) > 1 && needs[0].holder().Kind != waits.KindAPI && !slices.ContainsFunc(needs, func(n Need) bool { return n.Faulty }) {
+				bundles = append(bundles, bundle{r, needs})
 			}
-			var key strings.Builder
-			key.WriteString(needs[0].holder().String())
-			for _, n := range needs {
-				key.WriteString("\n" + n.Namespace + "/" + n.Name)
-			}
-			if known[key.String()] == nil {
-				known[key.String()] = &bundle{needs: needs}
-				bundles = append(bundles, known[key.String()])
-			}
-			known[key.String()].users = append(known[key.String()].users, i)
 		}
 	}
-	for _, b := range bundles {
-		if len(b.users)*len(b.needs) > len(b.users)+len(b.needs) {
-			c.Junctions = append(c.Junctions, c.join(b, waves))
+	for _, alike := range lists.GroupBy(bundles, bundle.key) {
+		if users, needs := len(alike), len(alike[0].needs); users*needs > users+needs {
+			c.Junctions = append(c.Junctions, join(alike, waves))
 		}
 	}
 	return c
 }
 
-// join returns a bundle's box, and points its releases to that. waves has every box so far.
-func (c Cluster) join(b *bundle, waves map[graph.ID]int) Release {
-	holder := b.needs[0].holder()
+// join returns the box that some bundles share, and points their releases to it. waves has every box so far.
+func join(bundles []bundle, waves map[graph.ID]int) Release {
+	holder := bundles[0].needs[0].holder()
 	box := Release{ID: graph.ID{Namespace: string(holder.Kind) + " " + holder.Namespace, Name: holder.Name}, Junction: true}
 	for n := 2; ; n++ {
 		if _, taken := waves[box.ID]; !taken {
@@ -109,15 +93,13 @@ func (c Cluster) join(b *bundle, waves map[graph.ID]int) Release {
 		}
 		box.Name = fmt.Sprintf("%s (%d)", holder.Name, n)
 	}
-	for _, n := range b.needs {
+	for _, n := range bundles[0].needs {
 		box.Wave, box.Needs = max(box.Wave, waves[n.ID]), append(box.Needs, Need{ID: n.ID, Via: []graph.Ref{holder}})
 	}
 	waves[box.ID] = box.Wave
 	through := func(n Need) bool { return n.After() && n.holder() == holder }
-	for _, i := range b.users {
-		r := &c.Releases[i]
-		via := r.Needs[slices.IndexFunc(r.Needs, through)].Via
-		r.Needs = append(slices.DeleteFunc(r.Needs, through), Need{ID: box.ID, Via: via})
+	for _, b := range bundles {
+		b.user.Needs = append(slices.DeleteFunc(b.user.Needs, through), Need{ID: box.ID, Via: b.needs[0].Via})
 	}
 	return box
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/plan"
+	"github.com/helmlatch/helmlatch/internal/rollout"
 	"github.com/helmlatch/helmlatch/internal/waits"
 	"github.com/helmlatch/helmlatch/policy"
 )
@@ -16,8 +17,8 @@ type Input struct {
 	Path     string
 	Graph    *graph.Graph
 	Findings []policy.Finding
-	// Live is empty for a cluster that was read from files.
-	Live map[graph.ID]Live
+	// Live is nil for a cluster that was read from files.
+	Live *rollout.Snapshot
 	// Changes is what the step from a base commit does.
 	Changes []plan.Change
 	// Focus limits the picture to these releases, what they need and what needs them.
@@ -61,7 +62,10 @@ func New(in Input) Cluster {
 	for wave, ids := range allWaits.Waves() {
 		for _, id := range slices.DeleteFunc(ids, hidden) {
 			release := g.Release(id)
-			r := Release{ID: id, Version: g.Version(release).String(), Wave: wave + 1, Faults: faults(findings[id]), Live: in.Live[id], Change: changes[id], AfterCut: cut[id]}
+			r := Release{ID: id, Version: g.Version(release).String(), Wave: wave + 1, Faults: findings[id], Change: changes[id], AfterCut: cut[id]}
+			if in.Live != nil {
+				r.Live = *in.Live.Release(id)
+			}
 			for _, to := range slices.DeleteFunc(release.Needs(), hidden) {
 				r.Needs = append(r.Needs, need(release, to, findings[id]))
 				if g.Release(to) == nil {
@@ -79,7 +83,7 @@ func New(in Input) Cluster {
 	c := Cluster{Path: in.Path, graph: g, waits: allWaits, users: users, focused: len(in.Focus) > 0}
 	slices.SortFunc(absent, graph.ID.Compare)
 	for _, id := range slices.Compact(absent) {
-		c.Releases = append(c.Releases, Release{ID: id, Faults: faults(findings[id]), Change: changes[id]})
+		c.Releases = append(c.Releases, Release{ID: id, Faults: findings[id], Change: changes[id]})
 	}
 	c.Releases = append(c.Releases, present...)
 	c.markEdges(false)
@@ -115,14 +119,6 @@ func around(focus []graph.ID, releases []*graph.Release, after map[graph.ID][]wa
 		shown[id] = true
 	}
 	return shown
-}
-
-func faults(findings []policy.Finding) []Fault {
-	var faults []Fault
-	for _, f := range findings {
-		faults = append(faults, Fault{Rule: f.Rule, Message: f.Message, Error: f.Severity == policy.Error})
-	}
-	return faults
 }
 
 // need merges a release's entries for one dependency.

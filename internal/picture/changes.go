@@ -6,6 +6,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/plan"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 const (
@@ -26,7 +27,7 @@ func OfChanges(changes []plan.Change, failing map[graph.ID]bool) (c Cluster, who
 		r := &c.Releases[i]
 		r.Needs = slices.DeleteFunc(r.Needs, func(n Need) bool { return n.Implied })
 		if failing[r.ID] {
-			r.Faults = []Fault{{Error: true}}
+			r.Faults = []policy.Finding{{Severity: policy.Error}}
 		}
 	}
 	c.Releases = grouped(c.Releases, len(changes) > maxSeparate)
@@ -102,31 +103,4 @@ func grouped(releases []Release, changedToo bool) (boxes []Release) {
 		boxes[i].Needs = slices.DeleteFunc(r.Needs, func(n Need) bool { return merged[n.ID] })
 	}
 	return boxes
-}
-
-// groupLabel is the lines of a box that stands for several releases.
-func (r Release) groupLabel() []string {
-	const named = 3
-	lines := []string{r.String()}
-	for _, id := range r.others[:min(len(r.others), named-1)] {
-		lines = append(lines, id.String())
-	}
-	if more := len(r.others) + 1 - named; more > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more", more))
-	}
-	if r.Change.Action != "" {
-		lines = append(lines, string(r.Change.Action))
-	}
-	return lines
-}
-
-// titleOf names a wave, which has a release. The waves of a commit count only the releases that it changes.
-func (c Cluster) titleOf(wave []Release) string {
-	switch r := wave[0]; {
-	case c.ofChanges && r.Change.Action == "":
-		return "unchanged"
-	case c.ofChanges && r.Absent():
-		return "removed"
-	}
-	return waveTitle(wave[0].Wave)
 }

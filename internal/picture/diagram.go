@@ -2,12 +2,12 @@ package picture
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
@@ -15,17 +15,15 @@ const faultColor, afterColor = "#cf222e", "#1b7c83"
 
 type swatch struct{ tone, fill, stroke string }
 
-func palette() []swatch {
-	return []swatch{
-		{"plain", "#ffffff", "#8c959f"},
-		{"external", "#f6f8fa", "#afb8c1"},
-		{"junction", "#e6f6f7", afterColor},
-		{"changed", "#ddf4ff", "#0969da"},
-		{"removed", "#fff1e5", "#bc4c00"},
-		{string(Healthy), "#dafbe1", "#1a7f37"},
-		{string(Busy), "#fff8c5", "#9a6700"},
-		{string(Broken), "#ffebe9", faultColor},
-	}
+var palette = []swatch{
+	{"plain", "#ffffff", "#8c959f"},
+	{"external", "#f6f8fa", "#afb8c1"},
+	{"junction", "#e6f6f7", afterColor},
+	{"changed", "#ddf4ff", "#0969da"},
+	{"removed", "#fff1e5", "#bc4c00"},
+	{healthy, "#dafbe1", "#1a7f37"},
+	{busy, "#fff8c5", "#9a6700"},
+	{broken, "#ffebe9", faultColor},
 }
 
 // nodeNames gives each release a name of our own, so that users' text stands only in quoted labels.
@@ -39,21 +37,27 @@ func nodeNames(cluster int, c Cluster) map[graph.ID]string {
 
 // label is the lines of a release's box.
 func (r Release) label() []string {
-	if len(r.others) > 0 {
-		return r.groupLabel()
+	const maxOthers = 2
+	lines := append([]string{r.String()}, lists.Map(r.others[:min(len(r.others), maxOthers)], graph.ID.String)...)
+	if len(r.others) > maxOthers {
+		lines = append(lines, fmt.Sprintf("and %d more", len(r.others)-maxOthers))
 	}
-	lines := []string{r.String()}
-	if caption := r.Caption(); caption != "" {
+	caption := r.Caption()
+	if len(r.others) > 0 {
+		caption = string(r.Change.Action) // Their versions differ.
+	}
+	if caption != "" {
 		lines = append(lines, caption)
 	}
 	return lines
 }
 
-func writeDOT(w io.Writer, clusters []Cluster, o Options) error {
-	colors := map[string]swatch{}
-	for _, s := range palette() {
-		colors[s.tone] = s
-	}
+func (r Release) dotColors() string {
+	s := palette[slices.IndexFunc(palette, func(s swatch) bool { return s.tone == r.Tone() })]
+	return fmt.Sprintf("fillcolor=%q color=%q", s.fill, s.stroke)
+}
+
+func dot(clusters []Cluster, o Options) string {
 	var b strings.Builder
 	b.WriteString(`digraph helmlatch {
   rankdir=RL
@@ -66,14 +70,10 @@ func writeDOT(w io.Writer, clusters []Cluster, o Options) error {
 		c = c.bundled()
 		names := nodeNames(i, c)
 		fmt.Fprintf(&b, "  subgraph cluster_%d {\n    label=%s\n    color=\"#d0d7de\"\n", i, dotString(c.Path))
-		for wave, releases := range c.waves() {
-			if len(releases) == 0 {
-				continue
-			}
-			fmt.Fprintf(&b, "    subgraph cluster_%d_%d {\n      label=%s\n      style=dashed\n      rank=same\n", i, wave, dotString(waveTitle(wave)))
+		for _, releases := range c.waves() {
+			fmt.Fprintf(&b, "    subgraph cluster_%d_%d {\n      label=%s\n      style=dashed\n      rank=same\n", i, releases[0].Wave, dotString(c.titleOf(releases)))
 			for _, r := range releases {
-				s := colors[r.Tone()]
-				fmt.Fprintf(&b, "      %s [label=%s fillcolor=%q color=%q", names[r.ID], dotString(r.label()...), s.fill, s.stroke)
+				fmt.Fprintf(&b, "      %s [label=%s %s", names[r.ID], dotString(r.label()...), r.dotColors())
 				if notes := r.Notes(); len(notes) > 0 {
 					fmt.Fprintf(&b, " tooltip=%s", dotString(notes...))
 				}
@@ -82,8 +82,7 @@ func writeDOT(w io.Writer, clusters []Cluster, o Options) error {
 			b.WriteString("    }\n")
 		}
 		for _, r := range c.Junctions {
-			s := colors[r.Tone()]
-			fmt.Fprintf(&b, "    %s [label=%s shape=folder style=filled fillcolor=%q color=%q]\n", names[r.ID], dotString(r.label()...), s.fill, s.stroke)
+			fmt.Fprintf(&b, "    %s [label=%s shape=folder style=filled %s]\n", names[r.ID], dotString(r.label()...), r.dotColors())
 		}
 		for r, n := range c.arrows(o) {
 			fmt.Fprintf(&b, "    %s -> %s", names[r.ID], names[n.ID])
@@ -95,8 +94,7 @@ func writeDOT(w io.Writer, clusters []Cluster, o Options) error {
 		b.WriteString("  }\n")
 	}
 	b.WriteString("}\n")
-	_, err := io.WriteString(w, b.String())
-	return err
+	return b.String()
 }
 
 func (n Need) dotAttributes() (attrs []string) {
@@ -120,14 +118,12 @@ func (n Need) dotAttributes() (attrs []string) {
 // inside quotes.
 func dotString(lines ...string) string {
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;")
-	quoted := make([]string, len(lines))
-	for i, line := range lines {
-		quoted[i] = escape.Replace(termtext.Clean(line))
-	}
+	quoted := lists.Map(lines, func(line string) string { return escape.Replace(termtext.Clean(line)) })
 	return `"` + strings.Join(quoted, `\n`) + `"`
 }
 
-func writeMermaid(w io.Writer, clusters []Cluster, o Options) error {
+// Mermaid returns clusters as one flowchart.
+func Mermaid(clusters []Cluster, o Options) string {
 	var b strings.Builder
 	var faulty, imposed []string
 	links := 0
@@ -138,11 +134,8 @@ func writeMermaid(w io.Writer, clusters []Cluster, o Options) error {
 		if len(clusters) > 1 {
 			fmt.Fprintf(&b, "  subgraph c%d[%s]\n  direction RL\n", i, mermaidString(c.Path))
 		}
-		for wave, releases := range c.waves() {
-			if len(releases) == 0 {
-				continue
-			}
-			fmt.Fprintf(&b, "  subgraph c%dw%d[%s]\n", i, wave, mermaidString(c.titleOf(releases)))
+		for _, releases := range c.waves() {
+			fmt.Fprintf(&b, "  subgraph c%dw%d[%s]\n", i, releases[0].Wave, mermaidString(c.titleOf(releases)))
 			for _, r := range releases {
 				fmt.Fprintf(&b, "    %s(%s):::%s\n", names[r.ID], mermaidString(r.label()...), r.Tone())
 			}
@@ -173,7 +166,7 @@ func writeMermaid(w io.Writer, clusters []Cluster, o Options) error {
 			b.WriteString("  end\n")
 		}
 	}
-	for _, s := range palette() {
+	for _, s := range palette {
 		fmt.Fprintf(&b, "  classDef %s fill:%s,stroke:%s,color:#1f2328\n", s.tone, s.fill, s.stroke)
 	}
 	if len(imposed) > 0 {
@@ -182,8 +175,7 @@ func writeMermaid(w io.Writer, clusters []Cluster, o Options) error {
 	if len(faulty) > 0 {
 		fmt.Fprintf(&b, "  linkStyle %s stroke:%s,stroke-width:2px\n", strings.Join(faulty, ","), faultColor)
 	}
-	_, err := io.WriteString(w, b.String())
-	return err
+	return b.String()
 }
 
 // mermaidString quotes lines as one label. Mermaid reads HTML, Markdown, icons and directives in

@@ -1,11 +1,10 @@
 package picture
 
 import (
-	"io"
 	"slices"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/lib/jsonout"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/plan"
 	"github.com/helmlatch/helmlatch/internal/waits"
 )
@@ -53,16 +52,6 @@ type jsonKustomization struct {
 	WaitsFor  []string   `json:"waitsFor"`
 }
 
-func writeJSON(w io.Writer, clusters []Cluster, _ Options) error {
-	out := struct {
-		Clusters []jsonCluster `json:"clusters"`
-	}{[]jsonCluster{}}
-	for _, c := range clusters {
-		out.Clusters = append(out.Clusters, c.json())
-	}
-	return jsonout.Write(w, out)
-}
-
 func (c Cluster) json() jsonCluster {
 	out := jsonCluster{Path: c.Path, Releases: []jsonRelease{}, Kustomizations: []jsonKustomization{}}
 	shown, involved := map[graph.ID]bool{}, map[graph.Ref]bool{}
@@ -79,13 +68,9 @@ func (c Cluster) json() jsonCluster {
 			continue
 		}
 		release := jsonRelease{
-			ID: r.String(), Version: r.Version, Wave: r.Wave, Phase: r.Live.Phase, RunningVersion: r.Live.Running,
-			Action: r.Change.Action, From: r.Change.From, DependsOn: []jsonNeed{}, After: []jsonAfter{},
-		}
-		for _, n := range r.Needs {
-			if !n.After() {
-				release.DependsOn = append(release.DependsOn, jsonNeed{ID: n.String(), Version: n.Range})
-			}
+			ID: r.String(), Version: r.Version, Wave: r.Wave, Phase: string(r.Live.Phase), RunningVersion: r.Live.Running,
+			Action: r.Change.Action, From: r.Change.From, After: []jsonAfter{},
+			DependsOn: lists.Map(r.own(), func(n Need) jsonNeed { return jsonNeed{n.String(), n.Range} }),
 		}
 		var after []waits.After
 		after, release.AfterCut = c.waits.After(r.ID, afterLimit(len(c.Releases)))
@@ -119,14 +104,12 @@ func (c Cluster) kustomization(k *graph.Kustomization, shown map[graph.ID]bool) 
 		return slices.Compact(ids)
 	}
 	entry := jsonKustomization{
-		ID: k.String(), DependsOn: []jsonNeed{}, AppliedBy: wayOf(c.waits.Appliers(k.Ref())),
-		Releases: releasesAmong(k.Applies), WaitsFor: releasesAmong(k.Referenced(graph.HealthCheck)),
+		ID: k.String(), AppliedBy: wayOf(c.waits.Appliers(k.Ref())),
+		DependsOn: lists.Map(k.Dependencies, func(d graph.Edge) jsonNeed { return jsonNeed{ID: d.ID.String()} }),
+		Releases:  releasesAmong(k.Applies), WaitsFor: releasesAmong(k.Referenced(graph.HealthCheck)),
 	}
 	if k.Wait {
 		entry.WaitsFor = entry.Releases
-	}
-	for _, d := range k.Dependencies {
-		entry.DependsOn = append(entry.DependsOn, jsonNeed{ID: d.ID.String()})
 	}
 	return entry
 }

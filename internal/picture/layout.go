@@ -60,9 +60,9 @@ type lane struct {
 
 func newLayout(c Cluster, boxHeight float64) *layout {
 	l := &layout{boxes: map[graph.ID]*slot{}, lanes: map[lane]*slot{}, boxHeight: boxHeight}
-	for wave, releases := range c.waves() {
-		l.addColumn(waveTitle(wave), releases)
-		if junctions := slices.DeleteFunc(slices.Clone(c.Junctions), func(r Release) bool { return r.Wave != wave }); len(junctions) > 0 {
+	for _, releases := range c.waves() {
+		l.addColumn(c.titleOf(releases), releases)
+		if junctions := slices.DeleteFunc(slices.Clone(c.Junctions), func(r Release) bool { return r.Wave != releases[0].Wave }); len(junctions) > 0 {
 			l.addColumn("", junctions)
 		}
 	}
@@ -177,9 +177,6 @@ func (l *layout) place() {
 	var all []*slot
 	x := margin
 	for _, col := range l.columns {
-		if len(col.slots) == 0 {
-			continue
-		}
 		if len(all) > 0 {
 			x += col.gap
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/rollout"
 	rt "github.com/helmlatch/helmlatch/internal/testing/rollouttest"
 	"github.com/helmlatch/helmlatch/policy"
 )
@@ -39,19 +40,20 @@ func shop(t *testing.T) Cluster {
 		objects = append(objects, o.Node)
 	}
 	g := graph.New(objects...)
-	live, err := ReadLive(rt.Of(t, states...), g)
-	must(t, err)
-	return New(Input{Path: "production", Graph: g, Live: live, Findings: policy.Check(policy.Input{Graph: g})})
+	live := rollout.NewSnapshot(rt.Of(t, states...), rollout.Question{})
+	c := New(Input{Path: "production", Graph: g, Live: live, Findings: policy.Check(policy.Input{Graph: g})})
+	must(t, live.Err())
+	return c
 }
 
 func TestPageShowsLiveState(t *testing.T) {
 	b := startBrowser(t)
 	b.call("Emulation.setDeviceMetricsOverride", params{"width": 884, "height": 340, "deviceScaleFactor": 2, "mobile": false})
 	b.open(write(t, "html", Options{}, shop(t)))
-	for tone, want := range map[Health]string{
-		Broken: "postgres", Busy: "api search web worker", Healthy: "cert-manager ingress monitoring redis storage",
+	for tone, want := range map[string]string{
+		broken: "postgres", busy: "api search web worker", healthy: "cert-manager ingress monitoring redis storage",
 	} {
-		if got := b.text(`[...document.querySelectorAll(".release.` + string(tone) + ` .name")].map((e) => e.textContent).sort().join(" ")`); got != want {
+		if got := b.text(`[...document.querySelectorAll(".release.` + tone + ` .name")].map((e) => e.textContent).sort().join(" ")`); got != want {
 			t.Errorf("%s are %q, want %q", tone, got, want)
 		}
 	}

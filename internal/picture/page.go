@@ -72,10 +72,7 @@ type arrow struct {
 }
 
 func writePage(w io.Writer, clusters []Cluster, o Options) error {
-	t, err := template.New("page").Funcs(template.FuncMap{"shorten": shorten}).Parse(pageTemplate)
-	if err != nil {
-		return fmt.Errorf("parsing the page's template: %w", err)
-	}
+	t := template.Must(template.New("page").Funcs(template.FuncMap{"shorten": shorten}).Parse(pageTemplate)) // our own embedded file
 	p := page{
 		Policy:       fmt.Sprintf("default-src 'none'; img-src data:; style-src '%s'; script-src '%s'", sourceHash(pageStyle), sourceHash(pageScript)),
 		Style:        template.CSS(pageStyle), // our own embedded file
@@ -91,7 +88,7 @@ func writePage(w io.Writer, clusters []Cluster, o Options) error {
 		return err
 	}
 	// The template's escaping protects a browser, but the page may be printed to a terminal or a CI log.
-	_, err = io.WriteString(w, termtext.CleanLines(out.String()))
+	_, err := io.WriteString(w, termtext.CleanLines(out.String()))
 	return err
 }
 
@@ -120,7 +117,7 @@ func (d *drawing) connect(c Cluster, keys map[graph.ID]string) {
 	l := newLayout(c, d.BoxHeight)
 	d.Width, d.Height = math.Ceil(l.width), math.Ceil(l.height)
 	for _, col := range l.columns {
-		if len(col.slots) > 0 && col.title != "" {
+		if col.title != "" {
 			d.Waves = append(d.Waves, band{Title: col.title, X: math.Round(col.x), Width: math.Round(col.width), Height: d.Height})
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/rollout"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // seen describes the page as its reader sees it, from computed styles.
@@ -72,7 +74,7 @@ func TestPageShowsMarkupAsText(t *testing.T) {
 	odd := graph.ID{Namespace: markup, Name: markup}
 	b := startBrowser(t)
 	b.open(write(t, "html", Options{}, Cluster{Path: markup, Releases: []Release{
-		{ID: odd, Wave: 1, Version: markup, Faults: []Fault{{Rule: markup, Message: "fault " + markup}}, Live: Live{Reason: "live " + markup}},
+		{ID: odd, Wave: 1, Version: markup, Faults: []policy.Finding{{Rule: markup, Message: "fault " + markup}}, Live: rollout.Status{Phase: rollout.Pending, Reason: "live " + markup}},
 		{ID: graph.ID{Namespace: "apps", Name: "web"}, Wave: 2, Needs: []Need{{ID: odd, Range: markup, Via: []graph.Ref{{Kind: markup, ID: odd}}}}},
 	}}))
 	b.click(".release")

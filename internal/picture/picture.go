@@ -10,9 +10,13 @@ import (
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/lib/jsonout"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/internal/plan"
+	"github.com/helmlatch/helmlatch/internal/rollout"
 	"github.com/helmlatch/helmlatch/internal/waits"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 // Cluster is all that a picture shows of one cluster.
@@ -39,8 +43,9 @@ type Release struct {
 	// Wave counts from 1. A release that is not in the cluster has none.
 	Wave   int
 	Needs  []Need
-	Faults []Fault
-	Live   Live
+	Faults []policy.Finding
+	// Live is its state in a running cluster, and zero for a release read from files.
+	Live rollout.Status
 	// Change is what a commit does to it. It is zero for a release that stays as it is.
 	Change plan.Change
 	// AfterCut is true if it is after more releases than Needs has.
@@ -61,27 +66,8 @@ type Need struct {
 	Faulty  bool
 }
 
-// Fault is a finding on a release.
-type Fault struct {
-	Rule, Message string
-	Error         bool
-}
-
-// Live is a release's state in a running cluster. It is zero for a release read from files.
-type Live struct {
-	Phase, Running, Wanted, Reason string
-	Health                         Health
-}
-
-// Health picks the colour of a live state.
-type Health string
-
-// The values double as class names in the page and in Mermaid.
-const (
-	Healthy Health = "healthy"
-	Busy    Health = "busy"
-	Broken  Health = "broken"
-)
+// These tones tell a live state. All tones double as class names in the page and in Mermaid.
+const healthy, busy, broken = "healthy", "busy", "broken"
 
 // Options choose what the drawings leave out. The tree and JSON list every dependency.
 type Options struct {
@@ -95,35 +81,62 @@ func Formats() []string { return []string{"tree", "json", "dot", "mermaid", "htm
 
 // Write writes clusters in one of Formats.
 func Write(w io.Writer, format string, clusters []Cluster, o Options) error {
-	write, ok := map[string]func(io.Writer, []Cluster, Options) error{
-		"tree": writeTree, "json": writeJSON, "dot": writeDOT, "mermaid": writeMermaid, "html": writePage,
-	}[format]
-	if !ok {
-		return fmt.Errorf("unknown format %q", format)
+	var text string
+	switch format {
+	case "json":
+		return jsonout.Write(w, map[string][]jsonCluster{"clusters": lists.Map(clusters, Cluster.json)})
+	case "html":
+		return writePage(w, clusters, o)
+	case "dot":
+		text = dot(clusters, o)
+	case "mermaid":
+		text = Mermaid(clusters, o)
+	default:
+		text = tree(clusters, o)
 	}
-	return write(w, clusters, o)
+	_, err := io.WriteString(w, text)
+	return err
 }
 
 // Absent tells a release that is only depended on from one that is there.
 func (r Release) Absent() bool { return r.Wave == 0 }
+
+// Health is the tone of a release's live state, and "" if it has none.
+func (r Release) Health() string {
+	switch s := r.Live; {
+	case s.Phase == "":
+		return ""
+	case s.Outcome == rollout.RolledOut:
+		return healthy
+	case s.Outcome == rollout.Failed || s.Outcome == rollout.RolledBack || s.Phase == rollout.Retrying:
+		return broken
+	}
+	return busy // A blocked release too, so that the eye goes to the one at fault.
+}
+
+// Trouble says why a live release has not rolled out.
+func (r Release) Trouble() string {
+	if r.Health() == "" || r.Health() == healthy {
+		return ""
+	}
+	return r.Live.Sentence()
+}
 
 // Tone is the one colour class of a release: a fault outranks a change or a live state.
 func (r Release) Tone() string {
 	switch {
 	case r.Junction:
 		return "junction"
-	case r.Live.Health == Broken || slices.ContainsFunc(r.Faults, func(f Fault) bool { return f.Error }):
-		return string(Broken)
+	case r.Health() == broken || slices.ContainsFunc(r.Faults, func(f policy.Finding) bool { return f.Severity == policy.Error }):
+		return broken
 	case r.Change.Removes():
 		return "removed"
 	case r.Change.Action != "":
 		return "changed"
 	case r.Absent():
 		return "external"
-	case r.Live.Health != "":
-		return string(r.Live.Health)
 	}
-	return "plain"
+	return cmp.Or(r.Health(), "plain")
 }
 
 // Caption is the line under a release's name.
@@ -135,7 +148,7 @@ func (r Release) Caption() string {
 		return strings.TrimSpace(string(r.Change.Action) + " " + r.Change.Versions())
 	}
 	if r.Absent() {
-		if r.Tone() == string(Broken) {
+		if r.Tone() == broken {
 			return "missing"
 		}
 		return "external"
@@ -144,7 +157,7 @@ func (r Release) Caption() string {
 	if running := r.Live.Running; running != "" && running != version {
 		version = strings.TrimSuffix(running+" → "+version, " → ")
 	}
-	return strings.TrimSpace(version + " " + r.Live.Phase)
+	return strings.TrimSpace(version + " " + string(r.Live.Phase))
 }
 
 const afterCutNote = "it is after more releases than are shown"
@@ -152,8 +165,8 @@ const afterCutNote = "it is after more releases than are shown"
 // Notes are the sentences that explain a release's colour.
 func (r Release) Notes() []string {
 	var notes []string
-	if r.Live.Reason != "" {
-		notes = append(notes, r.Live.Reason)
+	if r.Trouble() != "" {
+		notes = append(notes, r.Trouble())
 	}
 	if r.AfterCut {
 		notes = append(notes, afterCutNote)
@@ -180,32 +193,27 @@ func (c Cluster) arrows(o Options) iter.Seq2[Release, Need] {
 	}
 }
 
-// waves groups the releases by wave. Index 0 holds the absent ones, and may be empty.
+// waves groups the releases by wave. The absent ones come first, if there are any.
 func (c Cluster) waves() [][]Release {
-	waves := [][]Release{nil}
-	for _, r := range c.Releases {
-		for len(waves) <= r.Wave {
-			waves = append(waves, nil)
-		}
-		waves[r.Wave] = append(waves[r.Wave], r)
-	}
-	return waves
+	return lists.GroupBy(c.Releases, func(r Release) int { return r.Wave })
 }
 
 func (c Cluster) summary() string {
-	waves := c.waves()
-	edges, held, changes := 0, 0, 0
+	var present, edges, lastWave, held, changes int
 	for _, r := range c.Releases {
+		edges, lastWave = edges+len(r.own()), r.Wave
+		if !r.Absent() {
+			present++
+		}
 		if r.Change.Action != "" {
 			changes++
 		}
-		own := r.own()
-		if edges += len(own); slices.ContainsFunc(r.Needs, func(n Need) bool { return n.After() && n.holder().Kind != waits.KindAPI }) {
+		if slices.ContainsFunc(r.Needs, func(n Need) bool { return n.After() && n.holder().Kind != waits.KindAPI }) {
 			held++
 		}
 	}
-	summary := fmt.Sprintf("%s, %s, %s", termtext.Count(len(c.Releases)-len(waves[0]), "release", "releases"),
-		termtext.Count(edges, "dependency", "dependencies"), termtext.Count(len(waves)-1, "wave", "waves"))
+	summary := fmt.Sprintf("%s, %s, %s", termtext.Count(present, "release", "releases"),
+		termtext.Count(edges, "dependency", "dependencies"), termtext.Count(lastWave, "wave", "waves"))
 	if held > 0 {
 		summary += "; Kustomizations hold back " + termtext.Count(held, "release", "releases")
 	}
@@ -223,9 +231,15 @@ func (c Cluster) onlyNamespace() string {
 	return c.Releases[0].Namespace
 }
 
-func waveTitle(wave int) string {
-	if wave == 0 {
+// titleOf names a wave. The waves of a commit count only the releases that it changes.
+func (c Cluster) titleOf(wave []Release) string {
+	switch r := wave[0]; {
+	case c.ofChanges && r.Change.Action == "":
+		return "unchanged"
+	case c.ofChanges && r.Absent():
+		return "removed"
+	case r.Absent():
 		return "not here"
 	}
-	return fmt.Sprintf("wave %d", wave)
+	return fmt.Sprintf("wave %d", wave[0].Wave)
 }

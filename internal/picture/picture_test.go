@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/rollout"
 	"github.com/helmlatch/helmlatch/internal/testing/graphtest"
 	"github.com/helmlatch/helmlatch/policy"
 )
@@ -158,9 +159,9 @@ wave 3
 
 func TestCaption(t *testing.T) {
 	for want, r := range map[string]Release{
-		"1.0.0 rolled-out":        {Wave: 1, Version: "1.0.0", Live: Live{Phase: "rolled-out", Running: "1.0.0"}},
-		"1.0.0 → 2.0.0 upgrading": {Wave: 1, Version: "2.0.0", Live: Live{Phase: "upgrading", Running: "1.0.0"}},
-		"1.2.3 rolled-out":        {Wave: 1, Version: "1.x", Live: Live{Phase: "rolled-out", Running: "1.2.3", Wanted: "1.2.3"}},
+		"1.0.0 rolled-out":        {Wave: 1, Version: "1.0.0", Live: rollout.Status{Phase: "rolled-out", Running: "1.0.0"}},
+		"1.0.0 → 2.0.0 upgrading": {Wave: 1, Version: "2.0.0", Live: rollout.Status{Phase: "upgrading", Running: "1.0.0"}},
+		"1.2.3 rolled-out":        {Wave: 1, Version: "1.x", Live: rollout.Status{Phase: "rolled-out", Running: "1.2.3", Wanted: "1.2.3"}},
 		"external":                {},
 	} {
 		if got := r.Caption(); got != want {

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
 	"math"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/check"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/internal/plan"
 )
@@ -113,7 +113,7 @@ func oneOrCount[T any](items []T, noun string) string {
 }
 
 // writeChanges writes what fits on a screen with the summary.
-func (r *Report) writeChanges(w *bufio.Writer, p termtext.Painter) {
+func (r *Report) writeChanges(w *strings.Builder, p termtext.Painter) {
 	const maxRows, maxCell = 15, 120
 	changes := r.mergedChanges()
 	totals := append(countActions(changes), countObjects(r.mergedObjects())...)
@@ -138,7 +138,7 @@ func (r *Report) writeChanges(w *bufio.Writer, p termtext.Painter) {
 			clusters = "in " + oneOrCount(c.clusters, "cluster")
 		}
 		cells := []string{wave, string(c.Action), c.ID.String(), c.Versions(), clusters, dependents}
-		_, _ = fmt.Fprintln(columns, strings.Join(each(cells, func(cell string) string { return termtext.Line(cell, maxCell) }), "\v"))
+		_, _ = fmt.Fprintln(columns, strings.Join(lists.Map(cells, func(cell string) string { return termtext.Line(cell, maxCell) }), "\v"))
 	}
 	_ = columns.Flush() // A Builder does not fail.
 	rows := strings.Split(table.String(), "\n")

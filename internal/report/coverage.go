@@ -1,15 +1,15 @@
 package report
 
 import (
-	"bufio"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
 // writeCoverage says what was left unchecked with no finding.
-func (r *Report) writeCoverage(w *bufio.Writer) {
+func (r *Report) writeCoverage(w *strings.Builder) {
 	var unread []string
 	for _, c := range r.Clusters {
 		unread = append(unread, c.Unread...)

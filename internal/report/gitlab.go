@@ -1,11 +1,6 @@
 package report
 
-import (
-	"io"
-
-	"github.com/helmlatch/helmlatch/internal/lib/jsonout"
-	"github.com/helmlatch/helmlatch/policy"
-)
+import "github.com/helmlatch/helmlatch/policy"
 
 // gitlabIssue is an entry of a GitLab Code Quality report.
 type gitlabIssue struct {
@@ -21,7 +16,7 @@ type gitlabIssue struct {
 	} `json:"location"`
 }
 
-func (r *Report) writeGitLab(w io.Writer) error {
+func (r *Report) gitlab() []gitlabIssue {
 	issues := make([]gitlabIssue, len(r.Findings))
 	for i, fingerprint := range r.fingerprints() {
 		f := r.Findings[i]
@@ -32,5 +27,5 @@ func (r *Report) writeGitLab(w io.Writer) error {
 		issue.Location.Path, issue.Location.Lines.Begin = pathOf(f), max(1, f.Position.Line)
 		issues[i] = issue
 	}
-	return jsonout.Write(w, issues)
+	return issues
 }

@@ -1,11 +1,9 @@
 package report
 
 import (
-	"fmt"
-	"io"
-
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/lib/jsonout"
+	"github.com/helmlatch/helmlatch/internal/check"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 )
 
 // These types are the documented form of -o json.
@@ -63,44 +61,31 @@ type (
 	}
 )
 
-func (r *Report) writeJSON(w io.Writer) error {
-	location := func(p graph.Position, subject string) jsonLocation {
-		return jsonLocation{p.File, p.Line, p.Column, subject}
-	}
-	// Scripts iterate over these lists, so none is null.
-	out := jsonReport{[]jsonCluster{}, []jsonFinding{}, r.ReleaseFiles, append([]string{}, r.Unreached...), r.Unapplied, nil}
+// json leaves no list null, since scripts iterate over them.
+func (r *Report) json() jsonReport {
+	out := jsonReport{lists.Map(r.Clusters, jsonClusterOf), lists.Map(r.Findings, jsonFindingOf), r.ReleaseFiles, append([]string{}, r.Unreached...), r.Unapplied, nil}
 	if r.Base != "" {
-		out.Changes = []jsonChange{}
+		out.Changes = lists.Map(r.Changes, func(c check.Change) jsonChange {
+			return jsonChange{c.Cluster, c.ID.String(), string(c.Action), c.From, c.To, c.Wave, lists.Map(c.Dependents, graph.ID.String)}
+		})
 	}
-	for _, c := range r.Changes {
-		out.Changes = append(out.Changes, jsonChange{c.Cluster, c.ID.String(), string(c.Action), c.From, c.To, c.Wave, names(c.Dependents)})
-	}
-	for _, c := range r.Clusters {
-		cluster := jsonCluster{
-			Path: c.Path, Releases: c.Releases, Complete: c.Complete, Skipped: c.Skipped, Accepted: c.Accepted, Unread: c.Unread, Webhooks: string(c.Webhooks),
-		}
-		for _, p := range c.Policies {
-			cluster.Policies = append(cluster.Policies, jsonPolicy(p))
-		}
-		out.Clusters = append(out.Clusters, cluster)
-	}
-	for _, f := range r.Findings {
-		finding := jsonFinding{
-			Rule: f.Rule, Severity: string(f.Severity), Cluster: f.Cluster, Kind: string(f.Object.Kind), Object: f.Object.ID.String(),
-			Related: names(f.Related), Likewise: names(f.Likewise), Message: f.Message, Fix: f.Fix, jsonLocation: location(f.Position, ""),
-		}
-		for _, end := range f.Also {
-			finding.RelatedLocations = append(finding.RelatedLocations, location(end.Position, end.Subject))
-		}
-		out.Findings = append(out.Findings, finding)
-	}
-	return jsonout.Write(w, out)
+	return out
 }
 
-func names[T fmt.Stringer](ids []T) []string {
-	list := make([]string, len(ids))
-	for i, id := range ids {
-		list[i] = id.String()
+func jsonClusterOf(c check.Summary) jsonCluster {
+	return jsonCluster{
+		Path: c.Path, Releases: c.Releases, Complete: c.Complete, Skipped: c.Skipped, Accepted: c.Accepted, Unread: c.Unread, Webhooks: string(c.Webhooks),
+		Policies: lists.Map(c.Policies, func(p check.PolicyReach) jsonPolicy { return jsonPolicy(p) }),
 	}
-	return list
+}
+
+func jsonFindingOf(f check.Finding) jsonFinding {
+	location := func(end check.End) jsonLocation {
+		return jsonLocation{end.Position.File, end.Position.Line, end.Position.Column, end.Subject}
+	}
+	return jsonFinding{
+		Rule: f.Rule, Severity: string(f.Severity), Cluster: f.Cluster, Kind: string(f.Object.Kind), Object: f.Object.ID.String(),
+		Related: lists.Map(f.Related, graph.ID.String), Likewise: lists.Map(f.Likewise, graph.Ref.String), Message: f.Message, Fix: f.Fix,
+		jsonLocation: location(check.End{Position: f.Position}), RelatedLocations: lists.Map(f.Also, location),
+	}
 }

@@ -52,10 +52,7 @@ func (r *Report) writeJUnit(w io.Writer) error {
 			Name: "manifests were read", Classname: c.Path, Output: count(c.Releases, "release"),
 		}}}
 		seen := map[string]int{}
-		for _, f := range r.Findings {
-			if f.Cluster != c.Path {
-				continue
-			}
+		for _, f := range r.findingsIn(c.Path) {
 			testCase := r.junitCase(f)
 			// GitLab shows one of the cases that share a name.
 			if seen[testCase.Name]++; seen[testCase.Name] > 1 {

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
 	"slices"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/check"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/internal/picture"
 	"github.com/helmlatch/helmlatch/internal/plan"
@@ -40,7 +40,7 @@ type markdown struct {
 	text strings.Builder
 }
 
-func (r *Report) writeMarkdown(w *bufio.Writer) error {
+func (r *Report) markdown() string {
 	m := &markdown{Report: r}
 	findings, changes := r.merged(), r.mergedChanges()
 	deleted, added := r.mergedObjects()
@@ -50,11 +50,8 @@ func (r *Report) writeMarkdown(w *bufio.Writer) error {
 	m.changes(changes)
 	m.objects("<details open>", "deleted", deleted, deletedEnd)
 	m.objects("<details>", "added", added, addedEnd)
-	if err := m.pictures(); err != nil {
-		return err
-	}
-	_, err := w.WriteString(termtext.CleanLines(m.text.String()))
-	return err
+	m.pictures()
+	return termtext.CleanLines(m.text.String())
 }
 
 func (m *markdown) printf(format string, args ...any) { fmt.Fprintf(&m.text, format, args...) }
@@ -82,15 +79,11 @@ func (m *markdown) list(texts []string, items int, where string) {
 const inJSON = ", which `-o json` lists"
 
 func (m *markdown) heading(findings []shared, totals []string) {
-	counts := map[policy.Severity]int{}
-	for _, f := range findings {
-		counts[f.Severity]++
-	}
 	if m.NoVerdict != nil {
 		m.printf("## helmlatch: no verdict\n\n**Not checked:** %s\n\n", sentence(m.Secrets.Hide(m.NoVerdict.Error())))
 		return
 	}
-	m.printf("## helmlatch: %s\n\n", m.countFindings(counts))
+	m.printf("## helmlatch: %s\n\n", m.countFindings(lists.Map(findings, func(f shared) check.Finding { return f.Finding })))
 	if m.Base == "" {
 		return
 	}
@@ -104,9 +97,7 @@ func (m *markdown) heading(findings []shared, totals []string) {
 // summary has the lines of the text format, which say what could not be checked.
 func (m *markdown) summary() {
 	var text strings.Builder
-	w := bufio.NewWriter(&text)
-	m.writeSummary(w)
-	_ = w.Flush() // A Builder does not fail.
+	m.writeSummary(&text)
 	lines := slices.Collect(strings.Lines(text.String()))
 	m.list(fitting(lines, summaryEnd-m.text.Len(), func(l string) string { return "- " + sentence(l) + "\n" }), len(lines), " lines, which `-o text` has")
 }
@@ -133,10 +124,7 @@ func (m *markdown) finding(f shared) string {
 		text += " in " + someCode(f.clusters, namesInCell)
 	}
 	if len(f.Also) > 0 {
-		places := make([]graph.Position, len(f.Also))
-		for i, end := range f.Also {
-			places[i] = end.Position
-		}
+		places := lists.Map(f.Also, func(end check.End) graph.Position { return end.Position })
 		text += "; see " + someCode(places, namesInCell)
 	}
 	if f.Fix != "" {
@@ -196,24 +184,25 @@ func (m *markdown) objects(details, verb string, objects []sharedObject, end int
 	m.printf("\n</details>\n")
 }
 
-// drawing is the picture of one or more clusters.
+// drawing is the picture of what changes in a cluster.
 type drawing struct {
-	mermaid  string
-	whole    bool
-	clusters []string
+	cluster, mermaid string
+	whole            bool
 }
 
-func (m *markdown) pictures() error {
-	drawings, err := m.drawings()
-	if err != nil || len(drawings) == 0 {
-		return err
+// pictures has one for all the clusters that change alike.
+func (m *markdown) pictures() {
+	if len(m.Changes) == 0 {
+		return
 	}
+	drawings := lists.Map(lists.GroupBy(m.Changes, func(c check.Change) string { return c.Cluster }), m.draw)
 	m.printf("\n### Rollout\n\nAn arrow points to what a release waits for.\n")
 	whole, shown := true, 0
-	for _, d := range drawings {
+	for _, alike := range lists.GroupBy(drawings, func(d drawing) string { return d.mermaid }) {
+		d := alike[0]
 		text := "\n```mermaid\n" + d.mermaid + "```\n"
 		if len(m.Clusters) > 1 {
-			text = "\nIn " + someCode(d.clusters, namesInCell) + ":\n" + text
+			text = "\nIn " + someCode(lists.Map(alike, func(d drawing) string { return d.cluster }), namesInCell) + ":\n" + text
 		}
 		fits := shown < maxPictures && len(text) <= min(maxPictureSize, picturesEnd-m.text.Len())
 		if whole = whole && d.whole && fits; fits {
@@ -224,37 +213,16 @@ func (m *markdown) pictures() error {
 	if !whole {
 		m.printf("\nNot all of it fits here. `helmlatch graph --base REF -o html` draws the rest.\n")
 	}
-	return nil
 }
 
-// drawings has one for all the clusters that change alike.
-func (r *Report) drawings() (drawings []drawing, _ error) {
-	for _, cluster := range r.Clusters {
-		var changes []plan.Change
-		for _, c := range r.Changes {
-			if c.Cluster == cluster.Path {
-				changes = append(changes, c.Change)
-			}
-		}
-		if len(changes) == 0 {
-			continue
-		}
-		failing := map[graph.ID]bool{}
-		for _, f := range r.Findings {
-			if f.Cluster == cluster.Path && f.Severity == policy.Error && f.Object.Kind == graph.KindRelease {
-				failing[f.Object.ID] = true
-			}
-		}
-		var text strings.Builder
-		part, whole := picture.OfChanges(changes, failing)
-		if err := picture.Write(&text, "mermaid", []picture.Cluster{part}, picture.Options{}); err != nil {
-			return nil, err
-		}
-		if i := slices.IndexFunc(drawings, func(d drawing) bool { return d.mermaid == text.String() }); i >= 0 {
-			drawings[i].clusters = append(drawings[i].clusters, cluster.Path)
-		} else {
-			drawings = append(drawings, drawing{text.String(), whole, []string{cluster.Path}})
+// draw takes the changes of one cluster.
+func (r *Report) draw(changes []check.Change) drawing {
+	cluster, failing := changes[0].Cluster, map[graph.ID]bool{}
+	for _, f := range r.findingsIn(cluster) {
+		if f.Severity == policy.Error && f.Object.Kind == graph.KindRelease {
+			failing[f.Object.ID] = true
 		}
 	}
-	return drawings, nil
+	part, whole := picture.OfChanges(lists.Map(changes, func(c check.Change) plan.Change { return c.Change }), failing)
+	return drawing{cluster, picture.Mermaid([]picture.Cluster{part}, picture.Options{}), whole}
 }

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
@@ -59,7 +60,7 @@ func someCode[T any](names []T, shown int) string {
 var cellEscapes = strings.NewReplacer(`\|`, `\ \|`, `|`, `\|`)
 
 func tableRow(cells ...string) string {
-	return "| " + strings.Join(each(cells, cellEscapes.Replace), " | ") + " |\n"
+	return "| " + strings.Join(lists.Map(cells, cellEscapes.Replace), " | ") + " |\n"
 }
 
 func tableHead(titles ...string) string {

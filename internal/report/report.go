@@ -2,7 +2,6 @@
 package report
 
 import (
-	"bufio"
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
@@ -13,6 +12,8 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/check"
+	"github.com/helmlatch/helmlatch/internal/lib/jsonout"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/policy"
@@ -41,30 +42,25 @@ func Formats() []string {
 // Write writes the report in one of Formats.
 func (r *Report) Write(w io.Writer, format string) error {
 	r = r.hidden()
-	out := bufio.NewWriter(w)
-	var err error
+	var text string
 	switch format {
-	case "text":
-		r.writeText(out, termtext.NewPainter(w))
 	case "json":
-		err = r.writeJSON(out)
-	case "markdown":
-		err = r.writeMarkdown(out)
+		return jsonout.Write(w, r.json())
 	case "sarif":
-		err = r.writeSARIF(out)
-	case "junit":
-		err = r.writeJUnit(out)
-	case "github":
-		r.writeGitHub(out)
+		return jsonout.Write(w, r.sarif())
 	case "gitlab":
-		err = r.writeGitLab(out)
+		return jsonout.Write(w, r.gitlab())
+	case "junit":
+		return r.writeJUnit(w)
+	case "markdown":
+		text = r.markdown()
+	case "github":
+		text = r.github()
 	default:
-		err = fmt.Errorf("unknown format %q", format)
+		text = r.text(termtext.NewPainter(w))
 	}
-	if err != nil {
-		return err
-	}
-	return out.Flush()
+	_, err := io.WriteString(w, text)
+	return err
 }
 
 // Failed reports whether any finding fails the check.
@@ -85,7 +81,7 @@ func (r *Report) fingerprints() []string {
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(r.Findings[a].StableFile, r.Findings[b].StableFile) })
 	for _, i := range order {
 		f := r.Findings[i]
-		identity := fmt.Sprintf("%q", append([]string{f.Rule, cmp.Or(f.StableCluster, f.Cluster), string(f.Object.Kind), f.Object.ID.String()}, names(f.Related)...))
+		identity := fmt.Sprintf("%q", append([]string{f.Rule, cmp.Or(f.StableCluster, f.Cluster), string(f.Object.Kind), f.Object.ID.String()}, lists.Map(f.Related, graph.ID.String)...))
 		if f.Object.ID == (graph.ID{}) {
 			identity += cmp.Or(f.StableFile, f.Position.File)
 		}

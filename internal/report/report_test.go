@@ -1,12 +1,8 @@
 package report
 
 import (
-	"bufio"
 	"encoding/json"
 	"encoding/xml"
-	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/check"
-	"github.com/helmlatch/helmlatch/policy"
 	"net/url"
 	"regexp"
 	"slices"
@@ -15,6 +11,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
+
+	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/check"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 const (
@@ -80,11 +80,8 @@ test: 1 release, 1 error; the input is incomplete
 }
 
 func TestColour(t *testing.T) {
-	var out strings.Builder
-	w := bufio.NewWriter(&out)
-	sample().writeText(w, true)
-	if err := w.Flush(); err != nil || !strings.Contains(out.String(), "\x1b[31merror:\x1b[0m") {
-		t.Errorf("%q, %v", out.String(), err)
+	if got := sample().text(true); !strings.Contains(got, "\x1b[31merror:\x1b[0m") {
+		t.Errorf("%q", got)
 	}
 }
 

@@ -2,13 +2,11 @@ package report
 
 import (
 	"cmp"
-	"io"
 	"net/url"
 	"path"
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/lib/jsonout"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -67,7 +65,7 @@ type (
 	}
 )
 
-func (r *Report) writeSARIF(w io.Writer) error {
+func (r *Report) sarif() sarifLog {
 	driver := sarifDriver{
 		Name: "helmlatch", Version: r.Version, InformationURI: "https://github.com/helmlatch/helmlatch", Rules: []sarifRule{},
 	}
@@ -100,20 +98,16 @@ func (r *Report) writeSARIF(w io.Writer) error {
 		run.Results = append(run.Results, result)
 	}
 	run.Tool.Driver = driver
-	return jsonout.Write(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
+	return sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}}
 }
 
 func sarifLocationOf(l graph.Position) (location sarifLocation) {
-	physical := &location.PhysicalLocation
-	physical.ArtifactLocation.URI = fileURI(l.File)
-	physical.Region.StartLine, physical.Region.StartColumn = max(1, l.Line), max(1, l.Column)
-	return location
-}
-
-func fileURI(file string) string {
-	uri := url.URL{Path: file}
-	if path.IsAbs(file) {
+	uri := url.URL{Path: l.File}
+	if path.IsAbs(l.File) {
 		uri.Scheme = "file"
 	}
-	return uri.String()
+	physical := &location.PhysicalLocation
+	physical.ArtifactLocation.URI = uri.String()
+	physical.Region.StartLine, physical.Region.StartColumn = max(1, l.Line), max(1, l.Column)
+	return location
 }

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"bufio"
 	"cmp"
 	"fmt"
 	"slices"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/check"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/policy"
 )
@@ -23,17 +23,13 @@ type shared struct {
 
 // merged puts the errors last, next to the summary, which is where a reader of a long log looks.
 func (r *Report) merged() []shared {
-	var list []shared
-	index := map[[5]string]int{}
-	for _, f := range r.Findings {
-		key := [5]string{placeOf(f), f.Rule, string(f.Severity), f.Message, f.Fix}
-		if i, seen := index[key]; !seen {
-			index[key] = len(list)
-			list = append(list, shared{f, []string{f.Cluster}})
-		} else if !slices.Contains(list[i].clusters, f.Cluster) {
-			list[i].clusters = append(list[i].clusters, f.Cluster)
-		}
+	key := func(f check.Finding) [5]string {
+		return [5]string{placeOf(f), f.Rule, string(f.Severity), f.Message, f.Fix}
 	}
+	list := lists.Map(lists.GroupBy(r.Findings, key), func(same []check.Finding) shared {
+		// The findings of a cluster stand together.
+		return shared{same[0], slices.Compact(lists.Map(same, func(f check.Finding) string { return f.Cluster }))}
+	})
 	slices.SortStableFunc(list, func(a, b shared) int { return cmp.Compare(b.Severity, a.Severity) })
 	return list
 }
@@ -42,7 +38,8 @@ func placeOf(f check.Finding) string {
 	return graph.Position{File: pathOf(f), Line: f.Position.Line, Column: f.Position.Column}.String()
 }
 
-func (r *Report) writeText(w *bufio.Writer, p termtext.Painter) {
+func (r *Report) text(p termtext.Painter) string {
+	w := &strings.Builder{}
 	for _, f := range r.merged() {
 		colour := termtext.Yellow
 		if f.Severity == policy.Error {
@@ -75,12 +72,13 @@ func (r *Report) writeText(w *bufio.Writer, p termtext.Painter) {
 	}
 	r.writeSummary(w)
 	r.writeChanges(w, p)
+	return w.String()
 }
 
 // line writes one line that a CI runner cannot take for a command, whatever a
-// file or an object is called. Flush reports a failed write.
-func line(w *bufio.Writer, format string, args ...any) {
-	_, _ = w.WriteString(termtext.Defuse(fmt.Sprintf(format, args...)) + "\n")
+// file or an object is called.
+func line(w *strings.Builder, format string, args ...any) {
+	w.WriteString(termtext.Defuse(fmt.Sprintf(format, args...)) + "\n")
 }
 
 // excerpt returns the part of a line around a column, and the column's offset in it.
@@ -99,15 +97,19 @@ func excerpt(text string, column int) (shown string, caret int) {
 	return head + termtext.Escape(tail), utf8.RuneCountInString(head)
 }
 
-func (r *Report) writeSummary(w *bufio.Writer) {
+var webhookStates = map[string]string{
+	"enforce":   "the webhooks enforce",
+	"audit":     "the webhooks only audit: they refuse nothing and add no gates",
+	"absent":    "the webhooks are absent: no write is checked or gets its gates",
+	"partial":   "one of the two webhook configurations is absent: apply helmlatch's manifests again",
+	"down":      "the webhooks are registered, but no replica is running",
+	"forbidden": "you may not read the webhook configurations, so whether they enforce is not known",
+	"unknown":   "the webhooks are registered, but their paths do not say whether they enforce",
+}
+
+func (r *Report) writeSummary(w *strings.Builder) {
 	for _, c := range r.Clusters {
-		counts := map[policy.Severity]int{}
-		for _, f := range r.Findings {
-			if f.Cluster == c.Path {
-				counts[f.Severity]++
-			}
-		}
-		summary := count(c.Releases, "release") + ", " + r.countFindings(counts)
+		summary := count(c.Releases, "release") + ", " + r.countFindings(r.findingsIn(c.Path))
 		if r.Base != "" {
 			summary += " since " + r.Base
 		}
@@ -121,14 +123,30 @@ func (r *Report) writeSummary(w *bufio.Writer) {
 			summary += "; skipped " + count(c.Skipped, "file") + " with no Kubernetes object"
 		}
 		line(w, "%s", termtext.Escape(c.Path+": "+summary))
-		for _, text := range guardrailsOf(c) {
-			line(w, "  %s", termtext.Escape(text))
+		for _, p := range c.Policies {
+			line(w, "  policy %s matches %s", termtext.Escape(p.Name), count(p.Releases, "release"))
+		}
+		if c.Webhooks != "" {
+			line(w, "  %s", webhookStates[string(c.Webhooks)])
 		}
 	}
 	r.writeCoverage(w)
 }
 
-func (r *Report) countFindings(counts map[policy.Severity]int) string {
+func (r *Report) findingsIn(cluster string) (findings []check.Finding) {
+	for _, f := range r.Findings {
+		if f.Cluster == cluster {
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}
+
+func (r *Report) countFindings(findings []check.Finding) string {
+	counts := map[policy.Severity]int{}
+	for _, f := range findings {
+		counts[f.Severity]++
+	}
 	var parts []string
 	qualifier := ""
 	if r.Base != "" {

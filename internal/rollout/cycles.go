@@ -7,6 +7,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux/live"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
@@ -35,12 +36,8 @@ func cycleThrough(c *Snapshot, k *live.Kustomization, follow func(*graph.Kustomi
 	return waits.KustomizationCycle(kustomizationGraph(c), k.ID, first, follow)
 }
 
-func describeCycle(members []graph.ID) string {
-	var text strings.Builder
-	for _, id := range members {
-		text.WriteString(id.String() + " -> ")
-	}
-	return text.String() + members[0].String()
+func describeCycle[T any](members []T, name func(T) string) string {
+	return strings.Join(append(lists.Map(members, name), name(members[0])), " -> ")
 }
 
 func judgeInCycle(c *Snapshot, s *Status, k *live.Kustomization) *Status {
@@ -53,7 +50,7 @@ func judgeInCycle(c *Snapshot, s *Status, k *live.Kustomization) *Status {
 		return parent != nil && behind(c, parent) && !slices.Contains(members, parent.ID)
 	})
 	s.Fix = cycleFix
-	return s.in(Waiting, "is in a dependency cycle", describeCycle(members)).blockedIf(!mayBeRepaired)
+	return s.in(Waiting, "is in a dependency cycle", describeCycle(members, graph.ID.String)).blockedIf(!mayBeRepaired)
 }
 
 // cycleBeside returns a cycle that keeps k from hearing of its source's new revision, or "". kustomize-controller
@@ -68,7 +65,7 @@ func cycleBeside(c *Snapshot, k *live.Kustomization) string {
 		sameSource := func(other *graph.Kustomization, _ graph.Edge) bool { return other.Source() == k.From }
 		for _, other := range kustomizations(c) {
 			if members := cycleThrough(c, other, sameSource); members != nil {
-				c.cycles[k.From] = describeCycle(members)
+				c.cycles[k.From] = describeCycle(members, graph.ID.String)
 				break
 			}
 		}

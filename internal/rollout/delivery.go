@@ -120,7 +120,7 @@ func judgeResourceSet(c *Snapshot, s *Status, set *live.ResourceSet) *Status {
 // cannotSeeCommit fails the judgement, unless manifests tell what the releases must come to be.
 func cannotSeeCommit(c *Snapshot, s *Status, what string, err error) {
 	c.readable(err)
-	if c.fromManifests {
+	if c.FromManifests() {
 		s.note("cannot read %s, so it is compared with the manifests, and commit %s was not waited for", what, live.Short(c.Commit))
 		return
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/helmlatch/helmlatch/internal/flux/drift"
 	"github.com/helmlatch/helmlatch/internal/flux/live"
-	"github.com/helmlatch/helmlatch/internal/rollout/inspect"
 )
 
 const withoutPostRenderers = " without the post-renderers of its spec"
@@ -44,14 +43,14 @@ func upgradeMadeNoRevision(r *live.Release) bool {
 		took != nil && r.Condition(helmv2.ReleasedCondition).LastTransitionTime.After(latest.LastDeployed.Add(took.Duration+slack))
 }
 
-// Inspected returns a copy of a release's status, corrected by what its post-renderers have really done. The inspector may be nil.
-func Inspected(c *Snapshot, s Status, inspector *inspect.Inspector) *Status {
+// inspected returns a copy of a release's status, corrected by what its post-renderers have really done.
+func inspected(c *Snapshot, s Status) *Status {
 	r := get[*live.Release](c, s.Ref)
-	if inspector == nil || r == nil || c.targets[s.ID].Deleted != nil || !r.HasPostRenderers || len(r.Status.History) == 0 {
+	if c.Inspector == nil || r == nil || !r.HasPostRenderers || len(r.Status.History) == 0 {
 		return &s
 	}
 	if s.Outcome == RolledOut {
-		found, err := inspector.Inspect(r)
+		found, err := c.Inspector.Inspect(r)
 		if err != nil {
 			c.err = cmp.Or(c.err, fmt.Errorf("inspecting %s: %w", s.ID, err))
 		}
@@ -70,7 +69,7 @@ func Inspected(c *Snapshot, s Status, inspector *inspect.Inspector) *Status {
 		}
 	}
 	if s.byPostRenderers {
-		failure, _ := inspector.LastFailure(r) // Without it, the status says the same in less detail.
+		failure, _ := c.Inspector.LastFailure(r) // Without it, the status says the same in less detail.
 		s.Message = cmp.Or(failure.Message, s.Message)
 	}
 	return &s

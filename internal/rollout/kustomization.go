@@ -8,6 +8,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux/live"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/waits"
 )
 
@@ -36,9 +37,7 @@ func judgeKustomization(c *Snapshot, s *Status, k *live.Kustomization) *Status {
 	case ready.Reason == meta.ArtifactFailedReason:
 		causes = []live.Entry{{On: k.From}}
 	case !lacksCommit && (k.Condition(meta.HealthyCondition).Status == metav1.ConditionUnknown || ready.Reason == meta.HealthCheckFailedReason):
-		for _, ref := range k.Checked() {
-			causes = append(causes, live.Entry{On: ref})
-		}
+		causes = lists.Map(k.Checked(), func(ref graph.Ref) live.Entry { return live.Entry{On: ref} })
 	}
 	var waits []Wait
 	for _, e := range causes {

@@ -30,16 +30,3 @@ func (r Report) Finished() bool {
 	unfinished := func(s *Status) bool { return s.Outcome == "" }
 	return !slices.ContainsFunc(r.Releases, unfinished) && r.Outcome() != TimedOut
 }
-
-// TimedOut ends the releases that have no outcome.
-func (r Report) TimedOut() Report {
-	r.Releases = slices.Clone(r.Releases)
-	for i, s := range r.Releases {
-		if s.Outcome == "" {
-			ended := *s
-			ended.Outcome = TimedOut
-			r.Releases[i] = &ended
-		}
-	}
-	return r
-}

@@ -111,7 +111,7 @@ func TestABumpThatLeavesADependentsRange(t *testing.T) {
 	web := func() rt.Release { return rt.Installed("web", "1.0.0").Needs("db ^1").AppliedBy("front") }
 	outcomes := func(s ...rt.State) (all string) {
 		target := rollout.Target{ID: graph.ID{Namespace: rt.Namespace, Name: "db"}}
-		report, err := watch.Watch(t.Context(), rt.Of(t, s...), watch.Goal{Targets: []rollout.Target{target}}, 0, func(rollout.Report) {})
+		report, err := watch.Watch(t.Context(), rt.Of(t, s...), watch.Goal{Question: rollout.Question{Targets: []rollout.Target{target}}}, func(rollout.Report) {})
 		must(t, err)
 		for _, r := range report.Releases {
 			all += fmt.Sprintf("%s %s, ", r.Name, r.Phase)

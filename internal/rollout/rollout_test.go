@@ -31,7 +31,7 @@ func tell(t *testing.T, stories []story) {
 			cluster := rt.Of(t, s.states...)
 			targets, err := watch.ParseTargets([]string{cmp.Or(s.target, cluster[0].Ref().Name)}, rt.Namespace)
 			must(t, err)
-			report, err := watch.Watch(t.Context(), cluster, watch.Goal{Targets: targets, Revision: s.revision}, 0, func(rollout.Report) {})
+			report, err := watch.Watch(t.Context(), cluster, watch.Goal{Question: rollout.Question{Targets: targets, Commit: s.revision}}, func(rollout.Report) {})
 			must(t, err)
 			status := report.Releases[0]
 			got := string(status.Outcome)

@@ -48,10 +48,7 @@ func (s *Status) Tree() []string {
 	var add func(waits []Wait, indent string)
 	add = func(waits []Wait, indent string) {
 		for i, w := range waits {
-			branch, below := "├── ", "│   "
-			if i == len(waits)-1 {
-				branch, below = "└── ", "    "
-			}
+			branch, below := termtext.Twigs(i, len(waits))
 			line := indent + branch + termtext.Clean(link(w, s.Namespace))
 			if shown[w.On] {
 				lines = append(lines, line+" (see above)")

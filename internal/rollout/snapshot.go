@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/client-go/rest"
@@ -14,6 +13,7 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/cluster/mirror"
 	"github.com/helmlatch/helmlatch/internal/flux/live"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 	"github.com/helmlatch/helmlatch/internal/rollout/inspect"
 )
@@ -39,7 +39,7 @@ func Connect(ctx context.Context, config *rest.Config) (*mirror.Mirror[live.Obje
 // Decode reads the JSON of a stored Flux object or workload.
 func Decode(kind graph.Kind, raw []byte) (live.Object, error) {
 	if slices.Contains(workloadKinds, kind) {
-		return decodeWorkload(kind, raw)
+		return decodeWorkload(kind, raw), nil
 	}
 	return live.Decode(kind, raw)
 }
@@ -55,6 +55,13 @@ type Question struct {
 	Patience time.Duration
 	// Workloads reads them even where they do not decide the outcome, and Nested follows a release to those in its chart.
 	Workloads, Nested bool
+	// Inspector, if set, looks for the effects of post-renderers.
+	Inspector *inspect.Inspector
+}
+
+// FromManifests reports whether manifests say what the targets must come to be. That holds for all of them or none.
+func (q Question) FromManifests() bool {
+	return len(q.Targets) > 0 && (q.Targets[0].Manifest != nil || q.Targets[0].Deleted != nil)
 }
 
 // Snapshot is a cluster at one moment, with a question about it. It judges each object once.
@@ -62,8 +69,6 @@ type Snapshot struct {
 	Question
 	reader  Reader
 	targets map[graph.ID]Target
-	// fromManifests is true when manifests say what the targets must come to be.
-	fromManifests bool
 	// namespaces are where to look if the user may not list a kind everywhere.
 	namespaces []string
 	err        error
@@ -83,7 +88,6 @@ func NewSnapshot(reader Reader, q Question) *Snapshot {
 	namespaces := []string{"flux-system", cmp.Or(q.Namespace, "flux-system")}
 	for _, t := range q.Targets {
 		c.targets[t.ID], namespaces = t, append(namespaces, t.Namespace)
-		c.fromManifests = t.Manifest != nil || t.Deleted != nil
 	}
 	c.namespaces = slices.Compact(slices.Sorted(slices.Values(namespaces)))
 	return c
@@ -92,12 +96,12 @@ func NewSnapshot(reader Reader, q Question) *Snapshot {
 // Err returns the first read that failed. If there is one, no judgement can be trusted.
 func (c *Snapshot) Err() error { return c.err }
 
-// Release judges a release.
+// Release judges a release. The caller may change the result.
 func (c *Snapshot) Release(id graph.ID) *Status {
 	if t := c.targets[id]; t.Deleted != nil {
 		return judgeDeletion(c, t)
 	}
-	return c.status(releaseRef(id))
+	return inspected(c, *c.status(releaseRef(id)))
 }
 
 // Require returns an error, with a suggestion, unless the release is there to be read.
@@ -136,16 +140,13 @@ func (c *Snapshot) status(ref graph.Ref) *Status {
 // loop is the status of an object that turns out to wait for itself.
 func loop(path []graph.Ref) *Status {
 	s := &Status{Ref: path[0]}
-	var names []string
-	for _, ref := range append(slices.Clone(path), path[0]) {
-		names = append(names, name(ref, ""))
-	}
+	cycle := describeCycle(path, func(ref graph.Ref) string { return name(ref, "") })
 	if slices.ContainsFunc(path, func(ref graph.Ref) bool { return ref.Kind != graph.KindRelease }) {
 		// A health check times out and a new commit interrupts it, so such a loop can pass.
-		return s.in(Waiting, "waits for itself", strings.Join(names, " -> "))
+		return s.in(Waiting, "waits for itself", cycle)
 	}
 	s.Fix = cycleFix
-	return s.end(Blocked, "is in a dependency cycle", strings.Join(names, " -> "))
+	return s.end(Blocked, "is in a dependency cycle", cycle)
 }
 
 func judgeAbsent(c *Snapshot, s *Status, readable bool) {
@@ -160,10 +161,7 @@ func judgeAbsent(c *Snapshot, s *Status, readable bool) {
 }
 
 func suggestion(c *Snapshot, id graph.ID) string {
-	var ids []graph.ID
-	for _, r := range releases(c) {
-		ids = append(ids, r.ID)
-	}
+	ids := lists.Map(releases(c), func(r *live.Release) graph.ID { return r.ID })
 	return suggest.Among(id, ids).In(" (%s)")
 }
 
@@ -192,10 +190,7 @@ func get[T live.Object](c *Snapshot, ref graph.Ref) T {
 
 func list[T live.Object](c *Snapshot, kind graph.Kind, namespace string) (typed []T, readable bool) {
 	objects, err := c.reader.List(kind, namespace)
-	for _, o := range objects {
-		typed = append(typed, o.(T))
-	}
-	return typed, c.readable(err)
+	return lists.Map(objects, func(o live.Object) T { return o.(T) }), c.readable(err)
 }
 
 // everywhere returns the objects of a kind in the cluster or, for a tenant, in its own namespaces and perhaps Flux's.

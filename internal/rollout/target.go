@@ -38,12 +38,17 @@ type Deleted struct {
 	OwnerDeleted bool
 }
 
-// ParseName parses "NAME" or "NAMESPACE/NAME".
-func ParseName(text, namespace string) (graph.ID, error) {
-	id := graph.ID{Namespace: namespace, Name: text}
+// SplitName takes "NAME" or "NAMESPACE/NAME" apart.
+func SplitName(text, namespace string) graph.ID {
 	if before, after, ok := strings.Cut(text, "/"); ok {
-		id = graph.ID{Namespace: before, Name: after}
+		return graph.ID{Namespace: before, Name: after}
 	}
+	return graph.ID{Namespace: namespace, Name: text}
+}
+
+// ParseName is SplitName, but refuses a name that no release can have.
+func ParseName(text, namespace string) (graph.ID, error) {
+	id := SplitName(text, namespace)
 	if len(validation.IsDNS1123Label(id.Namespace))+len(validation.IsDNS1123Subdomain(id.Name)) > 0 {
 		return id, fmt.Errorf("%q is not the name of a release: want NAME or NAMESPACE/NAME, in lowercase", id.String())
 	}

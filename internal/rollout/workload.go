@@ -5,13 +5,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/go-json-experiment/json"
-	apimeta "k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/flux/live"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
 )
 
 // Workload is the progress of a Deployment, a StatefulSet or a DaemonSet.
@@ -20,7 +19,7 @@ type Workload struct {
 	graph.ID
 	Containers []Container
 	// Updated and Outdated count the pods of the current template and of earlier ones.
-	Desired, Updated, Outdated, Ready int32
+	Desired, Updated, Outdated, Ready int64
 	Done                              bool
 	// Problem is why its controller has given up.
 	Problem string
@@ -46,78 +45,45 @@ func (w *Workload) Progress() string {
 	return fmt.Sprintf("%d/%d (%d outdated, %d ready)", w.Updated, w.Desired, w.Outdated, w.Ready)
 }
 
-// workloadObject has the fields of the three kinds that tell progress.
-type workloadObject struct {
-	metav1.ObjectMeta `json:"metadata"`
-	Spec              struct {
-		Replicas *int32 `json:"replicas"`
-		Template struct {
-			Spec struct {
-				Containers []Container `json:"containers"`
-			} `json:"spec"`
-		} `json:"template"`
-		UpdateStrategy struct {
-			Type          string `json:"type"`
-			RollingUpdate struct {
-				Partition int32 `json:"partition"`
-			} `json:"rollingUpdate"`
-		} `json:"updateStrategy"`
-	} `json:"spec"`
-	Status struct {
-		ObservedGeneration int64              `json:"observedGeneration"`
-		Conditions         []metav1.Condition `json:"conditions"`
-
-		Replicas          int32 `json:"replicas"`
-		UpdatedReplicas   int32 `json:"updatedReplicas"`
-		ReadyReplicas     int32 `json:"readyReplicas"`
-		AvailableReplicas int32 `json:"availableReplicas"`
-
-		DesiredNumberScheduled int32 `json:"desiredNumberScheduled"`
-		CurrentNumberScheduled int32 `json:"currentNumberScheduled"`
-		UpdatedNumberScheduled int32 `json:"updatedNumberScheduled"`
-		NumberReady            int32 `json:"numberReady"`
-		NumberAvailable        int32 `json:"numberAvailable"`
-	} `json:"status"`
-}
-
 // decodeWorkload calls a workload done when "kubectl rollout status" would.
-func decodeWorkload(kind graph.Kind, raw []byte) (*Workload, error) {
-	var o workloadObject
-	if err := json.Unmarshal(raw, &o); err != nil {
-		return nil, err
-	}
-	w := &Workload{Kind: kind, ID: graph.ID{Namespace: o.Namespace, Name: o.Name}, Containers: o.Spec.Template.Spec.Containers}
+func decodeWorkload(kind graph.Kind, raw []byte) *Workload {
+	var metadata metav1.ObjectMeta
+	field.Fill([]byte(field.At(raw, "/metadata").Raw), &metadata)
+	w := &Workload{Kind: kind, ID: graph.ID{Namespace: metadata.Namespace, Name: metadata.Name}, Desired: 1}
 	// Operators copy the labels of their resources to the workloads that they make.
-	if metav1.GetControllerOf(&o) == nil {
-		w.release, _ = flux.AppliedBy(graph.KindRelease, o.Labels)
+	if metav1.GetControllerOf(&metadata) == nil {
+		w.release, _ = flux.AppliedBy(graph.KindRelease, metadata.Labels)
 	}
+	spec, status := field.At(raw, "/spec"), field.At(raw, "/status")
+	field.Fill([]byte(spec.Get("template.spec.containers").Raw), &w.Containers)
+	field.Fill([]byte(spec.Get("replicas").Raw), &w.Desired)
 
-	status := o.Status
-	existing, available := status.Replicas, status.AvailableReplicas
-	w.Desired, w.Updated, w.Ready = *cmp.Or(o.Spec.Replicas, new(int32(1))), status.UpdatedReplicas, status.ReadyReplicas
+	count := func(name string) int64 { return status.Get(name).Int() }
+	existing, available := count("replicas"), count("availableReplicas")
+	w.Updated, w.Ready = count("updatedReplicas"), count("readyReplicas")
 	switch kind {
 	case flux.KindDaemonSet:
-		existing, available = status.CurrentNumberScheduled, status.NumberAvailable
-		w.Desired, w.Updated, w.Ready = status.DesiredNumberScheduled, status.UpdatedNumberScheduled, status.NumberReady
+		existing, available = count("currentNumberScheduled"), count("numberAvailable")
+		w.Desired, w.Updated, w.Ready = count("desiredNumberScheduled"), count("updatedNumberScheduled"), count("numberReady")
 	case flux.KindStatefulSet:
 		available = w.Ready
 	}
-	observed := status.ObservedGeneration >= o.Generation
+	observed := count("observedGeneration") >= metadata.Generation
 	if !observed {
 		// The counts are of the template before.
 		w.Updated = 0
 	}
 	w.Outdated = max(0, existing-w.Updated)
 
-	toUpdate := max(0, w.Desired-o.Spec.UpdateStrategy.RollingUpdate.Partition)
-	if o.Spec.UpdateStrategy.Type == "OnDelete" {
+	toUpdate := max(0, w.Desired-spec.Get("updateStrategy.rollingUpdate.partition").Int())
+	if spec.Get("updateStrategy.type").Str == "OnDelete" {
 		toUpdate = 0
 	}
 	w.Done = observed && w.Updated >= toUpdate && existing <= w.Desired && available >= w.Desired
-	if progressing := apimeta.FindStatusCondition(status.Conditions, "Progressing"); observed && progressing != nil && progressing.Reason == "ProgressDeadlineExceeded" {
-		w.Problem = cmp.Or(progressing.Message, progressing.Reason)
+	if progressing := status.Get(`conditions.#(type=="Progressing")`); observed && progressing.Get("reason").Str == "ProgressDeadlineExceeded" {
+		w.Problem = cmp.Or(progressing.Get("message").Str, progressing.Get("reason").Str)
 	}
-	return w, nil
+	return w
 }
 
 var workloadKinds = []graph.Kind{flux.KindDeployment, flux.KindStatefulSet, flux.KindDaemonSet}

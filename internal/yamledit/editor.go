@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/yamlfile"
 )
 
@@ -175,11 +176,7 @@ func overwrite(n, with *yaml.Node) {
 
 // clone copies n without its anchors and comments.
 func clone(n *yaml.Node) *yaml.Node {
-	c := &yaml.Node{Kind: n.Kind, Style: n.Style, Tag: n.Tag, Value: n.Value, Alias: n.Alias}
-	for _, child := range n.Content {
-		c.Content = append(c.Content, clone(child))
-	}
-	return c
+	return &yaml.Node{Kind: n.Kind, Style: n.Style, Tag: n.Tag, Value: n.Value, Alias: n.Alias, Content: lists.Map(n.Content, clone)}
 }
 
 func newNode(value any) *yaml.Node {

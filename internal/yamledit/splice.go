@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 )
 
 // splice carries an edit over to the text as its author laid it out, since the
@@ -128,11 +130,7 @@ func linesOf(text []byte) []string {
 
 // wordsOf returns the lines without their spaces.
 func wordsOf(lines []string) []string {
-	words := make([]string, len(lines))
-	for i, line := range lines {
-		words[i] = strings.Join(strings.Fields(line), "")
-	}
-	return words
+	return lists.Map(lines, func(line string) string { return strings.Join(strings.Fields(line), "") })
 }
 
 func isEmpty(line string) bool { return strings.TrimSpace(line) == "" }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/internal/waits"
@@ -28,7 +29,8 @@ func NewPlan(g *graph.Graph, named []graph.ID, withDependents bool) (Plan, error
 	}
 	for _, id := range named {
 		if g.Release(id) == nil {
-			return nil, fmt.Errorf("there is no HelmRelease %s%s", id, suggest.Among(id, idsOf(g.Releases())).In(": %s"))
+			existing := lists.Map(g.Releases(), func(r *graph.Release) graph.ID { return r.ID })
+			return nil, fmt.Errorf("there is no HelmRelease %s%s", id, suggest.Among(id, existing).In(": %s"))
 		}
 		doomed[id] = true
 	}
@@ -93,11 +95,4 @@ func (p Plan) Overtaken(g *graph.Graph) (warnings []string) {
 	users := allWaits.OrderByInventories(g)
 	warn("uses the CRDs of", func(id graph.ID) []waits.After { return users[id] })
 	return warnings
-}
-
-func idsOf(releases []*graph.Release) (ids []graph.ID) {
-	for _, r := range releases {
-		ids = append(ids, r.ID)
-	}
-	return ids
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 )
 
 // caret returns the narrowest caret range that starts at the lowest of some known
@@ -49,13 +50,8 @@ func takes(text string, declared graph.Declared) bool {
 	return err == nil && declared.Set().SubsetOf(r.Set())
 }
 
-// versionsOf returns the versions that an edit has to take, each once.
-func versionsOf(e *edit) (versions []graph.Declared) {
-	for _, n := range e.needs {
-		v := n.declared()
-		if !slices.ContainsFunc(versions, func(known graph.Declared) bool { return known.String() == v.String() }) {
-			versions = append(versions, v)
-		}
-	}
-	return versions
+// oneForEachVersion returns the first of an edit's needs for each version that it has to take.
+func (e *edit) oneForEachVersion() []need {
+	groups := lists.GroupBy(e.needs, func(n need) string { return n.declared().String() })
+	return lists.Map(groups, func(same []need) need { return same[0] })
 }

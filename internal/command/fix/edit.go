@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,6 +14,7 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/lib/filesave"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/repo/config"
 	"github.com/helmlatch/helmlatch/internal/yamledit"
 	"github.com/helmlatch/helmlatch/internal/yamlfile"
@@ -131,20 +133,15 @@ var errEncrypted = errors.New("the document is encrypted with SOPS, and a change
 
 // apply returns the content of all edited files. It refuses the edits that cannot be written.
 func (f *fixer) apply(s *state, edits []*edit) map[string][]byte {
-	byFile := map[string][]*edit{}
-	for _, e := range edits {
-		byFile[e.path] = append(byFile[e.path], e)
-	}
 	edited := maps.Clone(s.edited)
-	for path, edits := range byFile {
-		data, err := f.applyTo(s.files[path], edits)
-		if data != nil {
-			edited[path] = data
-		}
-		for _, e := range edits {
-			if err != nil && e.refusal == "" {
-				e.refusal = fmt.Sprintf("%s: %v", f.read[path].Name, err)
+	for _, edits := range lists.GroupBy(edits, func(e *edit) string { return e.path }) {
+		path := edits[0].path
+		if data, err := f.applyTo(s.files[path], edits); err != nil {
+			for _, e := range edits {
+				e.refusal = cmp.Or(e.refusal, fmt.Sprintf("%s: %v", f.read[path].Name, err))
 			}
+		} else if data != nil {
+			edited[path] = data
 		}
 	}
 	return edited

@@ -13,6 +13,7 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/yamledit"
 )
@@ -123,9 +124,10 @@ func (f *fixer) holderOf(n need, pointer string) (target, error) {
 }
 
 func addRange(document []byte, e *edit) (_ []byte, err error) {
-	added := e.entry
-	if added.Version = caret(versionsOf(e)...); added.Version == "" {
-		return nil, differentRanges(e)
+	added, needs := e.entry, e.oneForEachVersion()
+	if added.Version = caret(lists.Map(needs, need.declared)...); added.Version == "" {
+		ranges := lists.Map(needs, func(n need) string { return fmt.Sprintf("%s for %s in %s", caret(n.declared()), n.release, n.in.Path) })
+		return nil, fmt.Errorf("the entry is shared, and needs different ranges: %s", strings.Join(ranges, ", "))
 	}
 	pointer := e.pointer
 	if e.inJSONPatch {
@@ -147,13 +149,4 @@ func addRange(document []byte, e *edit) (_ []byte, err error) {
 		}
 	}
 	return yamledit.Set(document, pointer+"/-", added)
-}
-
-func differentRanges(e *edit) error {
-	var ranges []string
-	for _, v := range versionsOf(e) {
-		n := e.needs[slices.IndexFunc(e.needs, func(n need) bool { return n.declared().String() == v.String() })]
-		ranges = append(ranges, fmt.Sprintf("%s for %s in %s", caret(v), n.release, n.in.Path))
-	}
-	return fmt.Errorf("the entry is shared, and needs different ranges: %s", strings.Join(ranges, ", "))
 }

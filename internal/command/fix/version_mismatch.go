@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/yamledit"
 )
 
@@ -37,7 +38,7 @@ func (f *fixer) rangesToWiden(n need) (targets []target, err error) {
 
 // widenRange keeps what the range took, since the old version runs until Flux has upgraded it.
 func widenRange(document []byte, e *edit) ([]byte, error) {
-	text, versions := e.entry.Version, versionsOf(e)
+	text, versions := e.entry.Version, lists.Map(e.oneForEachVersion(), need.declared)
 	if common := caret(versions...); common != "" {
 		text += or + common
 	}

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/check"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 	"github.com/helmlatch/helmlatch/internal/picture"
 	"github.com/helmlatch/helmlatch/internal/repo"
@@ -38,48 +38,42 @@ func Pictures(ctx context.Context, input *check.Input, live *check.Live, names [
 	if err != nil {
 		return nil, err
 	}
+	var snapshot *rollout.Snapshot
+	if live != nil {
+		if snapshot, err = connect(ctx, live); err != nil {
+			return nil, err
+		}
+	}
 	for i, c := range input.Clusters {
 		if focus != nil && len(focus[i]) == 0 {
 			continue
 		}
 		findings := policy.Check(check.RulesInput(c, check.Options{Policies: policies, Now: time.Now()}))
-		in := picture.Input{Path: c.Path, Graph: c.Graph, Findings: findings, Focus: focus[i]}
+		in := picture.Input{Path: c.Path, Graph: c.Graph, Findings: findings, Focus: focus[i], Live: snapshot}
 		if plans != nil {
 			in.Changes = plans[i].Changes
 		}
-		if live != nil {
-			if in.Live, err = connectAndRead(ctx, live, c.Graph); err != nil {
-				return nil, err
-			}
-		}
 		pictures = append(pictures, picture.New(in))
 	}
-	return pictures, nil
+	if snapshot != nil {
+		err = snapshot.Err()
+	}
+	return pictures, err
 }
 
-func connectAndRead(ctx context.Context, live *check.Live, g *graph.Graph) (map[graph.ID]picture.Live, error) {
+func connect(ctx context.Context, live *check.Live) (*rollout.Snapshot, error) {
 	config, err := live.Connect()
 	if err != nil {
 		return nil, err
 	}
 	cluster, _, err := rollout.Connect(ctx, config)
-	if err != nil {
-		return nil, err
-	}
-	return picture.ReadLive(cluster, g)
+	return rollout.NewSnapshot(cluster, rollout.Question{}), err
 }
 
 // focused returns the releases to focus on by the index of their cluster, or nil for the whole of each.
 // A bare name is that of any namespace, unless one is given.
 func focused(clusters []*repo.Cluster, names []string, namespace string) (map[int][]graph.ID, error) {
-	var wanted []graph.ID
-	for _, name := range names {
-		id := graph.ID{Namespace: namespace, Name: name}
-		if before, after, ok := strings.Cut(name, "/"); ok {
-			id = graph.ID{Namespace: before, Name: after}
-		}
-		wanted = append(wanted, id)
-	}
+	wanted := lists.Map(names, func(name string) graph.ID { return rollout.SplitName(name, namespace) })
 	if len(wanted) == 0 && namespace == "" {
 		return nil, nil
 	}

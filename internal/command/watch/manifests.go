@@ -24,28 +24,25 @@ type manifests struct{ *repo.Cluster }
 // those whose spec, versioned dependencies and source are as they were at the base, and adds those that are gone.
 func ManifestTargets(ctx context.Context, in *check.Input, sinceBase bool, selector labels.Selector) (targets []rollout.Target, err error) {
 	m := manifests{in.Clusters[0]}
-	var base *manifests
+	base := manifests{&repo.Cluster{Graph: graph.New()}}
 	if sinceBase {
 		bases, err := in.Bases(ctx)
 		if err != nil {
 			return nil, err
 		}
-		base = &manifests{bases[0]}
+		base = manifests{bases[0]}
 	}
 	for _, r := range m.Graph.Releases() {
-		switch {
+		switch old := base.Graph.Release(r.ID); {
 		case !selector.Matches(labels.Set(r.Labels)):
-		case base != nil && base.Graph.Release(r.ID) != nil && reflect.DeepEqual(base.triggers(base.Graph.Release(r.ID)), m.triggers(r)):
+		case old != nil && reflect.DeepEqual(base.triggers(old), m.triggers(r)):
 		case graph.Unresolved(r.ID.String()):
 			return nil, fmt.Errorf("the name of %s holds a variable: give its value with --var", r.Ref())
 		default:
 			targets = append(targets, m.target(r))
 		}
 	}
-	if base != nil {
-		targets = append(targets, m.deletedSince(base.Graph, selector)...)
-	}
-	return targets, nil
+	return append(targets, m.deletedSince(base.Graph, selector)...), nil
 }
 
 // triggers returns all that the manifests say about a release that can start a rollout. It is only compared.

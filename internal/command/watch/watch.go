@@ -2,6 +2,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,8 +18,8 @@ import (
 	"github.com/helmlatch/helmlatch/internal/command/watch/display"
 	"github.com/helmlatch/helmlatch/internal/flux/live"
 	"github.com/helmlatch/helmlatch/internal/lib/interrupt"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/rollout"
-	"github.com/helmlatch/helmlatch/internal/rollout/inspect"
 )
 
 const (
@@ -39,22 +40,17 @@ type Cluster interface {
 	Expire()
 }
 
-// Goal is what a watch waits for.
+// Goal is what a watch waits for. Its Commit comes from ParseRevision, and its Patience is the timeout.
 type Goal struct {
-	Targets []rollout.Target
-	// Selector, if set, adds the releases of Namespace that match it, including those that appear during the watch.
+	rollout.Question
+	// Selector, if set, adds the releases that match it, including those that appear during the watch.
+	// They are those of Namespace, or of all if that is empty.
 	Selector labels.Selector
-	// Namespace is "" for all.
-	Namespace string
-	// Revision is a commit, from ParseRevision, that Flux must have applied first.
-	Revision string
-	// Inspector, if set, looks for the effects of post-renderers.
-	Inspector *inspect.Inspector
 }
 
 // Run watches a cluster, and shows its progress.
-func Run(ctx context.Context, config *rest.Config, goal Goal, timeout time.Duration, progress io.Writer) (rollout.Report, error) {
-	reads, cancel := context.WithDeadline(ctx, time.Now().Add(timeout).Add(readGrace))
+func Run(ctx context.Context, config *rest.Config, goal Goal, progress io.Writer) (rollout.Report, error) {
+	reads, cancel := context.WithDeadline(ctx, time.Now().Add(goal.Patience).Add(readGrace))
 	defer cancel()
 	cluster, inspector, err := rollout.Connect(reads, config)
 	if err != nil {
@@ -63,7 +59,7 @@ func Run(ctx context.Context, config *rest.Config, goal Goal, timeout time.Durat
 	goal.Inspector = inspector
 	interrupt.TakeOver()
 	shown := display.New(progress)
-	report, err := Watch(ctx, cluster.Follow(), goal, timeout, shown.Show)
+	report, err := Watch(ctx, cluster.Follow(), goal, shown.Show)
 	if ctx.Err() != nil {
 		// The table stays, as the last that is known.
 		return report, errors.New("interrupted; the rollout goes on")
@@ -74,10 +70,10 @@ func Run(ctx context.Context, config *rest.Config, goal Goal, timeout time.Durat
 
 // Watch calls show at each change until every release has an outcome, and returns the last report.
 // Those that have none after the timeout end as TimedOut.
-func Watch(ctx context.Context, cluster Cluster, goal Goal, timeout time.Duration, show func(rollout.Report)) (rollout.Report, error) {
-	deadline := time.After(timeout)
-	w := &watch{cluster: cluster, goal: goal, last: map[graph.ID]*rollout.Status{}, expected: map[graph.ID]bool{}}
-	w.question = rollout.Question{Targets: goal.Targets, Commit: goal.Revision, Namespace: goal.Namespace, Patience: timeout, Workloads: true}
+func Watch(ctx context.Context, cluster Cluster, goal Goal, show func(rollout.Report)) (rollout.Report, error) {
+	deadline := time.After(goal.Patience)
+	goal.Workloads = true
+	w := &watch{goal, cluster, map[graph.ID]*rollout.Status{}}
 	if err := w.begin(); err != nil {
 		return rollout.Report{}, err
 	}
@@ -112,7 +108,10 @@ func Watch(ctx context.Context, cluster Cluster, goal Goal, timeout time.Duratio
 		select {
 		case <-ctx.Done():
 		case <-deadline:
-			return report.TimedOut(), nil
+			for _, s := range report.Releases {
+				s.Outcome = cmp.Or(s.Outcome, rollout.TimedOut)
+			}
+			return report, nil
 		case <-retry:
 		case <-changed:
 			time.Sleep(settle)
@@ -123,21 +122,17 @@ func Watch(ctx context.Context, cluster Cluster, goal Goal, timeout time.Duratio
 var errNoReleases = errors.New("no HelmRelease matches")
 
 type watch struct {
-	cluster  Cluster
-	goal     Goal
-	question rollout.Question
-	last     map[graph.ID]*rollout.Status
-	// expected has the releases that need not exist yet, since manifests have them.
-	expected map[graph.ID]bool
+	Goal
+	cluster Cluster
+	last    map[graph.ID]*rollout.Status
 }
 
 // begin refuses a name that is wrong, unless manifests or a commit may yet create the release.
 func (w *watch) begin() error {
-	c := rollout.NewSnapshot(w.cluster, w.question)
-	for _, t := range w.goal.Targets {
-		w.expected[t.ID] = t.Manifest != nil || t.Deleted != nil
+	c := rollout.NewSnapshot(w.cluster, w.Question)
+	for _, t := range w.Targets {
 		_, err := w.cluster.Get(graph.Ref{Kind: graph.KindRelease, ID: t.ID})
-		if err == nil && !w.expected[t.ID] && w.goal.Revision == "" {
+		if err == nil && !w.FromManifests() && w.Commit == "" {
 			err = c.Require(t.ID)
 		}
 		if err != nil {
@@ -152,18 +147,18 @@ func (w *watch) judge() (report rollout.Report, err error) {
 	if err != nil {
 		return report, err
 	}
-	c := rollout.NewSnapshot(w.cluster, w.question)
+	c := rollout.NewSnapshot(w.cluster, w.Question)
 	for _, id := range slices.Compact(slices.SortedFunc(slices.Values(append(rollout.LeftBehind(c, ids), ids...)), graph.ID.Compare)) {
-		report.Releases = append(report.Releases, w.remember(c, rollout.Inspected(c, *c.Release(id), w.goal.Inspector)))
+		report.Releases = append(report.Releases, w.remember(c, c.Release(id)))
 	}
-	if w.goal.Selector != nil && w.goal.Revision != "" {
+	if w.Selector != nil && w.Commit != "" {
 		report.Commit = rollout.Behind(c)
 	}
 	if err := c.Err(); err != nil {
 		return report, err
 	}
 	if len(ids) == 0 && len(report.Commit) == 0 {
-		return report, fmt.Errorf("%w%s", errNoReleases, w.goal.selection())
+		return report, fmt.Errorf("%w%s", errNoReleases, w.selection())
 	}
 	for _, s := range report.Releases {
 		w.last[s.ID] = s
@@ -179,9 +174,9 @@ func (w *watch) remember(c *rollout.Snapshot, s *rollout.Status) *rollout.Status
 		// In a large fleet, some release is always in the midst of its routine check.
 		s.Phase, s.Outcome, s.Reason = last.Phase, last.Outcome, last.Reason
 	case s.Phase != rollout.Missing:
-	case w.goal.Revision != "":
+	case w.Commit != "":
 		s = rollout.NotInCommit(c, s)
-	case !w.expected[s.ID]:
+	case !w.FromManifests():
 		s = &rollout.Status{Ref: s.Ref, Phase: rollout.Phase(rollout.Failed), Outcome: rollout.Failed, Reason: "was deleted"}
 	}
 	if s.Previous = s.Running; last != nil {
@@ -191,15 +186,13 @@ func (w *watch) remember(c *rollout.Snapshot, s *rollout.Status) *rollout.Status
 }
 
 func (w *watch) releases() (ids []graph.ID, err error) {
-	for _, t := range w.goal.Targets {
-		ids = append(ids, t.ID)
-	}
-	if w.goal.Selector == nil {
+	ids = lists.Map(w.Targets, func(t rollout.Target) graph.ID { return t.ID })
+	if w.Selector == nil {
 		return ids, nil
 	}
-	objects, err := w.cluster.List(graph.KindRelease, w.goal.Namespace)
+	objects, err := w.cluster.List(graph.KindRelease, w.Namespace)
 	for _, o := range objects {
-		if r := o.(*live.Release); !r.Terminating && w.goal.Selector.Matches(labels.Set(r.Labels)) {
+		if r := o.(*live.Release); !r.Terminating && w.Selector.Matches(labels.Set(r.Labels)) {
 			ids = append(ids, r.ID)
 		}
 	}

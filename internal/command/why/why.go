@@ -18,11 +18,11 @@ type Answer struct{ *rollout.Status }
 
 // Ask judges a release. One that does not exist is an error, unless a Kustomization has failed to apply it.
 func Ask(reader rollout.Reader, id graph.ID, inspector *inspect.Inspector) (Answer, error) {
-	c := rollout.NewSnapshot(reader, rollout.Question{Namespace: id.Namespace, Nested: true})
+	c := rollout.NewSnapshot(reader, rollout.Question{Namespace: id.Namespace, Nested: true, Inspector: inspector})
 	if err := c.Require(id); err != nil && !rollout.FailedToCreate(c, id) {
 		return Answer{}, err
 	}
-	s := rollout.Inspected(c, *c.Release(id), inspector)
+	s := c.Release(id)
 	s.Fix = s.Root().Fix
 	if owner := rollout.StuckOwner(c, id); owner != nil && len(s.Waits) == 0 {
 		s.Notes = append(s.Notes, "changes in Git do not reach it, because "+owner.Sentence())

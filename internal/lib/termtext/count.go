@@ -3,6 +3,8 @@ package termtext
 import (
 	"fmt"
 	"strings"
+
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 )
 
 // Count writes a number with its noun, as in "1 entry" and "2 entries".
@@ -15,10 +17,7 @@ func Count(n int, one, many string) string {
 
 // Some lists up to so many items and counts the others, as in "a, b and 3 more".
 func Some[T any](items []T, shown int) string {
-	names := make([]string, min(len(items), shown))
-	for i := range names {
-		names[i] = fmt.Sprint(items[i])
-	}
+	names := lists.Map(items[:min(len(items), shown)], func(item T) string { return fmt.Sprint(item) })
 	if len(items) > shown {
 		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(items)-shown)
 	}

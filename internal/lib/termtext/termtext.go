@@ -9,6 +9,8 @@ import (
 	"unicode"
 
 	"golang.org/x/term"
+
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 )
 
 // Clean returns text as one line that cannot act on a terminal or a CI log.
@@ -16,11 +18,7 @@ func Clean(text string) string { return Defuse(Escape(text)) }
 
 // CleanLines is Clean for each line of text.
 func CleanLines(text string) string {
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		lines[i] = Clean(line)
-	}
-	return strings.Join(lines, "\n")
+	return strings.Join(lists.Map(strings.Split(text, "\n"), Clean), "\n")
 }
 
 // Defuse changes a line that a CI runner would take for a workflow command.
@@ -88,10 +86,18 @@ func NewPainter(w io.Writer) Painter {
 	return Painter(IsTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
 }
 
-// Paint returns text in a colour.
+// Paint returns text in a colour, or plain for none.
 func (p Painter) Paint(c Colour, text string) string {
-	if !p || text == "" {
+	if !p || c == "" || text == "" {
 		return text
 	}
 	return "\x1b[" + string(c) + "m" + text + "\x1b[0m"
+}
+
+// Twigs returns what goes before the i'th of n siblings in a tree, and before its children.
+func Twigs(i, n int) (branch, below string) {
+	if i == n-1 {
+		return "└── ", "    "
+	}
+	return "├── ", "│   "
 }

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/internal/rollout"
 )
@@ -61,10 +62,7 @@ func obstacle(s *rollout.Status) string {
 
 // remarks are what a report says beside its releases.
 func remarks(r rollout.Report) []string {
-	var lines []string
-	for _, w := range r.Commit {
-		lines = append(lines, "more releases may come: "+w.On.Sentence())
-	}
+	lines := lists.Map(r.Commit, func(w rollout.Wait) string { return "more releases may come: " + w.On.Sentence() })
 	if r.Offline != nil {
 		lines = append(lines, "lost the API server: "+r.Offline.Error())
 	}
@@ -73,15 +71,6 @@ func remarks(r rollout.Report) []string {
 
 // summary counts the releases in each state: "2 rolled-out, 1 failed".
 func summary(r rollout.Report) string {
-	var states []string
-	counts := map[string]int{}
-	for _, s := range r.Releases {
-		if counts[state(s)]++; counts[state(s)] == 1 {
-			states = append(states, state(s))
-		}
-	}
-	for i, name := range states {
-		states[i] = fmt.Sprintf("%d %s", counts[name], name)
-	}
-	return cmp.Or(strings.Join(states, ", "), "no releases")
+	counts := lists.Map(lists.GroupBy(r.Releases, state), func(same []*rollout.Status) string { return fmt.Sprint(len(same), " ", state(same[0])) })
+	return cmp.Or(strings.Join(counts, ", "), "no releases")
 }

@@ -29,13 +29,7 @@ func upgrading() rollout.Report {
 	return rollout.Report{Releases: []*rollout.Status{release("cache"), db}}
 }
 
-func text(lines []line) string {
-	var b strings.Builder
-	for _, l := range lines {
-		b.WriteString("\n" + l.render(false))
-	}
-	return b.String()
-}
+func text(lines []string) string { return "\n" + strings.Join(lines, "\n") }
 
 func TestTable(t *testing.T) {
 	for _, c := range []struct {
@@ -68,7 +62,7 @@ apps/db  upgrading     1.0.0 → 2.0.0
   is being upgraded to 2.0.0
 1 rolled-out, 1 upgrading`},
 	} {
-		if diff := cmp.Diff(c.want, text(fit(upgrading(), c.width, c.height))); diff != "" {
+		if diff := cmp.Diff(c.want, text(fit(upgrading(), false, c.width, c.height))); diff != "" {
 			t.Errorf("%dx%d (-want +got):\n%s", c.width, c.height, diff)
 		}
 	}
@@ -77,7 +71,7 @@ apps/db  upgrading     1.0.0 → 2.0.0
 func TestTableKeepsTheTagOfAPinnedImage(t *testing.T) {
 	r := upgrading()
 	r.Releases[1].Workloads[0].Containers[1].Image += "@sha256:" + strings.Repeat("0123abcd", 8)
-	if got := text(fit(r, 60, 24)); !strings.Contains(got, "exporter:0.15@sha256:0123abcd0123\n") {
+	if got := text(fit(r, false, 60, 24)); !strings.Contains(got, "exporter:0.15@sha256:0123abcd0123\n") {
 		t.Error(got)
 	}
 }
@@ -92,13 +86,13 @@ func TestTableFitsEveryWindow(t *testing.T) {
 	}
 	for width := 16; width <= 130; width++ {
 		for _, height := range []int{2, 10, 60} {
-			lines := fit(r, width, height)
+			lines := fit(r, false, width, height)
 			if len(lines) > height || strings.Contains(text(lines), "\x1b") {
 				t.Fatalf("%dx%d:%s", width, height, text(lines))
 			}
 			for _, l := range lines {
-				if l.width() > width {
-					t.Fatalf("%q is wider than %d", l.render(false), width)
+				if cells(l) > width {
+					t.Fatalf("%q is wider than %d", l, width)
 				}
 			}
 		}
@@ -153,5 +147,14 @@ func TestLogPrintsEachChangeOnce(t *testing.T) {
 12:00:04 apps/db statefulset db 1/3 (2 outdated, 3 ready)` + images
 	if diff := cmp.Diff(want, out.String()); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)
+	}
+}
+
+func TestColoursLeaveTheLayoutAlone(t *testing.T) {
+	for _, width := range []int{36, 60, 100} {
+		painted, plain := text(fit(upgrading(), true, width, 24)), text(fit(upgrading(), false, width, 24))
+		if painted == plain || colours.ReplaceAllString(painted, "") != plain {
+			t.Errorf("got%s\nwant, in colour:%s", painted, plain)
+		}
 	}
 }

@@ -27,12 +27,12 @@ func TestTheManualShowsRealOutput(t *testing.T) {
 
 	db := rt.Installed("db", "1.4.0").Ask("2.0.0").Start()
 	cluster := rt.Of(t, db, rt.Deployed("db", "postgres:16.4").Pods(2, 1, 2), rt.Installed("web", "1.0.0").Ask("2.0.0").Needs("db >=2.0.0").Hold("db"))
-	_, err := watch.Watch(t.Context(), cluster, watch.Goal{Targets: []rollout.Target{target("db"), target("web")}}, 0, func(r rollout.Report) { must(display.WriteText(&table, r)) })
+	_, err := watch.Watch(t.Context(), cluster, watch.Goal{Question: rollout.Question{Targets: []rollout.Target{target("db"), target("web")}}}, func(r rollout.Report) { must(display.WriteText(&table, r)) })
 	must(err)
 
 	cluster = rt.Of(t, db.Fail("timeout").RollBack().GiveUp(),
 		rt.Created("api", "1.0.0").Needs("db >=2.0.0").Hold("db"), rt.Created("web", "1.0.0").Needs("api").Hold("api"))
-	report, err := watch.Watch(t.Context(), cluster, watch.Goal{Targets: []rollout.Target{target("db")}}, 0, func(rollout.Report) {})
+	report, err := watch.Watch(t.Context(), cluster, watch.Goal{Question: rollout.Question{Targets: []rollout.Target{target("db")}}}, func(rollout.Report) {})
 	must(err)
 	must(display.WriteJSON(&result, report))
 	asked, err := why.Ask(cluster, target("web").ID, nil)

@@ -14,13 +14,8 @@ import (
 // WriteText writes the table of a finished watch, with every reason in full.
 func WriteText(w io.Writer, r rollout.Report) error {
 	width, _ := size(w)
-	t := table{width: cmp.Or(width, unlimited), reasonLines: unlimited, workloads: func(*rollout.Status) bool { return true }}
-	paint := termtext.NewPainter(w)
-	var b strings.Builder
-	for _, l := range t.lines(r) {
-		b.WriteString(l.render(paint) + "\n")
-	}
-	_, err := io.WriteString(w, b.String())
+	t := table{width: cmp.Or(width, unlimited), paint: termtext.NewPainter(w), reasonLines: unlimited, workloads: always}
+	_, err := io.WriteString(w, strings.Join(t.lines(r), "\n")+"\n")
 	return err
 }
 
@@ -39,10 +34,10 @@ type jsonWorkload struct {
 	Kind       graph.Kind          `json:"kind"`
 	ID         string              `json:"id"`
 	Containers []rollout.Container `json:"containers"`
-	Desired    int32               `json:"desired"`
-	Updated    int32               `json:"updated"`
-	Outdated   int32               `json:"outdated"`
-	Ready      int32               `json:"ready"`
+	Desired    int64               `json:"desired"`
+	Updated    int64               `json:"updated"`
+	Outdated   int64               `json:"outdated"`
+	Ready      int64               `json:"ready"`
 }
 
 // WriteJSON writes the result of a finished watch.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/internal/rollout"
@@ -17,20 +16,20 @@ type screen struct {
 	w     io.Writer
 	paint termtext.Painter
 	size  func() (width, height int)
-	drawn []line
+	drawn []string
 }
 
 func (s *screen) Show(r rollout.Report) {
 	width, height := s.size()
 	// The cursor cannot go back to a line that has scrolled away, so the table must fit.
-	lines := fit(r, width, max(2, height-1))
-	if slices.EqualFunc(lines, s.drawn, slices.Equal) {
+	lines := fit(r, s.paint, width, max(2, height-1))
+	if slices.Equal(lines, s.drawn) {
 		return
 	}
 	// To erase all first would flicker, and from the top row tmux would save each table in its history.
 	frame := s.rewind()
 	for _, l := range lines {
-		frame += eraseLine + l.render(s.paint) + "\n"
+		frame += eraseLine + l + "\n"
 	}
 	s.drawn = lines
 	_, _ = io.WriteString(s.w, frame+eraseBelow)
@@ -50,7 +49,7 @@ func (s *screen) rewind() string {
 	width, _ := s.size()
 	rows := 0
 	for _, l := range s.drawn {
-		rows += 1 + max(0, l.width()-1)/max(1, width)
+		rows += 1 + max(0, cells(l)-1)/max(1, width)
 	}
 	if rows == 0 {
 		return ""
@@ -60,42 +59,22 @@ func (s *screen) rewind() string {
 
 // fit returns the fullest table that fits. It gives up, in turn, the workloads of releases that
 // have rolled out, those releases, the details of the others, and the last of those.
-func fit(r rollout.Report, width, height int) []line {
-	var lines []line
+func fit(r rollout.Report, paint termtext.Painter, width, height int) (lines []string) {
 	for _, t := range []table{
-		{width: width, reasonLines: 3, workloads: func(*rollout.Status) bool { return true }},
-		{width: width, reasonLines: 3, workloads: troubled},
-		{width: width, reasonLines: 2, workloads: troubled, onlyTroubled: true},
-		{width: width, reasonLines: 1, onlyTroubled: true},
-		{width: width, onlyTroubled: true},
+		{reasonLines: 3, workloads: always},
+		{reasonLines: 3, workloads: troubled},
+		{reasonLines: 2, workloads: troubled, onlyTroubled: true},
+		{reasonLines: 1, onlyTroubled: true},
+		{onlyTroubled: true},
 	} {
+		t.width, t.paint = width, paint
 		if lines = t.lines(r); len(lines) <= height {
 			return lines
 		}
 	}
-	return append(lines[:height-1], line{{clip("… "+summary(r), width), termtext.Dim}})
+	return append(lines[:height-1], paint.Paint(termtext.Dim, clip("… "+summary(r), width)))
 }
+
+func always(*rollout.Status) bool { return true }
 
 func troubled(s *rollout.Status) bool { return s.Outcome != rollout.RolledOut }
-
-// line is a row of the screen, in pieces of one colour.
-type line []span
-
-type span struct {
-	text   string
-	colour termtext.Colour
-}
-
-func (l line) render(paint termtext.Painter) string {
-	var b strings.Builder
-	for _, s := range l {
-		if s.colour == "" {
-			b.WriteString(s.text)
-		} else {
-			b.WriteString(paint.Paint(s.colour, s.text))
-		}
-	}
-	return strings.TrimRight(b.String(), " ")
-}
-
-func (l line) width() int { return cells(l.render(false)) }

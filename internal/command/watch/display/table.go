@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/helmlatch/helmlatch/internal/flux/live"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/internal/rollout"
 )
@@ -21,6 +22,7 @@ const (
 // table lays a report out for a width.
 type table struct {
 	width int
+	paint termtext.Painter
 	// reasonLines is how many lines a reason may take.
 	reasonLines int
 	// workloads chooses the releases whose workloads are listed, and is nil for none.
@@ -28,7 +30,7 @@ type table struct {
 	onlyTroubled bool
 }
 
-func (t table) lines(r rollout.Report) []line {
+func (t table) lines(r rollout.Report) []string {
 	releases := slices.DeleteFunc(slices.Clone(r.Releases), func(s *rollout.Status) bool { return t.onlyTroubled && !troubled(s) })
 	nameWidth, stateWidth, versionWidth := cells("RELEASE"), cells(string(rollout.RollingBack)), cells("VERSION")
 	for _, s := range releases {
@@ -41,15 +43,15 @@ func (t table) lines(r rollout.Report) []line {
 	if stacked {
 		nameWidth = min(nameWidth, max(1, t.width-stateWidth-gutter))
 	}
-	row := func(name, state, version string, colours ...termtext.Colour) line {
-		l := line{{pad(clipLeft(name, nameWidth), nameWidth+gutter), colours[0]}, {clip(state, t.width-nameWidth-gutter), colours[1]}}
-		if !stacked {
-			l = append(l, span{text: pad("", stateWidth+gutter-cells(state))}, span{termtext.Clean(version), colours[2]})
+	row := func(name, state, version string, colours ...termtext.Colour) string {
+		line := pad(t.paint.Paint(colours[0], clipLeft(name, nameWidth)), nameWidth+gutter) + t.paint.Paint(colours[1], clip(state, t.width-nameWidth-gutter))
+		if stacked || version == "" {
+			return line
 		}
-		return l
+		return pad(line, nameWidth+stateWidth+2*gutter) + t.paint.Paint(colours[2], termtext.Clean(version))
 	}
 
-	lines := []line{row("RELEASE", "PHASE", "VERSION", termtext.Dim, termtext.Dim, termtext.Dim)}
+	lines := []string{row("RELEASE", "PHASE", "VERSION", termtext.Dim, termtext.Dim, termtext.Dim)}
 	for _, s := range releases {
 		lines = append(lines, row(s.ID.String(), state(s), versions(s), termtext.Bold, colour(s), ""))
 		if stacked {
@@ -73,16 +75,13 @@ func (t table) lines(r rollout.Report) []line {
 	return lines
 }
 
-func (t table) paragraph(indent, text string, c termtext.Colour) []line {
-	var lines []line
-	for _, part := range wrap(termtext.Clean(text), t.width-len(indent), t.reasonLines) {
-		lines = append(lines, line{{text: indent}, {part, c}})
-	}
-	return lines
+func (t table) paragraph(indent, text string, c termtext.Colour) []string {
+	parts := wrap(termtext.Clean(text), t.width-len(indent), t.reasonLines)
+	return lists.Map(parts, func(part string) string { return indent + t.paint.Paint(c, strings.TrimRight(part, " ")) })
 }
 
 // workloadLines puts each workload on a line with its first container, if there is room for that.
-func (t table) workloadLines(s *rollout.Status) []line {
+func (t table) workloadLines(s *rollout.Status) []string {
 	nameWidth, progressWidth, containerWidth := 0, 0, 0
 	for _, w := range s.Workloads {
 		nameWidth, progressWidth = max(nameWidth, cells(workloadName(s, w))), max(progressWidth, cells(w.Progress()))
@@ -92,34 +91,28 @@ func (t table) workloadLines(s *rollout.Status) []line {
 	}
 	room := t.width - len(indent)
 	imageColumn := len(indent) + nameWidth + progressWidth + containerWidth + 3*gutter
-	var lines []line
+	var lines []string
 	for _, w := range s.Workloads {
-		progress := span{w.Progress(), termtext.Yellow}
+		colour := termtext.Yellow
 		if w.Done {
-			progress.colour = termtext.Green
+			colour = termtext.Green
 		}
+		title := t.paint.Paint(termtext.Cyan, clipLeft(workloadName(s, w), room))
 		if nameWidth+gutter+progressWidth <= room {
-			lines = append(lines, line{{indent + pad(workloadName(s, w), nameWidth+gutter), termtext.Cyan}, progress})
+			lines = append(lines, indent+pad(title, nameWidth+gutter)+t.paint.Paint(colour, w.Progress()))
 		} else {
-			progress.text = clip(progress.text, room-len(indent))
-			lines = append(lines, line{{indent + clipLeft(workloadName(s, w), room), termtext.Cyan}}, line{{text: indent + indent}, progress})
+			lines = append(lines, indent+title, indent+indent+t.paint.Paint(colour, clip(w.Progress(), room-len(indent))))
 		}
 		for i, c := range w.Containers {
-			name, image := termtext.Clean(c.Name), termtext.Clean(c.Image)
-			if imageColumn+2*minCell > t.width {
-				name = indent + indent + clip(pad(name, min(containerWidth, room/3)), room/3) + indent
-				lines = append(lines, line{{name + clipImage(image, t.width-cells(name)), termtext.Dim}})
-				continue
+			start, name := indent+indent, clip(pad(termtext.Clean(c.Name), min(containerWidth, room/3)), room/3)
+			if imageColumn+2*minCell <= t.width {
+				start, name = pad("", imageColumn-containerWidth-gutter), pad(termtext.Clean(c.Name), containerWidth)
+				if i == 0 {
+					start, lines = pad(lines[len(lines)-1], len(start)), lines[:len(lines)-1]
+				}
 			}
-			if i > 0 {
-				lines = append(lines, nil)
-			}
-			last := &lines[len(lines)-1]
-			gap := imageColumn - containerWidth - gutter
-			if i == 0 {
-				gap -= last.width()
-			}
-			*last = append(*last, span{text: pad("", gap)}, span{pad(name, containerWidth+gutter) + clipImage(image, t.width-imageColumn), termtext.Dim})
+			image := clipImage(termtext.Clean(c.Image), t.width-cells(start+name)-gutter)
+			lines = append(lines, start+t.paint.Paint(termtext.Dim, name+pad("", gutter)+image))
 		}
 	}
 	return lines

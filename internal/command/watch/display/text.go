@@ -1,6 +1,7 @@
 package display
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/mattn/go-runewidth"
@@ -9,9 +10,12 @@ import (
 // terminal measures text in columns, the same in every locale.
 var terminal = &runewidth.Condition{StrictEmojiNeutral: true}
 
-func cells(text string) int { return terminal.StringWidth(text) }
+var colours = regexp.MustCompile(`\x1b\[\d+m`)
 
-func pad(text string, n int) string { return terminal.FillRight(text, n) }
+// cells is the width of a text, which may be painted.
+func cells(text string) int { return terminal.StringWidth(colours.ReplaceAllString(text, "")) }
+
+func pad(text string, n int) string { return text + strings.Repeat(" ", max(0, n-cells(text))) }
 
 func clip(text string, n int) string { return terminal.Truncate(text, n, "…") }
 
