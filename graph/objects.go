@@ -147,12 +147,10 @@ const (
 	// DependsOnInValues is a dependsOn among the chart's values, which may be
 	// a slip of indentation or the chart's own setting.
 	DependsOnInValues
-	// PostRenderersInValues is a postRenderers under spec.values, which a chart may or may not read.
-	PostRenderersInValues
+	// FieldInValues is a postRenderers or a valuesFrom under spec.values, which a chart may or may not read.
+	FieldInValues
 	// InCommonMetadata is an annotation of helmlatch's under spec.commonMetadata, where only the releases in a chart get it.
 	InCommonMetadata
-	// ValuesFromInValues is a valuesFrom under spec.values, which a chart may or may not read.
-	ValuesFromInValues
 )
 
 // Source is an OCIRepository or a HelmChart, which declares the version of the

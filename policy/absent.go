@@ -44,7 +44,7 @@ func visibleDependencies(in input) func(graph.Edge) bool {
 	return func(e graph.Edge) bool { return isDependency(e) && (in.release == nil || !hidden(e.ID)) }
 }
 
-// slip is what a cluster shows of why an object is absent.
+// slip says whether the manifests point to a mistake that explains an absent object, such as a wrong namespace.
 type slip int
 
 const (
@@ -63,7 +63,7 @@ func explainAbsence(in input, e graph.Edge) (fix string, _ slip) {
 			return fix, certainSlip
 		}
 	}
-	// A namesake or a stray file shows nothing where a chart or an operator is there to make the object.
+	// If a chart or an operator may make the object, its name in another namespace or in an unapplied file is no sign of a mistake.
 	made, shown := in.Inventory.MayHave(e.Ref, inventory.Chart, inventory.Operator), certainSlip
 	if in.mayBeUnread(e.Ref) || in.mayComeFromElsewhere(e.Ref) {
 		shown = doubtfulSlip

@@ -144,7 +144,7 @@ func (p *pass) judgeAgainstBefore(release *graph.Release) []Decision {
 	decisions := p.judge(p.rule.check, release)
 	previous := p.before.Graph.Release(release.ID)
 	if len(decisions) == 0 || previous == nil {
-		return p.excuseCreation(release, decisions)
+		return p.warnIfCausedByOthers(release, decisions)
 	}
 	earlier := p.earlier()
 	existed := earlier.has(func() []Decision { return earlier.judge(earlier.rule.check, previous) })

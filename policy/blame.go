@@ -30,9 +30,9 @@ func (st *state) met(d demand, r *graph.Release) bool {
 	return d.fit(st.Graph.Version(r)) == inside || err == nil && d.set.Contains(deployed)
 }
 
-// excuseCreation makes warnings of a custom rule's decisions on a new release
+// warnIfCausedByOthers makes warnings of a custom rule's decisions on a new release
 // that it would not have without the third parties that named it in advance.
-func (p *pass) excuseCreation(release *graph.Release, decisions []Decision) []Decision {
+func (p *pass) warnIfCausedByOthers(release *graph.Release, decisions []Decision) []Decision {
 	if p.rule.owner == nil || len(decisions) == 0 {
 		return decisions
 	}

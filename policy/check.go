@@ -21,8 +21,8 @@ func Check(in Input) []Finding {
 	found, objects := newListing(in.Stored), in.Graph.Objects()
 	wanted := sync.OnceValue(func() bool { return now.wantsUnread(false) })
 	encryptedWanted := sync.OnceValue(func() bool { return now.wantsUnread(true) })
-	// Of the quiet parts, only an encrypted one is at hand, and so lacks nothing.
-	isIdle := func(d Decision) bool {
+	// A Quiet finding is dropped unless a rule needs the unread part. One with no Lacks is about an encrypted file.
+	isNeedless := func(d Decision) bool {
 		return d.Quiet && d.Policy == "" && !wanted() && (len(d.Lacks) > 0 || !encryptedWanted())
 	}
 	newlyFound := newlyRuledOut(now)
@@ -53,7 +53,7 @@ func Check(in Input) []Finding {
 		found.add(p.reportLeftOut())
 		for _, f := range in.Reported {
 			if f.Rule == p.rule.ID {
-				found.add(slices.DeleteFunc(p.decideAlone(f), isIdle))
+				found.add(slices.DeleteFunc(p.decideAlone(f), isNeedless))
 			}
 		}
 	}

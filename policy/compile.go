@@ -174,7 +174,7 @@ func (c *compiler) namespacePattern(pointer, pattern string) {
 		c.fail(pointer, "%q is not a namespace, or a pattern such as team-*", pattern)
 		return
 	}
-	c.holdAgainst(namespaceSyntax, pointer, pattern)
+	c.checkPattern(namespaceSyntax, pointer, pattern)
 }
 
 func (c *compiler) releasePattern(pointer, pattern string) {
@@ -183,6 +183,6 @@ func (c *compiler) releasePattern(pointer, pattern string) {
 		c.fail(pointer, "%q is not of the form namespace/name", pattern)
 		return
 	}
-	c.holdAgainst(namespaceSyntax, pointer, namespace)
-	c.holdAgainst(releaseSyntax, pointer, name)
+	c.checkPattern(namespaceSyntax, pointer, namespace)
+	c.checkPattern(releaseSyntax, pointer, name)
 }

@@ -106,7 +106,7 @@ func (in input) evaluate(policyName string, source CustomRule, c *celrule.Expres
 		return nil
 	}
 	f.Field, f.RestsOn, f.Sources = "/metadata/name", seen.grounds, seen.sources
-	if !neighbour || !in.thirdParty(release) { // Its fault must not freeze a source that it only uses.
+	if !neighbour || !in.thirdParty(release) { // Or another tenant's old fault would refuse every change to a shared source.
 		f.Read = o.Read
 	}
 	f.Causes = []Place{{Object: f.Object, Field: "/spec"}, {Object: f.Object, Field: "/metadata"}}

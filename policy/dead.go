@@ -31,10 +31,10 @@ func (p *Policy) DeadParts() []DeadPart { return slices.Clone(p.dead) }
 // patternPiece is one piece of a pattern of path.Match: a class, an escaped character or a plain one.
 var patternPiece = regexp.MustCompile(`(?s)\[(\\.|[^\]\\])*\]|\\.|.`)
 
-// nameSyntax is what a pattern is held against.
+// nameSyntax describes the names that a pattern is meant to match.
 type nameSyntax struct {
 	what, characters string
-	longest          int
+	maxLength        int
 }
 
 const alphanumerics = "abcdefghijklmnopqrstuvwxyz0123456789"
@@ -49,7 +49,7 @@ func (s nameSyntax) whyDead(pattern string) string {
 	if graph.Unresolved(pattern) {
 		return ""
 	}
-	pieces, length := patternPiece.FindAllString(pattern, 2*s.longest), 0
+	pieces, length := patternPiece.FindAllString(pattern, 2*s.maxLength), 0
 	for i, piece := range pieces {
 		if piece != "*" {
 			length++
@@ -61,8 +61,8 @@ func (s nameSyntax) whyDead(pattern string) string {
 			})
 		}
 		switch {
-		case length > s.longest:
-			return fmt.Sprintf("a name has at most %d characters", s.longest)
+		case length > s.maxLength:
+			return fmt.Sprintf("a name has at most %d characters", s.maxLength)
 		case piece == "," || piece == "|":
 			return "list each pattern on its own"
 		case strings.Contains(".^$+()", piece) && !takes(s.characters):
@@ -76,7 +76,7 @@ func (s nameSyntax) whyDead(pattern string) string {
 	return ""
 }
 
-func (c *compiler) holdAgainst(s nameSyntax, pointer, pattern string) {
+func (c *compiler) checkPattern(s nameSyntax, pointer, pattern string) {
 	if why := s.whyDead(pattern); why != "" {
 		c.dead = append(c.dead, DeadPart{pointer, fmt.Sprintf("%.300q can match no %s; %s", pattern, s.what, why), true})
 	}

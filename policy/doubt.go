@@ -103,7 +103,7 @@ func (st *state) wantsUnread(encrypted bool) bool {
 	for o := range st.Graph.All() {
 		for _, e := range edgesTo(absent, st, o, func(e graph.Edge) bool { return isDependency(e) || st.listed(e.Kind) }) {
 			isInput := e.Reason == graph.TakesValues || e.Reason == graph.TakesVariables
-			if madeByHand(e.Kind) || encrypted && isInput && !st.Inventory.MayHave(e.Ref, inventory.Operator) {
+			if isFluxKind(e.Kind) || encrypted && isInput && !st.Inventory.MayHave(e.Ref, inventory.Operator) {
 				return true
 			}
 			if _, shown := explainAbsence(inputFor(st, o, RuleConfig{}), e); shown != noSlip {

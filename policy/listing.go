@@ -2,6 +2,8 @@ package policy
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/helmlatch/helmlatch/graph"
 )
@@ -38,7 +40,7 @@ func newListing(bounded bool) *listing {
 	return &listing{bounded: bounded, listed: map[findingGroup]int{}, unlisted: map[findingGroup]map[graph.Ref]int{}}
 }
 
-// add takes together all that several policies made of one finding.
+// add must get all the decisions on one finding in one call, so that it counts once.
 func (l *listing) add(decisions []Decision) {
 	if !l.bounded {
 		l.decisions = append(l.decisions, decisions...)
@@ -69,13 +71,11 @@ func (l *listing) add(decisions []Decision) {
 // findings returns those that are listed, sorted, and one for each group that counts the rest.
 func (l *listing) findings() (findings []Finding) {
 	for group, counts := range l.unlisted {
-		f := Finding{Rule: group.rule, Severity: group.severity, Field: "/metadata/name", Unlisted: counts}
+		first := slices.MinFunc(slices.Collect(maps.Keys(counts)), graph.Ref.Compare)
+		f := Finding{Rule: group.rule, Severity: group.severity, Object: first, Field: "/metadata/name", Unlisted: counts}
 		f.Subject = "unlisted " + string(group.severity)
 		total := 0
-		for ref, count := range counts {
-			if total == 0 || ref.Compare(f.Object) < 0 {
-				f.Object = ref
-			}
+		for _, count := range counts {
 			total += count
 		}
 		f.Message = fmt.Sprintf("%d more findings of this rule in the namespace %s are not listed, starting with %s", total, group.on.Namespace, f.Object)

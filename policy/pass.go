@@ -78,8 +78,8 @@ func (p *pass) has(own func() []Decision) func(Decision) bool {
 	return func(d Decision) bool { return keys[d.fault()] }
 }
 
-// fault is Key, but keeps a doubt from passing for the certainty that follows it,
-// and a fault of a custom rule for the one before what the rule reads was changed.
+// fault is Key, extended so that a finding counts as new when a warning becomes certain,
+// or when a write changes what a custom rule reads.
 func (d Decision) fault() string {
 	switch {
 	case d.Advisory:

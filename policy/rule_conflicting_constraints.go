@@ -54,7 +54,7 @@ func conflictsOfWrite(in input) []Finding {
 		}
 		others, skipped := demandsOn(in.state, d.on, conflictWork)
 		findings = append(findings, skipped...)
-		// Leave out those that it was at odds with already, lest they mask a new one.
+		// Leave out the demands that it conflicted with before, so that they cannot hide a new conflict.
 		others = slices.DeleteFunc(others, func(other demand) bool {
 			return other.from == d.from || had && old.set.Intersect(other.set).Empty()
 		})

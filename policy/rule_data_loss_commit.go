@@ -21,7 +21,7 @@ type lossCause struct {
 	// meant is set if all that needs the data leaves with it.
 	meant, races bool
 	doubt        string
-	// Policies and waivers go by a manifest itself, and by the release of what a chart renders.
+	// These keep apart the manifests that policies and waivers treat differently. For a chart's objects, those of the release count.
 	namespace string
 	waived    bool
 }

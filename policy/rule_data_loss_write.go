@@ -10,7 +10,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/flux"
 )
 
-// maxUsersRead is how many users of CRDs one denial has read live. If none of them bears it out, the next follow.
+// maxUsersRead is how many users of CRDs the webhook reads live to confirm a denial. If none of them confirms it, it reads the next.
 const maxUsersRead = 16
 
 // lossesOfWrite goes by the inventories in the statuses, since admission renders no chart.
@@ -43,27 +43,23 @@ func (st *state) usersOfKind(kind, group string) []graph.Object {
 	return slices.Concat(st.kindUsers[anyKind], st.kindUsers[kind+"."+group])
 }
 
-// held returns what has been read of a claim or a CRD. A tenant can write an inventory, and must not
-// learn from the verdict what another namespace has: such a claim counts as unread.
-func (u uninstall) held(ref graph.Ref) (h graph.Held, read bool) {
-	if ref.Kind == graph.KindVolumeClaim && u.unreadable(u.release, ref) {
-		return h, false
-	}
-	h, read = u.Held[ref]
-	return h, read
+// hidden is true of a claim in a namespace that the writer may not read. A tenant can write an
+// inventory, and must not learn from the verdict what another namespace has.
+func (u uninstall) hidden(ref graph.Ref) bool {
+	return ref.Kind == graph.KindVolumeClaim && u.unreadable(u.release, ref)
 }
 
-// doomed returns the claims or CRDs that the uninstall deletes, or may for all that has been read.
-func (u uninstall) doomed(kind graph.Kind) (refs []graph.Ref) {
+// deleted returns the claims or CRDs that the uninstall deletes, and those whose metadata have not been read.
+func (u uninstall) deleted(kind graph.Kind) (refs []graph.Ref) {
 	own := graph.ID{Namespace: u.installed.Namespace, Name: u.installed.Storage.Name}
 	for i, ref := range u.installed.Holds {
 		if ref.Kind != kind {
 			continue
 		}
-		h, read := u.held(ref)
+		h, read := u.Held[ref]
 		// Helm deletes what its manifest has, whoever owns it by now. The inventory also lists the CRDs of crds/, which stay.
 		inManifest := kind == graph.KindVolumeClaim || h.Owner == own || h.Owner.Name != "" && i < u.installed.Templated
-		if !read || inManifest && !h.Gone && (!h.Keep || h.KeepByHand) {
+		if u.hidden(ref) || !read || inManifest && !h.Gone && (!h.Keep || h.KeepByHand) {
 			refs = append(refs, ref)
 		}
 	}
@@ -71,19 +67,19 @@ func (u uninstall) doomed(kind graph.Kind) (refs []graph.Ref) {
 }
 
 func (u uninstall) lostClaims() []Finding {
-	claims := u.doomed(graph.KindVolumeClaim)
+	claims := u.deleted(graph.KindVolumeClaim)
 	if len(claims) == 0 || u.meant() {
 		return nil
 	}
 	var names []string
 	for _, ref := range claims {
-		if u.unreadable(u.release, ref) {
+		if u.hidden(ref) {
 			names = append(names, "in another namespace")
 		} else {
 			names = append(names, ref.ID.String())
 		}
 	}
-	f := u.loss("claims", fmt.Sprintf("%s %s", plural("the PersistentVolumeClaim", len(claims)), few(slices.Compact(names))), u.safely(claims))
+	f := u.loss("claims", fmt.Sprintf("%s %s", plural("the PersistentVolumeClaim", len(claims)), few(slices.Compact(names))), u.keepDataFix(claims))
 	u.restOn(&f, claims)
 	return []Finding{f}
 }
@@ -92,7 +88,7 @@ func (u uninstall) lostCRDs() []Finding {
 	var crds []graph.Ref
 	var users []graph.Object
 	seen := map[graph.Object]bool{}
-	for _, crd := range u.doomed(graph.KindCRD) {
+	for _, crd := range u.deleted(graph.KindCRD) {
 		_, group, _ := strings.Cut(crd.Name, ".")
 		used := false
 		for _, user := range u.usersOfKind(u.Held[crd].Defines, group) {
@@ -110,7 +106,7 @@ func (u uninstall) lostCRDs() []Finding {
 		return nil
 	}
 	slices.SortFunc(users, func(a, b graph.Object) int { return a.Ref().Compare(b.Ref()) })
-	fix := "remove those users first; or, " + u.safely(crds)
+	fix := "remove those users first; or, " + u.keepDataFix(crds)
 	staying := slices.DeleteFunc(slices.Clone(users), terminating)
 	if len(staying) > 0 {
 		users = staying
@@ -201,22 +197,21 @@ func (u uninstall) loss(subject, what, fix string) Finding {
 // restOn has the webhook read the metadata of those objects, which it cannot in another cluster.
 func (u uninstall) restOn(f *Finding, refs []graph.Ref) {
 	for _, ref := range refs {
-		if u.storage.Cluster == "" && (ref.Kind == graph.KindCRD || !u.unreadable(u.release, ref)) {
+		if u.storage.Cluster == "" && !u.hidden(ref) {
 			f.Sources = append(f.Sources, ref)
 		}
 	}
 }
 
-// safely says how to make the write and keep those objects.
-func (u uninstall) safely(refs []graph.Ref) string {
+// keepDataFix says how to make the write and keep those objects.
+func (u uninstall) keepDataFix(refs []graph.Ref) string {
 	if u.reason == nil {
 		return u.avoid()
 	}
 	fix := "to keep the data, first have Flux deploy the annotation `helm.sh/resource-policy: keep` on each, from the chart's values or a post-renderer"
-	unseen := func(ref graph.Ref) bool { return ref.Kind == graph.KindVolumeClaim && u.unreadable(u.release, ref) }
-	byHand := func(ref graph.Ref) bool { h, _ := u.held(ref); return h.KeepByHand }
+	byHand := func(ref graph.Ref) bool { return u.Held[ref].KeepByHand }
 	switch {
-	case u.storage.Cluster != "" || slices.ContainsFunc(refs, unseen):
+	case u.storage.Cluster != "" || slices.ContainsFunc(refs, u.hidden):
 		fix += ", and then waive this, since the annotation cannot be checked there"
 	case slices.ContainsFunc(refs, byHand):
 		fix += ", in place of the one that was added by hand, which an uninstall ignores"

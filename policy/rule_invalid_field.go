@@ -29,11 +29,10 @@ var invalidFieldRule = &Rule{
 			return !hidden(id) && in.Graph.Release(id) != nil && !in.release.DependsOn(id)
 		}
 		for _, d := range in.release.Defects {
-			inValues := d.Kind == graph.DependsOnInValues
 			// Where the chart is known to contain releases, the annotation is meant for them.
 			lost := d.Kind == graph.InCommonMetadata && !slices.ContainsFunc(in.release.Applies, isRelease)
-			if d.Kind == graph.BadField || lost || d.Kind == graph.PostRenderersInValues || d.Kind == graph.ValuesFromInValues ||
-				inValues && slices.ContainsFunc(d.Names, forgotten) {
+			if d.Kind == graph.BadField || lost || d.Kind == graph.FieldInValues ||
+				d.Kind == graph.DependsOnInValues && slices.ContainsFunc(d.Names, forgotten) {
 				f := defectFinding(in, d)
 				f.Advisory = d.Kind != graph.BadField && !lost
 				findings = append(findings, f)
@@ -43,7 +42,7 @@ var invalidFieldRule = &Rule{
 	},
 }
 
-// refusedFields holds the manifests against their CRDs. What is stored has passed them.
+// refusedFields validates the manifests by their CRDs. The API server has done that for what is stored.
 func refusedFields(st *state) (findings []Finding) {
 	if st.final() || st.Inventory == nil {
 		return nil

@@ -64,16 +64,16 @@ func missingReferences(in input) []Finding {
 	return findings
 }
 
-// worthAWarning is asked of an absent object where nothing shows a slip.
+// worthAWarning reports whether to report an absent object although nothing points to a mistake.
 func worthAWarning(in input, e graph.Edge) bool {
-	// A chart or an operator may make any other kind. What does not build only looks
-	// absent, and a health check mostly names what its own path has.
-	return madeByHand(e.Kind) && !in.Inventory.MayHave(e.Ref, inventory.Failed) &&
+	// The object may be in a part that failed to build or, for a health check,
+	// in an unread part of what the Kustomization itself applies.
+	return isFluxKind(e.Kind) && !in.Inventory.MayHave(e.Ref, inventory.Failed) &&
 		(e.Reason != graph.HealthCheck || !in.mayApplyUnread(in.object.Ref(), e.Ref))
 }
 
-// madeByHand is true of Flux's kinds, which people write.
-func madeByHand(kind graph.Kind) bool {
+// isFluxKind is true of the kinds that people write, and that a chart or an operator seldom makes.
+func isFluxKind(kind graph.Kind) bool {
 	return slices.Contains([]graph.Kind{
 		graph.KindRelease, graph.KindKustomization, graph.KindResourceSet, graph.KindOCIRepository, graph.KindHelmChart,
 		graph.KindHelmRepository, "GitRepository", "Bucket", "ExternalArtifact",

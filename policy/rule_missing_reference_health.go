@@ -50,7 +50,7 @@ func mistypedHealthChecks(in input) (findings []Finding) {
 // insteadOf returns what a Kustomization and its charts apply that a health check on an absent object may be meant
 // for. Without one, or where a part of its namespace is not known, something else is likely to make the object.
 func insteadOf(in input, e graph.Edge) (names []string) {
-	if e.Reason != graph.HealthCheck || madeByHand(e.Kind) || in.mayBeMade(e.Ref) || in.Inventory.Gap(in.object.Ref()) != 0 {
+	if e.Reason != graph.HealthCheck || isFluxKind(e.Kind) || in.mayBeMade(e.Ref) || in.Inventory.Gap(in.object.Ref()) != 0 {
 		return nil
 	}
 	if in.owned == nil {

@@ -10,8 +10,8 @@ import (
 	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 )
 
-// maxSlips is how many namespaces a cluster may lack, however few it declares, and still count as one that declares them.
-const maxSlips = 3
+// A cluster that lacks more namespaces than it declares, and more than maxLacking, is taken to create them elsewhere.
+const maxLacking = 3
 
 // missingNamespaces reports the namespaces that nothing creates, in a cluster whose manifests create the others.
 func missingNamespaces(st *state) (findings []Finding) {
@@ -30,12 +30,12 @@ func missingNamespaces(st *state) (findings []Finding) {
 			lacking = slices.DeleteFunc(lacking, func(n graph.Namespace) bool { return pattern.MatchString(n.Name) })
 		}
 	}
-	if len(declared) == 0 || len(lacking) > max(len(declared), maxSlips) {
+	if len(declared) == 0 || len(lacking) > max(len(declared), maxLacking) {
 		return nil
 	}
 	for _, n := range lacking {
 		ref := graph.Ref{Kind: flux.KindNamespace, ID: graph.ID{Name: n.Name}}
-		// What does not build only looks absent, and a namespace mostly comes with what is in it.
+		// The namespace may be in a part that failed to build, or in an unread part beside an object that uses it.
 		if st.Inventory.MayHave(ref, inventory.Failed) || slices.ContainsFunc(n.Uses, func(u graph.NamespaceUse) bool {
 			o := st.Inventory.Get(u.Object)
 			return o != nil && st.Inventory.Gap(o.Owner) == inventory.Unread

@@ -58,7 +58,7 @@ func (u uninstall) whyReinstalled(stored *graph.Release) *plan.Reason {
 			running.Chart = i.Chart
 		}
 	}
-	// A mirror or a folder may have another name than its chart for good.
+	// A mirror or a folder can be named otherwise than the chart in it. If that was so before the write, it is no change.
 	if oldChart == newChart && plan.Reinstalls(plan.Target{Chart: running.Chart}, plan.Target{Chart: oldChart}, stored) != nil {
 		was.Chart, to.Chart = "", ""
 	}

@@ -36,9 +36,9 @@ func (d releaseDecoder) slipsInValues(spec scalars, raw jsontext.Value) {
 		report(graph.DependsOnInValues, "dependsOn", "orders", names...)
 	}
 	if firstEntry("postRenderers").get("kustomize") != nil {
-		report(graph.PostRenderersInValues, "postRenderers", "patches")
+		report(graph.FieldInValues, "postRenderers", "patches")
 	}
 	if kind := graph.Kind(scalar(firstEntry("valuesFrom").get("kind"))); kind == KindConfigMap || kind == KindSecret {
-		report(graph.ValuesFromInValues, "valuesFrom", "loads")
+		report(graph.FieldInValues, "valuesFrom", "loads")
 	}
 }
