@@ -65,8 +65,12 @@ func refusedFields(st *state) (findings []Finding) {
 		for _, fault := range faults {
 			o, at := st.Inventory.All()[i], jsontext.Pointer(fault.Field)
 			f := Finding{Object: graph.Ref{Kind: graph.Kind(o.Kind), ID: o.ID()}, Field: fault.Field, Fix: fault.Fix, Advisory: fault.Advisory}
+			name := f.Object.String()
+			if o.Is(graph.KindRelease) { // A HelmRelease of another API group is none.
+				name = o.ID().String()
+			}
 			f.Subject = cmp.Or(hiddenPath(field.Steps(fault.Field), o.Secrets), "the object") + " " + fault.Cause
-			if f.Message = shortName(f.Object) + ": " + f.Subject; f.Advisory {
+			if f.Message = name + ": " + f.Subject; f.Advisory {
 				f.SharedCause = f.Subject
 			}
 			if seen[f.Key()] || slices.ContainsFunc(reported[f.Object], func(other string) bool {
