@@ -22,7 +22,7 @@ type helmStep struct {
 
 // compareCharts looks only at the releases that change, or that may be deleted.
 func (p *Plan) compareCharts() {
-	parallel.Each(len(p.Changes), func(i int) { // Renderings are kept, so these are made here.
+	parallel.Each(len(p.Changes), func(i int) { // Renderings are cached, so this saves the loop below from waiting for each.
 		if change := p.Changes[i]; change.InPlace() {
 			p.upgraded(change)
 		}
@@ -46,55 +46,54 @@ func (p *Plan) compareCharts() {
 }
 
 // upgraded returns the objects before and after an upgrade. A chart that cannot be rendered as one here gives those of an install.
-func (c *comparison) upgraded(change Change) (before, after []*inventory.Object, asUpgrade bool) {
-	was, is := c.base.Charts[change.Before], c.now.Charts[change.ID]
+func (p *Plan) upgraded(change Change) (before, after []*inventory.Object, asUpgrade bool) {
+	was, is := p.base.Charts[change.Before], p.now.Charts[change.ID]
 	if !was.Rendered || !is.Rendered {
 		return nil, nil, false
 	}
-	before, renderedBefore := was.Upgrade(BaseRevision)
-	after, asUpgrade = is.Upgrade(NextRevision)
-	switch {
-	case !asUpgrade:
+	if after, asUpgrade = is.Upgrade(NextRevision); !asUpgrade {
 		return was.Objects, is.Objects, false
-	case !renderedBefore:
-		return was.Objects, after, true
+	}
+	before, rendered := was.Upgrade(BaseRevision)
+	if !rendered {
+		before = was.Objects
 	}
 	return before, after, true
 }
 
-func (c *comparison) helmStep(id graph.ID) *helmStep {
-	if c.helmSteps[id] != nil {
-		return c.helmSteps[id]
+func (p *Plan) helmStep(id graph.ID) *helmStep {
+	if p.helmSteps[id] != nil {
+		return p.helmSteps[id]
 	}
-	step, old := &helmStep{}, c.base.Graph.Release(id)
-	if c.helmSteps[id] = step; old == nil {
+	step, old := &helmStep{}, p.base.Graph.Release(id)
+	if p.helmSteps[id] = step; old == nil {
 		return step
 	}
-	r, chart := c.successor(old), c.base.Charts[id]
-	doubt := cmp.Or(chart.doubt(), c.doubtBuilds(c.base.Inventory.Get(old.Ref()), c.now.Inventory.Get(old.Ref())))
+	r, chart := p.successor(old), p.base.Charts[id]
+	doubt := cmp.Or(chart.doubt(), p.doubtBuilds(p.base.Inventory.Get(old.Ref()), p.now.Inventory.Get(old.Ref())))
 	var change *Change
 	if r != nil {
-		change = c.Of(r.ID)
+		change = p.Of(r.ID)
 	}
-	along := c.TakenAlong(old.Ref())
+	along := p.TakenAlong(old.Ref())
 	switch {
-	case r == nil && c.uninstalls(old):
-		step.deleted = c.deleteAll(chart.Objects, Uninstalled, doubt)
+	case r == nil && p.uninstalls(old):
+		step.deleted = p.deleteAll(chart.Objects, Uninstalled, doubt)
 	case change == nil || old.Storage().Cluster != r.Storage().Cluster:
 	case change.Action == Reinstall && change.Reason.Undecided:
-		step.deleted = c.deleteAll(chart.Objects, Reinstalled, "a name holds a variable whose value is not known here")
+		step.deleted = p.deleteAll(chart.Objects, Reinstalled, "a name holds a variable whose value is not known here")
 	case change.Action == Reinstall:
 		if change.Reason.Along != nil {
 			doubt = cmp.Or(doubt, change.Reason.Along.Doubt)
 		}
-		step.deleted = c.deleteAll(chart.Objects, Reinstalled, doubt)
-		step.deleted = append(step.deleted, c.replacedByHooks(chart.Objects, c.now.Charts[r.ID].Objects, r, "install", doubt)...)
+		step.deleted = p.deleteAll(chart.Objects, Reinstalled, doubt)
+		step.deleted = append(step.deleted, p.replacedByHooks(chart.Objects, p.now.Charts[r.ID].Objects, r, "install", doubt)...)
 	default:
-		c.upgrade(step, *change, r, doubt)
+		p.upgrade(step, *change, r, doubt)
 	}
 	// A release that may be deleted, or that comes back suspended, has no change to say so.
 	if along != nil && (r != nil || along.Races) && (change == nil || change.Action != Reinstall) {
-		for _, d := range c.deleteAll(chart.Objects, Uninstalled, cmp.Or(doubt, along.Doubt)) {
+		for _, d := range p.deleteAll(chart.Objects, Uninstalled, cmp.Or(doubt, along.Doubt)) {
 			d.Along, d.Races = along, along.Races
 			step.deleted = append(step.deleted, d)
 		}
@@ -109,27 +108,27 @@ func (c Chart) doubt() string {
 	return ""
 }
 
-func (c *comparison) upgrade(step *helmStep, change Change, r *graph.Release, doubt string) {
-	was, is := c.base.Charts[change.Before], c.now.Charts[change.ID]
+func (p *Plan) upgrade(step *helmStep, change Change, r *graph.Release, doubt string) {
+	was, is := p.base.Charts[change.Before], p.now.Charts[change.ID]
 	if doubt = cmp.Or(doubt, is.doubt()); was.Unknowns != is.Unknowns {
 		doubt = cmp.Or(doubt, "the commit changes values that are not known here")
-	} else if c.unpackaged(r) {
+	} else if p.unpackaged(r) {
 		doubt = cmp.Or(doubt, "Flux does not package the edit to the chart")
 	}
-	before, after, asUpgrade := c.upgraded(change)
-	had, has := c.base.index(before), c.now.index(after)
-	stays := func(o *inventory.Object) bool { return slices.ContainsFunc(has[c.base.keyOf(o)], inManifest) }
+	before, after, asUpgrade := p.upgraded(change)
+	had, has := p.base.index(before), p.now.index(after)
+	stays := func(o *inventory.Object) bool { return slices.ContainsFunc(has[p.base.keyOf(o)], inManifest) }
 	ofInstall := slices.DeleteFunc(slices.Clone(was.Objects), func(o *inventory.Object) bool {
-		return !is.Rendered || !mayHoldData(c.base.keyOf(o)) || had[c.base.keyOf(o)] != nil || stays(o)
+		return !is.Rendered || !mayHoldData(p.base.keyOf(o)) || had[p.base.keyOf(o)] != nil || stays(o)
 	})
 	step.deleted = slices.Concat(
-		c.deleteAll(slices.DeleteFunc(slices.Clone(before), stays), Upgraded, doubt),
-		c.deleteAll(ofInstall, Upgraded, cmp.Or(doubt, "only an install renders it, and an earlier upgrade may have deleted it")),
-		c.replacedByHooks(slices.Concat(before, was.Objects), after, r, "upgrade", doubt),
+		p.deleteAll(slices.DeleteFunc(slices.Clone(before), stays), Upgraded, doubt),
+		p.deleteAll(ofInstall, Upgraded, cmp.Or(doubt, "only an install renders it, and an earlier upgrade may have deleted it")),
+		p.replacedByHooks(slices.Concat(before, was.Objects), after, r, "upgrade", doubt),
 	)
 	replacesCRDs := field.At(r.Manifest, "/spec/upgrade/crds").Str == string(helmv2.CreateReplace)
 	for _, o := range after {
-		old := had[c.now.keyOf(o)]
+		old := had[p.now.keyOf(o)]
 		if o.Hook == nil && len(old) == 0 {
 			step.added = append(step.added, o)
 		} else if inManifest(o) || o.InCRDs && replacesCRDs {
@@ -147,17 +146,17 @@ func (c *comparison) upgrade(step *helmStep, change Change, r *graph.Release, do
 
 // replacedByHooks returns the claims that are there when the hooks of an install or an upgrade run, and that those create anew.
 // No resource policy keeps them.
-func (c *comparison) replacedByHooks(before, after []*inventory.Object, r *graph.Release, action, doubt string) (deleted []Deletion) {
+func (p *Plan) replacedByHooks(before, after []*inventory.Object, r *graph.Release, action, doubt string) (deleted []Deletion) {
 	if field.At(r.Manifest, "/spec/"+action+"/disableHooks").Bool() {
 		return nil
 	}
 	for _, hook := range after {
-		k := c.now.keyOf(hook)
+		k := p.now.keyOf(hook)
 		if k.kind != claimKind || !slices.Contains(hook.Hook, "pre-"+action) && !slices.Contains(hook.Hook, "post-"+action) {
 			continue
 		}
 		policy := field.At(hook.Whole(), field.Join("/metadata/annotations", "helm.sh/hook-delete-policy")).Str
-		i := slices.IndexFunc(before, func(o *inventory.Object) bool { return c.base.keyOf(o) == k })
+		i := slices.IndexFunc(before, func(o *inventory.Object) bool { return p.base.keyOf(o) == k })
 		if i >= 0 && (policy == "" || strings.Contains(policy, "before-hook-creation")) {
 			deleted = append(deleted, Deletion{Object: before[i], Cause: Hooked, Doubt: doubt})
 		}
@@ -169,20 +168,21 @@ func (c *comparison) replacedByHooks(before, after []*inventory.Object, r *graph
 func inManifest(o *inventory.Object) bool { return o.Hook == nil && !o.InCRDs }
 
 // deleteAll returns the deletions of those that Helm does not keep.
-func (c *comparison) deleteAll(objects []*inventory.Object, cause Cause, doubt string) (deleted []Deletion) {
+func (p *Plan) deleteAll(objects []*inventory.Object, cause Cause, doubt string) (deleted []Deletion) {
 	for _, o := range objects {
 		if !inManifest(o) {
 			continue
 		}
 		d := Deletion{Object: o, Cause: cause, Doubt: doubt}
 		if policy := field.At(o.Whole(), field.Join("/metadata/annotations", KeepAnnotation)); policy.Exists() {
-			if HelmKeeps(&policy.Str, cause != Upgraded) {
+			// An uninstall passes over an object with any policy. An upgrade heeds only "keep", as it is written.
+			if cause != Upgraded || policy.Str == "keep" {
 				continue
 			} else if isUndecided(policy.Str) {
 				d.Doubt = "its " + KeepAnnotation + " is not known here"
 			}
 		}
-		for _, now := range c.now.objects()[c.base.keyOf(o)] {
+		for _, now := range p.now.objects()[p.base.keyOf(o)] {
 			if cause != Reinstalled && !o.RemoteOwner && now.Owner != o.Owner {
 				d.MovesTo = now.Owner
 			}

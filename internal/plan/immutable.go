@@ -12,8 +12,6 @@ import (
 
 	"github.com/tidwall/gjson"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
-	crdvalidation "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
@@ -116,9 +114,11 @@ func refusalOf(old, o *inventory.Object) (refusal Refusal, refused bool) {
 	if before == nil || after == nil || bytes.Equal(before, after) {
 		return refusal, false
 	}
-	if version := droppedVersion(before, after); o.Kind == "CustomResourceDefinition" && version != "" {
-		refusal = Refusal{Object: o, Field: "/spec/versions", Clause: "drops the stored version " + version + " of"}
-		if isUndecided(version + gjson.GetBytes(after, "spec.versions.#.name").Raw) {
+	// A CRD must go on listing the version in which its objects are stored.
+	stored, versions := gjson.GetBytes(before, "spec.versions.#(storage==true).name").Str, gjson.GetBytes(after, "spec.versions.#.name")
+	if o.Kind == "CustomResourceDefinition" && stored != "" && !slices.ContainsFunc(versions.Array(), func(v gjson.Result) bool { return v.Str == stored }) {
+		refusal = Refusal{Object: o, Field: "/spec/versions", Clause: "drops the stored version " + stored + " of"}
+		if isUndecided(stored + versions.Raw) {
 			refusal.Doubt = unknownValue
 		}
 		return refusal, true
@@ -219,17 +219,4 @@ func isDefault(object []byte, at, text string) bool {
 		}
 	}
 	return false
-}
-
-// droppedVersion returns the version in which a CRD stored its objects, if the API server misses it in the new one.
-func droppedVersion(before, after []byte) string {
-	stored := gjson.GetBytes(before, "spec.versions.#(storage==true).name").Str
-	var versions []apiextensions.CustomResourceDefinitionVersion
-	for _, name := range gjson.GetBytes(after, "spec.versions.#.name").Array() {
-		versions = append(versions, apiextensions.CustomResourceDefinitionVersion{Name: name.Str})
-	}
-	if len(crdvalidation.ValidateCustomResourceDefinitionStoredVersions([]string{stored}, versions, nil)) == 0 {
-		return ""
-	}
-	return stored
 }

@@ -61,8 +61,8 @@ func (p *Plan) Losses() (losses []Loss) {
 		loss := Loss{Deletion: d}
 		if !o.RemoteOwner || o.Owner.Kind != graph.KindRelease { // The inventory is of another cluster than such a release's objects.
 			loss.Users = usersBefore()[used]
-			loss.Staying = slices.DeleteFunc(slices.Clone(loss.Users), func(user *inventory.Object) bool { return !p.Stays(user) })
-			if p.base.keyOf(o).kind == crdKind && !p.Stays(o) {
+			loss.Staying = slices.DeleteFunc(slices.Clone(loss.Users), func(user *inventory.Object) bool { return !p.stays(user) })
+			if p.base.keyOf(o).kind == crdKind && !p.stays(o) {
 				loss.Staying = usersNow()[used]
 			}
 		}
@@ -84,7 +84,7 @@ func (p *Plan) takesClaimsAlong(d Deletion) bool {
 }
 
 // users lists the objects under their kind, their Namespace and each claim that they mount.
-func (s *side) users() map[key][]*inventory.Object {
+func (s *Side) users() map[key][]*inventory.Object {
 	users := map[key][]*inventory.Object{}
 	for _, o := range s.Inventory.All() {
 		k := s.keyOf(o)

@@ -64,7 +64,7 @@ var clusterScoped = []string{
 	"PriorityClass", "IngressClass", "RuntimeClass", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration",
 }
 
-func (s *side) keyOf(o *inventory.Object) key {
+func (s *Side) keyOf(o *inventory.Object) key {
 	k := key{o.Kind + "." + o.Group(), o.ID()}
 	if slices.Contains(clusterScoped, o.Kind) {
 		k.Namespace = ""
@@ -76,7 +76,7 @@ func (s *side) keyOf(o *inventory.Object) key {
 	return k
 }
 
-func (s *side) index(objects []*inventory.Object) map[key][]*inventory.Object {
+func (s *Side) index(objects []*inventory.Object) map[key][]*inventory.Object {
 	index := make(map[key][]*inventory.Object, len(objects))
 	for _, o := range objects {
 		if k := s.keyOf(o); o.Hook == nil {
@@ -86,9 +86,9 @@ func (s *side) index(objects []*inventory.Object) map[key][]*inventory.Object {
 	return index
 }
 
-// Stays reports whether the commit still has an object of the base.
-func (c *comparison) Stays(o *inventory.Object) bool {
-	return len(c.now.objects()[c.base.keyOf(o)]) > 0
+// stays reports whether the commit still has an object of the base.
+func (p *Plan) stays(o *inventory.Object) bool {
+	return len(p.now.objects()[p.base.keyOf(o)]) > 0
 }
 
 func isManifest(o *inventory.Object) bool {
@@ -126,7 +126,7 @@ func (p *Plan) compareManifests() {
 		if refusal.Doubt = cmp.Or(refusal.Doubt, p.doubtBuilds(old, o)); p.mayIgnore(o, refusal.Field) {
 			refusal.Doubt = "its Kustomization may ignore the field"
 		}
-		if p.forces(o) {
+		if around := p.around(o); around != nil && around.now.Forces(o) {
 			p.Deleted, p.Added = append(p.Deleted, Deletion{Object: old, Cause: Replaced, Doubt: refusal.Doubt}), append(p.Added, o)
 		} else {
 			p.Refused = append(p.Refused, refusal)
@@ -138,8 +138,8 @@ func (p *Plan) compareManifests() {
 const mayBeUnread = "it may have moved to a part of the cluster that was not read"
 
 // prune returns the deletion of a manifest, given its copies in the commit.
-func (c *comparison) prune(o *inventory.Object, copies []*inventory.Object) (Deletion, bool) {
-	around := c.around(o)
+func (p *Plan) prune(o *inventory.Object, copies []*inventory.Object) (Deletion, bool) {
+	around := p.around(o)
 	if around == nil {
 		return Deletion{}, false
 	}
@@ -156,18 +156,18 @@ func (c *comparison) prune(o *inventory.Object, copies []*inventory.Object) (Del
 	default:
 		return d, false
 	}
-	if c.cannotRun(o.Owner) || around.base.marked(o, "prune", "disabled") {
+	if p.cannotRun(o.Owner) || around.base.marked(o, "prune", "disabled") {
 		return d, false
 	}
-	if c.hides(o.Owner) && d.Along == nil {
+	if p.hides(o.Owner) && d.Along == nil {
 		d.Races, d.Doubt = true, mayBeUnread
 	}
-	if d.Doubt = cmp.Or(d.Doubt, c.doubtBuilds(o, nil)); len(copies) == 0 || d.Along != nil {
+	if d.Doubt = cmp.Or(d.Doubt, p.doubtBuilds(o, nil)); len(copies) == 0 || d.Along != nil {
 		return d, true
 	}
 	// A prune spares what has lost the pruner's labels, which Helm leaves in place.
 	d.MovesTo, d.Races = copies[0].Owner, d.Races || copies[0].Owner.Kind != graph.KindRelease
-	// What an argument holds itself has no owner by which to tell a move.
+	// An object that no Kustomization applies has no owner, so it cannot move from one to another.
 	return d, o.Owner != graph.Ref{} && d.MovesTo != graph.Ref{}
 }
 

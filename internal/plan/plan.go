@@ -24,6 +24,9 @@ type Side struct {
 	Charts map[graph.ID]Chart
 	// Home is the cluster whose Kustomizations apply this one through a kubeConfig.
 	Home *Side
+
+	waits   func() *waits.Waits
+	objects func() map[key][]*inventory.Object
 }
 
 // Chart is what a release's chart gave. It is zero for one that could not be had.
@@ -59,45 +62,30 @@ type Plan struct {
 	// Unpackaged has the releases whose chart in Git was edited, and that Flux goes on installing as it was.
 	Unpackaged []graph.ID
 
-	*comparison
-}
-
-// comparison answers each question on first use, since one about a release may lead to its owners.
-type comparison struct {
-	base, now *side
-	home      *comparison
+	base, now *Side
+	// home is the plan of Side.Home, which only answers questions about owners.
+	home *Plan
+	// These are filled on first use, since a question about a release may lead to its owners.
 	changes   map[graph.ID]*Change
 	deleted   map[graph.Ref]*Deletion
 	helmSteps map[graph.ID]*helmStep
 }
 
-type side struct {
-	Side
-	waits   func() *waits.Waits
-	objects func() map[key][]*inventory.Object
-}
-
-func newComparison(base, now Side) *comparison {
-	c := &comparison{
-		base: newSide(base), now: newSide(now),
-		changes: map[graph.ID]*Change{}, deleted: map[graph.Ref]*Deletion{}, helmSteps: map[graph.ID]*helmStep{},
+func newPlan(base, now Side) *Plan {
+	p := &Plan{base: &base, now: &now, changes: map[graph.ID]*Change{}, deleted: map[graph.Ref]*Deletion{}, helmSteps: map[graph.ID]*helmStep{}}
+	for _, s := range []*Side{p.base, p.now} {
+		s.waits = sync.OnceValue(func() *waits.Waits { return waits.New(s.Graph) })
+		s.objects = sync.OnceValue(func() map[key][]*inventory.Object { return s.index(s.Inventory.All()) })
 	}
 	if base.Home != nil && now.Home != nil {
-		c.home = newComparison(*base.Home, *now.Home)
+		p.home = newPlan(*base.Home, *now.Home)
 	}
-	return c
-}
-
-func newSide(from Side) *side {
-	s := &side{Side: from}
-	s.waits = sync.OnceValue(func() *waits.Waits { return waits.New(s.Graph) })
-	s.objects = sync.OnceValue(func() map[key][]*inventory.Object { return s.index(s.Inventory.All()) })
-	return s
+	return p
 }
 
 // Compare may read the files of both sides again. Only one goroutine at a time may use the Plan.
 func Compare(base, now Side) *Plan {
-	p := &Plan{comparison: newComparison(base, now)}
+	p := newPlan(base, now)
 	releases := now.Graph.Releases()
 	parallel.Each(len(releases), func(i int) { // Files are read on first use, which is here.
 		p.base.whole(releases[i].Ref())
@@ -146,7 +134,7 @@ func (p *Plan) order() {
 }
 
 // whole returns the JSON of an object, or nil.
-func (s Side) whole(ref graph.Ref) []byte {
+func (s *Side) whole(ref graph.Ref) []byte {
 	if o := s.Inventory.Get(ref); o != nil {
 		return o.Whole()
 	}

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -64,16 +65,16 @@ func (c Change) InPlace() bool {
 }
 
 // Of returns what happens to a release that the commit has, without Wave and Dependents, or nil if nothing does.
-func (c *comparison) Of(id graph.ID) *Change {
-	if _, known := c.changes[id]; !known {
-		c.changes[id] = nil // A chart may render its own release.
-		if r := c.now.Graph.Release(id); r != nil && c.isApplied(r.Ref()) {
-			if change := c.change(r); !r.Suspended || change.retargets() {
-				c.changes[id] = change
+func (p *Plan) Of(id graph.ID) *Change {
+	if _, known := p.changes[id]; !known {
+		p.changes[id] = nil // A chart may render its own release.
+		if r := p.now.Graph.Release(id); r != nil && slices.ContainsFunc(p.now.copies(r.Ref()), p.applies) {
+			if change := p.change(r); !r.Suspended || change.retargets() {
+				p.changes[id] = change
 			}
 		}
 	}
-	return c.changes[id]
+	return p.changes[id]
 }
 
 // retargets reports whether the release's own spec or chart brings about a reinstall. That counts
@@ -82,20 +83,20 @@ func (c *Change) retargets() bool {
 	return c != nil && c.Action == Reinstall && c.Before == c.ID && c.Reason.Along == nil
 }
 
-func (c *comparison) change(r *graph.Release) *Change {
-	change, old := &Change{ID: r.ID, Action: Install, To: c.now.version(r)}, c.predecessor(r)
+func (p *Plan) change(r *graph.Release) *Change {
+	change, old := &Change{ID: r.ID, Action: Install, To: p.now.version(r)}, p.predecessor(r)
 	if old == nil {
-		if c.wasUnread(c.now.Inventory.Get(r.Ref())) {
+		if p.wasUnread(p.now.Inventory.Get(r.Ref())) {
 			return nil
 		}
 		return change
 	}
-	change.Before, change.From, change.Reason = old.ID, c.base.version(old), c.reinstalls(old, r)
-	if change.Field = c.reconfigured(old, r); strings.HasPrefix(change.Field, "/spec/values") {
-		change.Settings = c.changedSettings(old, r)
+	change.Before, change.From, change.Reason = old.ID, p.base.version(old), p.reinstalls(old, r)
+	if change.Field = p.reconfigured(old, r); strings.HasPrefix(change.Field, "/spec/values") {
+		change.Settings = p.changedSettings(old, r)
 		change.Values = change.Field != "/spec/valuesFrom" || !same(field.At(old.Manifest, change.Field), field.At(r.Manifest, change.Field))
 	}
-	switch change.Action = c.versionStep(old, r); {
+	switch change.Action = p.versionStep(old, r); {
 	case change.Reason != nil:
 		change.Action = Reinstall
 	case change.Action != "":
@@ -108,10 +109,10 @@ func (c *comparison) change(r *graph.Release) *Change {
 }
 
 // predecessor returns the release of the base whose Helm release r goes on with, or nil.
-func (c *comparison) predecessor(r *graph.Release) *graph.Release {
-	own := c.base.Graph.Release(r.ID)
-	for _, old := range c.base.Graph.Managers(r.Storage()) {
-		if c.now.Graph.Release(old.ID) == nil && (own == nil || c.uninstalls(old)) {
+func (p *Plan) predecessor(r *graph.Release) *graph.Release {
+	own := p.base.Graph.Release(r.ID)
+	for _, old := range p.base.Graph.Managers(r.Storage()) {
+		if p.now.Graph.Release(old.ID) == nil && (own == nil || p.uninstalls(old)) {
 			return old
 		}
 	}
@@ -119,12 +120,12 @@ func (c *comparison) predecessor(r *graph.Release) *graph.Release {
 }
 
 // successor is the reverse of predecessor.
-func (c *comparison) successor(old *graph.Release) *graph.Release {
-	if r := c.now.Graph.Release(old.ID); r != nil {
+func (p *Plan) successor(old *graph.Release) *graph.Release {
+	if r := p.now.Graph.Release(old.ID); r != nil {
 		return r
 	}
-	for _, r := range c.now.Graph.Managers(old.Storage()) {
-		if change := c.Of(r.ID); change != nil && change.Before == old.ID {
+	for _, r := range p.now.Graph.Managers(old.Storage()) {
+		if change := p.Of(r.ID); change != nil && change.Before == old.ID {
 			return r
 		}
 	}
@@ -132,35 +133,35 @@ func (c *comparison) successor(old *graph.Release) *graph.Release {
 }
 
 // Successor returns the change of the release that goes on with one of the base, or nil.
-func (c *comparison) Successor(ref graph.Ref) *Change {
-	if old, ok := c.base.Graph.Get(ref).(*graph.Release); ok {
-		if r := c.successor(old); r != nil {
-			return c.Of(r.ID)
+func (p *Plan) Successor(ref graph.Ref) *Change {
+	if old, ok := p.base.Graph.Get(ref).(*graph.Release); ok {
+		if r := p.successor(old); r != nil {
+			return p.Of(r.ID)
 		}
 	}
 	return nil
 }
 
 // uninstalls reports whether Flux deletes a HelmRelease, and with it the Helm release.
-func (c *comparison) uninstalls(old *graph.Release) bool {
-	return !old.Suspended && c.Deletes(old.Ref())
+func (p *Plan) uninstalls(old *graph.Release) bool {
+	return !old.Suspended && p.Deletes(old.Ref())
 }
 
-func (c *comparison) reinstalls(old, r *graph.Release) *Reason {
-	if c.uninstalls(old) {
+func (p *Plan) reinstalls(old, r *graph.Release) *Reason {
+	if p.uninstalls(old) {
 		place := graph.Place{Object: r.Ref(), Field: "/metadata/name"}
 		if old.ID != r.ID {
 			return &Reason{Place: place, Clause: "it names the Helm release of " + old.ID.String() + ", which is deleted"}
 		}
-		along := c.TakenAlong(old.Ref())
+		along := p.TakenAlong(old.Ref())
 		return &Reason{Place: place, Clause: along.Clause(), Along: along}
 	}
 	if old.ID != r.ID { // A new HelmRelease has no history to compare with.
 		return nil
 	}
-	from, _ := ChartName(c.base.Graph, old)
-	to, place := ChartName(c.now.Graph, r)
-	if was, is := c.base.Charts[old.ID].Name, c.now.Charts[r.ID].Name; was != "" && is != "" {
+	from, _ := ChartName(p.base.Graph, old)
+	to, place := ChartName(p.now.Graph, r)
+	if was, is := p.base.Charts[old.ID].Name, p.now.Charts[r.ID].Name; was != "" && is != "" {
 		from, to = was, is
 	}
 	reason := Reinstalls(TargetOf(old, from), TargetOf(r, to), r)
@@ -174,7 +175,7 @@ func (c *comparison) reinstalls(old, r *graph.Release) *Reason {
 }
 
 // version prefers the one that is written, since a fetched one may have a digest added.
-func (s *side) version(r *graph.Release) string {
+func (s *Side) version(r *graph.Release) string {
 	declared := s.Graph.Version(r)
 	if declared.Exact() != nil {
 		return declared.String()
@@ -183,7 +184,7 @@ func (s *side) version(r *graph.Release) string {
 }
 
 // chartSpec returns the part of a release, or of its source, that names the chart.
-func (s *side) chartSpec(r *graph.Release) gjson.Result {
+func (s *Side) chartSpec(r *graph.Release) gjson.Result {
 	if r.ChartRef != nil {
 		return field.At(s.whole(*r.ChartRef), "/spec")
 	}
@@ -191,13 +192,13 @@ func (s *side) chartSpec(r *graph.Release) gjson.Result {
 }
 
 // versionStep returns Upgrade or Downgrade, or "" if the chart stays. Another chart whose version cannot be told is an upgrade.
-func (c *comparison) versionStep(old, r *graph.Release) Action {
-	from, to := c.base.Graph.Version(old), c.now.Graph.Version(r)
-	was, is := c.base.chartSpec(old), c.now.chartSpec(r)
+func (p *Plan) versionStep(old, r *graph.Release) Action {
+	from, to := p.base.Graph.Version(old), p.now.Graph.Version(r)
+	was, is := p.base.chartSpec(old), p.now.chartSpec(r)
 	differs := !same(was.Get("ref"), is.Get("ref")) || !same(was.Get("version"), is.Get("version"))
 	if old.FetchedVersion != "" && r.FetchedVersion != "" {
 		from, to = graph.DeclareTag(old.FetchedVersion), graph.DeclareTag(r.FetchedVersion)
-		differs = old.FetchedVersion != r.FetchedVersion || c.edited(old, r) && is.Get("reconcileStrategy").Str == "Revision"
+		differs = old.FetchedVersion != r.FetchedVersion || p.edited(old, r) && is.Get("reconcileStrategy").Str == "Revision"
 	} else if from.Known() && to.Known() {
 		differs = !from.Set().SubsetOf(to.Set()) || !to.Set().SubsetOf(from.Set()) || !same(was.Get("ref.digest"), is.Get("ref.digest")) ||
 			from.Exact() != nil && to.Exact() != nil && from.Exact().Metadata() != to.Exact().Metadata()
@@ -222,18 +223,18 @@ func lowest(d graph.Declared) *semver.Version {
 }
 
 // edited reports whether the files of a chart differ.
-func (c *comparison) edited(old, r *graph.Release) bool {
-	was, is := c.base.Charts[old.ID].Digest, c.now.Charts[r.ID].Digest
+func (p *Plan) edited(old, r *graph.Release) bool {
+	was, is := p.base.Charts[old.ID].Digest, p.now.Charts[r.ID].Digest
 	return was != "" && is != "" && was != is
 }
 
 // unpackaged reports whether a chart at a path was edited in a way that source-controller does not look for.
-func (c *comparison) unpackaged(r *graph.Release) bool {
-	old := c.base.Graph.Release(r.ID)
-	if old == nil || !c.edited(old, r) || old.FetchedVersion != r.FetchedVersion || c.base.Charts[r.ID].Name != c.now.Charts[r.ID].Name {
+func (p *Plan) unpackaged(r *graph.Release) bool {
+	old := p.base.Graph.Release(r.ID)
+	if old == nil || !p.edited(old, r) || old.FetchedVersion != r.FetchedVersion || p.base.Charts[r.ID].Name != p.now.Charts[r.ID].Name {
 		return false
 	}
-	spec := c.now.chartSpec(r)
+	spec := p.now.chartSpec(r)
 	kind := spec.Get("sourceRef.kind").Str
-	return kind != "" && kind != string(graph.KindHelmRepository) && spec.Get("reconcileStrategy").Str != "Revision" && same(c.base.chartSpec(old), spec)
+	return kind != "" && kind != string(graph.KindHelmRepository) && spec.Get("reconcileStrategy").Str != "Revision" && same(p.base.chartSpec(old), spec)
 }

@@ -86,11 +86,5 @@ func Reinstalls(from, to Target, r *graph.Release) (reason *Reason) {
 	return reason
 }
 
-// HelmKeeps reports whether Helm leaves an object in place, given its helm.sh/resource-policy, or nil if it has none.
-// An uninstall passes over an object with any policy. An upgrade heeds only "keep", as it is written.
-func HelmKeeps(policy *string, uninstall bool) bool {
-	return policy != nil && (uninstall || *policy == "keep")
-}
-
-// KeepAnnotation is the annotation that HelmKeeps is about.
+// KeepAnnotation keeps Helm from deleting an object.
 const KeepAnnotation = "helm.sh/resource-policy"

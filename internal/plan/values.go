@@ -13,11 +13,11 @@ import (
 )
 
 // reconfigured returns the first field that differs and for which helm-controller makes a new revision, or "".
-func (c *comparison) reconfigured(old, r *graph.Release) string {
-	was, is := c.base.whole(old.Ref()), c.now.whole(r.Ref())
+func (p *Plan) reconfigured(old, r *graph.Release) string {
+	was, is := p.base.whole(old.Ref()), p.now.whole(r.Ref())
 	for _, pointer := range []string{"/spec/values", "/spec/valuesFrom", "/spec/postRenderers", "/spec/commonMetadata", "/spec/kubeConfig", "/spec/chartRef/kind"} {
 		if pointer == "/spec/valuesFrom" {
-			if !slices.EqualFunc(c.base.valuesFrom(old), c.now.valuesFrom(r), func(a, b setting) bool { return a.values == b.values }) {
+			if !slices.EqualFunc(p.base.valuesFrom(old), p.now.valuesFrom(r), func(a, b setting) bool { return a.values == b.values }) {
 				return pointer
 			}
 		} else if !bytes.Equal(was, is) && !same(field.At(was, pointer), field.At(is, pointer)) {
@@ -25,7 +25,7 @@ func (c *comparison) reconfigured(old, r *graph.Release) string {
 			return pointer
 		}
 	}
-	if !same(c.base.chartSpec(old).Get("valuesFiles"), c.now.chartSpec(r).Get("valuesFiles")) {
+	if !same(p.base.chartSpec(old).Get("valuesFiles"), p.now.chartSpec(r).Get("valuesFiles")) {
 		return "/spec/chart/spec/valuesFiles"
 	}
 	return ""
@@ -38,7 +38,7 @@ type setting struct {
 	values [2]string
 }
 
-func (s *side) valuesFrom(r *graph.Release) (settings []setting) {
+func (s *Side) valuesFrom(r *graph.Release) (settings []setting) {
 	for _, entry := range field.At(r.Manifest, "/spec/valuesFrom").Array() {
 		ref := graph.Ref{Kind: graph.Kind(entry.Get("kind").Str), ID: graph.ID{Namespace: r.Namespace, Name: entry.Get("name").Str}}
 		name := cmp.Or(entry.Get("valuesKey").Str, "values.yaml")
@@ -51,9 +51,9 @@ func (s *side) valuesFrom(r *graph.Release) (settings []setting) {
 	return settings
 }
 
-func (c *comparison) changedSettings(old, r *graph.Release) (changed []graph.Ref) {
-	before := c.base.valuesFrom(old)
-	for _, now := range c.now.valuesFrom(r) {
+func (p *Plan) changedSettings(old, r *graph.Release) (changed []graph.Ref) {
+	before := p.base.valuesFrom(old)
+	for _, now := range p.now.valuesFrom(r) {
 		if !slices.Contains(before, now) && slices.ContainsFunc(before, func(was setting) bool { return was.Ref == now.Ref }) {
 			changed = append(changed, now.Ref)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
+	"github.com/helmlatch/helmlatch/internal/lib/memo"
 )
 
 // firstUnknownFlux is the first version whose fields the built-in schemas may lack.
@@ -21,10 +22,15 @@ const firstUnknownFlux = "2.11"
 //go:embed crds/*.yaml
 var generated embed.FS
 
+var (
+	builtinDefinitions memo.Table[string, definition]
+	builtinValidators  memo.Table[schemaKey, *validator]
+)
+
 // builtinDefinition has no versions if the kind is not built in.
 func builtinDefinition(group, kind string) definition {
 	name := "crds/" + group + "_" + flux.APIOf(graph.Kind(kind)).Resource + ".yaml"
-	return cache().definitions.Get(&cache().room, name, len(name), func() (d definition) {
+	return builtinDefinitions.Get(&schemaRoom, name, len(name), func() (d definition) {
 		if text, err := generated.ReadFile(name); err == nil {
 			crd, _ := yaml.YAMLToJSON(text) // A test loads every one.
 			_, d = parseDefinition(crd)
@@ -60,23 +66,24 @@ func formOf(o *inventory.Object, installed inventory.Flux) form {
 	return eitherFlux
 }
 
-type builtinKey struct {
+// schemaKey is all of an object that decides its schema.
+type schemaKey struct {
 	group, version, kind string
 	form                 form
 }
 
 // builtinValidator returns nil if the type is not built in.
-func builtinValidator(group, version, kind string, form form) *validator {
-	return cache().builtins.Get(&cache().room, builtinKey{group, version, kind, form}, 0, func() *validator {
-		schema := decodeSchema(builtinDefinition(group, kind).schema(version))
-		if schema != nil && kind == string(graph.KindRelease) {
+func builtinValidator(key schemaKey) *validator {
+	return builtinValidators.Get(&schemaRoom, key, 0, func() *validator {
+		schema := decodeSchema(builtinDefinition(key.group, key.kind).schema(key.version))
+		if schema != nil && key.kind == string(graph.KindRelease) {
 			spec := schema.Properties["spec"].Properties
 			addVersionedFields(spec)
-			if version == "v2" && form != olderFlux {
-				addChartKind(spec["chart"].Properties, form)
+			if key.version == "v2" && key.form != olderFlux {
+				addChartKind(spec["chart"].Properties, key.form)
 			}
 		}
-		if schema != nil && kind == string(flux.KindArtifactGenerator) && form != olderFlux {
+		if schema != nil && key.kind == string(flux.KindArtifactGenerator) && key.form != olderFlux {
 			addGeneratorFields(schema.Properties["spec"].Properties)
 		}
 		return newValidator(schema)

@@ -21,7 +21,7 @@ import (
 type definition struct {
 	// versions has each entry of spec.versions, by name.
 	versions map[string]gjson.Result
-	// storage is the version that objects are stored in, if all that it takes is to drop what that version lacks.
+	// storage is the version that objects are stored in. It is empty if a webhook converts them, and may keep any field.
 	storage string
 	// given is set for one of inventory.Cluster.CRDs.
 	given bool
@@ -57,16 +57,11 @@ type definitions struct {
 	// unread has the CRDs of each of Flux's API groups, and kinds has those that an object has needed.
 	unread map[string][]*inventory.Object
 	kinds  map[string]map[string]definition
-	checks map[checkKey]*check
-}
-
-type checkKey struct {
-	apiVersion, kind string
-	form             form
+	checks map[schemaKey]*check
 }
 
 func definitionsOf(c *inventory.Cluster) *definitions {
-	d := &definitions{c, map[string][]*inventory.Object{}, map[string]map[string]definition{}, map[checkKey]*check{}}
+	d := &definitions{c, map[string][]*inventory.Object{}, map[string]map[string]definition{}, map[schemaKey]*check{}}
 	for _, o := range slices.Concat(c.All(), c.CRDs) {
 		if _, group, _ := strings.Cut(o.Name, "."); o.Kind == "CustomResourceDefinition" && !o.Unmanaged && isFlux(group) {
 			d.unread[group] = append(d.unread[group], o)
@@ -103,29 +98,28 @@ func (d *definitions) checkFor(o *inventory.Object) (*check, []Fault) {
 	if o.JSON == nil || o.Name == "" || defined && !own.versions[version].Get("served").Bool() {
 		return nil, nil
 	}
-	key := checkKey{o.APIVersion, o.Kind, formOf(o, d.cluster.Flux)}
+	key := schemaKey{group, version, o.Kind, formOf(o, d.cluster.Flux)}
 	if _, known := d.checks[key]; !known {
 		d.checks[key] = d.newCheck(key, own)
 	}
 	return d.checks[key], nil
 }
 
-func (d *definitions) newCheck(key checkKey, own definition) *check {
-	group, version, _ := strings.Cut(key.apiVersion, "/")
-	builtinFor := func(version string) *validator { return builtinValidator(group, version, key.kind, key.form) }
-	c := &check{served: compile(own.schema(version))}
+func (d *definitions) newCheck(key schemaKey, own definition) *check {
+	c := &check{served: compile(own.schema(key.version))}
 	c.templated = c.served != nil && !own.final
 	if c.served != nil && len(own.secrets) > 0 {
 		c.secrets = secret.Of(own.secrets...)
 	}
 	if c.served == nil {
-		if c.served, c.outdated = builtinFor(version), d.newerFlux(); c.served == nil {
+		if c.served, c.outdated = builtinValidator(key), d.newerFlux(); c.served == nil {
 			return nil
 		}
 	}
-	if own.storage != "" && own.storage != version {
+	if own.storage != "" && own.storage != key.version {
+		key.version = own.storage
 		if c.stored, c.storedAs = compile(own.schema(own.storage)), own.storage; c.stored == nil {
-			c.stored = builtinFor(own.storage)
+			c.stored = builtinValidator(key)
 		}
 	}
 	return c

@@ -3,11 +3,13 @@ package schema
 import (
 	"bytes"
 	"encoding/json"
+	"path"
 
 	"github.com/tidwall/gjson"
 	structural "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 
 	"github.com/helmlatch/helmlatch/internal/celrule"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
 )
 
 // A few kilobytes of defaults, patterns or CEL rules can take the library hours. docs/limits.md states the limits.
@@ -35,26 +37,14 @@ func defaultsOf(s *structural.Structural) float64 {
 // isTooHeavy reports whether a schema's patterns and CEL rules are too much to compile.
 func isTooHeavy(schema string) bool {
 	weight := 0.0
-	eachText(gjson.Parse(schema), func(key, text string) {
-		switch {
+	field.EachScalar(gjson.Parse(schema), "", func(pointer string, value gjson.Result) {
+		switch key := path.Base(pointer); {
 		case weight > maxWeight:
 		case key == "pattern":
-			weight += celrule.PatternWeight(text)
+			weight += celrule.PatternWeight(value.Str)
 		case key == "rule", key == "messageExpression":
-			weight += celrule.Weight(text)
+			weight += celrule.Weight(value.Str)
 		}
 	})
 	return weight > maxWeight
-}
-
-// eachText visits the strings below a value, each with its key.
-func eachText(value gjson.Result, visit func(key, text string)) {
-	for key, item := range value.ForEach {
-		switch item.Type {
-		case gjson.String:
-			visit(key.Str, item.Str)
-		case gjson.JSON:
-			eachText(item, visit)
-		}
-	}
 }

@@ -71,7 +71,7 @@ type check struct {
 }
 
 func (c *check) judge(o *inventory.Object) []Fault {
-	// What nothing applies may be a patch, in which null deletes a field. Helm may apply without the server's help.
+	// An object that nothing applies may be a patch, in which null deletes a field. And Helm may use a client-side apply, which drops nulls.
 	loose, encrypted := o.Owner == graph.Ref{}, field.At(o.JSON, "/sops").Exists()
 	faults := slices.Clone(c.served.validate(o.JSON, loose || o.Owner.Kind == graph.KindRelease))
 	fragment := loose && slices.ContainsFunc(faults, func(f Fault) bool { return f.missing })
@@ -116,14 +116,13 @@ func (v *validator) restsOnVariable(f Fault) bool {
 	switch s, parent := v.at(f.Field), v.at(string(jsontext.Pointer(f.Field).Parent())); {
 	case f.missing:
 		texts = []string{f.Field}
-	case f.Unknown && parent != nil:
+	case f.Unknown:
 		texts = slices.Collect(maps.Keys(parent.Properties))
-	case s == nil:
 	case f.reads != nil:
 		for _, rule := range s.XValidations {
 			texts = append(texts, rule.Rule)
 		}
-	case s.ValueValidation != nil:
+	default:
 		texts = append(choicesOf(s), s.ValueValidation.Pattern)
 	}
 	return slices.ContainsFunc(texts, graph.Unresolved)
@@ -137,11 +136,11 @@ func hasVariableKey(object []byte, pointer string) bool {
 // dropped returns the fields that the object's version takes, and the stored one lacks.
 func (c *check) dropped(object []byte, refused []Fault) (faults []Fault) {
 	for _, f := range c.stored.validate(object, true) {
-		if s := c.served.at(f.Field); f.Unknown && s != nil && !slices.ContainsFunc(refused, func(r Fault) bool { return r.Field == f.Field }) {
+		if s := c.served.at(f.Field); f.Unknown && (s.Type != "" || s.XIntOrString || s.XPreserveUnknownFields) && !slices.ContainsFunc(refused, func(r Fault) bool { return r.Field == f.Field }) {
 			faults = append(faults, Fault{
 				Field: f.Field, Cause: "is dropped when the object is stored as " + c.storedAs, Fix: f.Fix,
 				// A choice among ways that Flux no longer has, such as validation: client, loses nothing.
-				Advisory: s.ValueValidation != nil && len(s.ValueValidation.Enum) > 0,
+				Advisory: len(choicesOf(s)) > 0,
 			})
 		}
 	}

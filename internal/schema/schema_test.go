@@ -187,7 +187,7 @@ func TestEveryBuiltInVersionCompiles(t *testing.T) {
 		crd := applied(t, string(text)).JSON
 		kind, d := parseDefinition(crd)
 		for version := range d.versions {
-			if builtinValidator(field.At(crd, "/spec/group").Str, version, kind, eitherFlux) == nil {
+			if builtinValidator(schemaKey{field.At(crd, "/spec/group").Str, version, kind, eitherFlux}) == nil {
 				t.Errorf("%s %s has no schema", kind, version)
 			}
 			if schema := d.schema(version); schema != "" && compile(schema) == nil {

@@ -48,7 +48,7 @@ func outlineOf(s *structural.Structural) *outline {
 	for name, property := range s.Properties {
 		o.fields[name] = outlineOf(&property)
 	}
-	read, _ := usedByRules(s)
+	read, _ := usedByRules(*s)
 	for _, pointer := range read {
 		steps, parent := field.Steps(pointer), o
 		if len(steps) == 0 {
@@ -68,17 +68,14 @@ func outlineOf(s *structural.Structural) *outline {
 var selfPath = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bhas\(self((?:\.\w+)+)\)|\bself((?:\.\w+)*)`) })
 
 // usedByRules points, from a schema, to the fields whose values its CEL rules may read, and to those that they test for.
-func usedByRules(s *structural.Structural) (read, tested []string) {
-	if s == nil {
-		return nil, nil
-	}
+func usedByRules(s structural.Structural) (read, tested []string) {
 	for _, rule := range s.XValidations {
 		for _, use := range selfPath().FindAllStringSubmatch(rule.Rule+" "+rule.MessageExpression, -1) {
 			if use[1] != "" {
 				tested = append(tested, strings.ReplaceAll(use[1], ".", "/"))
 				continue
 			}
-			pointer, at := "", *s
+			pointer, at := "", s
 			for _, name := range strings.Split(use[2], ".")[1:] {
 				property, known := at.Properties[name]
 				if !known {

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -31,22 +32,17 @@ const (
 	maxCacheBytes  = 32 << 20
 )
 
-// caches are shared by all clusters, which mostly have the same CRDs and objects.
-type caches struct {
-	room        memo.Room
-	definitions memo.Table[string, definition]
-	builtins    memo.Table[builtinKey, *validator]
-	compiled    memo.Table[string, *validator]
+// The caches are shared by all clusters, which mostly have the same CRDs and objects.
+var (
+	compiled memo.Table[string, *validator]
 	// Verdicts have a room of their own, so that they cannot crowd out a schema.
-	verdictRoom memo.Room
-}
+	schemaRoom, verdictRoom memo.Room
+)
 
-var cache = sync.OnceValue(func() *caches {
-	c := &caches{}
-	c.room.Add(maxCacheBytes)
-	c.verdictRoom.Add(maxCacheBytes)
-	return c
-})
+func init() {
+	schemaRoom.Add(maxCacheBytes)
+	verdictRoom.Add(maxCacheBytes)
+}
 
 // validator is the schema of one version of a kind.
 type validator struct {
@@ -56,8 +52,6 @@ type validator struct {
 	outline  *outline
 	homes    func() map[string][]string
 	verdicts memo.Table[verdictKey, []Fault]
-	// messages is set for a user's schema, and has what its CEL rules say without reading the object.
-	messages map[string]bool
 }
 
 type verdictKey struct {
@@ -67,15 +61,11 @@ type verdictKey struct {
 
 // compile returns nil for a schema that an API server would not take, or that is beyond a limit.
 func compile(schema string) *validator {
-	return cache().compiled.Get(&cache().room, schema, len(schema), func() *validator {
+	return compiled.Get(&schemaRoom, schema, len(schema), func() *validator {
 		if len(schema) > maxSchemaBytes || isTooHeavy(schema) {
 			return nil
 		}
-		v := newValidator(decodeSchema(schema))
-		if v != nil {
-			v.messages = messagesOf(schema)
-		}
-		return v
+		return newValidator(decodeSchema(schema))
 	})
 }
 
@@ -112,7 +102,7 @@ func newValidator(schema *extv1.JSONSchemaProps) *validator {
 func (v *validator) validate(object []byte, dropNulls bool) []Fault {
 	shape := v.outline.shape(gjson.ParseBytes(object))
 	// The result is made from the shape alone, so it holds for every object that has it.
-	return v.verdicts.Get(&cache().verdictRoom, verdictKey{shape, dropNulls}, 2*len(shape), func() []Fault { return v.run([]byte(shape), dropNulls) })
+	return v.verdicts.Get(&verdictRoom, verdictKey{shape, dropNulls}, 2*len(shape), func() []Fault { return v.run([]byte(shape), dropNulls) })
 }
 
 // run takes the steps of a server-side apply, which refuses the unknown fields and nulls that other writes drop.
@@ -168,21 +158,20 @@ func (v *validator) testsAbsent(object []byte, pointer string) bool {
 // firstFew leaves room for the faults that turn out to be about variables.
 func firstFew[T any](errs []T) []T { return errs[:min(len(errs), 8*maxFaults)] }
 
-// at returns the schema of a field, or nil.
-func (v *validator) at(pointer string) *structural.Structural {
-	s := v.root
+// at returns the schema of a field, which is empty if the field is unknown. Its ValueValidation is never nil.
+func (v *validator) at(pointer string) structural.Structural {
+	s := *v.root
 	for _, step := range field.Steps(pointer) {
 		switch property, known := s.Properties[step]; {
-		case known:
-			s = &property
-		case s.Items != nil:
-			s = s.Items
-		case s.AdditionalProperties != nil && s.AdditionalProperties.Structural != nil:
-			s = s.AdditionalProperties.Structural
+		case !known && s.Items != nil:
+			s = *s.Items
+		case !known && s.AdditionalProperties != nil && s.AdditionalProperties.Structural != nil:
+			s = *s.AdditionalProperties.Structural
 		default:
-			return nil
+			s = property
 		}
 	}
+	s.ValueValidation = cmp.Or(s.ValueValidation, &structural.ValueValidation{})
 	return s
 }
 

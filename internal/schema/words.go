@@ -82,11 +82,9 @@ func place(pointer string) string {
 func (v *validator) unknownField(object []byte, pointer string) Fault {
 	parent, name := string(jsontext.Pointer(pointer).Parent()), jsontext.Pointer(pointer).LastToken()
 	f := Fault{Field: pointer, Cause: "is not a known field", Fix: "remove it", Unknown: true}
-	var known []string
+	known := slices.Sorted(maps.Keys(v.at(parent).Properties))
 	if parent == "/metadata" {
 		known = metadataFields()
-	} else if s := v.at(parent); s != nil {
-		known = slices.Sorted(maps.Keys(s.Properties))
 	}
 	near, homes := suggest.Nearest(name, known), nearest(v.homes()[name], parent)
 	switch general := anyIndex(pointer); {
@@ -110,9 +108,6 @@ func (v *validator) unknownField(object []byte, pointer string) Fault {
 
 func (v *validator) badValue(object []byte, pointer string, e *openapi.Validation) Fault {
 	f, value, s := Fault{Field: pointer, Fix: "correct it"}, field.At(object, pointer), v.at(pointer)
-	if s == nil || s.ValueValidation == nil {
-		s = &structural.Structural{Generic: cmp.Or(s, &structural.Structural{}).Generic, ValueValidation: &structural.ValueValidation{}}
-	}
 	choices, pattern := choicesOf(s), s.ValueValidation.Pattern
 	switch isDuration := strings.Contains(pattern, "(ms|s|m"); {
 	case e.Code() == openapi.RequiredFailCode:
@@ -141,11 +136,9 @@ func (v *validator) badValue(object []byte, pointer string, e *openapi.Validatio
 	return f
 }
 
-func choicesOf(s *structural.Structural) (choices []string) {
-	if s != nil && s.ValueValidation != nil {
-		for _, choice := range s.ValueValidation.Enum {
-			choices = append(choices, fmt.Sprint(choice.Object))
-		}
+func choicesOf(s structural.Structural) (choices []string) {
+	for _, choice := range s.ValueValidation.Enum {
+		choices = append(choices, fmt.Sprint(choice.Object))
 	}
 	return choices
 }
@@ -196,26 +189,16 @@ func typeName(openAPIType string) string {
 	return cmp.Or(map[string]string{"object": "a map", "array": "a list", "integer": "a whole number", "": "a value"}[openAPIType], "a "+openAPIType)
 }
 
-func messagesOf(schema string) map[string]bool {
-	messages := map[string]bool{}
-	eachText(gjson.Parse(schema), func(key, text string) {
-		switch key {
-		case "message":
-			messages[strings.TrimSpace(text)] = true
-		case "rule":
-			messages["failed rule: "+strings.TrimSpace(text)] = true
-		}
-	})
-	return messages
-}
-
 func (v *validator) brokenRule(pointer, message string) Fault {
-	f := Fault{Field: pointer, Cause: "breaks a rule of its CRD: " + message, Fix: "add or remove the fields that the rule names", reads: []string{}}
-	// It comes from a messageExpression, or from a rule that could not be run.
-	if v.messages != nil && !v.messages[message] {
-		f.Cause, f.Fix = "breaks a rule of its CRD, whose message may quote a value", "see the CRD's x-kubernetes-validations for this field"
+	f := Fault{Field: pointer, Cause: "breaks a rule of its CRD, whose message may quote a value", Fix: "see the CRD's x-kubernetes-validations for this field", reads: []string{}}
+	s := v.at(pointer)
+	for _, rule := range s.XValidations {
+		// Any other message comes from a messageExpression, or from a rule that could not be run.
+		if message == strings.TrimSpace(rule.Message) || message == "failed rule: "+strings.TrimSpace(rule.Rule) {
+			f.Cause, f.Fix = "breaks a rule of its CRD: "+message, "add or remove the fields that the rule names"
+		}
 	}
-	read, _ := usedByRules(v.at(pointer))
+	read, _ := usedByRules(s)
 	for _, below := range read {
 		f.reads = append(f.reads, pointer+below)
 	}

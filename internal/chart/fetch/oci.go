@@ -13,6 +13,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	"oras.land/oras-go/v2"
 	"oras.land/oras-go/v2/content"
 	"oras.land/oras-go/v2/errdef"
 	"oras.land/oras-go/v2/registry"
@@ -36,14 +37,14 @@ func (f *Fetcher) resolveTag(ctx context.Context, ref Ref) (Ref, func() (*Chart,
 	switch {
 	case ref.Chart != "":
 		if !isVersion(ref.Version) {
-			exact.Version, err = f.newestChartVersion(ctx, ref, where)
+			exact.Version, err = f.newestVersion(ctx, ref, where)
 		}
 		where.Reference = toTag(exact.Version)
 	case ref.Digest != "":
 		where.Reference = ref.Digest
 	case ref.SemVer != "":
-		where.Reference, err = f.newestTag(ctx, ref, where)
-		exact.SemVer, exact.SemVerFilter, exact.Tag = "", "", where.Reference
+		exact.Tag, err = f.newestVersion(ctx, ref, where)
+		exact.SemVer, exact.SemVerFilter, exact.Tag, where.Reference = "", "", toTag(exact.Tag), toTag(exact.Tag)
 	default:
 		where.Reference = cmp.Or(ref.Tag, "latest")
 	}
@@ -53,22 +54,8 @@ func (f *Fetcher) resolveTag(ctx context.Context, ref Ref) (Ref, func() (*Chart,
 	return exact, func() (*Chart, error) { return f.pull(ctx, exact, where) }, err
 }
 
-// newestChartVersion resolves the range of a HelmChart, for which Helm lists only strict versions: none with a v.
-func (f *Fetcher) newestChartVersion(ctx context.Context, ref Ref, where registry.Reference) (string, error) {
-	tags, err := f.listTags(ctx, ref, where)
-	if err != nil {
-		return "", err
-	}
-	var versions []string
-	for _, tag := range tags {
-		if v, err := semver.StrictNewVersion(fromTag(tag)); err == nil {
-			versions = append(versions, v.String())
-		}
-	}
-	return newest(versions, ref.Version)
-}
-
-func (f *Fetcher) newestTag(ctx context.Context, ref Ref, where registry.Reference) (string, error) {
+// newestVersion resolves the range of a HelmChart or of an OCIRepository.
+func (f *Fetcher) newestVersion(ctx context.Context, ref Ref, where registry.Reference) (string, error) {
 	filter, err := regexp.Compile(ref.SemVerFilter)
 	if err != nil {
 		return "", fault.New(fault.BadSource, "semverFilter: %v", err)
@@ -79,16 +66,16 @@ func (f *Fetcher) newestTag(ctx context.Context, ref Ref, where registry.Referen
 	}
 	var versions []string
 	for _, tag := range tags {
-		if !filter.MatchString(tag) {
-			continue
+		version := tag
+		if ref.Chart != "" || ref.MediaType == chartLayer {
+			version = fromTag(tag)
 		}
-		if ref.MediaType == chartLayer {
-			tag = fromTag(tag)
+		// For a HelmChart, Helm lists only strict versions: none with a v.
+		if _, loose := semver.StrictNewVersion(version); filter.MatchString(tag) && (ref.Chart == "" || loose == nil) {
+			versions = append(versions, version)
 		}
-		versions = append(versions, tag)
 	}
-	found, err := newest(versions, ref.SemVer)
-	return toTag(found), err
+	return newest(versions, cmp.Or(ref.Version, ref.SemVer))
 }
 
 func (f *Fetcher) listTags(ctx context.Context, ref Ref, where registry.Reference) ([]string, error) {
@@ -118,7 +105,7 @@ func (f *Fetcher) notFound(ctx context.Context, ref Ref, where registry.Referenc
 
 func (f *Fetcher) pull(ctx context.Context, ref Ref, where registry.Reference) (*Chart, error) {
 	repo := f.repository(ctx, ref, where)
-	described, body, err := repo.FetchReference(ctx, where.Reference)
+	described, text, err := oras.FetchBytes(ctx, repo, where.Reference, oras.FetchBytesOptions{MaxBytes: maxManifestSize})
 	if errors.Is(err, errdef.ErrNotFound) {
 		tags, err := f.listTags(ctx, ref, where)
 		if known, ok := errors.AsType[*fault.Error](err); ok && known.Reason != fault.Limit {
@@ -126,14 +113,6 @@ func (f *Fetcher) pull(ctx context.Context, ref Ref, where registry.Reference) (
 		}
 		return nil, f.notFound(ctx, ref, where, missingVersion(tags))
 	} else if err != nil {
-		return nil, err
-	}
-	defer body.Close()
-	if described.Size > maxManifestSize {
-		return nil, tooLarge("its manifest", maxManifestSize)
-	}
-	text, err := content.ReadAll(body, described)
-	if err != nil {
 		return nil, err
 	}
 	layer, err := selectLayer(text, ref)

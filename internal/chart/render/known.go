@@ -12,7 +12,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/inventory"
 )
 
-// Doubt says why Flux may not meet a Refusal. A greater one leaves less of it.
+// Doubt says why Flux may not meet a Refusal. A greater one is more doubt.
 type Doubt int
 
 const (
@@ -30,7 +30,7 @@ type knownValues struct {
 	all map[string]any
 	// hasStandIns is false if a text that looks like a variable is only text.
 	hasStandIns bool
-	// overGap has the values that win over those left out. It is nil if none are left out.
+	// overGap has the values that override the gap: the entries of valuesFrom that are not known. It is nil if there is no gap.
 	overGap map[string]any
 }
 
