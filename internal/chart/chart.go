@@ -115,8 +115,8 @@ func (r *Renderer) call(ctx context.Context, request render.Request) *render.Res
 	return response
 }
 
-// run is the only place where a chart is rendered. The response depends on nothing but the request, unless
-// the worker gives none: that may be due to this machine or this run.
+// run is the only place where a chart is rendered. A worker reads nothing but the request, though a template may ask
+// for the time or for random text. A worker that gives no response may be due to this machine, or to an interrupt.
 func (r *Renderer) run(ctx context.Context, request *render.Request) *render.Response {
 	r.count.Add(1)
 	response, err := r.workers.Call(ctx, request)

@@ -73,25 +73,17 @@ func (r rendered) unusedValues(base *rendered) []policy.Finding {
 	if r.request.Chart.Sum() == base.request.Chart.Sum() {
 		return nil
 	}
-	request := r.request
-	request.OnlyKeys = true
-	keys := r.attempt(request).Keys
-	request.Chart = base.request.Chart
-	known := r.attempt(request).Keys
-	var unused, first, last []string
-	for i, key := range keys[:min(len(keys), len(known))] {
-		below := last != nil && len(key.Path) > len(last) && slices.Equal(key.Path[:len(last)], last)
-		if known[i].Named && !key.Named && !key.Passed && !below {
-			if unused, last = append(unused, strings.Join(key.Path, ".")), key.Path; first == nil {
-				first = last
-			}
-		}
+	r.request.Earlier = &base.request.Chart
+	paths := r.attempt(r.request).Unused
+	var unused []string
+	for _, path := range paths {
+		unused = append(unused, strings.Join(path, "."))
 	}
 	if unused == nil {
 		return nil
 	}
 	return []policy.Finding{{
-		Rule: policy.UnusedValue, Object: r.release.Ref(), Field: r.valuesField(first),
+		Rule: policy.UnusedValue, Object: r.release.Ref(), Field: r.valuesField(paths[0]),
 		Message: fmt.Sprintf("%s sets %s, which %s knew and %s ignores", r.release.ID(), termtext.Some(unused, maxListed), base.chartName(), r.chartName()),
 		Fix:     "set what has taken its place, which the chart's values.yaml and upgrade notes show, or remove it",
 	}}

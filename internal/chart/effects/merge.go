@@ -31,7 +31,7 @@ func (r *replay) merge(e *entry) {
 				r.markMerged(o, e, partial, nil)
 			}
 		}
-		if err == nil && !isDeletion(partial) {
+		if err == nil && len(selected) > 0 && !isDeletion(partial) {
 			err = postrender.Merge(r.manifest, selected, part)
 		}
 		if err != nil {

@@ -136,7 +136,7 @@ func (x *edit) locate(pointer string) location {
 	return l
 }
 
-// editsItemOf records that an item which was added earlier may have changed, so that only a name would tell it.
+// editsItemOf records that an operation may change an item that was added earlier. Without a name, that item cannot be found again.
 func (x *edit) editsItemOf(list path, appends bool) {
 	for _, m := range x.object.marks {
 		if !appends && m.item.Exists() && nameOf(m.item) == "" && len(m.path) == len(list) && m.path.under(list) {
@@ -151,18 +151,18 @@ func (x *edit) put(l location, value gjson.Result, inserts bool) {
 		x.insert(l, value)
 		return
 	}
-	text, marked := value.Raw, l.path
+	nested, marked := any(json.RawMessage(value.Raw)), l.path
 	for _, step := range slices.Backward(l.rest) {
 		if _, err := strconv.Atoi(step); err == nil || step == "-" {
-			text = "[" + text + "]"
+			nested = []any{nested}
 		} else {
-			text = fmt.Sprintf("{%s:%s}", quote(step), text)
+			nested = map[string]any{step: nested}
 		}
 	}
 	if l.parent.IsArray() && l.value.Exists() {
-		x.apply("replace", l.path, text)
+		x.apply("replace", l.path, nested)
 	} else {
-		x.apply("add", l.path, text)
+		x.apply("add", l.path, nested)
 	}
 	if l.inList() && nameOf(value) != nameOf(l.value) {
 		marked = l.list()
@@ -182,11 +182,11 @@ func (x *edit) insert(l location, value gjson.Result) {
 	}
 	for i, item := range slices.Backward(items) {
 		if nameOf(value) != "" && nameOf(item) == nameOf(value) {
-			x.apply("replace", list.item(nil, item, i), value.Raw)
+			x.apply("replace", list.item(nil, item, i), json.RawMessage(value.Raw))
 			return
 		}
 	}
-	x.apply("add", list.item(nil, value, len(items)), value.Raw)
+	x.apply("add", list.item(nil, value, len(items)), json.RawMessage(value.Raw))
 }
 
 func (x *edit) remove(l location) {
@@ -200,21 +200,13 @@ func (x *edit) remove(l location) {
 		p = p.key(step)
 	}
 	if x.object.mark(x.entry, p); len(l.rest) == 0 && l.value.Exists() {
-		x.apply("remove", p, "null")
+		x.apply("remove", p, nil)
 	}
 }
 
-func (x *edit) apply(kind string, p path, value string) {
-	var patch jsonpatch.Patch
-	if x.err == nil {
-		patch, x.err = jsonpatch.DecodePatch(fmt.Appendf(nil, `[{"op":%q,"path":%s,"value":%s}]`, kind, quote(p.pointer()), value))
-	}
-	if x.err == nil {
+func (x *edit) apply(kind string, p path, value any) {
+	text, _ := json.Marshal([]map[string]any{{"op": kind, "path": p.pointer(), "value": value}}) // The value was decoded from JSON.
+	if patch, _ := jsonpatch.DecodePatch(text); x.err == nil {
 		x.text, x.err = patch.Apply(x.text)
 	}
-}
-
-func quote(text string) []byte {
-	quoted, _ := json.Marshal(text) // Any string can be.
-	return quoted
 }

@@ -20,30 +20,22 @@ const (
 	maxJSONNodes = 6_000_000
 )
 
-func parseIndex(text []byte) (*index, error) {
-	list, err := decodeIndex(text)
+func parseIndex(text []byte) (list *index, err error) {
+	if !json.Valid(text) {
+		// An alias may stand in another piece than its anchor.
+		if list, err = decodePieces(pieces(text, pieceSize)); err != nil && !yamlguard.Refused(err) && len(text) > pieceSize {
+			list, err = decodePieces(pieces(text, len(text)))
+		}
+	} else if err = yamlguard.CheckSize("file", text, maxJSONNodes); err == nil {
+		list = &index{}
+		err = json.Unmarshal(text, list)
+	}
 	if yamlguard.Refused(err) {
 		return nil, fault.New(fault.Limit, "the repository's index.yaml is not read: %v", err)
 	} else if err != nil || list.APIVersion == "" {
 		return nil, errors.New("the repository's index.yaml is not a Helm index")
 	}
 	return list, nil
-}
-
-func decodeIndex(text []byte) (*index, error) {
-	if json.Valid(text) {
-		list := &index{}
-		if err := yamlguard.CheckSize("file", text, maxJSONNodes); err != nil {
-			return nil, err
-		}
-		return list, json.Unmarshal(text, list)
-	}
-	list, err := decodePieces(pieces(text, pieceSize))
-	if err != nil && !yamlguard.Refused(err) && len(text) > pieceSize {
-		// An alias may stand in another piece than its anchor.
-		return decodePieces(pieces(text, len(text)))
-	}
-	return list, err
 }
 
 func decodePieces(all iter.Seq2[int, []byte]) (*index, error) {

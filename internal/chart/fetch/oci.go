@@ -44,7 +44,8 @@ func (f *Fetcher) resolveTag(ctx context.Context, ref Ref) (Ref, func() (*Chart,
 		where.Reference = ref.Digest
 	case ref.SemVer != "":
 		exact.Tag, err = f.newestVersion(ctx, ref, where)
-		exact.SemVer, exact.SemVerFilter, exact.Tag, where.Reference = "", "", toTag(exact.Tag), toTag(exact.Tag)
+		exact.SemVer, exact.SemVerFilter, exact.Tag = "", "", toTag(exact.Tag)
+		where.Reference = exact.Tag
 	default:
 		where.Reference = cmp.Or(ref.Tag, "latest")
 	}

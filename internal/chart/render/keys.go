@@ -11,15 +11,8 @@ import (
 	chartv2 "helm.sh/helm/v4/pkg/chart/v2"
 )
 
-// maxKeys bounds the keys of one release that are looked at.
-const maxKeys = 10_000
-
-// Key is one that a release's values set, with what a chart knows of it.
-type Key struct {
-	Path []string
-	// Named is set if the chart's values or templates name it, and Passed if a template takes a map above it as a whole.
-	Named, Passed bool
-}
+// maxUnused bounds the unused keys of one release.
+const maxUnused = 10_000
 
 var (
 	valuesChain = regexp.MustCompile(`(\bif (?:not )?\$?)?\.Values((?:\.\w+)*)( *-?\}\})?`)
@@ -31,7 +24,8 @@ type vocabulary struct {
 	below map[string]*vocabulary
 	// whole is set if a template takes the value as it is.
 	whole bool
-	// words is set at the top of a chart, and has each word that may be a key. They count if it hands all of its values to a template.
+	// words is set at the top of a chart, and has each word of its templates that may be a key. If the chart
+	// passes all of its values to a template, as to a library, a key with such a name counts as read.
 	words map[string]bool
 }
 
@@ -111,28 +105,29 @@ func (v *vocabulary) addTemplate(text string, top *vocabulary) {
 	}
 }
 
-// listKeys adds a Key for each that the values set, a map before its members.
-func (r *rendering) listKeys(chart *chartv2.Chart, values map[string]any) {
+// vocabularyOf returns the keys that a chart names, with those that templates in a release's values read.
+func vocabularyOf(chart *chartv2.Chart, values map[string]any) *vocabulary {
 	top := &vocabulary{}
 	top.addChart(chart, top)
 	own, _ := json.Marshal(values)
 	top.addTemplate(string(own), top)
-	var list func(values map[string]any, path []string, v *vocabulary, passed bool, words map[string]bool)
-	list = func(values map[string]any, path []string, v *vocabulary, passed bool, words map[string]bool) {
-		if v.whole && v.words != nil {
-			words = v.words
-		} else if v.whole {
-			passed = true
-		}
-		for _, name := range slices.Sorted(maps.Keys(values)) {
-			if values[name] == nil || len(r.Keys) >= maxKeys {
-				continue
-			}
-			key := Key{Path: under(path, name), Named: v.below[name] != nil, Passed: passed || words[name]}
-			r.Keys = append(r.Keys, key)
-			table, _ := values[name].(map[string]any)
-			list(table, key.Path, cmp.Or(v.below[name], &vocabulary{}), passed, words)
+	return top
+}
+
+// listUnused adds the keys under path that are set, that the earlier chart names, and that the present one cannot read.
+func (r *rendering) listUnused(values map[string]any, path []string, earlier, now *vocabulary, words map[string]bool) {
+	if now.whole && now.words == nil {
+		return // A template may read any key below.
+	} else if now.whole {
+		words = now.words
+	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		switch table, _ := values[name].(map[string]any); {
+		case values[name] == nil || earlier.below[name] == nil || len(r.Unused) >= maxUnused:
+		case now.below[name] == nil && !words[name]:
+			r.Unused = append(r.Unused, under(path, name))
+		default:
+			r.listUnused(table, under(path, name), earlier.below[name], cmp.Or(now.below[name], &vocabulary{}), words)
 		}
 	}
-	list(values, nil, top, false, nil)
 }

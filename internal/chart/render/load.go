@@ -66,28 +66,29 @@ func (d Dependency) IsLocal() bool {
 }
 
 // load builds the chart that source-controller would serve, with the version that helm-controller would give it.
-func (r *rendering) load() (*chartv2.Chart, error) {
-	chart, err := r.Chart.open()
+// It notes in r what Chart.yaml says, and returns no chart if r.Needs must be supplied first.
+func (p Package) load(r *Response) (*chartv2.Chart, error) {
+	chart, err := p.open()
 	if err != nil {
 		return nil, fault.New(fault.BadChart, "it does not load: %v", err)
 	}
-	r.Response.Name, r.Version, r.KubeVersions = chart.Name(), chart.Metadata.Version, chart.Metadata.KubeVersion
-	if r.Chart.Archive == nil {
+	r.Name, r.Version, r.KubeVersions = chart.Name(), chart.Metadata.Version, chart.Metadata.KubeVersion
+	if p.Archive == nil {
 		missing := missingDependencies(chart)
-		if len(missing) != len(r.Chart.Supplied) {
+		if len(missing) != len(p.Supplied) {
 			r.Needs = missing
 			return nil, nil
 		}
 		for i, d := range missing {
-			if err := addDependency(chart, d, r.Chart.Supplied[i]); err != nil {
+			if err := addDependency(chart, d, p.Supplied[i]); err != nil {
 				return nil, fault.New(fault.BadChart, "its dependency %s does not load: %v", d.Name, err)
 			}
 		}
 	}
-	if err := r.Chart.replaceValues(chart); err != nil {
+	if err := p.replaceValues(chart); err != nil {
 		return nil, err
 	}
-	return chart, r.Chart.addRevision(chart.Metadata)
+	return chart, p.addRevision(chart.Metadata)
 }
 
 func (p Package) open() (_ *chartv2.Chart, err error) {

@@ -35,8 +35,8 @@ type Request struct {
 	APIs        apis.Set
 	// Revision is that of an upgrade, or 0 for an install.
 	Revision int
-	// OnlyKeys asks for Response.Keys in place of the objects.
-	OnlyKeys bool
+	// Earlier, if set, is a chart to compare with. It asks for Response.Unused in place of the objects.
+	Earlier *Package
 }
 
 // Release is a HelmRelease, with the data that its valuesFrom names.
@@ -94,7 +94,8 @@ type Response struct {
 	Invalid []Invalid
 	// UnreadSchemas has the URLs that a schema refers to, if they could change what it refuses.
 	UnreadSchemas []string
-	Keys          []Key
+	// Unused has the paths of the values that Request.Earlier names, and that the chart cannot read.
+	Unused [][]string
 }
 
 // Object is an object of a release.
@@ -164,7 +165,7 @@ func (r *rendering) run() (err error) {
 			err = fmt.Errorf("it makes Helm crash: %v", cause)
 		}
 	}()
-	chart, err := r.load()
+	chart, err := r.Chart.load(r.Response)
 	if err != nil || len(r.Needs) > 0 {
 		return err
 	}
@@ -175,9 +176,12 @@ func (r *rendering) run() (err error) {
 	if err != nil {
 		return err
 	}
-	if r.OnlyKeys {
-		r.listKeys(chart, values)
-		return nil
+	if r.Earlier != nil {
+		earlier, err := r.Earlier.load(&Response{})
+		if err == nil {
+			r.listUnused(values, nil, vocabularyOf(earlier, values), vocabularyOf(chart, values), nil)
+		}
+		return err
 	}
 	if err := chartutil.ProcessDependencies(chart, values); err != nil {
 		return err

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"net/url"
-	"slices"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"k8s.io/utils/lru"
@@ -25,7 +24,7 @@ type valuesSchema struct {
 	unreadURLs []string
 }
 
-// schemas spares the many releases of one chart the compiling, which takes longer than their templates.
+// Compiling a schema takes longer than running the templates, and many releases share one chart.
 var schemas = lru.New(8)
 
 func compileSchema(text []byte) (*valuesSchema, error) {
@@ -73,7 +72,7 @@ type acceptAll struct{}
 
 func (acceptAll) Load(string) (any, error) { return true, nil }
 
-// redirectReferences points each $ref that leaves the document at unreadURL, and returns where they led, sorted.
+// redirectReferences points each $ref that leaves the document at unreadURL, and returns where they led.
 func redirectReferences(document any) (files []string) {
 	top, _ := url.Parse(schemaURL)
 	own := map[string]bool{}
@@ -85,8 +84,7 @@ func redirectReferences(document any) (files []string) {
 			schema["$ref"], files = unreadURL, append(files, file.String())
 		}
 	})
-	slices.Sort(files)
-	return slices.Compact(files)
+	return files
 }
 
 // eachSubschema visits each map with the URL against which its references resolve.
