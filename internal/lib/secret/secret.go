@@ -101,13 +101,12 @@ func (s *Set) AddFound(other *Set, text string) {
 }
 
 // Hide returns a message or a name without the values, and without the passwords of URLs.
-func (s *Set) Hide(text string) string { return s.hide(text, false) }
+func (s *Set) Hide(text string) string { return s.hideValues(HideURLs(text), false) }
 
 // HideFormatted is Hide for a text with a syntax of its own, whose keywords stay.
-func (s *Set) HideFormatted(text string) string { return s.hide(text, true) }
+func (s *Set) HideFormatted(text string) string { return s.hideValues(HideURLs(text), true) }
 
-func (s *Set) hide(text string, formatted bool) string {
-	text = HideURLs(text)
+func (s *Set) hideValues(text string, formatted bool) string {
 	var out strings.Builder
 	done := 0
 	for _, m := range s.find(text, formatted) {

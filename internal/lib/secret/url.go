@@ -6,50 +6,64 @@ import (
 	"strings"
 )
 
+// An address ends only at white space: nobody need have escaped its password or its query, so any other character may be part of those.
 var (
-	address = regexp.MustCompile(`(?i)[a-z][a-z0-9+.-]*://(?:[^\s"<>\\]|\\\S)+`)
-	// A password may hold a slash that nobody escaped, but host:443/chart@digest has none.
-	login = regexp.MustCompile(`^(?:[^/:@]*:(?:\d*[^\d/].*)|[^/]*)@`)
-	// It may also hold what ends an address in markup. A port is followed by a closing tag or quote, as in host:443</td>.
-	rawLogin = regexp.MustCompile(`://[^\s"<>/:@]*:(?:\d*<|(?:<|\d*(?:[^\s\d"</@]|<[^\s"/@]))(?:[^\s"@]|"\w)*)@(?:[^\s"/]*@)?`)
-	// A message that was cut short may end before the @.
-	cutLogin  = regexp.MustCompile(`^[^/@]*(\.\.\.|…)`)
-	parameter = regexp.MustCompile(`([?&](?:amp;)?|\\u0026)([\w.-]+)=([^&#'\\]+)`)
-	// An address may lack its scheme, as a remote base does, or have a slip in it. The host tells it from image:tag@digest.
-	bareLogin   = regexp.MustCompile(`(?i)[\w.%-]+:(?:[^\s"<\\@/:]|<[^\s"\\/])(?:[^\s"<\\]|<[^\s"\\/])*<?@((?:[\w-]+\.)+[a-z]{2,}\b)`)
-	bareAddress = regexp.MustCompile(`(?i)\w\.[a-z]{2,}[:/][\w./~%-]+\?(?:[^\s"<>\\]|\\u0026)+`)
+	// logins have what to hide as a group.
+	logins = []*regexp.Regexp{
+		// A token may stand in place of the user, but not with ssh. A password may hold a slash, but host:443/chart@digest has none.
+		regexp.MustCompile(`ssh://[^\s/:@]*@[^\s/@]*(?:/|\s|$)|://([^\s/:@]*:\d*[^\s\d/]\S*|[^\s/]+)@`),
+		// A message that was cut short may end before the @.
+		regexp.MustCompile(`://([^\s/@]+)(?:\.\.\.|…)`),
+		// An address may lack its scheme, as a remote base does. The host tells it from image:tag@digest. An escape of JSON before it stays whole.
+		regexp.MustCompile(`(?i)(?:\\u[0-9a-f]{4}|\\.)?([\w.%-]+:[^\s@/:]\S*)@(?:[\w-]+\.)+[a-z]{2,}\b`),
+	}
+	// The group of address leaves out the punctuation that closes a quotation.
+	address   = regexp.MustCompile(`(?i)((?:://|\w\.[a-z]{2,}[:/])(?:\\\S|\S)*?)(?:\\?["'\x60>](?:\\"|["'\x60>)\]},;:.])*)?(?:\s|$)`)
+	parameter = regexp.MustCompile(`(?:[?&](?:amp;)?|\\u0026)([\w.-]+)=`)
 	// kustomizeParameters are those of a remote base. Any other may be a token.
 	kustomizeParameters = []string{"ref", "version", "timeout", "submodules"}
+	// In XML, HTML and the JSON of a page, a user's quotes and angle brackets are escaped, so a raw one is syntax.
+	textInMarkup = regexp.MustCompile(`(?:\\["\\]|[^"<>])+`)
 )
 
 // HideURLs returns a text without the logins and the queries' values of its URLs.
+// Where an address can be read in two ways, as with an @ in its query, it hides the secrets of both.
 func HideURLs(text string) string {
-	if strings.Contains(text, "://") {
-		text = address.ReplaceAllStringFunc(rawLogin.ReplaceAllString(text, "://"+Mask+"@"), hideURL)
+	if !strings.Contains(text, "://") && !strings.ContainsAny(text, "@?") {
+		return text
 	}
-	if strings.Contains(text, "@") {
-		text = bareLogin.ReplaceAllString(text, Mask+"@$1")
-	}
-	if strings.Contains(text, "?") {
-		text = bareAddress.ReplaceAllStringFunc(text, hideQuery)
-	}
-	return text
-}
-
-func hideURL(url string) string {
-	scheme, rest, _ := strings.Cut(url, "://")
-	// A token may stand in place of the user, but not with ssh.
-	if user := login.FindString(rest); user != "" && (strings.Contains(user, ":") || !strings.HasSuffix(scheme, "ssh")) {
-		rest = Mask + "@" + rest[len(user):]
-	}
-	return scheme + "://" + hideQuery(cutLogin.ReplaceAllString(rest, Mask+"$1"))
-}
-
-func hideQuery(url string) string {
-	return parameter.ReplaceAllStringFunc(url, func(pair string) string {
-		if parts := parameter.FindStringSubmatch(pair); !slices.Contains(kustomizeParameters, parts[2]) {
-			return parts[1] + parts[2] + "=" + Mask
+	spans := queryValues(text)
+	for _, login := range logins {
+		for _, at := range login.FindAllStringSubmatchIndex(text, -1) {
+			spans = append(spans, span{at[2], at[3]})
 		}
-		return pair
-	})
+	}
+	slices.SortFunc(spans, func(a, b span) int { return a.start - b.start })
+	var out strings.Builder
+	done := 0
+	for _, s := range spans {
+		if s.start >= done && s.end > s.start {
+			out.WriteString(text[done:s.start] + Mask)
+			done = s.end
+		} else if s.start < done {
+			done = max(done, s.end)
+		}
+	}
+	return out.String() + text[done:]
+}
+
+type span struct{ start, end int }
+
+// queryValues takes each value to run up to the next parameter.
+func queryValues(text string) (values []span) {
+	for _, at := range address.FindAllStringSubmatchIndex(text, -1) {
+		start, end := at[2], at[3]
+		for _, p := range slices.Backward(parameter.FindAllStringSubmatchIndex(text[start:end], -1)) {
+			if !slices.Contains(kustomizeParameters, text[start+p[2]:start+p[3]]) {
+				values = append(values, span{start + p[1], end})
+			}
+			end = start + p[0]
+		}
+	}
+	return values
 }

@@ -3,6 +3,7 @@ package secret
 import (
 	"bytes"
 	"os"
+	"strings"
 )
 
 // Writer hides the values of a Set in all that is written to a file.
@@ -13,14 +14,17 @@ type Writer struct {
 	Formatted bool
 
 	pending []byte
+	// markup is set once the result has begun as an XML or HTML document.
+	started, markup bool
 }
 
 func (w *Writer) Write(data []byte) (int, error) {
 	if !w.Formatted {
-		return len(data), w.write(data)
+		_, err := w.File.WriteString(w.Set.Hide(string(data)))
+		return len(data), err
 	}
-	end := bytes.LastIndexByte(data, '\n') + 1
 	var err error
+	end := bytes.LastIndexByte(data, '\n') + 1
 	if end > 0 {
 		w.pending = append(w.pending, data[:end]...)
 		err = w.Flush()
@@ -31,15 +35,19 @@ func (w *Writer) Write(data []byte) (int, error) {
 
 // Flush writes a last line that has no end.
 func (w *Writer) Flush() error {
-	pending := w.pending
-	if w.pending = nil; len(pending) == 0 {
+	text := string(w.pending)
+	if w.pending = nil; text == "" {
 		return nil
 	}
-	return w.write(pending)
-}
-
-func (w *Writer) write(data []byte) error {
-	_, err := w.File.WriteString(w.Set.hide(string(data), w.Formatted))
+	if !w.started {
+		w.started, w.markup = true, strings.HasPrefix(text, "<?xml") || strings.HasPrefix(text, "<!")
+	}
+	if w.markup {
+		text = textInMarkup.ReplaceAllStringFunc(text, HideURLs)
+	} else {
+		text = HideURLs(text)
+	}
+	_, err := w.File.WriteString(w.Set.hideValues(text, true))
 	return err
 }
 
