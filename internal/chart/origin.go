@@ -76,7 +76,7 @@ func remoteOf(spec flux.ChartSpec) fetch.Ref {
 }
 
 func ociChart(holder *inventory.Object, pointer string, c Cluster) (origin, *lack) {
-	spec := flux.DecodeChartSpec(holder.JSON, pointer)
+	spec := field.As[flux.ChartSpec](holder.JSON, pointer)
 	from := origin{holder: holder, nameField: pointer + "/url", versionField: pointer + "/ref/tag"}
 	from.Remote = remoteOf(spec)
 	from.Remote.MediaType, from.ByRevision = spec.LayerSelector.MediaType, c.Installed().Gate(flux.HelmController, "DisableChartDigestTracking") != inventory.Yes
@@ -93,7 +93,7 @@ func ociChart(holder *inventory.Object, pointer string, c Cluster) (origin, *lac
 
 // templateChart finds the chart of a HelmChart, or of a release's spec.chart.
 func templateChart(holder *inventory.Object, pointer string, c Cluster) (origin, *lack) {
-	spec := flux.DecodeChartSpec(holder.JSON, pointer)
+	spec := field.As[flux.ChartSpec](holder.JSON, pointer)
 	ref, refField := spec.SourceRef, pointer+"/sourceRef/name"
 	if holder.Kind == "HelmChart" {
 		ref.Namespace, refField = "", chartRefField
@@ -121,7 +121,7 @@ func templateChart(holder *inventory.Object, pointer string, c Cluster) (origin,
 	if repository == nil {
 		return from, undefinedSource(refField, ref)
 	}
-	where := flux.DecodeChartSpec(repository.JSON, "/spec")
+	where := field.As[flux.ChartSpec](repository.JSON, "/spec")
 	from.Remote = remoteOf(where)
 	from.Remote.Chart, from.Remote.Version = spec.Chart, spec.Version
 	if strings.HasPrefix(where.URL, "oci://") != (where.Type == "oci") {
@@ -133,7 +133,7 @@ func templateChart(holder *inventory.Object, pointer string, c Cluster) (origin,
 func (s *source) addRepositories(repositories []*inventory.Object, all bool) {
 	s.Repositories, s.MoreRepositories = map[string]fetch.Ref{}, !all
 	for _, o := range repositories {
-		remote := remoteOf(flux.DecodeChartSpec(o.JSON, "/spec"))
+		remote := remoteOf(field.As[flux.ChartSpec](o.JSON, "/spec"))
 		url := strings.TrimRight(remote.URL, "/")
 		remote.Private = remote.Private || s.Repositories[url].Private // Of two with one URL, Flux takes either.
 		s.Repositories[url], s.MoreRepositories = remote, s.MoreRepositories || graph.Unresolved(url)

@@ -1,10 +1,9 @@
 package flux
 
 import (
+	"bytes"
 	"regexp"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux/limits"
@@ -12,15 +11,10 @@ import (
 	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 )
 
-// An annotation under a wrong key or in a wrong place is stored, and ignored.
-
 const (
-	annotationPrefix = "helmlatch.io/"
-	annotationFix    = "put it under metadata.annotations"
+	annotationsPointer = "/metadata/annotations"
+	annotationFix      = "put it under metadata.annotations"
 )
-
-// slip is an annotation that is not read as what it was meant to be.
-type slip struct{ pointer, cause, fix string }
 
 // annotationKey splits a key into the first word of its domain and its name, whatever stands between them.
 var annotationKey = regexp.MustCompile(`^([hH][\w-]{6,10})(?:[.:_](?:io[.:_-])?|(?:\.[\w.-]*)?/+)([\w.-]+)$`)
@@ -38,77 +32,55 @@ func meantAnnotation(key string) string {
 		return DependsOnAnnotation
 	}
 	if name := suggest.Nearest(parts[2], []string{"depends-on", "allow", "gate"}); name != "" {
-		return annotationPrefix + name
+		return "helmlatch.io/" + name
 	}
 	return ""
 }
 
-// misplacedAnnotations returns a slip for each key of a map that was meant to be one of a release's annotations.
-func misplacedAnnotations(pointer string, keys scalars, fix string) (slips []slip) {
+// misplaced reports each key of a map that was meant to be one of a release's annotations.
+func (d releaseDecoder) misplaced(kind graph.DefectKind, pointer string, keys scalars, fix string) {
 	for _, m := range keys {
 		switch meant := meantAnnotation(m.name); {
 		case meant == DependsOnAnnotation:
-			slips = append(slips, slip{field.Join(pointer, m.name), "is under the wrong key, so it orders nothing", fix})
+			d.defect(kind, field.Join(pointer, m.name), "is under the wrong key, so it orders nothing", fix)
 		case meant != "":
-			slips = append(slips, slip{field.Join(pointer, m.name), "is under the wrong key, so it does nothing", fix})
+			d.defect(kind, field.Join(pointer, m.name), "is under the wrong key, so it does nothing", fix)
 		}
 	}
-	return slips
 }
 
-// membersAt returns the members of the map at a path, if there is one.
-func membersAt(all scalars, path ...string) scalars {
+// at returns the members of the map at a path, if there is one.
+func (s scalars) at(path ...string) scalars {
 	for _, name := range path {
-		all, _ = members(all.get(name))
+		s = members(s.get(name))
 	}
-	return all
+	return s
 }
 
-func slipsOfAnnotation(doc *document, spec scalars) (slips []slip) {
+// ignoredAnnotations reports those under a wrong key or in a wrong place, which a cluster stores and nothing reads.
+func (d releaseDecoder) ignoredAnnotations(doc *document, spec scalars) {
 	for _, m := range doc.metadata.Annotations {
 		if meant := meantAnnotation(m.name); meant != "" && meant != m.name {
-			slips = append(slips, slip{field.Join(annotationsPointer, m.name), "is not an annotation that helmlatch reads", string(suggest.Ask(meant))})
+			d.defect(graph.BadField, field.Join(annotationsPointer, m.name), "is not an annotation that helmlatch reads", string(suggest.Ask(meant)))
 		}
 	}
-	in := func(pointer string, keys scalars) {
-		slips = append(slips, misplacedAnnotations(pointer, keys, annotationFix)...)
-	}
+	in := func(pointer string, keys scalars) { d.misplaced(graph.BadField, pointer, keys, annotationFix) }
 	if doc.metadata.Annotation != nil {
 		in("/metadata", scalars{{DependsOnAnnotation, doc.metadata.Annotation}})
 	}
-	// A policy may select by a label of any name, so only what names dependencies is surely a slip there.
+	// A policy may select by a label of any name, so only one that names dependencies is surely a mistake.
 	for _, m := range doc.metadata.Labels {
 		if meant := meantAnnotation(m.name); meant == DependsOnAnnotation || meant == m.name {
 			in("/metadata/labels", scalars{m})
 		}
 	}
 	in("", doc.others)
-	in("/annotations", membersAt(doc.others, "annotations"))
+	in("/annotations", doc.others.at("annotations"))
 	in("/spec", spec)
 	for _, path := range []string{"annotations", "metadata/annotations", "commonMetadata/labels", "chart/metadata/annotations"} {
-		if steps := strings.Split(path, "/"); mentionsHelmlatch(spec.get(steps[0])) {
-			in("/spec/"+path, membersAt(spec, steps...))
+		// The search spares most releases a second reading of their fields.
+		if steps := strings.Split(path, "/"); bytes.Contains(spec.get(steps[0]), []byte("latch")) {
+			in("/spec/"+path, spec.at(steps...))
 		}
 	}
-	return slips
-}
-
-// mentionsHelmlatch spares most releases a second reading of their fields.
-func mentionsHelmlatch(raw jsontext.Value) bool { return strings.Contains(string(raw), "latch") }
-
-func (d releaseDecoder) annotationsInCommonMetadata(spec scalars) {
-	const fix = annotationFix + "; if it is meant for releases in the chart, check --charts sees that"
-	for _, s := range misplacedAnnotations("/spec/commonMetadata/annotations", membersAt(spec, "commonMetadata", "annotations"), fix) {
-		d.defect(graph.InCommonMetadata, s.pointer, s.cause, s.fix)
-	}
-}
-
-// annotationsOnKustomization leaves alone its commonMetadata, which Flux puts on the releases that it applies.
-func annotationsOnKustomization(doc *document) (slips []slip) {
-	for _, m := range doc.metadata.Annotations {
-		if meantAnnotation(m.name) == DependsOnAnnotation {
-			slips = append(slips, slip{field.Join(annotationsPointer, m.name), "is read only on a HelmRelease, so it orders nothing", "put it on the release"})
-		}
-	}
-	return slips
 }

@@ -89,17 +89,12 @@ func DecodeBuildSpec(object []byte, namespace string) (s BuildSpec) {
 		}
 		return refs
 	}
-	steps, _ := firstItems(spec.get("steps"), len(object))
 	s.SourceRef.Namespace, s.KubeConfig = cmp.Or(s.SourceRef.Namespace, namespace), kubeConfigIn(spec, namespace)
-	s.Wait, s.Steps, s.DependsOn, s.HealthChecks = string(spec.get("wait")) == "true", len(steps), refs("dependsOn"), refs("healthChecks")
+	s.Wait, s.Steps, s.DependsOn, s.HealthChecks = string(spec.get("wait")) == "true", len(firstItems(spec.get("steps"), len(object))), refs("dependsOn"), refs("healthChecks")
 	return s
 }
 
-// specOf returns the fields of an object's spec. What Decode refuses has none.
-func specOf(object []byte) scalars {
-	top, _ := members(object)
-	return membersAt(top, "spec")
-}
+func specOf(object []byte) scalars { return members(members(object).get("spec")) }
 
 // FilesSpec is the part of a source's spec that decides which files its artifact has.
 type FilesSpec struct {

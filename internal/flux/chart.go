@@ -1,10 +1,7 @@
 package flux
 
 import (
-	"cmp"
 	"strings"
-
-	"github.com/fluxcd/pkg/apis/meta"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux/limits"
@@ -40,12 +37,6 @@ type ChartSpec struct {
 	CertSecretRef      SourceRef `json:"certSecretRef"`
 }
 
-// DecodeChartSpec reads the spec at a pointer. A field of the wrong type is left empty.
-func DecodeChartSpec(object []byte, pointer string) (spec ChartSpec) {
-	field.Fill([]byte(field.At(object, pointer).Raw), &spec)
-	return spec
-}
-
 // HasCredentials reports whether source-controller logs in to the repository.
 func (s ChartSpec) HasCredentials() bool {
 	return s.SecretRef.Name+s.CertSecretRef.Name+s.ServiceAccountName != "" || s.Provider != "" && s.Provider != "generic"
@@ -62,12 +53,4 @@ func ChartName(spec []byte) string {
 		return ""
 	}
 	return strings.Clone(limits.Cut(name[strings.LastIndex(name, "/")+1:], limits.Name))
-}
-
-// DecodeInputs reads the chartRef and the valuesFrom of a release in a namespace.
-func DecodeInputs(release []byte, namespace string) (chartRef SourceRef, valuesFrom []meta.ValuesReference) {
-	field.Fill([]byte(field.At(release, "/spec/chartRef").Raw), &chartRef)
-	field.Fill([]byte(field.At(release, "/spec/valuesFrom").Raw), &valuesFrom)
-	chartRef.Namespace = cmp.Or(chartRef.Namespace, namespace)
-	return chartRef, valuesFrom
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
-	"strings"
 
 	"github.com/Masterminds/semver/v3"
 	"github.com/fluxcd/pkg/apis/kustomize"
@@ -12,9 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
 
-	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
-	"github.com/helmlatch/helmlatch/internal/lib/memo"
 	"github.com/helmlatch/helmlatch/internal/lib/yamlguard"
 )
 
@@ -51,12 +48,6 @@ type InstanceSpec struct {
 		Ref  string  `json:"ref"`
 		Path *string `json:"path"`
 	} `json:"sync"`
-}
-
-// DecodeInstanceSpec leaves a field of the wrong type empty.
-func DecodeInstanceSpec(spec []byte) (s InstanceSpec) {
-	field.Fill(spec, &s)
-	return s
 }
 
 // Installations returns the controllers that the Flux Operator makes of it.
@@ -202,12 +193,7 @@ func fluxOfChart(version string) string {
 }
 
 // Within reports whether a version or a range is known, and lies inside another range.
-func Within(version, outer string) bool { return withinMemo.Get(outer + "\n" + version) }
-
-// Every build asks about the same few versions.
-var withinMemo = memo.New(func(key string) bool {
-	outer, version, _ := strings.Cut(key, "\n")
-	inner, err := graph.ParseRange(version)
-	bounds, outerErr := graph.ParseRange(outer)
-	return err == nil && outerErr == nil && !inner.Set().Empty() && inner.Set().SubsetOf(bounds.Set())
-})
+func Within(version, outer string) bool {
+	inner, bounds := ranges.Get(version), ranges.Get(outer)
+	return inner.err == nil && bounds.err == nil && !inner.Set().Empty() && inner.Set().SubsetOf(bounds.Set())
+}

@@ -130,7 +130,7 @@ type document struct {
 	raw, rawMetadata, spec, status jsontext.Value
 	metadata                       metadata
 	// others lists the top-level members that no kind has.
-	others []member
+	others scalars
 	// releaseStatus is what decoding a release made of status. It has messages, so no Object keeps it.
 	releaseStatus helmv2.HelmReleaseStatus
 	statusErr     error
@@ -152,7 +152,7 @@ type metadata struct {
 }
 
 func split(raw []byte) (*document, error) {
-	all, err := members(raw)
+	all, err := readMembers(raw)
 	if err != nil {
 		return nil, &FieldError{Cause: "is not a JSON object: " + err.Error()}
 	}

@@ -42,17 +42,16 @@ func (d releaseDecoder) dependsOnEntry(pointer string, raw jsontext.Value) bool 
 		return true
 	}
 	readyExpr := scalar(keys.get("readyExpr"))
+	ref := reference{Name: scalar(keys.get("name")), Namespace: scalar(keys.get("namespace"))}
 	if strings.HasPrefix(readyExpr, GatePrefix) {
 		heading, _, _ := strings.Cut(readyExpr, "\n")
 		d.object.Gates = append(d.object.Gates, strings.Clone(heading))
-		target := reference{Name: scalar(keys.get("name")), Namespace: scalar(keys.get("namespace"))}
-		*d.gates = append(*d.gates, writtenGate{pointer, heading, readyExpr, target.id(d.Namespace)})
+		*d.gates = append(*d.gates, writtenGate{pointer, heading, readyExpr, ref.id(d.Namespace)})
 		return false
 	}
 	if kind := graph.Kind(scalar(keys.get("kind"))); kind != "" && kind != graph.KindRelease {
 		return true
 	}
-	ref := reference{Name: scalar(keys.get("name")), Namespace: scalar(keys.get("namespace"))}
 	if ref.Name == "" {
 		// The schema has more to say about a misspelt key.
 		if !slices.ContainsFunc(keys, func(m member) bool { return m.name != "name" && suggest.Nearest(m.name, []string{"name"}) != "" }) {
@@ -105,8 +104,7 @@ func (d releaseDecoder) list(kind graph.DefectKind, pointer string, raw jsontext
 func (d releaseDecoder) entry(kind graph.DefectKind, pointer string, raw jsontext.Value) (scalars, bool) {
 	switch raw.Kind() {
 	case '{':
-		keys, err := members(raw)
-		return keys, err == nil
+		return members(raw), true
 	case '"':
 		d.stringEntry(kind, pointer, scalar(raw))
 	default:

@@ -1,7 +1,6 @@
 package flux
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -20,9 +19,6 @@ type HealthCheck struct {
 
 // HealthChecksOf returns those of a Kustomization's manifest, whether or not it has wait: true.
 func HealthChecksOf(kustomization []byte) (checks []HealthCheck) {
-	if !bytes.Contains(kustomization, []byte("healthChecks")) {
-		return nil
-	}
 	var entries []typedReference
 	_ = unmarshal(specOf(kustomization).get("healthChecks"), &entries) // Decode reports it.
 	for i, e := range entries {

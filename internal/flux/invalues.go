@@ -13,22 +13,22 @@ func (d releaseDecoder) slipsInValues(spec scalars, raw jsontext.Value) {
 	if !bytes.Contains(raw, []byte(`"dependsOn"`)) && !bytes.Contains(raw, []byte(`"postRenderers"`)) && !bytes.Contains(raw, []byte(`"valuesFrom"`)) {
 		return
 	}
-	values, _ := members(raw) // What is not a map has none.
+	values := members(raw)
 	report := func(kind graph.DefectKind, name, verb string, names ...graph.ID) {
 		d.defect(kind, "/spec/values/"+name, "is under the wrong key, so it "+verb+" nothing",
 			"indent "+name+" directly under spec, unless it is a value of the chart", names...)
 	}
 	// firstEntry is nil if the spec has the field too.
-	firstEntry := func(name string) (keys scalars) {
-		if first, _ := firstItems(scalars(values).get(name), 1); len(first) > 0 && spec.get(name) == nil {
-			keys, _ = members(first[0])
+	firstEntry := func(name string) scalars {
+		if first := firstItems(values.get(name), 1); len(first) > 0 && spec.get(name) == nil {
+			return members(first[0])
 		}
-		return keys
+		return nil
 	}
 
 	var refs []reference
-	dependsOn := scalars(values).get("dependsOn")
-	if _, tooMany := firstItems(dependsOn, maxDependencies); !tooMany && unmarshal(dependsOn, &refs) == nil && len(refs) > 0 {
+	dependsOn := values.get("dependsOn")
+	if len(firstItems(dependsOn, maxDependencies+1)) <= maxDependencies && unmarshal(dependsOn, &refs) == nil && len(refs) > 0 {
 		var names []graph.ID
 		for _, ref := range refs {
 			names = append(names, ref.id(d.Namespace))

@@ -10,21 +10,15 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 )
 
-// Inventory is a Kustomization's or a release's record of what it has applied.
-type Inventory struct {
-	// Refs lists only the Flux objects.
-	Refs []graph.Ref
-}
-
 // inventoryOf also reads a Kustomization's inventory, which has the form of a release's.
-func inventoryOf(stored *helmv2.ResourceInventory) *Inventory {
+func inventoryOf(stored *helmv2.ResourceInventory) []graph.Ref {
 	if stored == nil {
 		return nil
 	}
-	inventory := &Inventory{}
+	inventory := []graph.Ref{}
 	for _, entry := range stored.Entries {
 		if ref := InventoryRef(entry.ID); ref.Namespace != "" && (apis[ref.Kind].Decoded || apis[ref.Kind].Group == SourceGroup) {
-			inventory.Refs = append(inventory.Refs, ref)
+			inventory = append(inventory, ref)
 		}
 	}
 	return inventory
@@ -60,7 +54,7 @@ func (o *Object) MayHaveApplied(object *Object) bool {
 	switch ready := o.Status.Condition("Ready"); {
 	case o.Remote:
 		return false
-	case o.Status.Inventory == nil, slices.Contains(o.Status.Inventory.Refs, object.Ref):
+	case o.Status.Inventory == nil, slices.Contains(o.Status.Inventory, object.Ref):
 		return true
 	case ready.Status == "", ready.Status == "True", recordsInventory(ready.Reason):
 		return false

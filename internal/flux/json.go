@@ -17,9 +17,15 @@ type member struct {
 	value jsontext.Value
 }
 
-// members lists an object's members as slices of raw, without decoding them.
+// members is readMembers for JSON that split has checked. What is not a map has none.
+func members(raw jsontext.Value) scalars {
+	all, _ := readMembers(raw)
+	return all
+}
+
+// readMembers lists an object's members as slices of raw, without decoding them.
 // An absent or null object has none.
-func members(raw jsontext.Value) ([]member, error) {
+func readMembers(raw jsontext.Value) (scalars, error) {
 	if isNull(raw) {
 		return nil, nil
 	}
@@ -31,7 +37,7 @@ func members(raw jsontext.Value) ([]member, error) {
 	return list.all, err
 }
 
-// memberList goes through json.Unmarshal for the sake of its pooled decoders.
+// memberList goes through json.Unmarshal for the sake of its pooled decoders. gjson would need a copy of the text, and is slower here.
 type memberList struct {
 	raw []byte
 	all []member
@@ -60,23 +66,20 @@ func (l *memberList) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	return err
 }
 
-// firstItems returns up to limit items of a list, and whether it has more. What is not a list has none.
-func firstItems(raw jsontext.Value, limit int) (items []jsontext.Value, more bool) {
+// firstItems returns up to limit items of a list. What is not a list has none.
+func firstItems(raw jsontext.Value, limit int) (items []jsontext.Value) {
 	if raw.Kind() != '[' {
-		return nil, false
+		return nil
 	}
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(raw), lenient)
-	for _, err := decoder.ReadToken(); err == nil && decoder.PeekKind() != ']'; {
-		if len(items) == limit {
-			return items, true
-		}
+	for _, err := decoder.ReadToken(); err == nil && decoder.PeekKind() != ']' && len(items) < limit; {
 		var value jsontext.Value
 		if value, err = decoder.ReadValue(); err == nil {
 			end := int(decoder.InputOffset())
 			items = append(items, raw[end-len(value):end])
 		}
 	}
-	return items, false
+	return items
 }
 
 func isNull(raw jsontext.Value) bool { return len(raw) == 0 || raw.Kind() == 'n' }
@@ -101,7 +104,7 @@ func scalar(raw jsontext.Value) string {
 type scalars []member
 
 func (s *scalars) UnmarshalJSON(raw []byte) (err error) {
-	*s, err = members(bytes.Clone(raw))
+	*s, err = readMembers(bytes.Clone(raw))
 	return err
 }
 

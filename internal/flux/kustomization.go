@@ -29,8 +29,11 @@ func decodeKustomization(o *Object, doc *document) error {
 		Deletion     string           `json:"deletionPolicy"`
 	}
 	err := orNil(DecodeField("/spec", doc.spec, &spec))
-	for _, s := range annotationsOnKustomization(doc) {
-		err = errors.Join(err, &FieldError{Field: s.pointer, Cause: s.cause + "; " + s.fix})
+	// Under commonMetadata it is sound, since Flux puts that on the releases that it applies.
+	for _, m := range doc.metadata.Annotations {
+		if meantAnnotation(m.name) == DependsOnAnnotation {
+			err = errors.Join(err, &FieldError{Field: field.Join(annotationsPointer, m.name), Cause: "is read only on a HelmRelease, so it orders nothing; put it on the release"})
+		}
 	}
 	k := &graph.Kustomization{
 		Node: graph.Node{ID: o.Ref.ID, Suspended: bool(spec.Suspend)}, Wait: bool(spec.Wait), Prune: bool(spec.Prune), Remote: !isNull(spec.KubeConfig),
@@ -58,7 +61,7 @@ func decodeKustomization(o *Object, doc *document) error {
 		}
 	}
 	if o.Status, k.APIs = kustomizationStatus(doc.status, o.Terminating); o.Status.Inventory != nil {
-		k.Applies, k.InventoryTime = o.Status.Inventory.Refs, o.Status.InventoryTime
+		k.Applies, k.InventoryTime = o.Status.Inventory, o.Status.InventoryTime
 		k.Settled = o.Status.Condition("Ready").Status == "True" && !k.Suspended && !o.Terminating
 	}
 	return err

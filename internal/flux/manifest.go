@@ -10,9 +10,6 @@ import (
 	"github.com/helmlatch/helmlatch/internal/flux/visible"
 )
 
-// kubectl keeps a copy of the whole object here, values and all.
-const lastAppliedAnnotation = visible.LastAppliedAnnotation
-
 // manifestOf returns what custom rules see of a release: only what a file and
 // the cluster both know. The members of spec that have no value are left out.
 func manifestOf(doc *document, id graph.ID, spec []member) []byte {
@@ -23,7 +20,8 @@ func manifestOf(doc *document, id graph.ID, spec []member) []byte {
 	}{{"labels", doc.metadata.Labels}, {"annotations", doc.metadata.Annotations}} {
 		var kept []member
 		for _, m := range part.items {
-			if m.name == lastAppliedAnnotation || m.name == DigestAnnotation || m.name == AfterAnnotation {
+			// kubectl's annotation has a copy of the whole object, values and all.
+			if m.name == visible.LastAppliedAnnotation || m.name == DigestAnnotation || m.name == AfterAnnotation {
 				continue
 			}
 			if m.value.Kind() != '"' {
@@ -70,9 +68,8 @@ func cutJSON(raw jsontext.Value, room, depth int) jsontext.Value {
 	if len(raw) <= max(room, len(omitted)) {
 		return raw
 	}
-	parts, _ := members(raw) // What is not a map has none.
-	items, _ := firstItems(raw, room)
-	for _, item := range items {
+	parts := members(raw)
+	for _, item := range firstItems(raw, room) {
 		parts = append(parts, member{value: item})
 	}
 	for _, part := range parts {

@@ -41,7 +41,7 @@ func (d releaseDecoder) postRenderers(raw jsontext.Value) {
 	if isNull(raw) {
 		return
 	}
-	if DecodeField(pointer, raw, &renderers, json.RejectUnknownMembers(true)) != nil {
+	if unmarshal(raw, &renderers, json.RejectUnknownMembers(true)) != nil {
 		d.object.PostRendering.Inexact = true
 		if renderers = nil; !d.read(pointer, raw, &renderers) {
 			return

@@ -56,7 +56,7 @@ func Namespaced(apiVersion, kind string) bool {
 	case "apps", "batch", "autoscaling", OperatorGroup:
 		return true
 	case "v1", "rbac.authorization.k8s.io", "networking.k8s.io", "policy":
-		return slices.Contains(namespacedOfMixedGroups(), kind)
+		return slices.Contains(namespacedOfMixedGroups, kind)
 	default:
 		return strings.HasSuffix(group, ".fluxcd.io")
 	}
@@ -65,7 +65,7 @@ func Namespaced(apiVersion, kind string) bool {
 // NamespacedKinds returns the kinds of which a reference must give the namespace.
 func NamespacedKinds() map[graph.Kind]bool {
 	kinds := map[graph.Kind]bool{"Job": true, "CronJob": true}
-	for _, kind := range namespacedOfMixedGroups() {
+	for _, kind := range namespacedOfMixedGroups {
 		kinds[graph.Kind(kind)] = true
 	}
 	for kind := range apis {
@@ -74,11 +74,9 @@ func NamespacedKinds() map[graph.Kind]bool {
 	return kinds
 }
 
-func namespacedOfMixedGroups() []string {
-	return []string{
-		"ConfigMap", "Secret", "Service", "ServiceAccount", "PersistentVolumeClaim", "Pod", "ResourceQuota", "LimitRange", "Endpoints",
-		"Role", "RoleBinding", "Ingress", "NetworkPolicy", "PodDisruptionBudget",
-	}
+var namespacedOfMixedGroups = []string{
+	"ConfigMap", "Secret", "Service", "ServiceAccount", "PersistentVolumeClaim", "Pod", "ResourceQuota", "LimitRange", "Endpoints",
+	"Role", "RoleBinding", "Ingress", "NetworkPolicy", "PodDisruptionBudget",
 }
 
 // QualifiedKind is what a graph calls a kind. Any other than Flux's and Kubernetes'

@@ -16,6 +16,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux/limits"
+	"github.com/helmlatch/helmlatch/internal/flux/visible"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 )
 
@@ -35,25 +36,23 @@ func decodeRelease(o *Object, doc *document) error {
 	o.PostRendering.Stamped = limits.Cut(scalar(annotations.get(DigestAnnotation)), limits.Message)
 	o.PostRendering.After = limits.Cut(scalar(annotations.get(AfterAnnotation)), limits.Message)
 
-	spec, err := members(doc.spec)
+	spec, err := readMembers(doc.spec)
 	if err != nil {
 		return &FieldError{Field: "/spec", Cause: "is not a map: " + err.Error()}
 	}
 	d.StoredAs, d.LabelledBy = storedAs(d.ID, spec), labelledKustomization(o.Labels)
 	d.Created, d.NeverPruned = o.Created, exemptFromPruning(&doc.metadata)
-	values := scalars(spec).get("values")
+	values := spec.get("values")
 	for i, m := range spec {
 		spec[i].value = d.specMember(m)
 	}
 	d.dependsOnAnnotation(annotations.get(DependsOnAnnotation))
 	d.gateAnnotation(annotations.get(GateAnnotation))
-	for _, s := range slipsOfAnnotation(doc, spec) {
-		d.defect(graph.BadField, s.pointer, s.cause, s.fix)
-	}
+	d.ignoredAnnotations(doc, spec)
 	d.slipsInValues(spec, values)
 	d.limitDependencies()
 	d.Manifest = manifestOf(doc, o.Ref.ID, spec)
-	d.limitGates(len(d.Manifest) + len(values) + len(annotations.get(lastAppliedAnnotation)))
+	d.limitGates(len(d.Manifest) + len(values) + len(annotations.get(visible.LastAppliedAnnotation)))
 	d.StaleGates = d.compareGates()
 
 	// A status that this build cannot read must not stop a write to the spec.
@@ -64,8 +63,9 @@ func decodeRelease(o *Object, doc *document) error {
 	if d.APIs = groupsOf(doc.releaseStatus.Inventory); d.APIs != nil {
 		d.APIs.Cluster = d.Storage().Cluster
 	}
-	if o.Status.Inventory == nil || !slices.ContainsFunc(o.Status.Inventory.Refs, func(ref graph.Ref) bool { return ref.Kind == graph.KindRelease }) {
-		d.annotationsInCommonMetadata(spec)
+	if !slices.ContainsFunc(o.Status.Inventory, func(ref graph.Ref) bool { return ref.Kind == graph.KindRelease }) {
+		d.misplaced(graph.InCommonMetadata, "/spec/commonMetadata/annotations", spec.at("commonMetadata", "annotations"),
+			annotationFix+"; if it is meant for releases in the chart, check --charts sees that")
 	}
 	if len(o.Status.History) > 0 && o.Status.History[0].Status == "deployed" {
 		d.Deployed = limits.Cut(o.Status.History[0].ChartVersion, limits.Name)
@@ -82,7 +82,6 @@ func (d releaseDecoder) specMember(m member) jsontext.Value {
 		return d.dependsOn(m.value)
 	case "dependsOnVersioned":
 		d.dependsOnVersioned(m.value)
-		return m.value
 	case "chart":
 		d.chart(m.value)
 	case "chartRef":
@@ -111,9 +110,7 @@ func (d releaseDecoder) specMember(m member) jsontext.Value {
 		}
 		if d.read(field.Join("/spec", m.name), m.value, &action) && bool(action.DisableWait) {
 			d.SkipsWait = append(d.SkipsWait, m.name)
-			if d.SkipsWait[0] == "upgrade" && m.name == "install" { // Whatever the order of the keys.
-				d.SkipsWait = []string{"install", "upgrade"}
-			}
+			slices.Sort(d.SkipsWait) // The order of the keys must not matter.
 		}
 	}
 	return m.value
@@ -132,7 +129,7 @@ func (d releaseDecoder) read(pointer string, raw jsontext.Value, into any) bool 
 }
 
 func (d releaseDecoder) defect(kind graph.DefectKind, pointer, cause, fix string, names ...graph.ID) {
-	// However many only warn, there is room for one that refuses.
+	// Past the limit, keep one defect of each kind, so that warnings cannot push out an error.
 	if len(d.Defects) <= maxDependencies || !slices.ContainsFunc(d.Defects, func(f graph.Defect) bool { return f.Kind == kind }) {
 		d.Defects = append(d.Defects, graph.Defect{
 			Kind: kind, Field: limits.Cut(pointer, limits.Message), Cause: limits.Cut(cause, limits.Message), Fix: fix, Names: names,
@@ -181,8 +178,6 @@ func (d releaseDecoder) gateAnnotation(raw jsontext.Value) {
 	}
 }
 
-const annotationsPointer = "/metadata/annotations"
-
 const maxWaivers = 256
 
 // waivers returns the rules that an annotation names. The text of a RULE=TEXT runs to the next comma, and only its digest is kept.
@@ -206,10 +201,7 @@ func waivers(annotations scalars) (rules []string) {
 }
 
 // WaiversOf returns what graph.Release.Allow has, for an object of any kind.
-func WaiversOf(object []byte) []string {
-	top, _ := members(object)
-	return waivers(membersAt(top, "metadata", "annotations"))
-}
+func WaiversOf(object []byte) []string { return waivers(members(object).at("metadata", "annotations")) }
 
 // reference names another object.
 type reference struct {

@@ -36,9 +36,8 @@ func decodeResourceSet(o *Object, doc *document) error {
 		addReference(&s.Dependencies, d.reference, "", reason, field.Join("/spec/dependsOn", i))
 	}
 	// An inventory does not tell the steps apart.
-	if o.Status, s.APIs = kustomizationStatus(doc.status, o.Terminating); o.Status.Inventory != nil {
-		s.Applies = o.Status.Inventory.Refs
-	}
+	o.Status, s.APIs = kustomizationStatus(doc.status, o.Terminating)
+	s.Applies = o.Status.Inventory
 	return err
 }
 
@@ -52,12 +51,10 @@ func miscasedInSet(raw jsontext.Value) (err error) {
 			}
 		}
 	}
-	spec, _ := members(raw) // What is not a map has none.
+	spec := members(raw)
 	check("/spec", spec, "dependsOn", "wait", "commonMetadata", "inputs", "inputsFrom", "inputStrategy", "steps", "resources", "resourcesTemplate")
-	steps, _ := firstItems(scalars(spec).get("steps"), maxDependencies)
-	for i, step := range steps {
-		all, _ := members(step)
-		check(field.Join("/spec/steps", i), all, "resources", "resourcesTemplate")
+	for i, step := range firstItems(spec.get("steps"), maxDependencies) {
+		check(field.Join("/spec/steps", i), members(step), "resources", "resourcesTemplate")
 	}
 	return err
 }

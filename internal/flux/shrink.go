@@ -43,15 +43,13 @@ func (o *Object) Shrink() {
 		o.shrinkRelease(node)
 	case *graph.ResourceSet:
 		node.Dependencies = shrinkReferences(node.Dependencies, keptEdges, &node.Omitted)
-		if o.Status.shrink(keptInventoryBytes, &node.Omitted); o.Status.Inventory == nil {
-			node.Applies = nil
-		}
+		o.Status.shrink(keptInventoryBytes, &node.Omitted)
+		node.Applies = o.Status.Inventory
 	case *graph.Kustomization:
 		node.Dependencies = keep(node.Dependencies, maxDependencies, "dependencies", &node.Omitted)
 		node.References = shrinkReferences(node.References, keptEdges, &node.Omitted)
-		if o.Status.shrink(keptInventoryBytes, &node.Omitted); o.Status.Inventory == nil {
-			node.Applies, node.Settled = nil, false
-		}
+		o.Status.shrink(keptInventoryBytes, &node.Omitted)
+		node.Applies, node.Settled = o.Status.Inventory, node.Settled && o.Status.Inventory != nil
 		shrinkReadyExprs(node.Dependencies)
 	}
 }
@@ -69,8 +67,11 @@ func keep[T any](items []T, limit int, what string, omitted *[]string) []T {
 	if len(items) > limit {
 		*omitted = append(*omitted, what)
 	}
-	return slices.Clone(items[:min(len(items), limit)]) // A list that was appended to has room to spare.
+	return first(items, limit)
 }
+
+// first returns a copy, so that the rest and any spare capacity are freed.
+func first[T any](items []T, limit int) []T { return slices.Clone(items[:min(len(items), limit)]) }
 
 // shrinkLabels keeps first the labels that name an object's owner.
 func (o *Object) shrinkLabels(limit int) (cut bool) {
@@ -157,18 +158,15 @@ func shrinkReadyExprs(entries []graph.Edge) {
 
 // shrink drops an inventory whole or not at all, since a part would deny that the rest was applied.
 func (s *Status) shrink(inventoryBytes int, omitted *[]string) {
-	if s.Inventory != nil {
-		for i := range s.Inventory.Refs {
-			ref := &s.Inventory.Refs[i] // Its parts are slices of a longer text.
-			ref.Kind, ref.Namespace, ref.Name = unique.Make(ref.Kind).Value(), unique.Make(ref.Namespace).Value(), strings.Clone(ref.Name)
-			inventoryBytes -= bytesOfRef + len(ref.Namespace) + len(ref.Name)
-		}
+	for i := range s.Inventory {
+		ref := &s.Inventory[i] // Its parts are slices of a longer text.
+		ref.Kind, ref.Namespace, ref.Name = unique.Make(ref.Kind).Value(), unique.Make(ref.Namespace).Value(), strings.Clone(ref.Name)
+		inventoryBytes -= bytesOfRef + len(ref.Namespace) + len(ref.Name)
 	}
 	if inventoryBytes < 0 {
 		s.Inventory, *omitted = nil, append(*omitted, "Flux objects in its inventory")
 	}
-	s.Conditions = slices.Clone(s.Conditions[:min(len(s.Conditions), keptStatusEntries)])
-	s.History = slices.Clone(s.History[:min(len(s.History), keptStatusEntries)])
+	s.Conditions, s.History = first(s.Conditions, keptStatusEntries), first(s.History, keptStatusEntries)
 	cutNames(&s.ObservedDigest)
 	for i := range s.Conditions {
 		c := &s.Conditions[i]

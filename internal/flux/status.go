@@ -5,6 +5,8 @@ import (
 	"time"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
+
+	"github.com/helmlatch/helmlatch/graph"
 )
 
 // Status is the little of a status that versions, drift and ownership need.
@@ -17,8 +19,9 @@ type Status struct {
 	Conditions          []Condition
 	// History lists Helm's revisions, the newest first.
 	History []Revision
-	// Inventory is nil until Flux has recorded one, which for a release takes Flux 2.8.
-	Inventory *Inventory
+	// Inventory lists the Flux objects that it has applied. It is nil, and not just empty, until
+	// Flux has recorded one, which for a release takes Flux 2.8.
+	Inventory []graph.Ref
 	// InventoryTime is when a Kustomization last recorded it, in Unix time, or 0 if unknown.
 	InventoryTime int64
 }

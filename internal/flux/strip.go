@@ -1,10 +1,6 @@
 package flux
 
-import (
-	"slices"
-
-	"github.com/helmlatch/helmlatch/graph"
-)
+import "github.com/helmlatch/helmlatch/graph"
 
 // About what an item takes in a replica beside its texts. A release's dependency is also in
 // the cache's index, and what an inventory lists is also in the audit's graph of waits.
@@ -61,10 +57,8 @@ func (o *Object) Size() (size int) {
 			texts(p.Field, p.Verdict.Cause, p.Verdict.Fix)
 		}
 	}
-	if o.Status.Inventory != nil {
-		for _, ref := range o.Status.Inventory.Refs {
-			name(ref.ID, bytesOfApplied)
-		}
+	for _, ref := range o.Status.Inventory {
+		name(ref.ID, bytesOfApplied)
 	}
 	if apis := common.APIs; apis != nil {
 		texts(apis.Kinds...)
@@ -98,7 +92,12 @@ func (o *Object) Strip() {
 		return
 	}
 	n := o.Node.Common()
-	n.Dependencies, n.References = stripEntries(n.Dependencies), start(n.References)
+	n.Dependencies, n.References = start(n.Dependencies), start(n.References)
+	for i, d := range n.Dependencies {
+		if d.Range != nil && d.Range.Set().Intervals() > 2 {
+			n.Dependencies[i].Range, n.Dependencies[i].RangeOmitted = nil, true
+		}
+	}
 	n.Applies, n.Omitted = nil, append(n.Omitted, what)
 	if a := n.APIs; a != nil {
 		n.APIs = &graph.APIs{Live: true, Cluster: a.Cluster, Kinds: start(a.Kinds), Cut: len(a.Kinds) > keptWhenStripped}
@@ -115,15 +114,4 @@ func (o *Object) Strip() {
 	}
 }
 
-func start[T any](items []T) []T { return slices.Clone(items[:min(len(items), keptWhenStripped)]) }
-
-// stripEntries also drops the ranges that are large.
-func stripEntries(entries []graph.Edge) []graph.Edge {
-	entries = start(entries)
-	for i, d := range entries {
-		if d.Range != nil && d.Range.Set().Intervals() > 2 {
-			entries[i].Range, entries[i].RangeOmitted = nil, true
-		}
-	}
-	return entries
-}
+func start[T any](items []T) []T { return first(items, keptWhenStripped) }

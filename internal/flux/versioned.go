@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
@@ -118,7 +117,7 @@ func (d releaseDecoder) versioned(pointer string, entry []keyValue) {
 	var ref reference
 	var version string
 	sound := true
-	for i, pair := range entry[:min(len(entry), maxEntryKeys)] { // So many have an unknown one among them.
+	for i, pair := range entry[:min(len(entry), maxEntryKeys)] { // Only three keys are valid, so the first 32 already show an error.
 		switch {
 		case slices.ContainsFunc(entry[:i], func(earlier keyValue) bool { return earlier.key == pair.key }):
 			d.defect(graph.BadConstraint, field.Join(pointer, pair.key), "is given twice", "start each entry with a dash")
@@ -170,7 +169,7 @@ func (d releaseDecoder) validNames(pointer string, ref reference) bool {
 // versionRange returns nil for a range that it has recorded as a defect.
 func (d releaseDecoder) versionRange(pointer, text string, id graph.ID) *graph.Range {
 	pointer += "/version"
-	switch parsed := ranges().Get(text); {
+	switch parsed := ranges.Get(text); {
 	case parsed.err == nil:
 		return parsed.Range
 	case strings.TrimSpace(text) == "":
@@ -190,9 +189,7 @@ type parsedRange struct {
 }
 
 // A fleet repeats its ranges, and every write brings each of them twice.
-var ranges = sync.OnceValue(func() *memo.Memo[parsedRange] {
-	return memo.New(func(text string) parsedRange {
-		r, err := graph.ParseRange(text)
-		return parsedRange{r, err}
-	})
+var ranges = memo.New(func(text string) parsedRange {
+	r, err := graph.ParseRange(text)
+	return parsedRange{r, err}
 })

@@ -1,7 +1,7 @@
 package flux
 
 import (
-	"slices"
+	"cmp"
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
@@ -16,37 +16,29 @@ func LifetimeOf(api graph.API) Lifetime {
 	if !ok {
 		return Lifetime{}
 	}
-	for _, row := range lifetimes {
-		if row.api == controller+"/"+api.Version && (row.kinds == nil || slices.Contains(row.kinds, api.Kind)) {
-			return row.Lifetime
-		}
-	}
-	return Lifetime{}
+	return cmp.Or(lifetimes[controller+"/"+api.Version], lifetimes[controller+"/"+api.Version+" "+api.Kind])
 }
 
-var lifetimes = []struct {
-	api   string
-	kinds []string
-	Lifetime
-}{
-	{"helm/v2beta1", nil, Lifetime{"", "2.7"}},
-	{"helm/v2beta2", nil, Lifetime{"2.2", "2.8"}},
-	{"helm/v2", nil, Lifetime{"2.3", ""}},
-	{"kustomize/v1beta1", nil, Lifetime{"", "2.7"}},
-	{"kustomize/v1beta2", nil, Lifetime{"", "2.8"}},
-	{"kustomize/v1", nil, Lifetime{"2.0", ""}},
-	{"source/v1beta1", nil, Lifetime{"", "2.7"}},
-	{"source/v1beta2", nil, Lifetime{"", "2.8"}},
-	{"source/v1", []string{"GitRepository"}, Lifetime{"2.0", ""}},
-	{"source/v1", []string{"HelmChart", "HelmRepository"}, Lifetime{"2.3", ""}},
-	{"source/v1", []string{"Bucket"}, Lifetime{"2.4", ""}},
-	{"source/v1", []string{"OCIRepository"}, Lifetime{"2.6", ""}},
-	{"source/v1", []string{"ExternalArtifact"}, Lifetime{"2.7", ""}},
-	{"notification/v1beta1", nil, Lifetime{"", "2.7"}},
-	{"notification/v1beta2", nil, Lifetime{"", "2.9"}},
-	{"notification/v1beta3", nil, Lifetime{"2.2", ""}},
-	{"notification/v1", []string{"Receiver"}, Lifetime{"2.0", ""}},
-	{"image/v1beta1", nil, Lifetime{"", "2.7"}},
-	{"image/v1beta2", nil, Lifetime{"", "2.9"}},
-	{"image/v1", nil, Lifetime{"2.7", ""}},
+var lifetimes = map[string]Lifetime{
+	"helm/v2beta1":               {"", "2.7"},
+	"helm/v2beta2":               {"2.2", "2.8"},
+	"helm/v2":                    {"2.3", ""},
+	"kustomize/v1beta1":          {"", "2.7"},
+	"kustomize/v1beta2":          {"", "2.8"},
+	"kustomize/v1":               {"2.0", ""},
+	"source/v1beta1":             {"", "2.7"},
+	"source/v1beta2":             {"", "2.8"},
+	"source/v1 GitRepository":    {"2.0", ""},
+	"source/v1 HelmChart":        {"2.3", ""},
+	"source/v1 HelmRepository":   {"2.3", ""},
+	"source/v1 Bucket":           {"2.4", ""},
+	"source/v1 OCIRepository":    {"2.6", ""},
+	"source/v1 ExternalArtifact": {"2.7", ""},
+	"notification/v1beta1":       {"", "2.7"},
+	"notification/v1beta2":       {"", "2.9"},
+	"notification/v1beta3":       {"2.2", ""},
+	"notification/v1 Receiver":   {"2.0", ""},
+	"image/v1beta1":              {"", "2.7"},
+	"image/v1beta2":              {"", "2.9"},
+	"image/v1":                   {"2.7", ""},
 }

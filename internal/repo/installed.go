@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/fluxcd/pkg/apis/meta"
 	"github.com/tidwall/gjson"
 
 	"github.com/helmlatch/helmlatch/graph"
@@ -28,13 +29,13 @@ func installedFlux(c *inventory.Cluster, byHand gjson.Result) (found inventory.F
 		}
 	}
 	if len(found) == 0 && byHand.Exists() {
-		return flux.DecodeInstanceSpec([]byte(byHand.Raw)).Installations()
+		return instanceAt([]byte(byHand.Raw), "").Installations()
 	}
 	return found
 }
 
 func instanceAt(object []byte, pointer string) flux.InstanceSpec {
-	return flux.DecodeInstanceSpec([]byte(field.At(object, pointer).Raw))
+	return field.As[flux.InstanceSpec](object, pointer)
 }
 
 // mayInstallFlux spares most releases the reading of their values.
@@ -45,10 +46,10 @@ func mayInstallFlux(o *inventory.Object) bool {
 
 // installedByRelease returns nothing for a chart that is not one of Flux's.
 func installedByRelease(c *inventory.Cluster, o *inventory.Object) []flux.Installation {
-	spec := flux.DecodeChartSpec(o.JSON, "/spec/chart/spec")
-	ref, valuesFrom := flux.DecodeInputs(o.JSON, o.Namespace)
-	if source := c.Get(ref.Ref()); source != nil {
-		spec = flux.DecodeChartSpec(source.JSON, "/spec")
+	spec := field.As[flux.ChartSpec](o.JSON, "/spec/chart/spec")
+	ref := field.As[flux.SourceRef](o.JSON, "/spec/chartRef")
+	if source := c.Get(named(ref.Kind, cmp.Or(ref.Namespace, o.Namespace), ref.Name)); source != nil {
+		spec = field.As[flux.ChartSpec](source.JSON, "/spec")
 	}
 	chart, version := path.Base(cmp.Or(spec.Chart, spec.URL)), cmp.Or(spec.Version, spec.Ref.SemVer, spec.Ref.Tag)
 	if !flux.IsFluxChart(chart) {
@@ -56,7 +57,7 @@ func installedByRelease(c *inventory.Cluster, o *inventory.Object) []flux.Instal
 	}
 	var values [][]byte
 	whole := true
-	for _, from := range valuesFrom {
+	for _, from := range field.As[[]meta.ValuesReference](o.JSON, "/spec/valuesFrom") {
 		holder := c.Get(named(from.Kind, o.Namespace, from.Name))
 		if holder == nil || !holder.Is(flux.KindConfigMap) || from.TargetPath != "" {
 			whole = false

@@ -91,7 +91,7 @@ func (b *start) appliedInstance(home *scope) layout.Instance {
 }
 
 func (b *start) buildSync(instance layout.Instance) build.Result {
-	source, spec := b.seed.source, flux.DecodeInstanceSpec([]byte(instance.Spec.Raw))
+	source, spec := b.seed.source, instanceAt([]byte(instance.Spec.Raw), "")
 	source.Kind = cmp.Or(source.Kind, spec.Sync.Kind, "GitRepository")
 	path, _ := filepath.Rel(b.seed.root, b.seed.near) // The root is an ancestor.
 	ref := map[string]string{"name": spec.Sync.Ref, "tag": ""}

@@ -7,7 +7,6 @@ import (
 
 	kustomizev1 "github.com/fluxcd/kustomize-controller/api/v1"
 	"github.com/fluxcd/pkg/apis/meta"
-	"github.com/go-json-experiment/json"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmlatch/helmlatch/graph"
@@ -32,10 +31,7 @@ type Kustomization struct {
 
 func decodeKustomization(raw []byte) (*Kustomization, error) {
 	whole := &kustomizev1.Kustomization{}
-	if err := json.Unmarshal(raw, whole); err != nil {
-		return nil, err
-	}
-	o, err := flux.DecodeKind(graph.KindKustomization, raw, "")
+	o, err := decodeBoth(graph.KindKustomization, raw, whole)
 	if err != nil {
 		return nil, err
 	}

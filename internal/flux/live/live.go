@@ -33,6 +33,14 @@ func Decode(kind graph.Kind, raw []byte) (Object, error) {
 	return decodeSource(kind, raw)
 }
 
+// decodeBoth reads an object into whole, with its status, and as the rules see it.
+func decodeBoth(kind graph.Kind, raw []byte, whole any) (*flux.Object, error) {
+	if err := json.Unmarshal(raw, whole); err != nil {
+		return nil, err
+	}
+	return flux.DecodeKind(kind, raw, "")
+}
+
 // State is how far a controller has got with an object.
 type State struct {
 	// Observed is true when the status is of the current generation.

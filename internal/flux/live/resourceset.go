@@ -2,11 +2,9 @@ package live
 
 import (
 	"github.com/fluxcd/pkg/apis/meta"
-	"github.com/go-json-experiment/json"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/flux"
 )
 
 // ResourceSet is a stored ResourceSet of the Flux Operator.
@@ -24,10 +22,7 @@ func decodeResourceSet(raw []byte) (*ResourceSet, error) {
 			Conditions                  []metav1.Condition `json:"conditions"`
 		} `json:"status"`
 	}
-	if err := json.Unmarshal(raw, &stored); err != nil {
-		return nil, err
-	}
-	o, err := flux.DecodeKind(graph.KindResourceSet, raw, "")
+	o, err := decodeBoth(graph.KindResourceSet, raw, &stored)
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,6 @@ import (
 	"github.com/fluxcd/pkg/apis/meta"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 	swapi "github.com/fluxcd/source-watcher/api/v2/v1beta1"
-	"github.com/go-json-experiment/json"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmlatch/helmlatch/graph"
@@ -43,10 +42,7 @@ func decodeSource(kind graph.Kind, raw []byte) (*Source, error) {
 		} `json:"spec"`
 		Status sourcev1.HelmChartStatus `json:"status"` // It has all that is needed of the other kinds'.
 	}
-	if err := json.Unmarshal(raw, &stored); err != nil {
-		return nil, err
-	}
-	o, err := flux.DecodeKind(kind, raw, "")
+	o, err := decodeBoth(kind, raw, &stored)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -15,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
 )
 
 // anyObject is what holds for an object of a kind that is not known.
@@ -80,16 +82,17 @@ type pathWalk struct {
 
 // fault says why a path cannot exist, and is empty if it can. Only one that inserts may end in "-".
 func (w pathWalk) fault(path string, inserts bool) (cause, fix string) {
-	first, rest, more := strings.Cut(path, "/")
+	first, _, hasSlash := strings.Cut(path, "/")
 	// kustomize drops whatever stands before the first slash, so ./spec works.
-	if !more || first == "spec" || first == "metadata" || fieldType(w.root, first) != nil {
+	if !hasSlash || first == "spec" || first == "metadata" || fieldType(w.root, first) != nil {
 		return fmt.Sprintf("the path %.200q does not start with /", path), "write the path as a JSON pointer, such as /spec/replicas"
 	}
-	shape, inMap := w.root, false
-	for more && shape != nil {
-		at := path[:len(path)-len(rest)-1]
-		var step string
-		step, rest, more = strings.Cut(rest, "/")
+	shape, inMap, next := w.root, false, first
+	for step := range jsontext.Pointer(path[len(first):]).Tokens() {
+		at := next
+		if next = field.Join(at, step); shape == nil {
+			break
+		}
 		for shape.Kind() == reflect.Pointer {
 			shape = shape.Elem()
 		}
@@ -104,7 +107,7 @@ func (w pathWalk) fault(path string, inserts bool) (cause, fix string) {
 		case kind == reflect.Map:
 			shape, inMap = shape.Elem(), true // The maps of these kinds hold strings, bytes or quantities.
 		case kind == reflect.Slice && !inMap:
-			if _, err := strconv.Atoi(step); err != nil && (step != "-" || more || !inserts) {
+			if _, err := strconv.Atoi(step); err != nil && (step != "-" || next != path || !inserts) {
 				return fmt.Sprintf("%.200s is a list, which has no item %.100q", at, step),
 					"name the item by its index, or write a partial object, which finds it by name"
 			}
@@ -113,7 +116,7 @@ func (w pathWalk) fault(path string, inserts bool) (cause, fix string) {
 			return "", ""
 		case inMap:
 			return fmt.Sprintf("%.200s is a string, so nothing is below it", at),
-				"write a / within a key as ~1: " + at + strings.ReplaceAll(path[len(at):], "/", "~1")
+				"write a / within a key as ~1: " + at + strings.ReplaceAll(strings.TrimPrefix(path, at), "/", "~1")
 		default:
 			return fmt.Sprintf("%.200s is a single value, so nothing is below it", at), "end the path at " + at
 		}

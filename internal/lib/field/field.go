@@ -79,6 +79,12 @@ func Fill(document []byte, into any) {
 	_ = json.Unmarshal(document, into, jsonv1.ReportErrorsWithLegacySemantics(true), jsontext.AllowDuplicateNames(true))
 }
 
+// As returns what Fill makes of the value at a pointer.
+func As[T any](document []byte, pointer string) (value T) {
+	Fill([]byte(At(document, pointer).Raw), &value)
+	return value
+}
+
 // EachScalar visits the values at and below a pointer that are neither maps nor lists.
 func EachScalar(value gjson.Result, pointer string, visit func(pointer string, value gjson.Result)) {
 	if !value.IsObject() && !value.IsArray() {
