@@ -21,7 +21,7 @@ func accept(file *config.File, c *repo.Cluster, found []policy.Finding) (kept []
 			if len(left) == 0 {
 				continue
 			}
-			// What is unread of a live cluster has no name that an entry could have.
+			// An unread part of a live cluster has no name, so accept cannot list it.
 			if left[0] != "" {
 				f.Fix = strings.TrimPrefix(f.Fix+"; to leave it unchecked, "+file.AcceptAdvice(left), "; ")
 			}
@@ -31,25 +31,12 @@ func accept(file *config.File, c *repo.Cluster, found []policy.Finding) (kept []
 	return kept
 }
 
-// countAccepted counts the parts that could not be rendered, and that the owner has accepted.
-func countAccepted(file *config.File, problems []policy.Finding) (n int) {
+// quietParts names the unread parts that get no finding unless a rule needs them.
+func quietParts(problems []policy.Finding) (names []string) {
 	for _, p := range problems {
-		if file != nil && file.Accepts(p) {
-			n++
-		}
-	}
-	return n
-}
-
-// quietParts names the unread parts that may have no finding, less those that the owner has accepted.
-func quietParts(file *config.File, problems []policy.Finding) (names []string) {
-	for _, p := range problems {
-		switch {
-		case !p.Quiet:
-		case file != nil && file.Accepts(p):
-		case len(p.Lacks) == 0:
+		if p.Quiet && len(p.Lacks) == 0 {
 			names = append(names, p.Position.File)
-		default:
+		} else if p.Quiet {
 			names = append(names, p.Lacks...)
 		}
 	}
@@ -59,9 +46,7 @@ func quietParts(file *config.File, problems []policy.Finding) (names []string) {
 
 // withInputs gives a rule's finding what an entry of accept can name: its file and its variables.
 func withInputs(c *repo.Cluster, f policy.Finding) policy.Finding {
-	if f.Position.File == "" {
-		f.Position = locate(c, f)
-	}
+	f.Position = locate(c, f)
 	for _, id := range f.Related {
 		f.Lacks = slices.Concat(f.Lacks, graph.Variables(id.String()))
 	}
@@ -70,9 +55,6 @@ func withInputs(c *repo.Cluster, f policy.Finding) policy.Finding {
 
 // Unaccepted returns the parts of a cluster that could not be read, less those that the owner has accepted.
 func (in *Input) Unaccepted(c *repo.Cluster) []policy.Finding {
-	if in.config == nil {
-		return c.Problems
-	}
 	return slices.DeleteFunc(slices.Clone(c.Problems), in.config.Accepts)
 }
 
@@ -93,7 +75,7 @@ func (in *Input) refuseIdleAccepts(o Options) error {
 		if len(idle()) == 0 {
 			break
 		}
-		found, _, _ := runRules(c, o)
+		found, _ := runRules(c, o)
 		for _, f := range found {
 			if f.Rule == policy.IncompleteInput {
 				warnings = append(warnings, withInputs(c, f))

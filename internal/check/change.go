@@ -92,17 +92,15 @@ func entryAt(c *repo.Cluster, place policy.Place) (graph.Edge, bool) {
 // renamed returns the new name or namespace of each object that the change gave another.
 func (c change) renamed(ids []graph.ID) (places []policy.Place) {
 	for _, id := range ids {
-		for _, kind := range []graph.Kind{graph.KindRelease, graph.KindKustomization} {
-			gone := graph.Ref{Kind: kind, ID: id}
-			if c.base.Inventory.Get(gone) != nil && c.now.Inventory.Get(gone) == nil {
-				places = append(places, c.successors(gone)...)
-			}
-		}
+		places = slices.Concat(places, c.successors(graph.Ref{Kind: graph.KindRelease, ID: id}), c.successors(graph.Ref{Kind: graph.KindKustomization, ID: id}))
 	}
 	return places
 }
 
 func (c change) successors(gone graph.Ref) (places []policy.Place) {
+	if c.base.Inventory.Get(gone) == nil || c.now.Inventory.Get(gone) != nil {
+		return nil
+	}
 	spec := field.At(c.base.Inventory.Get(gone).JSON, "/spec")
 	for _, o := range c.now.Graph.Objects() {
 		if o.Ref().Kind != gone.Kind || c.base.Inventory.Get(o.Ref()) != nil {

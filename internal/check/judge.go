@@ -8,7 +8,6 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
-	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/plan"
 	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/repo/config"
@@ -38,8 +37,8 @@ func RulesInput(c *repo.Cluster, o Options) policy.Input {
 	}
 }
 
-// runRules returns a cluster's findings, the manifests of the remote objects that some of them name, and its policies.
-func runRules(c *repo.Cluster, o Options) ([]policy.Finding, map[graph.Ref]*inventory.Object, []PolicyReach) {
+// runRules returns a cluster's findings, and its policies.
+func runRules(c *repo.Cluster, o Options) ([]policy.Finding, []PolicyReach) {
 	in := RulesInput(c, o)
 	problems := c.Problems
 	if o.Base != nil {
@@ -57,30 +56,21 @@ func runRules(c *repo.Cluster, o Options) ([]policy.Finding, map[graph.Ref]*inve
 	}
 	in.Reported = slices.Concat(problems, undecidedSelectors(c, o), o.Reported)
 
-	var found []policy.Finding
-	judged := in
-	if o.Live != nil {
-		judged = over(c, o.Live, o.Base, in)
-		found = checkOver(c, o.Live, judged)
-	} else {
-		found = policy.Check(in)
+	crossing := crossingDeadlocks(c, o.Base, in)
+	if o.Live == nil {
+		return append(withoutEchoes(c, policy.Check(in)), crossing...), reachOf(in)
 	}
-	crossing, manifests := crossingDeadlocks(c, o.Base, in)
-	return append(withoutEchoes(c, found), crossing...), manifests, reachOf(judged)
+	in = over(c, o.Live, o.Base, in)
+	return append(withoutEchoes(c, checkOver(c, o.Live, in)), crossing...), reachOf(in)
 }
 
 // Judge runs the rules, and returns the findings in the order of their files.
 func Judge(c *repo.Cluster, o Options) (Summary, []Finding) {
-	found, manifests, policies := runRules(c, o)
+	found, policies := runRules(c, o)
 	found = accept(o.Config, c, found)
 	findings := make([]Finding, len(found))
 	for i, f := range found {
-		position := f.Position
-		if m := manifests[f.Object]; position.File == "" && m != nil {
-			position = m.Locate(cmp.Or(f.Field, "/metadata/name"))
-		} else if position.File == "" {
-			position = locate(c, f)
-		}
+		position := locate(c, f)
 		if position.File == "" && o.Base != nil && f.Object.Kind == flux.KindPolicy { // It was deleted.
 			position = locate(o.Base, f)
 		}
@@ -105,10 +95,10 @@ func Judge(c *repo.Cluster, o Options) (Summary, []Finding) {
 		a, b := x.Position, y.Position
 		return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column)
 	})
-	accepted := countAccepted(o.Config, c.Problems)
+	unaccepted := slices.DeleteFunc(slices.Clone(c.Problems), o.Config.Accepts)
 	return Summary{
 		Policies: policies, Path: c.Path, Releases: len(c.Graph.Releases()), Complete: c.Complete(), Skipped: c.Skipped,
-		Accepted: accepted, AllAccepted: accepted == len(c.Problems), Unread: quietParts(o.Config, c.Problems),
+		Accepted: len(c.Problems) - len(unaccepted), AllAccepted: len(unaccepted) == 0, Unread: quietParts(unaccepted),
 	}, findings
 }
 
@@ -158,9 +148,12 @@ func newProblems(problems, base []policy.Finding) []policy.Finding {
 	})
 }
 
-// locate points at the finding's field or, if its object is a live one, at the
-// manifest that has a part in the fault.
+// locate returns the finding's own position, or else that of its field or, if its object
+// is a live one, that of the manifest that has a part in the fault.
 func locate(c *repo.Cluster, f policy.Finding) graph.Position {
+	if f.Position.File != "" {
+		return f.Position
+	}
 	if m := c.Manifest(f.Object); m != nil {
 		return m.Locate(cmp.Or(f.Field, "/metadata/name"))
 	}

@@ -33,23 +33,20 @@ type Live struct {
 
 // load only reads.
 func (l *Live) load(ctx context.Context) (*repo.Cluster, error) {
-	name, namespace := l.Name, l.Namespace
 	config, err := l.Connect()
 	if err != nil {
 		return nil, err
 	}
-	client, err := cluster.NewClient(config)
-	if err != nil {
+	if l.client, err = cluster.NewClient(config); err != nil {
 		return nil, err
 	}
-	l.client = client
-	c := &repo.Cluster{Path: name, Stored: true}
-	state, err := cluster.Load(ctx, client, "")
-	if apierrors.IsForbidden(err) && namespace == "" {
+	c := &repo.Cluster{Path: l.Name, Stored: true}
+	state, err := cluster.Load(ctx, l.client, "")
+	if apierrors.IsForbidden(err) && l.Namespace == "" {
 		return nil, fmt.Errorf("%w; -n reads one namespace", err)
 	} else if apierrors.IsForbidden(err) {
-		c.OnlyNamespace = namespace
-		state, err = cluster.Load(ctx, client, namespace)
+		c.OnlyNamespace = l.Namespace
+		state, err = cluster.Load(ctx, l.client, l.Namespace)
 	}
 	if err != nil {
 		return nil, err

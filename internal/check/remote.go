@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -100,18 +101,24 @@ func (s suffix) node(n graph.Node) graph.Node {
 	return n
 }
 
-// crossingDeadlocks returns the wait loops that pass through a kubeConfig, which
-// no one cluster's graph shows, and the manifests under the names that they use.
-func crossingDeadlocks(c, base *repo.Cluster, in policy.Input) ([]policy.Finding, map[graph.Ref]*inventory.Object) {
+// crossingDeadlocks returns the wait loops that pass through a kubeConfig, which no one cluster's graph shows.
+func crossingDeadlocks(c, base *repo.Cluster, in policy.Input) (found []policy.Finding) {
 	if c.Home != nil || len(c.Remotes) == 0 {
-		return nil, nil
+		return nil
 	}
 	j := join(c)
 	if in.Graph = j.graph; base != nil {
 		in.Base = join(base).graph
 	}
-	// Joined clusters mean nothing to the other rules.
-	return slices.DeleteFunc(policy.Check(in), func(f policy.Finding) bool {
-		return f.Rule != "deadlock" || !slices.ContainsFunc(f.Related, func(id graph.ID) bool { return suffixOf(id) != suffixOf(f.Object.ID) })
-	}), j.manifests
+	for _, f := range policy.Check(in) {
+		// Joined clusters mean nothing to the other rules.
+		if f.Rule != "deadlock" || !slices.ContainsFunc(f.Related, func(id graph.ID) bool { return suffixOf(id) != suffixOf(f.Object.ID) }) {
+			continue
+		}
+		if m := j.manifests[f.Object]; m != nil && suffixOf(f.Object.ID) != "" {
+			f.Position = m.Locate(cmp.Or(f.Field, "/metadata/name"))
+		}
+		found = append(found, f)
+	}
+	return found
 }

@@ -74,12 +74,6 @@ func Run(ctx context.Context, r Request) (*Result, error) {
 		return nil, err
 	}
 	defer in.Close()
-	var webhooks cluster.Enforcement
-	if r.Live != nil {
-		if webhooks, err = r.Live.client.Enforcement(ctx); err != nil {
-			return nil, err
-		}
-	}
 	o := Options{Now: time.Now(), Config: in.config}
 	if o.Policies, err = in.Policies(); err != nil {
 		return nil, err
@@ -97,7 +91,7 @@ func Run(ctx context.Context, r Request) (*Result, error) {
 		if bases, err = in.Bases(ctx); err != nil {
 			return nil, err
 		}
-		in.readBasePolicies(in.base.Clusters, in.base.Path)
+		in.readBasePolicies()
 	}
 
 	result := &Result{Base: r.Base, Coverage: survey.coverage(in.whole)}
@@ -110,10 +104,12 @@ func Run(ctx context.Context, r Request) (*Result, error) {
 			o.Live = in.live
 		}
 		summary, findings := Judge(c, o)
-		if c.Home == nil {
-			summary.Webhooks = webhooks
-		}
 		result.Clusters, result.Findings = append(result.Clusters, summary), append(result.Findings, mergeCauses(findings)...)
+	}
+	if r.Live != nil { // Then any cluster after the first is behind a kubeConfig.
+		if result.Clusters[0].Webhooks, err = r.Live.client.Enforcement(ctx); err != nil {
+			return nil, err
+		}
 	}
 	result.dropMatchedElsewhere()
 	result.NoVerdict = survey.requireChecked(result)
@@ -128,11 +124,10 @@ func (in *Input) Bases(ctx context.Context) (bases []*repo.Cluster, _ error) {
 	if err != nil {
 		return nil, fmt.Errorf("--base: %w", err)
 	}
-	before := commit.Clusters
 	in.base = commit
-	in.noteEach(in.idleSources(before, "at "+ref))
+	in.noteEach(in.idleSources(commit.Clusters, "at "+ref))
 	for _, c := range in.Clusters {
-		base, found := history.BaseOf(c, before)
+		base, found := history.BaseOf(c, commit.Clusters)
 		if !found {
 			in.notef("%s has no %s: all of it is new", ref, c.Path)
 		} else if base.Path != c.Path {

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,7 +13,7 @@ import (
 	"github.com/helmlatch/helmlatch/policy"
 )
 
-// undecidedSelectors returns a Problem for each policy that selects by the
+// undecidedSelectors returns a finding for each policy that selects by the
 // labels of a Namespace that is not known.
 func undecidedSelectors(c *repo.Cluster, o Options) (problems []policy.Finding) {
 	const shown = 3
@@ -58,18 +59,13 @@ func unknownNamespaces(c *repo.Cluster, p *policy.Policy, live *repo.Cluster) ma
 	if p == nil {
 		return nil
 	}
-	unknown := map[string]bool{}
+	unknown, labels := map[string]bool{}, labelsOver(cmp.Or(live, c), c)
 	for _, r := range c.Graph.Releases() {
-		if p.NeedsNamespaceLabels(r) && !hasNamespace(c, r.Namespace) && (live == nil || !hasNamespace(live, r.Namespace)) {
+		if _, known := labels[r.Namespace]; !known && p.NeedsNamespaceLabels(r) {
 			unknown[r.Namespace] = true
 		}
 	}
 	return unknown
-}
-
-func hasNamespace(c *repo.Cluster, name string) bool {
-	_, has := c.NamespaceLabels[name]
-	return has
 }
 
 func policyNamed(c *repo.Cluster, name string) *policy.Policy {

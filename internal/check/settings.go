@@ -45,7 +45,7 @@ func (in *Input) paths() []string {
 	return in.request.Paths
 }
 
-// refuseOrNote takes the entries that match nothing. They are wrong only if the run has seen all that they could match.
+// refuseOrNote reports settings that match nothing: as an error if the run has read all that they could match, and else as notes.
 func (in *Input) refuseOrNote(sawAll bool, idle []error) error {
 	if sawAll {
 		return errors.Join(idle...)
@@ -60,7 +60,7 @@ func (in *Input) noteEach(errs []error) {
 	}
 }
 
-// sawAll is false after a failed build or an unread source, which may hide what an entry is for, and is the fault to report.
+// sawAll reports whether the whole repository was read. A failed build or an unread source may hide what a setting matches.
 func (in *Input) sawAll() bool {
 	return in.whole && len(in.config.Unread) == 0 && !slices.ContainsFunc(in.Clusters, hasFailed)
 }
@@ -107,9 +107,10 @@ func (in *Input) Policies() (all []*policy.Policy, err error) {
 	return all, nil
 }
 
-// readBasePolicies is a history.BaseReader. A commit can drop a policy from the file, too.
-func (in *Input) readBasePolicies(clusters []*repo.Cluster, exported func(string) string) {
+// readBasePolicies gives the base the policies of its own files, since a commit can change those, or drop one from the configuration.
+func (in *Input) readBasePolicies() {
 	var paths []string
+	exported := in.base.Path
 	for _, path := range in.request.Flags.Policies {
 		paths = append(paths, exported(path))
 	}
@@ -122,7 +123,7 @@ func (in *Input) readBasePolicies(clusters []*repo.Cluster, exported func(string
 	}
 	for _, path := range paths {
 		policies, _, _ := repo.Policies(path) // What was no policy then was not in force.
-		for _, c := range clusters {
+		for _, c := range in.base.Clusters {
 			c.GivenPolicies = append(c.GivenPolicies, policies...)
 		}
 	}

@@ -26,7 +26,7 @@ type Cluster struct {
 	byName map[graph.Ref][]*Object
 
 	unknowns []Unknown
-	byReach  map[graph.Ref][]int
+	byReach  map[graph.Ref][]Unknown
 }
 
 // Over returns the inventory of manifests as they would stand in a live cluster.

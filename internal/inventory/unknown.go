@@ -42,9 +42,9 @@ type Unknown struct {
 // AddUnknown adds an unknown.
 func (c *Cluster) AddUnknown(u Unknown) {
 	if c.byReach == nil {
-		c.byReach = map[graph.Ref][]int{}
+		c.byReach = map[graph.Ref][]Unknown{}
 	}
-	c.byReach[u.Reach], c.unknowns = append(c.byReach[u.Reach], len(c.unknowns)), append(c.unknowns, u)
+	c.byReach[u.Reach], c.unknowns = append(c.byReach[u.Reach], u), append(c.unknowns, u)
 }
 
 // Unknowns returns them all. Callers must not change it.
@@ -67,8 +67,8 @@ func (c *Cluster) Reaching(ref graph.Ref) iter.Seq[Unknown] {
 			return
 		}
 		for _, reach := range reaches {
-			for _, i := range c.byReach[reach] {
-				if u := c.unknowns[i]; u.Cause != Sourceless && !yield(u) {
+			for _, u := range c.byReach[reach] {
+				if u.Cause != Sourceless && !yield(u) {
 					return
 				}
 			}
@@ -89,8 +89,8 @@ func (c *Cluster) MayHave(ref graph.Ref, causes ...Cause) bool {
 // Gap returns why not all that a Kustomization or ResourceSet applies is known, or 0 if it is.
 func (c *Cluster) Gap(owner graph.Ref) Cause {
 	if c != nil {
-		for _, i := range c.byReach[graph.Ref{}] {
-			if u := c.unknowns[i]; u.Owner == owner {
+		for _, u := range c.byReach[graph.Ref{}] {
+			if u.Owner == owner {
 				return u.Cause
 			}
 		}

@@ -3,12 +3,15 @@
 package confine
 
 import (
+	"bytes"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Why a path is refused. Each completes a sentence that starts with the path.
@@ -30,6 +33,22 @@ func Open(name string) (*os.File, error) {
 		return nil, err
 	}
 	return os.Open(name)
+}
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// Peek lends up to limit bytes of a file to use, if it can be opened. The memory is used again, for searches that pass over most files.
+func Peek(name string, limit int64, use func(text []byte)) {
+	f, err := Open(name)
+	if err != nil {
+		return
+	}
+	defer f.Close()
+	buffer, _ := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(buffer)
+	buffer.Reset()
+	_, _ = buffer.ReadFrom(io.LimitReader(f, limit)) // What was read is searched.
+	use(buffer.Bytes())
 }
 
 // Check returns an *fs.PathError if a path leads into .git, or follows a link out of the

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -36,36 +37,33 @@ func (f *File) accepts(name string) bool {
 	return slices.ContainsFunc(f.Accept, func(a Acceptance) bool { return a.matches(name) })
 }
 
-func (f *File) fileName(p policy.Finding) string {
-	if p.Position.File == "" {
-		return ""
+// names returns what an entry can call a finding's object and its file. Either may be empty.
+func (f *File) names(p policy.Finding) (object, file string) {
+	if p.Object.Name != "" {
+		object = string(p.Object.Kind) + "/" + p.Object.ID.String()
 	}
-	return f.Relative(p.Position.File)
+	if p.Position.File != "" {
+		file = f.Relative(p.Position.File)
+	}
+	return object, file
 }
 
 // Unaccepted returns what accept has yet to name for a finding to go: its inputs,
 // or else its object, or else its file. The object and the file cover all inputs.
 func (f *File) Unaccepted(p policy.Finding) []string {
-	object, file := objectName(p.Object), f.fileName(p)
-	switch {
+	switch object, file := f.names(p); {
 	case f.accepts(object) || f.accepts(file):
 		return nil
 	case len(p.Lacks) > 0:
 		return slices.DeleteFunc(slices.Clone(p.Lacks), f.accepts)
-	case object != "":
-		return []string{object}
+	default:
+		return []string{cmp.Or(object, file)}
 	}
-	return []string{file}
 }
 
-// Accepts reports whether a Problem is incomplete input that accept names. A failure never is.
-func (f *File) Accepts(p policy.Finding) bool { return !p.Failed() && len(f.Unaccepted(p)) == 0 }
-
-func objectName(ref graph.Ref) string {
-	if ref.Name == "" {
-		return ""
-	}
-	return string(ref.Kind) + "/" + ref.ID.String()
+// Accepts reports whether a Problem is incomplete input that accept names. A failure never is, and a nil File names nothing.
+func (f *File) Accepts(p policy.Finding) bool {
+	return f != nil && !p.Failed() && len(f.Unaccepted(p)) == 0
 }
 
 // IdleAccepts returns an error for each entry of accept that matches none of the warnings. Whether a chart can be
@@ -73,8 +71,8 @@ func objectName(ref graph.Ref) string {
 func (f *File) IdleAccepts(warnings []policy.Finding, releases []*graph.Release, anyChart bool) (errs []error) {
 	var inputs []string
 	for _, p := range warnings {
-		if !p.Failed() {
-			inputs = append(append(inputs, objectName(p.Object), f.fileName(p)), p.Lacks...)
+		if object, file := f.names(p); !p.Failed() {
+			inputs = append(append(inputs, object, file), p.Lacks...)
 		}
 	}
 	for i, a := range f.Accept {

@@ -75,7 +75,7 @@ func Find(start string, flags Flags) (*File, error) {
 		start = filepath.Dir(start)
 	}
 	top := layout.Bounds{}.Top(start)
-	for dir := start; dir == start || dir == top || dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+	for _, dir := range (layout.Bounds{}).Ancestors(start) {
 		f := &File{Name: relative(cwd, filepath.Join(dir, FileName)), Dir: dir, cwd: cwd, found: true}
 		if _, err := os.Lstat(f.Name); err == nil {
 			repository := cmp.Or(top, dir)
@@ -86,9 +86,6 @@ func Find(start string, flags Flags) (*File, error) {
 		}
 		if near := relative(cwd, filepath.Join(dir, ".helmlatch.yml")); exists(near) {
 			return nil, fmt.Errorf("%s is not read: rename it to %s, or name it with --config", near, FileName)
-		}
-		if dir == top || dir == filepath.Dir(dir) {
-			break
 		}
 	}
 	if top == "" && layout.Within(cwd, start) {

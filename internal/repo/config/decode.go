@@ -115,19 +115,11 @@ func (f *File) checkKeys(n *yaml.Node, t reflect.Type, pointer string) (errs []e
 		case slices.Contains(keysOf(t), key.Value):
 			errs = append(errs, f.checkShape(value, t.Field(slices.Index(keysOf(t), key.Value)).Type, field.Join(pointer, key.Value))...)
 		default:
-			errs = append(errs, f.errorAt(key, pointer, "unknown key %.80q: %s", key.Value, keyHint(key.Value, keysOf(t))))
+			hint := cmp.Or(string(suggest.Word(key.Value, keysOf(t))), "the keys are "+strings.Join(keysOf(t), ", "))
+			errs = append(errs, f.errorAt(key, pointer, "unknown key %.80q: %s", key.Value, hint))
 		}
 	}
 	return errs
-}
-
-func keyHint(key string, keys []string) string {
-	// These are too far from their key to pass for a slip.
-	meant := map[string]string{"policy": "policies", "variables": "vars", "ignore": "exclude"}[key]
-	if !slices.Contains(keys, meant) {
-		meant = suggest.Nearest(key, keys)
-	}
-	return cmp.Or(string(suggest.Ask(meant)), "the keys are "+strings.Join(keys, ", "))
 }
 
 func keysOf(t reflect.Type) (keys []string) {

@@ -85,11 +85,7 @@ func (r *resolver) path(pointer, written string) string {
 	case !r.allowed(r.disk(written)):
 		r.errs = append(r.errs, r.Errorf(pointer, "%s leads outside the repository: name such a path on the command line", written))
 	case !exists(disk):
-		hint := suggest.Hint("")
-		if r.allowed(filepath.Dir(disk)) {
-			hint = r.nearest(disk)
-		}
-		r.Absent = append(r.Absent, r.Errorf(pointer, "%s does not exist%s", written, hint.In(": %s")))
+		r.Absent = append(r.Absent, r.Errorf(pointer, "%s does not exist%s", written, r.nearest(disk).In(": %s")))
 	case relative(r.cwd, disk) == "-":
 		return "./-" // Not standard input.
 	default:
@@ -99,6 +95,9 @@ func (r *resolver) path(pointer, written string) string {
 }
 
 func (r *resolver) nearest(disk string) suggest.Hint {
+	if !r.allowed(filepath.Dir(disk)) {
+		return ""
+	}
 	entries, _ := os.ReadDir(filepath.Dir(disk)) // Without the folder there is no guess.
 	var names []string
 	for _, e := range entries {
@@ -110,7 +109,7 @@ func (r *resolver) nearest(disk string) suggest.Hint {
 	return ""
 }
 
-// allowed takes a path whose links are not resolved yet.
+// allowed reports whether a path stays in the checkout. Its links must not have been resolved yet.
 func (r *resolver) allowed(name string) bool {
 	return confine.Check(name) == nil && (r.checkout == "" || layout.Within(r.checkout, Real(name)))
 }

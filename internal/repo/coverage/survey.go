@@ -6,13 +6,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"io/fs"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/helmlatch/helmlatch/internal/lib/confine"
 	"github.com/helmlatch/helmlatch/internal/lib/parallel"
@@ -61,7 +59,7 @@ func Survey(ctx context.Context, dirs []string, excluded func(name string) bool,
 	isRelease, isKustomization := make([]bool, len(files)), make([]bool, len(files))
 	parallel.Each(len(files), func(i int) {
 		if name := files[i]; ctx.Err() == nil {
-			read(name, func(text []byte) {
+			confine.Peek(name, maxRead, func(text []byte) {
 				isRelease[i], isKustomization[i] = holdsRelease(name, text), !reached[name] && holdsKustomization(name, text)
 			})
 		}
@@ -78,32 +76,13 @@ func Survey(ctx context.Context, dirs []string, excluded func(name string) bool,
 }
 
 var (
-	buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 	// kindLine spares nearly every release the parser, and finds one in a template that does not parse.
-	kindLine   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^kind: +["']?HelmRelease["']?\s*(#|$)`) })
-	versionKey = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`apiVersion["']?\s*:\s*["']?helm\.toolkit\.fluxcd\.io/`)
-	})
+	kindLine   = regexp.MustCompile(`^kind: +["']?HelmRelease["']?\s*(#|$)`)
+	versionKey = regexp.MustCompile(`apiVersion["']?\s*:\s*["']?helm\.toolkit\.fluxcd\.io/`)
 	// These two find a Flux Kustomization in a file that does not parse.
-	kustomizationLine    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^kind: +["']?Kustomization\b`) })
-	kustomizeVersionLine = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)^apiVersion: +["']?kustomize\.toolkit\.fluxcd\.io/`)
-	})
+	kustomizationLine    = regexp.MustCompile(`(?m)^kind: +["']?Kustomization\b`)
+	kustomizeVersionLine = regexp.MustCompile(`(?m)^apiVersion: +["']?kustomize\.toolkit\.fluxcd\.io/`)
 )
-
-// read lends the start of a file to use, if it can be opened.
-func read(name string, use func(text []byte)) {
-	f, err := confine.Open(name)
-	if err != nil {
-		return
-	}
-	defer f.Close()
-	buffer, _ := buffers.Get().(*bytes.Buffer)
-	defer buffers.Put(buffer)
-	buffer.Reset()
-	_, _ = buffer.ReadFrom(io.LimitReader(f, maxRead)) // What was read is searched.
-	use(buffer.Bytes())
-}
 
 // mayMention spares most files the decoding, which copies the text. Only UTF-16 hides a word.
 func mayMention(text []byte, word string) bool {
@@ -117,7 +96,7 @@ func holdsKustomization(name string, text []byte) bool {
 		return false
 	}
 	docs, problems := yamlfile.Read(name, text, yamlfile.Options{})
-	if text = yamlfile.Text(text); len(problems) > 0 && kustomizationLine().Match(text) && kustomizeVersionLine().Match(text) {
+	if text = yamlfile.Text(text); len(problems) > 0 && kustomizationLine.Match(text) && kustomizeVersionLine.Match(text) {
 		return true
 	}
 	return slices.ContainsFunc(docs, func(d *yamlfile.Document) bool {
@@ -129,11 +108,11 @@ func holdsRelease(name string, text []byte) bool {
 	if !mayMention(text, "helm.toolkit.fluxcd.io/") {
 		return false
 	}
-	if text = yamlfile.Text(text); !versionKey().Match(text) {
+	if text = yamlfile.Text(text); !versionKey.Match(text) {
 		return false
 	}
 	for line := range bytes.Lines(text) {
-		if bytes.HasPrefix(line, []byte("kind:")) && kindLine().Match(line) {
+		if bytes.HasPrefix(line, []byte("kind:")) && kindLine.Match(line) {
 			return true
 		}
 	}

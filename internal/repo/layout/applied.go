@@ -17,8 +17,7 @@ func (s *survey) built(target string) (hints []hint) {
 			return
 		}
 		seen[target] = true
-		for _, i := range s.byFile[target] {
-			h := s.hints[i]
+		for _, h := range s.byFile[target] {
 			h.id.Namespace = cmp.Or(namespace, h.id.Namespace)
 			hints = append(hints, h)
 		}
@@ -58,7 +57,7 @@ func (s *survey) filesApplied(folder string) map[string]bool {
 func (s *survey) withoutNamesakes(named, candidates []Entry) (kept, roots []Entry) {
 	for _, e := range named {
 		var appliers []Entry
-		isKustomization := slices.ContainsFunc(s.byFile[e.start], func(i int) bool { return s.hints[i].bootstrap })
+		isKustomization := slices.ContainsFunc(s.byFile[e.start], func(h hint) bool { return h.bootstrap })
 		if isKustomization && !Within(e.Dir, e.start) && !s.filesApplied(e.Dir)[e.start] {
 			appliers = slices.DeleteFunc(slices.Clone(candidates), func(root Entry) bool { return !s.filesApplied(root.Dir)[e.start] })
 		}
@@ -86,8 +85,8 @@ func (s *survey) ungrouped(folder string) []string {
 			own[h.id] = true
 		}
 		for _, h := range hints {
-			for _, id := range h.dependsOn {
-				id.Namespace = cmp.Or(id.Namespace, h.id.Namespace)
+			for _, d := range h.dependsOn {
+				id := graph.ID{Namespace: cmp.Or(d.Namespace, h.id.Namespace), Name: d.Name}
 				lacking[id] = lacking[id] || !own[id]
 			}
 		}

@@ -1,25 +1,13 @@
 package layout
 
 import (
-	"bytes"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/helmlatch/helmlatch/internal/yamlfile"
 	"github.com/helmlatch/helmlatch/policy"
 )
-
-func (s *survey) addBroken(file string, text []byte, first policy.Finding) {
-	if yamlfile.InTemplate(first) {
-		return // A template is not meant to parse.
-	}
-	s.broken = append(s.broken, file)
-	if filepath.Base(file) == SyncFile || bytes.Contains(text, []byte("kind: FluxInstance")) {
-		s.brokenStarts = append(s.brokenStarts, file)
-	}
-}
 
 // damaged returns the clusters whose bootstrap file cannot be read or names no
 // folder. Beside a sound cluster they would otherwise go unchecked.
@@ -39,7 +27,7 @@ func (s *survey) damaged(sound []Entry) (entries []Entry) {
 		}
 		// One that was moved far away, as into an archive, is no longer a cluster.
 		top, _, _ := strings.Cut(CleanPath(h.path), "/")
-		if !isSibling(sound, folder) && !slices.ContainsFunc(bounds.ancestors(folder), func(root string) bool { return Within(filepath.Join(root, top), folder) }) {
+		if !isSibling(sound, folder) && !slices.ContainsFunc(bounds.Ancestors(folder), func(root string) bool { return Within(filepath.Join(root, top), folder) }) {
 			continue
 		}
 		e := Entry{Dir: folder, Source: h.source, Damaged: h.file, Reason: h.reason + " is written there, but names no folder"}

@@ -59,7 +59,7 @@ type hint struct {
 	bootstrap          bool
 	// id and dependsOn are those of the Kustomization that makes it, if one does.
 	id        graph.ID
-	dependsOn []graph.ID
+	dependsOn []flux.SourceRef
 	// sync is where the path stands, if it is the Flux Operator's.
 	sync     graph.Position
 	instance Instance
@@ -105,8 +105,7 @@ func Entries(dir string, search Search) (entries []Entry, others []string) {
 	} else if !direct {
 		// One that holds a Flux of its own is a cluster, however the others start.
 		for _, e := range selfApplied {
-			overlaps := func(other Entry) bool { return Within(other.Dir, e.Dir) || Within(e.Dir, other.Dir) }
-			if count(s.components, e.Dir) > 0 && !slices.ContainsFunc(entries, overlaps) {
+			if count(s.components, e.Dir) > 0 && !overlaps(entries, e.Dir) {
 				entries = append(entries, e)
 			}
 		}

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"github.com/helmlatch/helmlatch/internal/lib/field"
-	"io"
 	"io/fs"
 	"path/filepath"
 	"strings"
@@ -15,6 +13,7 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/lib/confine"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/yamlfile"
 )
 
@@ -25,9 +24,9 @@ type survey struct {
 	hints  []hint
 	// uses counts the Kustomizations of each source.
 	uses map[flux.SourceRef]int
-	// byFile has the indexes of the hints that the Kustomizations of a file make.
-	byFile map[string][]int
-	// kustomizations has that of each folder that was asked for.
+	// byFile has the hints that the Kustomizations of a file make.
+	byFile map[string][]hint
+	// kustomizations caches the kustomization.yaml of each folder.
 	kustomizations map[string]kustomization
 	// holders has a file's path once for each Flux Kustomization in it.
 	holders []string
@@ -41,8 +40,7 @@ type survey struct {
 // collect reads the YAML below dir. .sourceignore does not count: the values
 // that install Flux are often outside what Flux applies.
 func collect(dir string, search Search) *survey {
-	s := &survey{dir: dir, bounds: search.Bounds, uses: map[flux.SourceRef]int{}, byFile: map[string][]int{}, kustomizations: map[string]kustomization{}}
-	var buffer bytes.Buffer
+	s := &survey{dir: dir, bounds: search.Bounds, uses: map[flux.SourceRef]int{}, byFile: map[string][]hint{}, kustomizations: map[string]kustomization{}}
 	// What cannot be read here is reported if a cluster turns out to need it.
 	_ = filepath.WalkDir(dir, func(file string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() && file != dir && strings.HasPrefix(entry.Name(), ".") {
@@ -54,40 +52,38 @@ func collect(dir string, search Search) *survey {
 		if entry.Name() == componentsFile {
 			s.components = append(s.components, file)
 		}
-		if text := peek(file, &buffer); (mayHint(text) || entry.Name() == SyncFile) && !search.Excluded(file) {
-			docs, problems := yamlfile.Read(file, text, yamlfile.Options{Whole: true})
-			for _, d := range docs {
-				if IsKustomization(d.APIVersion, d.Kind) {
-					s.holders = append(s.holders, file)
-				}
-				for _, h := range hintsIn(file, d) {
-					h.path = substituted(h.path, search.Vars)
-					if h.id.Name != "" {
-						s.byFile[file] = append(s.byFile[file], len(s.hints))
-					}
-					s.hints = append(s.hints, h)
-					s.uses[h.source]++
-				}
+		confine.Peek(file, yamlfile.MaxFileSize, func(text []byte) {
+			if text = yamlfile.Text(text); (mayHint(text) || entry.Name() == SyncFile) && !search.Excluded(file) {
+				s.read(file, text, search.Vars)
 			}
-			if len(problems) > 0 {
-				s.addBroken(file, text, problems[0])
-			}
-		}
+		})
 		return nil
 	})
 	return s
 }
 
-// peek reads a file into a buffer that is used again, since most files hold no hint.
-func peek(file string, buffer *bytes.Buffer) []byte {
-	f, err := confine.Open(file)
-	if err != nil {
-		return nil
+func (s *survey) read(file string, text []byte, vars map[string]string) {
+	docs, problems := yamlfile.Read(file, text, yamlfile.Options{Whole: true})
+	for _, d := range docs {
+		if isKustomization(d) {
+			s.holders = append(s.holders, file)
+		}
+		for _, h := range hintsIn(file, d) {
+			h.path = substituted(h.path, vars)
+			if h.id.Name != "" {
+				s.byFile[file] = append(s.byFile[file], h)
+			}
+			s.hints = append(s.hints, h)
+			s.uses[h.source]++
+		}
 	}
-	defer func() { _ = f.Close() }()
-	buffer.Reset()
-	_, _ = buffer.ReadFrom(io.LimitReader(f, yamlfile.MaxFileSize))
-	return yamlfile.Text(buffer.Bytes())
+	// A template is not meant to parse.
+	if len(problems) > 0 && !yamlfile.InTemplate(problems[0]) {
+		s.broken = append(s.broken, file)
+		if filepath.Base(file) == SyncFile || bytes.Contains(text, []byte("kind: FluxInstance")) {
+			s.brokenStarts = append(s.brokenStarts, file)
+		}
+	}
 }
 
 func mayHint(text []byte) bool {
@@ -95,77 +91,39 @@ func mayHint(text []byte) bool {
 	return has("kustomize.toolkit.fluxcd.io") || has("/spec/path") || has("FluxInstance") || has("instance:") && has("sync:")
 }
 
-// IsKustomization tells Flux's Kustomization from kustomize's.
-func IsKustomization(apiVersion, kind string) bool {
-	return kind == "Kustomization" && strings.HasPrefix(apiVersion, "kustomize.toolkit.fluxcd.io/")
-}
-
-type syncSpec struct {
-	Kind string  `json:"kind"`
-	Name string  `json:"name"`
-	Path *string `json:"path"`
-}
-
-type instanceSpec struct {
-	Sync syncSpec `json:"sync"`
-}
-
-// hinting has the fields, of any kind of YAML, that may name a folder.
-type hinting struct {
-	Instance instanceSpec `json:"instance"`
-	Spec     struct {
-		Sync      syncSpec       `json:"sync"`
-		Path      *string        `json:"path"`
-		SourceRef flux.SourceRef `json:"sourceRef"`
-		DependsOn []struct {
-			Namespace string `json:"namespace"`
-			Name      string `json:"name"`
-		} `json:"dependsOn"`
-		PostBuild struct {
-			Substitute map[string]string `json:"substitute"`
-		} `json:"postBuild"`
-		Values struct {
-			Instance instanceSpec `json:"instance"`
-		} `json:"values"`
-	} `json:"spec"`
+// isKustomization tells Flux's Kustomization from kustomize's.
+func isKustomization(d *yamlfile.Document) bool {
+	return flux.KindOf(d.APIVersion, d.Kind) == graph.KindKustomization
 }
 
 func hintsIn(file string, d *yamlfile.Document) (hints []hint) {
-	var o hinting
-	field.Fill(d.JSON, &o)
 	namespace := cmp.Or(d.Namespace, Bootstrap)
-	addSync := func(s syncSpec, pointer, reason string) {
-		if s.Path != nil {
+	addSync := func(pointer, reason string) {
+		spec := field.At(d.JSON, pointer)
+		if sync := spec.Get("sync"); sync.Get("path").Type != gjson.Null {
 			hints = append(hints, hint{
-				file: file, path: *s.Path, reason: reason, bootstrap: true, sync: d.Locate(pointer + "/sync/path"),
-				source: flux.SourceRef{Kind: s.Kind, Namespace: namespace, Name: cmp.Or(s.Name, namespace)},
-				instance: Instance{
-					Spec:   gjson.GetBytes(d.JSON, strings.ReplaceAll(pointer[1:], "/", ".")),
-					Locate: func(below string) graph.Position { return d.Locate(pointer + below) },
-				},
+				file: file, path: sync.Get("path").Str, reason: reason, bootstrap: true, sync: d.Locate(pointer + "/sync/path"),
+				source:   flux.SourceRef{Kind: sync.Get("kind").Str, Namespace: namespace, Name: cmp.Or(sync.Get("name").Str, namespace)},
+				instance: Instance{Spec: spec, Locate: func(below string) graph.Position { return d.Locate(pointer + below) }},
 			})
 		}
 	}
-	addSync(o.Instance.Sync, "/instance", "instance.sync.path in Helm values")
-	addSync(o.Spec.Values.Instance.Sync, "/spec/values/instance", "instance.sync.path in Helm values")
+	addSync("/instance", "instance.sync.path in Helm values")
+	addSync("/spec/values/instance", "instance.sync.path in Helm values")
 	if d.Kind == "FluxInstance" {
-		addSync(o.Spec.Sync, "/spec", "the sync.path of a FluxInstance")
+		addSync("/spec", "the sync.path of a FluxInstance")
 	}
-	if source := o.Spec.SourceRef; IsKustomization(d.APIVersion, d.Kind) && o.Spec.Path != nil {
-		source.Namespace = cmp.Or(source.Namespace, namespace)
-		path := *o.Spec.Path
+	if path := field.At(d.JSON, "/spec/path"); isKustomization(d) && path.Type != gjson.Null {
+		h := hint{
+			file: file, path: path.Str, reason: "the path of Kustomization " + d.Name, bootstrap: d.Name == Bootstrap, id: graph.ID{Namespace: namespace, Name: d.Name},
+			source: field.As[flux.SourceRef](d.JSON, "/spec/sourceRef"), dependsOn: field.As[[]flux.SourceRef](d.JSON, "/spec/dependsOn"),
+		}
+		h.source.Namespace = cmp.Or(h.source.Namespace, namespace)
 		// One that applies its own file fills in its own path.
-		if values := o.Spec.PostBuild.Substitute; len(values) > 0 {
-			path = substituted(path, values)
+		if values := field.As[map[string]string](d.JSON, "/spec/postBuild/substitute"); len(values) > 0 {
+			h.path = substituted(h.path, values)
 		}
-		var dependsOn []graph.ID
-		for _, entry := range o.Spec.DependsOn {
-			dependsOn = append(dependsOn, graph.ID(entry))
-		}
-		hints = append(hints, hint{
-			file: file, path: path, reason: "the path of Kustomization " + d.Name, source: source, bootstrap: d.Name == Bootstrap,
-			id: graph.ID{Namespace: namespace, Name: d.Name}, dependsOn: dependsOn,
-		})
+		hints = append(hints, h)
 	}
 	var k struct {
 		Patches []struct {

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/helmlatch/helmlatch/internal/lib/digraph"
 	"github.com/helmlatch/helmlatch/internal/repo/postbuild"
 )
 
@@ -39,7 +40,7 @@ func (s *survey) resolve(h hint) (entries []Entry) {
 		}
 		return []Entry{entry(root, root)}
 	}
-	for _, root := range s.bounds.ancestors(filepath.Dir(h.file)) {
+	for _, root := range s.bounds.Ancestors(filepath.Dir(h.file)) {
 		if folder := filepath.Join(root, relative); isFolder(folder) {
 			return []Entry{entry(folder, root)}
 		}
@@ -62,20 +63,8 @@ func (s *survey) resolve(h hint) (entries []Entry) {
 
 // includes reports whether the kustomization in folder has file among its resources, at any depth.
 func (s *survey) includes(folder, file string) bool {
-	seen := map[string]bool{}
-	for queue := []string{folder}; len(queue) > 0; queue = queue[1:] {
-		next := queue[0]
-		if seen[next] {
-			continue
-		}
-		seen[next] = true
-		targets := s.kustomization(next).targets
-		if slices.Contains(targets, file) {
-			return true
-		}
-		queue = append(queue, targets...)
-	}
-	return false
+	resources := func(target string) []string { return s.kustomization(target).targets }
+	return slices.Contains(digraph.Reachable([]string{folder}, resources), file)
 }
 
 func (s *survey) kustomization(folder string) kustomization {

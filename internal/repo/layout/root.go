@@ -53,8 +53,8 @@ func (b Bounds) isTop(dir string) bool {
 	return err == nil || dir == b.Export
 }
 
-// ancestors lists dir and the folders above it that could be its root, nearest first.
-func (b Bounds) ancestors(dir string) []string {
+// Ancestors lists dir and the folders above it that could be its root, nearest first.
+func (b Bounds) Ancestors(dir string) []string {
 	list := []string{dir}
 	for !b.isTop(dir) {
 		// The top of the file system is nobody's repository, but has an etc and a home.
@@ -68,7 +68,7 @@ func (b Bounds) ancestors(dir string) []string {
 
 // Top returns the top of the Git checkout that holds dir, or "".
 func (b Bounds) Top(dir string) string {
-	if list := b.ancestors(dir); b.isTop(list[len(list)-1]) {
+	if list := b.Ancestors(dir); b.isTop(list[len(list)-1]) {
 		return list[len(list)-1]
 	}
 	return ""
@@ -166,7 +166,7 @@ func Has(root, p string) bool {
 
 // byLikelihood orders the ancestors of dir for when the paths do not decide.
 func (b Bounds) byLikelihood(dir string) []string {
-	ancestors := b.ancestors(dir)
+	ancestors := b.Ancestors(dir)
 	var list []string
 	if i := slices.IndexFunc(ancestors, func(a string) bool { return filepath.Base(a) == "clusters" }); i >= 0 {
 		list = append(list, filepath.Dir(ancestors[i]))

@@ -47,20 +47,13 @@ type provider struct {
 	} `json:"spec"`
 }
 
-// inputs is what the templates are run with.
-type inputs struct {
-	sets    []values
-	unknown []int
-}
-
 type group struct {
 	name string
 	sets []values
 }
 
-// inputs combines the inline inputs with those of static providers.
-func (s *set) inputs(providers [][]byte) (inputs, error) {
-	var in inputs
+// inputs combines the inline inputs with those of static providers. It also returns Result.Unknown.
+func (s *set) inputs(providers [][]byte) (sets []values, unknown []int, err error) {
 	var groups []group
 	if len(s.Spec.Inputs) > 0 {
 		groups = append(groups, newGroup("ResourceSet", s.Metadata, s.Spec.Inputs))
@@ -68,10 +61,10 @@ func (s *set) inputs(providers [][]byte) (inputs, error) {
 	static := map[string]provider{}
 	for i, ref := range s.Spec.InputsFrom {
 		if ref.Name == "" && ref.Selector == nil {
-			return in, fmt.Errorf("spec.inputsFrom[%d] has neither a name nor a selector", i)
+			return nil, nil, fmt.Errorf("spec.inputsFrom[%d] has neither a name nor a selector", i)
 		}
 		if !ref.resolve(providers, static) {
-			in.unknown = append(in.unknown, i)
+			unknown = append(unknown, i)
 		}
 	}
 	// The first of two objects with one name counts, so the order matters.
@@ -82,18 +75,16 @@ func (s *set) inputs(providers [][]byte) (inputs, error) {
 		groups = append(groups, newGroup("ResourceSetInputProvider", static[name].Metadata, []values{set}))
 	}
 	switch {
-	case len(groups)+len(in.unknown) == 0:
-		in.sets = []values{nil}
+	case len(groups)+len(unknown) == 0:
+		sets = []values{nil}
 	case s.Spec.InputStrategy.Name != "Permute":
 		for _, g := range groups {
-			in.sets = append(in.sets, g.sets...)
+			sets = append(sets, g.sets...)
 		}
-	case len(in.unknown) == 0:
-		var err error
-		in.sets, err = permute(groups)
-		return in, err
+	case len(unknown) == 0:
+		sets, err = permute(groups)
 	}
-	return in, nil
+	return sets, unknown, err
 }
 
 func newGroup(kind string, owner metadata, sets []values) group {

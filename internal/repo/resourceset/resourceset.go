@@ -122,16 +122,16 @@ func expand(r *Request) *Result {
 		return &Result{Invalid: fault.Error()}
 	}
 	s.Metadata.Namespace = r.Namespace
-	in, err := s.inputs(r.Providers)
+	inputs, unknown, err := s.inputs(r.Providers)
 	if err := cmp.Or(s.checkSteps(), err); err != nil {
 		return &Result{Invalid: err.Error()}
 	}
-	x := expansion{inputs: in.sets}
+	x := expansion{inputs: inputs}
 	x.add("/spec", 0, s.Spec.templates)
 	for i, step := range s.Spec.Steps {
 		x.add(fmt.Sprintf("/spec/steps/%d", i), i, step)
 	}
-	return &Result{Outputs: x.outputs, Unknown: in.unknown}
+	return &Result{Outputs: x.outputs, Unknown: unknown}
 }
 
 type expansion struct {
