@@ -27,11 +27,25 @@ var (
 )
 
 // HideURLs returns a text without the logins and the queries' values of its URLs.
-// Where an address can be read in two ways, as with an @ in its query, it hides the secrets of both.
-func HideURLs(text string) string {
-	if !strings.Contains(text, "://") && !strings.ContainsAny(text, "@?") {
-		return text
+func HideURLs(text string) string { return hideURLs(text, false) }
+
+func hideURLs(text string, markup bool) string {
+	var out strings.Builder
+	for word := range strings.SplitAfterSeq(text, " ") {
+		switch {
+		case !strings.Contains(word, "://") && !strings.ContainsAny(word, "@?"): // This spares most of a large output the patterns.
+			out.WriteString(word)
+		case markup:
+			out.WriteString(textInMarkup.ReplaceAllStringFunc(word, hideAddresses))
+		default:
+			out.WriteString(hideAddresses(word))
+		}
 	}
+	return out.String()
+}
+
+// hideAddresses hides the secrets of both readings where there are two, as with an @ in a query.
+func hideAddresses(text string) string {
 	spans := queryValues(text)
 	for _, login := range logins {
 		for _, at := range login.FindAllStringSubmatchIndex(text, -1) {

@@ -42,12 +42,7 @@ func (w *Writer) Flush() error {
 	if !w.started {
 		w.started, w.markup = true, strings.HasPrefix(text, "<?xml") || strings.HasPrefix(text, "<!")
 	}
-	if w.markup {
-		text = textInMarkup.ReplaceAllStringFunc(text, HideURLs)
-	} else {
-		text = HideURLs(text)
-	}
-	_, err := w.File.WriteString(w.Set.hideValues(text, true))
+	_, err := w.File.WriteString(w.Set.hideValues(hideURLs(text, w.markup), true))
 	return err
 }
 
