@@ -4,6 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -37,12 +40,8 @@ func (all unknowns) cause() string {
 	return all[0].cause
 }
 
-func (all unknowns) includes(others unknowns) bool {
-	ids := map[string]bool{}
-	for _, u := range all {
-		ids[u.id] = true
-	}
-	return !slices.ContainsFunc(others, func(u unknown) bool { return !ids[u.id] })
+func (all unknowns) ids() sets.Set[string] {
+	return sets.New(lists.Map(all, func(u unknown) string { return u.id })...)
 }
 
 // chartFault is a finding, with the unknowns that could make it false.
@@ -65,6 +64,6 @@ func (i *Installation) Faults(base *Installation) (findings []policy.Finding) {
 }
 
 func (i *Installation) renderedWithout(f chartFault) bool {
-	return i != nil && i.APIs != nil && i.unknowns.includes(f.doubts) &&
+	return i != nil && i.APIs != nil && i.unknowns.ids().IsSuperset(f.doubts.ids()) &&
 		!slices.ContainsFunc(i.faults, func(old chartFault) bool { return old.Key() == f.Key() })
 }

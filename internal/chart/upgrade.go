@@ -5,8 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/helmlatch/helmlatch/internal/chart/fault"
 	"github.com/helmlatch/helmlatch/internal/inventory"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/internal/plan"
 	"github.com/helmlatch/helmlatch/policy"
@@ -25,14 +28,9 @@ func (i *Installation) Chart() plan.Chart {
 	if first == nil {
 		return plan.Chart{}
 	}
-	var unknown []string
-	for _, u := range first.values.unknowns {
-		unknown = append(unknown, u.id)
-	}
-	slices.Sort(unknown)
 	return plan.Chart{
 		Name: first.Name, Digest: first.request.Chart.Sum(), Rendered: i.APIs != nil, Objects: slices.Concat(i.Nested, i.Objects),
-		Unknowns: strings.Join(slices.Compact(unknown), " "), LacksValues: first.values.HasGap || first.release.UnknownValues != "", LooksUp: first.Asked.Lookup,
+		Unknowns: strings.Join(sets.List(first.values.unknowns.ids()), " "), LacksValues: first.values.HasGap || first.release.UnknownValues != "", LooksUp: first.Asked.Lookup,
 		Upgrade: func(revision int) ([]*inventory.Object, bool) {
 			made, upgraded := first.upgrade(revision), &Installation{}
 			made.addObjects(upgraded)
@@ -75,13 +73,10 @@ func (r rendered) unusedValues(base *rendered) []policy.Finding {
 	}
 	r.request.Earlier = &base.request.Chart
 	paths := r.attempt(r.request).Unused
-	var unused []string
-	for _, path := range paths {
-		unused = append(unused, strings.Join(path, "."))
-	}
-	if unused == nil {
+	if len(paths) == 0 {
 		return nil
 	}
+	unused := lists.Map(paths, func(path []string) string { return strings.Join(path, ".") })
 	return []policy.Finding{{
 		Rule: policy.UnusedValue, Object: r.release.Ref(), Field: r.valuesField(paths[0]),
 		Message: fmt.Sprintf("%s sets %s, which %s knew and %s ignores", r.release.ID(), termtext.Some(unused, maxListed), base.chartName(), r.chartName()),

@@ -9,6 +9,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/inventory"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/lib/parallel"
 	"github.com/helmlatch/helmlatch/internal/waits"
 )
@@ -117,10 +118,7 @@ func (p *Plan) order() {
 	if len(p.Changes) == 0 {
 		return
 	}
-	var ids []graph.ID
-	for _, change := range p.Changes {
-		ids = append(ids, change.ID)
-	}
+	ids := lists.Map(p.Changes, func(c Change) graph.ID { return c.ID })
 	waves := map[graph.ID]int{}
 	for i, wave := range p.now.waits().Waves(ids...) {
 		for _, id := range wave {

@@ -56,7 +56,7 @@ func Faults(c *inventory.Cluster) [][]Fault {
 	return faults
 }
 
-// check is what the objects of one kind and version are held against.
+// check has the schemas that validate the objects of one kind and version.
 type check struct {
 	served *validator
 	// stored is set if they are stored in another version, storedAs.

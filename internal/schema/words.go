@@ -15,6 +15,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 )
 
@@ -34,7 +35,7 @@ func anyIndex(pointer string) (general string) {
 	return general
 }
 
-// homesOf points to the maps that have a field of each name.
+// homesOf returns, for each name of a field, pointers to the maps in which the schema has such a field.
 func homesOf(root *structural.Structural) map[string][]string {
 	homes := map[string][]string{"name": {"/metadata"}, "namespace": {"/metadata"}, "labels": {"/metadata"}, "annotations": {"/metadata"}}
 	var visit func(pointer string, s *structural.Structural)
@@ -51,7 +52,7 @@ func homesOf(root *structural.Structural) map[string][]string {
 	return homes
 }
 
-// nearest returns the maps that are the fewest steps from one.
+// nearest returns those of homes that are the fewest steps away from a map.
 func nearest(homes []string, from string) (found []string) {
 	best, start := 0, field.Steps(anyIndex(from))
 	for _, home := range homes {
@@ -94,10 +95,7 @@ func (v *validator) unknownField(object []byte, pointer string) Fault {
 		f.Fix, f.meant = string(suggest.Ask(near)), anyIndex(field.Join(parent, near))
 	case homes != nil:
 		f.Cause, f.meant = "is under the wrong key", field.Join(homes[0], name)
-		for i, home := range homes {
-			homes[i] = place(home)
-		}
-		f.Fix = "put it directly under " + strings.Join(homes, " or ")
+		f.Fix = "put it directly under " + strings.Join(lists.Map(homes, place), " or ")
 	case parent == "/metadata" && strings.Contains(name, "/"):
 		f.Cause, f.Fix = "is under the wrong key", "put it under metadata.labels or metadata.annotations"
 	case len(known) > 0 && len(known) <= maxListed:
@@ -136,11 +134,8 @@ func (v *validator) badValue(object []byte, pointer string, e *openapi.Validatio
 	return f
 }
 
-func choicesOf(s structural.Structural) (choices []string) {
-	for _, choice := range s.ValueValidation.Enum {
-		choices = append(choices, fmt.Sprint(choice.Object))
-	}
-	return choices
+func choicesOf(s structural.Structural) []string {
+	return lists.Map(s.ValueValidation.Enum, func(choice structural.JSON) string { return fmt.Sprint(choice.Object) })
 }
 
 // otherChoice guesses at a slip in a value, or finds the fields of the same name that take it.

@@ -15,6 +15,7 @@ import (
 	"github.com/opencontainers/go-digest"
 
 	"github.com/helmlatch/helmlatch/internal/chart/fault"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 )
 
@@ -85,10 +86,7 @@ func (list *index) find(chart, within string) (entry, error) {
 		hint := suggest.Word(chart, slices.Sorted(maps.Keys(list.Entries)))
 		return entry{}, &fault.Error{Reason: fault.Missing, Cause: "the repository has no such chart", Fix: string(hint)}
 	}
-	versions := make([]string, len(entries))
-	for i, e := range entries {
-		versions[i] = e.Version
-	}
+	versions := lists.Map(entries, func(e entry) string { return e.Version })
 	if within == "" || !slices.Contains(versions, within) {
 		var err error
 		if within, err = newest(versions, within); err != nil {

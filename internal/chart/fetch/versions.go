@@ -10,6 +10,7 @@ import (
 	"github.com/fluxcd/pkg/version"
 
 	"github.com/helmlatch/helmlatch/internal/chart/fault"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 )
 
 // pinned reports whether a Ref is taken to name the same chart for ever. A tag such as latest or 1.2 does not.
@@ -57,9 +58,8 @@ func newest(texts []string, within string) (string, error) {
 func missingVersion(texts []string) error {
 	const maxListed = 5
 	err := &fault.Error{Reason: fault.Missing, Cause: "the repository has no such version", OfVersion: true, Fix: "correct the version"}
-	versions, separator := newestFirst(texts), ": the newest are "
-	for _, v := range versions[:min(len(versions), maxListed)] {
-		err.Fix, separator = err.Fix+separator+v.Original(), ", "
+	if versions := lists.Map(newestFirst(texts), (*semver.Version).Original); len(versions) > 0 {
+		err.Fix += ": the newest are " + strings.Join(versions[:min(len(versions), maxListed)], ", ")
 	}
 	return err
 }

@@ -18,11 +18,12 @@ import (
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 
 	"github.com/helmlatch/helmlatch/internal/chart/fault"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 )
 
 // Package is a chart as an archive, or as the files of a folder.
 type Package struct {
-	// Digest stands for Archive or Files.
+	// Digest is that of Archive or Files.
 	Digest  string
 	Archive []byte `json:"-"`
 	Files   []File `json:"-"`
@@ -38,17 +39,12 @@ type Package struct {
 	Build string
 }
 
-// Sum stands for the chart with its dependencies and values files. It is empty for no chart.
+// Sum is a digest of the chart with its dependencies and values files. It is empty for no chart.
 func (p Package) Sum() string {
 	if p.Digest == "" {
 		return ""
 	}
-	sum := sha256.New()
-	fmt.Fprint(sum, p.Digest, p.ValuesFiles)
-	for _, dependency := range p.Supplied {
-		fmt.Fprint(sum, dependency.Sum())
-	}
-	return fmt.Sprintf("%x", sum.Sum(nil))
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, p.Digest, p.ValuesFiles, lists.Map(p.Supplied, Package.Sum))))
 }
 
 // File is a file with its path in a chart.
@@ -92,10 +88,9 @@ func (p Package) load(r *Response) (*chartv2.Chart, error) {
 }
 
 func (p Package) open() (_ *chartv2.Chart, err error) {
-	files := make([]*archive.BufferedFile, len(p.Files))
-	for i, f := range p.Files {
-		files[i] = &archive.BufferedFile{Name: f.Name, Data: bytes.TrimPrefix(f.Data, []byte("\ufeff"))}
-	}
+	files := lists.Map(p.Files, func(f File) *archive.BufferedFile {
+		return &archive.BufferedFile{Name: f.Name, Data: bytes.TrimPrefix(f.Data, []byte("\ufeff"))}
+	})
 	if p.Archive != nil {
 		if files, err = archive.LoadArchiveFiles(bytes.NewReader(p.Archive)); err != nil {
 			return nil, err
@@ -112,7 +107,7 @@ func missingDependencies(chart *chartv2.Chart) (missing []Dependency) {
 	if chart.Lock != nil {
 		wanted = chart.Lock.Dependencies
 	}
-	// source-controller looks no closer when the numbers agree.
+	// If a chart has as many subcharts as it lists, source-controller does not compare their names.
 	if len(wanted) == len(chart.Dependencies()) {
 		return nil
 	}

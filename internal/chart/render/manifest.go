@@ -28,6 +28,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/chart/apis"
 	"github.com/helmlatch/helmlatch/internal/chart/fault"
 	"github.com/helmlatch/helmlatch/internal/chart/postrender"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 )
 
 // fileAnnotation is on every object while Helm post-renders it. So a patch may add to annotations that the chart lacks.
@@ -71,14 +72,12 @@ func objectsIn(document []byte) (objects []Object) {
 	}
 	o := Object{API: apis.Of(head[0].Str, head[1].Str), ID: graph.ID{Namespace: head[2].Get("namespace").Str, Name: head[2].Get("name").Str}, json: document}
 	if events := head[2].Get("annotations." + gjson.Escape(releasev1.HookAnnotation)); events.Exists() {
-		for event := range strings.SplitSeq(events.Str, ",") {
-			o.Hook = append(o.Hook, strings.ToLower(strings.TrimSpace(event)))
-		}
+		o.Hook = lists.Map(strings.Split(strings.ToLower(events.Str), ","), strings.TrimSpace)
 	}
 	return []Object{o}
 }
 
-// addManifest post-renders the output of the templates, with hooks as the release's strategy has it.
+// addManifest post-renders the output of the templates. The release's strategy says whether that includes the hooks.
 func (r *rendering) addManifest(files map[string]string) error {
 	r.Outcomes = make([]postrender.Outcome, len(postrender.Entries(r.Spec.PostRenderers)))
 	if err := r.guardManifest(files); err != nil {
@@ -101,13 +100,7 @@ func (r *rendering) addManifest(files map[string]string) error {
 	if err != nil {
 		return err
 	}
-	var hooks, others []File
-	for _, h := range sortedHooks {
-		hooks = append(hooks, File{h.Path, []byte(h.Manifest)})
-	}
-	for _, m := range sorted {
-		others = append(others, File{m.Name, []byte(m.Content)})
-	}
+	hooks := lists.Map(sortedHooks, func(h *releasev1.Hook) File { return File{h.Path, []byte(h.Manifest)} })
 	if strategy == helmv2.PostRenderStrategySeparate && len(hooks) > 0 {
 		if err := r.postRender(hooks); err != nil {
 			return err
@@ -121,7 +114,7 @@ func (r *rendering) addManifest(files map[string]string) error {
 		}
 		r.Objects = append(r.Objects, objectsIn(document)...)
 	}
-	return r.postRender(others)
+	return r.postRender(lists.Map(sorted, func(m releaseutil.Manifest) File { return File{m.Name, []byte(m.Content)} }))
 }
 
 func (r *rendering) postRender(documents []File) error {

@@ -24,11 +24,11 @@ type Refusal struct {
 	Doubt Doubt
 	// Unchecked is set if all that was refused is the text that stands in for the value.
 	Unchecked bool
-	// keyword tells it from others at its path, whatever the unread files say.
+	// keyword names the part of the schema that refuses, to match up the refusals of two validations.
 	keyword string
 }
 
-// checkValues holds the values to the schemas. Templates are still worth running unless a refusal is certain.
+// checkValues validates the values against the schemas. Templates are still worth running unless a refusal is certain.
 func (r *rendering) checkValues(chart *chartv2.Chart, values knownValues) error {
 	if err := r.checkChart(chart, values, nil, Certain); err != nil {
 		return err
@@ -80,7 +80,8 @@ type schemaCheck struct {
 	top []string
 }
 
-// run returns what is refused whether the unread files accept everything or nothing, and whether they made no difference.
+// run validates twice: as if the schemas that were not fetched accepted everything, and as if they accepted nothing.
+// It returns what is refused both times, and whether both gave the same.
 func (c schemaCheck) run(schema *valuesSchema, values map[string]any) (refusals []Refusal, decided bool) {
 	lenient := c.refusals(schema.validate(values, true), c.top)
 	if len(schema.unreadURLs) == 0 {

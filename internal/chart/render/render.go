@@ -24,6 +24,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/chart/postrender"
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/flux/limits"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
 )
 
@@ -140,9 +141,7 @@ func Do(request *Request) *Response {
 			invalid.Objects[j] = quotable(secrets(), name)
 		}
 	}
-	for i, address := range r.UnreadSchemas {
-		r.UnreadSchemas[i] = r.hide(address)
-	}
+	r.UnreadSchemas = lists.Map(r.UnreadSchemas, r.hide)
 	slices.Sort(r.UnreadSchemas)
 	r.UnreadSchemas = slices.Compact(r.UnreadSchemas)
 	return r.Response
