@@ -7,7 +7,6 @@ import (
 
 	"github.com/helmlatch/helmlatch/internal/check"
 	graphcmd "github.com/helmlatch/helmlatch/internal/command/graph"
-	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/internal/picture"
 	"github.com/helmlatch/helmlatch/policy"
 )
@@ -71,5 +70,5 @@ func (c *graphCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	return picture.Write(cmd.OutOrStdout(), c.output.value, pictures, picture.Options{ImpliedEdges: c.implied, Paint: termtext.NewPainter(cmd.OutOrStdout())})
+	return picture.Write(cmd.OutOrStdout(), c.output.value, pictures, picture.Options{ImpliedEdges: c.implied})
 }

@@ -18,7 +18,7 @@ func afterLimit(releases int) int { return max(minAfter, afterInAll/max(1, relea
 // holder names the Kustomization that waits for the release which an arrow points to.
 func (n Need) holder() graph.Ref { return n.Via[len(n.Via)-1] }
 
-// After tells an order that Kustomizations impose from a release's own entry.
+// After reports whether Kustomizations impose the arrow, rather than a release's own entry.
 func (n Need) After() bool { return len(n.Via) > 0 }
 
 // Way names the Kustomizations that impose an order.
@@ -31,15 +31,15 @@ func (n Need) Way() string {
 
 // wayOf names a Kustomization by its ID, and any other kind as Kind/namespace/name.
 func wayOf(via []graph.Ref) []string {
-	names := make([]string, len(via))
-	for i, ref := range via {
-		if names[i] = ref.ID.String(); ref.Kind == waits.KindAPI {
-			names[i] = "CustomResourceDefinition/" + names[i]
-		} else if ref.Kind != graph.KindKustomization {
-			names[i] = string(ref.Kind) + "/" + names[i]
+	return lists.Map(via, func(ref graph.Ref) string {
+		switch ref.Kind {
+		case graph.KindKustomization:
+			return ref.ID.String()
+		case waits.KindAPI:
+			return "CustomResourceDefinition/" + ref.ID.String()
 		}
-	}
-	return names
+		return string(ref.Kind) + "/" + ref.ID.String()
+	})
 }
 
 // byHolder groups the arrows that Kustomizations impose, in the order in which their holders first appear.

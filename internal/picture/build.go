@@ -160,7 +160,8 @@ func conjunction(ranges []string) string {
 }
 
 // markEdges marks the edges of cycles as faulty, and those that a longer path repeats as implied.
-// It takes and marks only a release's own entries, or takes all and marks what Kustomizations impose.
+// Without imposed, it follows and marks only the releases' own entries. With it, it follows all arrows, and marks
+// those that Kustomizations impose.
 func (c Cluster) markEdges(imposed bool) {
 	index := make(map[graph.ID]int, len(c.Releases))
 	for i, r := range c.Releases {

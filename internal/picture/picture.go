@@ -73,7 +73,6 @@ const healthy, busy, broken = "healthy", "busy", "broken"
 type Options struct {
 	// ImpliedEdges draws an arrow even where a longer path gives the same order.
 	ImpliedEdges bool
-	Paint        termtext.Painter
 }
 
 // Formats lists the names that Write takes, the default first.
@@ -92,13 +91,13 @@ func Write(w io.Writer, format string, clusters []Cluster, o Options) error {
 	case "mermaid":
 		text = Mermaid(clusters, o)
 	default:
-		text = tree(clusters, o)
+		text = tree(clusters, termtext.NewPainter(w))
 	}
 	_, err := io.WriteString(w, text)
 	return err
 }
 
-// Absent tells a release that is only depended on from one that is there.
+// Absent reports whether the release is not in the cluster: it is only depended on, or is uninstalled.
 func (r Release) Absent() bool { return r.Wave == 0 }
 
 // Health is the tone of a release's live state, and "" if it has none.

@@ -12,9 +12,9 @@ import (
 
 // tree lists each release once, under its wave. A tree of dependencies would repeat a shared
 // one under each of its dependents, which grows exponentially.
-func tree(clusters []Cluster, o Options) string {
+func tree(clusters []Cluster, painter termtext.Painter) string {
 	var b strings.Builder
-	paint := func(c termtext.Colour, text string) string { return o.Paint.Paint(c, termtext.Clean(text)) }
+	paint := func(c termtext.Colour, text string) string { return painter.Paint(c, termtext.Clean(text)) }
 	for i, c := range clusters {
 		if i > 0 {
 			b.WriteByte('\n')
@@ -40,12 +40,11 @@ func (r Release) leaves(paint func(termtext.Colour, string) string) []string {
 	const maxNamed = 3
 	var leaves []string
 	for _, n := range r.own() {
-		need := strings.TrimSpace("needs " + n.String() + " " + n.Range)
+		var colour termtext.Colour
 		if n.Faulty {
-			leaves = append(leaves, paint(termtext.Red, need))
-		} else {
-			leaves = append(leaves, termtext.Clean(need))
+			colour = termtext.Red
 		}
+		leaves = append(leaves, paint(colour, strings.TrimSpace("needs "+n.String()+" "+n.Range)))
 	}
 	for _, needs := range byHolder(r.Needs) {
 		colour := termtext.Dim

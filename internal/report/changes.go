@@ -51,16 +51,15 @@ func byWave(changes []sharedChange) []sharedChange {
 	})
 }
 
-// countActions gives a list such as "1 uninstall", "3 upgrades".
-func countActions(changes []sharedChange) (parts []string) {
-	counts := map[plan.Action]int{}
-	for _, c := range changes {
-		counts[c.Action]++
+// totals gives a list such as "1 uninstall", "3 upgrades", "2 objects added".
+func totals(changes []sharedChange, deleted, added []sharedObject) []string {
+	byAction := lists.GroupBy(changes, func(c sharedChange) plan.Action { return c.Action })
+	parts := lists.Map(byAction, func(same []sharedChange) string { return count(len(same), string(same[0].Action)) })
+	if len(deleted) > 0 {
+		parts = append(parts, count(len(deleted), "object")+" deleted")
 	}
-	for _, action := range byRisk {
-		if counts[action] > 0 {
-			parts = append(parts, count(counts[action], string(action)))
-		}
+	if len(added) > 0 {
+		parts = append(parts, count(len(added), "object")+" added")
 	}
 	return parts
 }
@@ -95,16 +94,6 @@ func (r *Report) mergedObjects() (deleted, added []sharedObject) {
 	return deleted, added
 }
 
-func countObjects(deleted, added []sharedObject) (parts []string) {
-	if len(deleted) > 0 {
-		parts = append(parts, count(len(deleted), "object")+" deleted")
-	}
-	if len(added) > 0 {
-		parts = append(parts, count(len(added), "object")+" added")
-	}
-	return parts
-}
-
 func oneOrCount[T any](items []T, noun string) string {
 	if len(items) == 1 {
 		return fmt.Sprint(items[0])
@@ -116,12 +105,12 @@ func oneOrCount[T any](items []T, noun string) string {
 func (r *Report) writeChanges(w *strings.Builder, p termtext.Painter) {
 	const maxRows, maxCell = 15, 120
 	changes := r.mergedChanges()
-	totals := append(countActions(changes), countObjects(r.mergedObjects())...)
-	if len(totals) == 0 {
+	deleted, added := r.mergedObjects()
+	if len(changes)+len(deleted)+len(added) == 0 {
 		return
 	}
 	line(w, "")
-	line(w, "%s %s", p.Paint(termtext.Bold, "plan:"), strings.Join(totals, ", "))
+	line(w, "%s %s", p.Paint(termtext.Bold, "plan:"), strings.Join(totals(changes, deleted, added), ", "))
 
 	shown := byWave(changes[:min(len(changes), maxRows)])
 	var table strings.Builder

@@ -16,7 +16,7 @@ import (
 	"github.com/helmlatch/helmlatch/policy"
 )
 
-// Each part ends by this many bytes of the document, and so gets the room that those before it leave. A comment on GitHub
+// Each section must end by this byte of the document, so it can use the room that earlier ones leave. A comment on GitHub
 // holds 65,536 characters: the rest is for headings, and for what a job adds.
 const (
 	summaryEnd  = 4_000
@@ -44,7 +44,7 @@ func (r *Report) markdown() string {
 	m := &markdown{Report: r}
 	findings, changes := r.merged(), r.mergedChanges()
 	deleted, added := r.mergedObjects()
-	m.heading(findings, slices.Concat(countActions(changes), countObjects(deleted, added)))
+	m.heading(findings, totals(changes, deleted, added))
 	m.summary()
 	m.findings(findings)
 	m.changes(changes)

@@ -73,7 +73,7 @@ func (r *Report) fails(f check.Finding) bool { return f.Severity == policy.Error
 func (r *Report) fingerprints() []string {
 	prints := make([]string, len(r.Findings))
 	seen := map[string]int{}
-	// Findings of one identity are counted off, in an order that no working directory changes.
+	// Findings with the same identity are numbered, in an order that does not depend on the working directory.
 	order := make([]int, len(r.Findings))
 	for i := range order {
 		order[i] = i

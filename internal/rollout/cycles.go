@@ -73,7 +73,7 @@ func cycleBeside(c *Snapshot, k *live.Kustomization) string {
 	return c.cycles[k.From]
 }
 
-// judgeBesideCycle judges a bystander, which goes on at its interval.
+// judgeBesideCycle judges a Kustomization that only shares its source with a cycle. It still runs at its interval.
 func judgeBesideCycle(c *Snapshot, s *Status, k *live.Kustomization) *Status {
 	s.Fix = cycleFix + ", and then run: " + fluxCommand("reconcile", s.Ref)
 	reason := fmt.Sprintf("sees new commits only every %s, since Kustomizations of its source form a cycle", k.Interval)

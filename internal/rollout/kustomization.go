@@ -66,7 +66,7 @@ func mayPassRetry(c *Snapshot, k *live.Kustomization) bool {
 	})
 }
 
-// moreToCome reports whether the commit may yet bring objects while held waits.
+// moreToCome reports whether the commit may still create objects, other than through held or what waits for held.
 func moreToCome(c *Snapshot, held graph.Ref) bool {
 	all := kustomizations(c)
 	return c.Commit == "" || len(all) == 0 ||

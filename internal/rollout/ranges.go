@@ -43,9 +43,9 @@ func leftRanges(c *Snapshot, s *Status, r *live.Release) (waits []Wait) {
 	return waits
 }
 
-// outOfRange explains a dependency that has rolled out, but to another version than r needs. In a
-// lockstep upgrade the other half may be on its way from Git, which without a commit only a moved
-// dependency of a Ready release can rule out.
+// outOfRange explains a dependency that has rolled out, but to another version than r needs. moved is true if r
+// is Ready, so the dependency has left the range since. When both are upgraded together, the other change may still
+// be on its way from Git. So r is blocked only if the commit is applied, or if moved and no Kustomization of either is busy.
 func outOfRange(c *Snapshot, r *live.Release, dep *Status, moved bool) *Status {
 	other := get[*live.Release](c, dep.Ref)
 	if other == nil || dep.Outcome != RolledOut {

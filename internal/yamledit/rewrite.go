@@ -14,6 +14,7 @@ import (
 	k8syaml "sigs.k8s.io/yaml"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/lib/parallel"
 	"github.com/helmlatch/helmlatch/internal/lib/yamlguard"
 	"github.com/helmlatch/helmlatch/internal/yamlfile"
@@ -39,24 +40,19 @@ func Rewrite(data []byte, docs []*yamlfile.Document, edits []Edit) (text []byte,
 	for _, e := range edits {
 		edited[e.Document] = e
 	}
-	// A source lists all its documents, with a nil To for those that stay.
-	editsOf := map[*yamlfile.Source][]Edit{}
-	var sources []*yamlfile.Source
+	// A source is one YAML document, which may hold several objects. Those that stay have a nil To.
+	all := lists.Map(docs, func(d *yamlfile.Document) Edit { return Edit{d, edited[d].To, edited[d].KeepLayout} })
 	isJSON := yamlfile.IsJSON(text)
-	for _, d := range docs {
-		editsOf[d.Source] = append(editsOf[d.Source], Edit{d, edited[d].To, edited[d].KeepLayout})
-		if (isJSON || edited[d].To != nil) && (sources == nil || sources[len(sources)-1] != d.Source) {
-			sources = append(sources, d.Source)
-		}
-	}
+	sources := slices.DeleteFunc(lists.GroupBy(all, func(e Edit) *yamlfile.Source { return e.Source }), func(edits []Edit) bool {
+		return !isJSON && !slices.ContainsFunc(edits, func(e Edit) bool { return e.To != nil })
+	})
 	texts, inPlace, errs := make([][]byte, len(sources)), make([]bool, len(sources)), make([]error, len(sources))
 	parallel.Each(len(sources), func(i int) {
-		s := sources[i]
 		if !isJSON {
-			texts[i], inPlace[i] = editInPlace(s, editsOf[s])
+			texts[i], inPlace[i] = editInPlace(sources[i][0].Source, sources[i])
 		}
 		if !inPlace[i] {
-			texts[i], errs[i] = asYAML(s, editsOf[s])
+			texts[i], errs[i] = asYAML(sources[i][0].Source, sources[i])
 		}
 	})
 	if err := errors.Join(errs...); err != nil || isJSON {
@@ -64,7 +60,8 @@ func Rewrite(data []byte, docs []*yamlfile.Document, edits []Edit) (text []byte,
 	}
 	var out []byte
 	lines, copied := yamlfile.IndexLines(text), 0
-	for i, s := range sources {
+	for i, edits := range sources {
+		s := edits[0].Source
 		if !inPlace[i] {
 			problems = append(problems, graph.Finding{Rule: graph.BuildFailed, Position: graph.Position{File: s.File, Line: s.FirstLine},
 				Message: "the document cannot be edited in place, so it loses its comments and anchors"})

@@ -17,6 +17,7 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/cluster"
 	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 )
 
@@ -121,7 +122,8 @@ func (c *Command) load(ctx context.Context) (*graph.Graph, error) {
 	return g, nil
 }
 
-// list adds a kind from every namespace, since a dependent can be anywhere. A tenant gets only those that were named.
+// list adds the objects of a kind from every namespace, since a dependent can be anywhere.
+// If that is forbidden, it reads only the namespaces that were named, and returns those.
 func (c *Command) list(ctx context.Context, g *graph.Graph, kind graph.Kind) (only []string, err error) {
 	add := func(namespace string) error {
 		_, err := c.client.List(ctx, cluster.In(kind, namespace), "", func(o *flux.Object) { g.Put(o.Node) })
@@ -130,11 +132,9 @@ func (c *Command) list(ctx context.Context, g *graph.Graph, kind graph.Kind) (on
 	if err := add(""); !apierrors.IsForbidden(err) {
 		return nil, err
 	}
+	only = lists.Map(c.Named, func(id graph.ID) string { return id.Namespace })
 	if c.All {
 		only = append(only, c.Namespace)
-	}
-	for _, id := range c.Named {
-		only = append(only, id.Namespace)
 	}
 	only = slices.Compact(slices.Sorted(slices.Values(only)))
 	for _, namespace := range only {

@@ -65,7 +65,7 @@ func NewPlan(g *graph.Graph, named []graph.ID, withDependents bool) (Plan, error
 // A release that stays is compared with the nearest maxAfter that come before it. A message lists maxNames.
 const maxAfter, maxNames = 1000, 10
 
-// Overtaken returns warnings of the releases that stay, although they use the CRDs of some that go or Kustomizations put them after those.
+// Overtaken warns of releases that stay but may need one that goes: they use its CRDs, or Kustomizations put them after it.
 func (p Plan) Overtaken(g *graph.Graph) (warnings []string) {
 	doomed := map[graph.ID]bool{}
 	for _, id := range slices.Concat(p...) {

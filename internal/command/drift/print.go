@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/helmlatch/helmlatch/internal/flux/drift"
@@ -14,15 +15,12 @@ import (
 func (r *Report) WriteTable(w io.Writer) error {
 	painter := termtext.NewPainter(w)
 	colours := map[drift.State]termtext.Colour{drift.InSync: termtext.Green, drift.Pending: termtext.Yellow}
-	var shown []Release
+	shown := slices.DeleteFunc(slices.Clone(r.Releases), func(release Release) bool { return release.State == drift.InSync && release.Digest == "" })
 	counts := map[drift.State]int{}
 	idWidth, stateWidth := len("RELEASE"), len("STATE")
-	for _, release := range r.Releases {
-		if release.State != drift.InSync || release.Digest != "" {
-			shown = append(shown, release)
-			counts[release.State]++
-			idWidth, stateWidth = max(idWidth, len(release.ID)), max(stateWidth, len(release.State))
-		}
+	for _, release := range shown {
+		counts[release.State]++
+		idWidth, stateWidth = max(idWidth, len(release.ID)), max(stateWidth, len(release.State))
 	}
 	var out strings.Builder
 	if len(shown) > 0 {

@@ -37,10 +37,7 @@ func (a Answer) WriteText(w io.Writer) error {
 	var b strings.Builder
 	b.WriteString(termtext.Clean(a.Sentence()) + "\n")
 	if branches(a.Status) {
-		for _, line := range a.Tree() {
-			b.WriteString("\n" + line)
-		}
-		b.WriteString("\n\n")
+		b.WriteString("\n" + strings.Join(a.Tree(), "\n") + "\n\n")
 	}
 	if a.Fix != "" {
 		b.WriteString("  " + paint.Paint(termtext.Cyan, "fix:") + " " + termtext.Clean(a.Fix) + "\n")
