@@ -8,8 +8,8 @@ import (
 
 // PolicyReach says how many of a cluster's releases a policy matches.
 type PolicyReach struct {
-	Name     string
-	Releases int
+	Name     string `json:"name"`
+	Releases int    `json:"releases"`
 }
 
 func reachOf(in policy.Input) (all []PolicyReach) {

@@ -31,22 +31,22 @@ type Result struct {
 	NoVerdict error
 }
 
-// Summary says how much of a cluster was judged.
+// Summary says how much of a cluster was judged. Its JSON is part of the output of check.
 type Summary struct {
-	Path     string
-	Releases int
+	Path     string `json:"path"`
+	Releases int    `json:"releases"`
 	// Complete is false when a part could not be read or rendered.
-	Complete bool
+	Complete bool `json:"complete"`
 	// Skipped counts the files that are not Kubernetes objects.
-	Skipped int
+	Skipped int `json:"skipped,omitempty"`
 	// Accepted counts the parts that could not be rendered and that the owner has accepted.
-	Accepted    int
-	AllAccepted bool
+	Accepted    int  `json:"accepted,omitempty"`
+	AllAccepted bool `json:"-"`
 	// Unread names the parts that could not be rendered and that get no finding unless a rule needs them.
-	Unread   []string
-	Policies []PolicyReach
+	Unread   []string      `json:"unread,omitempty"`
+	Policies []PolicyReach `json:"policies,omitempty"`
 	// Webhooks is empty unless a live cluster was read.
-	Webhooks cluster.Enforcement
+	Webhooks cluster.Enforcement `json:"webhooks,omitempty"`
 }
 
 // Finding is a fault in one cluster. Its Position is set, unless its object is a live one.

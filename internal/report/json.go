@@ -9,11 +9,11 @@ import (
 // These types are the documented form of -o json.
 type (
 	jsonReport struct {
-		Clusters     []jsonCluster `json:"clusters"`
-		Findings     []jsonFinding `json:"findings"`
-		ReleaseFiles int           `json:"releaseFiles"`
-		Unreached    []string      `json:"unreached"`
-		Unapplied    []string      `json:"unreachedKustomizations,omitempty"`
+		Clusters     []check.Summary `json:"clusters"`
+		Findings     []jsonFinding   `json:"findings"`
+		ReleaseFiles int             `json:"releaseFiles"`
+		Unreached    []string        `json:"unreached"`
+		Unapplied    []string        `json:"unreachedKustomizations,omitempty"`
 		// Changes is absent without a base.
 		Changes []jsonChange `json:"changes,omitzero"`
 	}
@@ -25,20 +25,6 @@ type (
 		To         string   `json:"to"`
 		Wave       int      `json:"wave"`
 		Dependents []string `json:"dependents"`
-	}
-	jsonCluster struct {
-		Path     string       `json:"path"`
-		Releases int          `json:"releases"`
-		Complete bool         `json:"complete"`
-		Skipped  int          `json:"skipped,omitempty"`
-		Accepted int          `json:"accepted,omitempty"`
-		Unread   []string     `json:"unread,omitempty"`
-		Policies []jsonPolicy `json:"policies,omitempty"`
-		Webhooks string       `json:"webhooks,omitempty"`
-	}
-	jsonPolicy struct {
-		Name     string `json:"name"`
-		Releases int    `json:"releases"`
 	}
 	jsonFinding struct {
 		Rule     string   `json:"rule"`
@@ -63,20 +49,13 @@ type (
 
 // json leaves no list null, since scripts iterate over them.
 func (r *Report) json() jsonReport {
-	out := jsonReport{lists.Map(r.Clusters, jsonClusterOf), lists.Map(r.Findings, jsonFindingOf), r.ReleaseFiles, append([]string{}, r.Unreached...), r.Unapplied, nil}
+	out := jsonReport{append([]check.Summary{}, r.Clusters...), lists.Map(r.Findings, jsonFindingOf), r.ReleaseFiles, append([]string{}, r.Unreached...), r.Unapplied, nil}
 	if r.Base != "" {
 		out.Changes = lists.Map(r.Changes, func(c check.Change) jsonChange {
 			return jsonChange{c.Cluster, c.ID.String(), string(c.Action), c.From, c.To, c.Wave, lists.Map(c.Dependents, graph.ID.String)}
 		})
 	}
 	return out
-}
-
-func jsonClusterOf(c check.Summary) jsonCluster {
-	return jsonCluster{
-		Path: c.Path, Releases: c.Releases, Complete: c.Complete, Skipped: c.Skipped, Accepted: c.Accepted, Unread: c.Unread, Webhooks: string(c.Webhooks),
-		Policies: lists.Map(c.Policies, func(p check.PolicyReach) jsonPolicy { return jsonPolicy(p) }),
-	}
 }
 
 func jsonFindingOf(f check.Finding) jsonFinding {
