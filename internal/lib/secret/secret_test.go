@@ -44,6 +44,7 @@ func TestKeywordsOfAFormatStay(t *testing.T) {
 func TestWhatSurroundsAnAddressStays(t *testing.T) {
 	for text, want := range map[string]string{
 		`Get "https://host/x?sig=a<b": refused`:     `Get "https://host/x?sig=***": refused`,
+		`https://me:/pw@host`:                       `https://***@host`,
 		`['host.io/x?sig=a"b&ref=v1']`:              `['host.io/x?sig=***&ref=v1']`,
 		`["https://a/x","https://me:pw@b"]`:         `["https://a/x","https://***@b"]`,
 		`"https://host:443" is mailed to me@x.org`:  `"https://host:443" is mailed to me@x.org`,
