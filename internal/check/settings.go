@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/helmlatch/helmlatch/internal/lib/field"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/repo/config"
@@ -109,16 +110,13 @@ func (in *Input) Policies() (all []*policy.Policy, err error) {
 
 // readBasePolicies gives the base the policies of its own files, since a commit can change those, or drop one from the configuration.
 func (in *Input) readBasePolicies() {
-	var paths []string
 	exported := in.base.Path
-	for _, path := range in.request.Flags.Policies {
-		paths = append(paths, exported(path))
-	}
+	paths := lists.Map(in.request.Flags.Policies, exported)
 	name, checkout := exported(in.config.Name), "."
 	if name != in.config.Name {
 		checkout = exported(layout.Bounds{}.Top(in.config.Dir))
 	}
-	if old, err := config.Load(name, config.Flags{}, checkout); paths == nil && err == nil {
+	if old, err := config.Load(name, config.Flags{}, checkout); len(paths) == 0 && err == nil {
 		paths = old.Policies
 	}
 	for _, path := range paths {

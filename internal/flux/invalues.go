@@ -6,6 +6,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 )
 
 // slipsInValues finds the fields of a spec that are indented under values, where no schema sees them.
@@ -29,10 +30,7 @@ func (d releaseDecoder) slipsInValues(spec scalars, raw jsontext.Value) {
 	var refs []reference
 	dependsOn := values.get("dependsOn")
 	if len(firstItems(dependsOn, maxDependencies+1)) <= maxDependencies && unmarshal(dependsOn, &refs) == nil && len(refs) > 0 {
-		var names []graph.ID
-		for _, ref := range refs {
-			names = append(names, ref.id(d.Namespace))
-		}
+		names := lists.Map(refs, func(ref reference) graph.ID { return ref.id(d.Namespace) })
 		report(graph.DependsOnInValues, "dependsOn", "orders", names...)
 	}
 	if firstEntry("postRenderers").get("kustomize") != nil {

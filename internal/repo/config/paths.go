@@ -12,6 +12,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/internal/lib/confine"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/lib/suggest"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
 )
@@ -99,10 +100,7 @@ func (r *resolver) nearest(disk string) suggest.Hint {
 		return ""
 	}
 	entries, _ := os.ReadDir(filepath.Dir(disk)) // Without the folder there is no guess.
-	var names []string
-	for _, e := range entries {
-		names = append(names, e.Name())
-	}
+	names := lists.Map(entries, fs.DirEntry.Name)
 	if near := suggest.Nearest(filepath.Base(disk), names); near != "" {
 		return suggest.Ask(r.Relative(filepath.Join(filepath.Dir(disk), near)))
 	}

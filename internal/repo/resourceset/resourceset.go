@@ -26,7 +26,9 @@ const (
 	maxWorkers, workerName        = 2, "ResourceSets"
 )
 
-var expanders = sync.OnceValue(func() expander { return newExpander(worker.Limits{Time: maxTime, Memory: maxMemory}) })
+var workers = sync.OnceValue(func() *worker.Pool[Request, Result] {
+	return worker.NewPool[Request, Result](workerName, maxWorkers, worker.Limits{Time: maxTime, Memory: maxMemory})
+})
 
 // ServeWorker must be called at the start of a program that calls Expand. In a worker process it does not return.
 func ServeWorker() { worker.Serve(workerName, expand) }
@@ -61,26 +63,15 @@ type Output struct {
 }
 
 // Expand runs each template with each set of inputs.
-func Expand(r Request) Result { return expanders().expand(r) }
+func Expand(r Request) Result { return expandIn(workers(), r) }
 
-type expander struct {
-	limits worker.Limits
-	pool   *worker.Pool[Request, Result]
-}
-
-func newExpander(limits worker.Limits) expander {
-	return expander{limits, worker.NewPool[Request, Result](workerName, maxWorkers, limits)}
-}
-
-func (e expander) expand(r Request) Result {
-	result, err := e.pool.Call(context.Background(), &r)
-	switch {
-	case err == nil:
+func expandIn(pool *worker.Pool[Request, Result], r Request) Result {
+	result, err := pool.Call(context.Background(), &r)
+	if err == nil {
 		return *result
-	case errors.Is(err, worker.ErrTime):
-		err = fmt.Errorf("it runs beyond the limit of %s", e.limits.Time)
-	case errors.Is(err, worker.ErrMemory), errors.Is(err, worker.ErrCrashed): // Go crashes on an allocation that the system refuses.
-		err = fmt.Errorf("it takes more than the limit of %d MiB of memory", e.limits.Memory>>20)
+	}
+	if errors.Is(err, worker.ErrCrashed) { // Go crashes on an allocation that the system refuses.
+		err = fmt.Errorf("%w of %d MiB of memory", worker.ErrMemory, maxMemory>>20)
 	}
 	return Result{Outputs: []Output{{Field: "/spec", Failure: err.Error()}}}
 }

@@ -24,8 +24,8 @@ func TestATemplateThatGrowsOrLoopsIsStopped(t *testing.T) {
 	double := func(first, next string) string {
 		return fmt.Sprintf("<< $v := %s >><< range 64 >><< $v = %s >><< end >><< $v >>", first, next)
 	}
-	e := newExpander(worker.Limits{Time: time.Second, Memory: 32 << 20})
-	defer e.pool.Close()
+	pool := worker.NewPool[Request, Result](workerName, maxWorkers, worker.Limits{Time: time.Second, Memory: 32 << 20})
+	defer pool.Close()
 	for _, template := range []string{
 		double(`"a"`, "cat $v $v"),
 		double(`"a"`, "print $v $v"),
@@ -51,7 +51,7 @@ func TestATemplateThatGrowsOrLoopsIsStopped(t *testing.T) {
 		`<< until 1000000000000 >>`,
 	} {
 		// Go itself refuses some of them.
-		if got := e.expand(setOf(template)).Outputs; len(got) != 1 || !strings.Contains(got[0].Failure, "the limit of") && !strings.Contains(got[0].Failure, "overflow") {
+		if got := expandIn(pool, setOf(template)).Outputs; len(got) != 1 || !strings.Contains(got[0].Failure, "the limit of") && !strings.Contains(got[0].Failure, "overflow") {
 			t.Errorf("%s: got %.200v", template, got)
 		}
 	}
