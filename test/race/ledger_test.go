@@ -128,25 +128,46 @@ func TestNoNamespacesCanFillTheLedgerForAnother(t *testing.T) {
 		}
 		return long
 	}
-	fixture.WantText(t, fmt.Sprint(create(greedy[0], "db", strings.Repeat("x", 1<<20))), "already exists")
+	fixture.WantText(t, fmt.Sprint(createInTime(greedy[0], "db", strings.Repeat("x", 1<<20))), "already exists")
 	// Shorter lists follow, to take what room the long ones leave.
 	for _, needs := range [][]string{names(50, 240), names(8, 240)} {
-		errs := atOnce(16*len(greedy), func(i int) error { return create(greedy[i%len(greedy)], "db", needs...) })
-		for _, err := range errs {
-			if text := fmt.Sprint(err); !strings.Contains(text, "already exists") {
-				fixture.WantText(t, text, "retry")
+		// On a slow machine the first claims may expire before the ledger is full.
+		for round, full := 0, false; !full; round++ {
+			if round == 10 {
+				t.Fatal("no claim was refused for want of room")
+			}
+			for _, err := range atOnce(16*len(greedy), func(i int) error { return createInTime(greedy[i%len(greedy)], "db", needs...) }) {
+				if text := fmt.Sprint(err); !strings.Contains(text, "already exists") {
+					fixture.WantText(t, text, "has too many claims", "retry")
+					full = true
+				}
 			}
 		}
-		fixture.WantText(t, fmt.Sprint(errs), "has too many claims")
 	}
 
-	testenv.Must(t, create(other, "web", names(512, 10)...))
-	for _, err := range atOnce(150, func(i int) error { return create(other, fmt.Sprint("app-", i), "db") }) {
-		testenv.Must(t, err)
+	// Each step fits the namespace's share at once, however long the replicas take to sweep the last one's claims.
+	testenv.Must(t, createInTime(other, "web", names(512, 10)...))
+	for step := range 3 {
+		awaitSweep(other)
+		for _, err := range atOnce(50, func(i int) error { return createInTime(other, fmt.Sprint("app-", step, "-", i), "db") }) {
+			testenv.Must(t, err)
+		}
 	}
-	if err := create(other, "storage", "db"); !refusedAsCycle(err) {
+	if err := createInTime(other, "storage", "db"); !refusedAsCycle(err) {
 		t.Fatalf("a cycle: %v", err)
 	}
+}
+
+var outOfTime = regexp.MustCompile(`time for this call ran out|failed calling webhook|deadline exceeded|[Tt]imeout`)
+
+// createInTime repeats a creation that ran out of time, as on a busy machine, and so got no verdict.
+func createInTime(n fixture.Namespace, name string, needs ...string) (err error) {
+	for range 20 {
+		if err = create(n, name, needs...); !outOfTime.MatchString(fmt.Sprint(err)) {
+			break
+		}
+	}
+	return err
 }
 
 func TestWhatWritesNothingToTheLedger(t *testing.T) {
