@@ -2,12 +2,15 @@ package claims
 
 import (
 	"context"
+	"fmt"
 	"maps"
-	"slices"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/cluster"
 )
+
+// maxAbsent bounds the work of a walk. The cache limits how many objects it can reach, but each may name 512 that do not exist.
+const maxAbsent = 10_000
 
 // Walk reads, live, every object that could make up a fault with a claim, and returns the
 // earlier claims on those that are not dead. The view must have been made after earlier was read.
@@ -20,7 +23,9 @@ func Walk(ctx context.Context, view *cluster.View, own Claim, earlier []Claim) (
 	// graph takes no more rounds than a flat one unless the cache is behind.
 	for {
 		w := &walk{view: view, own: own, earlier: earlier, byObject: byObject, seen: map[graph.Ref]bool{own.Object: true}}
-		w.followEdges()
+		if err := w.followEdges(); err != nil {
+			return nil, err
+		}
 		for id := range own.Needs {
 			w.followChart(releaseRef(id))
 		}
@@ -54,28 +59,41 @@ type walk struct {
 }
 
 // followEdges goes wherever the new edges lead, through stored and claimed ones.
-func (w *walk) followEdges() {
+func (w *walk) followEdges() error {
 	seen := map[graph.ID]bool{w.own.Object.ID: true}
-	for queue := slices.Clone(w.own.Edges); len(queue) > 0; queue = queue[1:] {
-		ref := w.own.sibling(queue[0])
-		if seen[ref.ID] {
-			continue
+	absent := 0
+	reach := func(id graph.ID) {
+		if ref := w.own.sibling(id); !seen[id] {
+			seen[id], w.reached = true, append(w.reached, ref)
+			if w.view.Get(ref) == nil {
+				absent++
+			}
 		}
-		seen[ref.ID] = true
-		w.reached = append(w.reached, ref)
+	}
+	for _, id := range w.own.Edges {
+		reach(id)
+	}
+	for i := 0; i < len(w.reached); i++ {
+		ref := w.reached[i]
 		o := w.view.Get(ref)
 		if o != nil {
 			for _, d := range o.Node.Common().Dependencies {
-				queue = append(queue, d.ID)
+				reach(d.ID)
 			}
 		}
 		for _, c := range w.byObject[ref] {
 			if len(c.Edges) > 0 && !c.deadBy(o) {
 				w.pending = append(w.pending, Claim{Object: ref, Time: c.Time, Edges: c.Edges})
-				queue = append(queue, c.Edges...)
+				for _, id := range c.Edges {
+					reach(id)
+				}
 			}
 		}
+		if absent > maxAbsent {
+			return fmt.Errorf("they lead to over %d objects that do not exist", maxAbsent)
+		}
 	}
+	return nil
 }
 
 // followChart goes to a release or a source, and on to whatever declares its version.
