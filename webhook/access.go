@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-logr/logr"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,37 +15,20 @@ import (
 	"github.com/helmlatch/helmlatch/internal/flux"
 )
 
-// One write asks this many times what its user may read, for this long or a quarter of the time that it has left.
+// One write makes at most so many SubjectAccessReviews, in this time or a quarter of the time that it has left.
 const maxAccessReviews, maxAccessWait = 16, 2 * time.Second
 
-// access knows what the user of one write may read. What it has not learnt, for whatever
-// reason, stays hidden, and a nil access learns nothing. It is for one goroutine.
+// access knows what the user of one write may read. Whatever it has not learnt stays hidden.
 type access struct {
 	reviews authorizationclient.SubjectAccessReviewInterface
 	user    authenticationv1.UserInfo
-	log     logr.Logger
 	// allowed has the answers, and wanted the open questions. Each is a kind in a namespace, or in all.
 	allowed map[graph.Ref]bool
 	wanted  []graph.Ref
 }
 
-type accessKey struct{}
-
-// withAccess lets the answers under ctx name what the user may read.
-func (v *validator) withAccess(ctx context.Context, user authenticationv1.UserInfo) context.Context {
-	return context.WithValue(ctx, accessKey{}, &access{reviews: v.accessReviews, user: user, log: v.log, allowed: map[graph.Ref]bool{}})
-}
-
-func accessOf(ctx context.Context) *access {
-	a, _ := ctx.Value(accessKey{}).(*access)
-	return a
-}
-
 // mayRead answers at once, since the rules do no I/O, and notes the question for learn.
 func (a *access) mayRead(kind graph.Kind, namespace string) bool {
-	if a == nil {
-		return false
-	}
 	// One question does for a user who may read all namespaces.
 	for _, scope := range []graph.Ref{cluster.All(kind), cluster.In(kind, namespace)} {
 		allowed, known := a.allowed[scope]
@@ -61,17 +43,9 @@ func (a *access) mayRead(kind graph.Kind, namespace string) bool {
 }
 
 // learn asks the open questions, and reports whether more may now be told.
-func (a *access) learn(ctx context.Context) (more bool) {
-	if a == nil || len(a.wanted) == 0 {
-		return false
-	}
-	wait := maxAccessWait
-	if deadline, ok := ctx.Deadline(); ok {
-		wait = min(wait, time.Until(deadline)/4)
-	}
-	ctx, cancel := context.WithTimeout(ctx, wait)
+func (a *access) learn(ctx context.Context) (more bool, err error) {
+	ctx, cancel := cluster.WithPartOfTime(ctx, maxAccessWait)
 	defer cancel()
-	var err error
 	for _, scope := range a.wanted {
 		allowed := a.allowed[cluster.All(scope.Kind)]
 		if !allowed && err == nil {
@@ -79,10 +53,8 @@ func (a *access) learn(ctx context.Context) (more bool) {
 		}
 		a.allowed[scope], more = allowed, more || allowed
 	}
-	if a.wanted = nil; err != nil {
-		a.log.Error(err, "an answer hides other namespaces, since a SubjectAccessReview failed")
-	}
-	return more
+	a.wanted = nil
+	return more, err
 }
 
 // review asks about list, which is the right to learn names.

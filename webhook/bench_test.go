@@ -7,10 +7,8 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
-	"sync/atomic"
 	"testing"
 
-	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
@@ -36,14 +34,14 @@ func BenchmarkVersionBump(b *testing.B) {
 				releaseKind, r.Namespace, bumped, stored)))
 		}
 	}
-	ours := &handler{intake: newIntake(), options: &Options{}, metrics: newMetrics(prometheus.NewRegistry()), draining: &atomic.Bool{}, log: logr.Discard()}
-	ours.judge = func(_ context.Context, req *request) (answer, error) {
+	ours := &server{intake: newIntake(), metrics: newMetrics(prometheus.NewRegistry())}
+	judge := func(_ context.Context, req *request) (answer, error) {
 		written, old, err := req.objects()
 		testenv.Must(b, err)
 		return answerOf(policy.Admit(policy.Input{Graph: g}, policy.Change{Old: old.Node, New: written.Node})), nil
 	}
 	allowAll := &admission.Webhook{Handler: admission.HandlerFunc(func(context.Context, admission.Request) admission.Response { return admission.Allowed("") })}
-	for name, h := range map[string]http.Handler{"helmlatch": ours.withHook(), "allow everything": allowAll} {
+	for name, h := range map[string]http.Handler{"helmlatch": ours.newHandler("/validate", judge), "allow everything": allowAll} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for i := 0; b.Loop(); i++ {

@@ -2,7 +2,6 @@ package webhook
 
 import (
 	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"net/http"
 	"slices"
@@ -25,47 +24,28 @@ func secretPathsOnly(paths *registration.Paths, next http.Handler) http.Handler 
 	})
 }
 
-// callers says which client certificates the webhook takes. With no caFile, it asks for none.
-type callers struct {
-	caFile string
-	names  []string
-}
-
-func (c callers) authorities() (*x509.CertPool, error) {
-	pool, err := cert.NewPool(c.caFile)
-	if err != nil {
-		return nil, fmt.Errorf("the client CA file: %w", err)
-	}
-	return pool, nil
-}
-
-// check stops a replica from starting with a file that would shut out every caller.
-func (c callers) check() (err error) {
-	if c.caFile != "" {
-		_, err = c.authorities()
-	}
-	return err
-}
-
-// restrict returns settings that ask for a client certificate. It reads the file for each
-// new connection, where controller-runtime's option would need a restart for a new CA.
-func (c callers) restrict(server *tls.Config) *tls.Config {
-	if c.caFile == "" {
-		return server
+// withClientCertificates returns TLS settings that require a client certificate, if there is a ClientCAFile.
+// They read the file for each new connection, where controller-runtime's option would need a restart for a new CA.
+func (o *Options) withClientCertificates(server *tls.Config) (*tls.Config, error) {
+	if o.ClientCAFile == "" {
+		return server, nil
 	}
 	restricted := server.Clone()
 	restricted.GetConfigForClient = func(*tls.ClientHelloInfo) (config *tls.Config, err error) {
 		config = server.Clone()
-		config.ClientAuth, config.VerifyConnection = tls.RequireAndVerifyClientCert, c.verifyName
-		config.ClientCAs, err = c.authorities()
-		return config, err
+		config.ClientAuth, config.VerifyConnection = tls.RequireAndVerifyClientCert, o.verifyClientName
+		if config.ClientCAs, err = cert.NewPool(o.ClientCAFile); err != nil {
+			return nil, fmt.Errorf("the client CA file: %w", err)
+		}
+		return config, nil
 	}
-	return restricted
+	_, err := restricted.GetConfigForClient(nil) // A replica must not start with a file that would shut out every caller.
+	return restricted, err
 }
 
-func (c callers) verifyName(state tls.ConnectionState) error {
-	if name := state.PeerCertificates[0].Subject.CommonName; len(c.names) > 0 && !slices.Contains(c.names, name) {
-		return fmt.Errorf("the client certificate's name %.100q is not one of %q", name, c.names)
+func (o *Options) verifyClientName(state tls.ConnectionState) error {
+	if name := state.PeerCertificates[0].Subject.CommonName; len(o.ClientNames) > 0 && !slices.Contains(o.ClientNames, name) {
+		return fmt.Errorf("the client certificate's name %.100q is not one of %q", name, o.ClientNames)
 	}
 	return nil
 }

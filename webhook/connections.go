@@ -12,10 +12,11 @@ import (
 // oldest connection of the address that has the most.
 type listener struct {
 	net.Listener
+	maxStrangers, maxTrusted int
 
 	mu sync.Mutex
-	// A connection is a stranger's until it is trusted, so strangers push out only each other.
-	strangers, trusted pool
+	// Both are oldest first. A connection is a stranger's until it is trusted, so strangers push out only each other.
+	strangers, trusted []*connection
 }
 
 func (l *listener) Accept() (net.Conn, error) {
@@ -28,7 +29,7 @@ func (l *listener) Accept() (net.Conn, error) {
 	c.ctx, c.cancel = context.WithCancel(context.WithValue(context.Background(), connectionKey{}, c))
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.strangers.add(c)
+	l.strangers = addConnection(l.strangers, c, l.maxStrangers)
 	return c, nil
 }
 
@@ -39,8 +40,6 @@ type connection struct {
 	// ctx is that of its requests. It ends with the connection, so that none outlives it waiting.
 	ctx    context.Context
 	cancel context.CancelFunc
-	// pool is nil once it is closed. The listener's mutex guards it.
-	pool *pool
 }
 
 type connectionKey struct{}
@@ -51,57 +50,33 @@ func trust(ctx context.Context) {
 	l := c.listener
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if c.pool == &l.strangers {
-		c.leavePool()
-		l.trusted.add(c)
+	if i := slices.Index(l.strangers, c); i >= 0 {
+		l.strangers = slices.Delete(l.strangers, i, i+1)
+		l.trusted = addConnection(l.trusted, c, l.maxTrusted)
 	}
 }
 
 func (c *connection) Close() error {
-	c.listener.mu.Lock()
-	defer c.listener.mu.Unlock()
-	return c.closeLocked()
-}
-
-func (c *connection) closeLocked() error {
+	l, isThis := c.listener, func(other *connection) bool { return other == c }
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.strangers, l.trusted = slices.DeleteFunc(l.strangers, isThis), slices.DeleteFunc(l.trusted, isThis)
 	c.cancel()
-	c.leavePool()
 	return c.Conn.Close()
 }
 
-func (c *connection) leavePool() {
-	p := c.pool
-	if p == nil {
-		return
+// addConnection appends a connection, and closes one if that makes too many.
+func addConnection(open []*connection, added *connection, limit int) []*connection {
+	if open = append(open, added); len(open) <= limit {
+		return open
 	}
-	c.pool = nil
-	p.size--
-	p.byHost[c.host] = slices.DeleteFunc(p.byHost[c.host], func(other *connection) bool { return other == c })
-	if len(p.byHost[c.host]) == 0 {
-		delete(p.byHost, c.host)
+	counts, most := map[string]int{}, 0
+	for _, c := range open {
+		counts[c.host]++
+		most = max(most, counts[c.host])
 	}
-}
-
-// pool holds connections by their peer's address, oldest first.
-type pool struct {
-	size, maxSize int
-	byHost        map[string][]*connection
-}
-
-func newPool(maxSize int) pool { return pool{maxSize: maxSize, byHost: map[string][]*connection{}} }
-
-func (p *pool) add(c *connection) {
-	c.pool = p
-	p.size++
-	p.byHost[c.host] = append(p.byHost[c.host], c)
-	if p.size <= p.maxSize {
-		return
-	}
-	var busiest []*connection
-	for _, open := range p.byHost {
-		if len(open) > len(busiest) {
-			busiest = open
-		}
-	}
-	_ = busiest[0].closeLocked() // Nothing more can be done about it.
+	i := slices.IndexFunc(open, func(c *connection) bool { return counts[c.host] == most })
+	open[i].cancel()
+	_ = open[i].Conn.Close() // Nothing more can be done about it.
+	return slices.Delete(open, i, i+1)
 }

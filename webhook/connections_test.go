@@ -19,7 +19,7 @@ func (p *peer) RemoteAddr() net.Addr      { return &net.TCPAddr{IP: net.ParseIP(
 func (p *peer) Close() error              { return nil }
 
 func TestAFullPortClosesTheOldestOfTheBusiestAddress(t *testing.T) {
-	l := &listener{strangers: newPool(3), trusted: newPool(1)}
+	l := &listener{maxStrangers: 3, maxTrusted: 1}
 	open := func(host string) *connection {
 		l.Listener = &peer{host: host}
 		c, err := l.Accept()
@@ -51,7 +51,7 @@ func TestAFullPortClosesTheOldestOfTheBusiestAddress(t *testing.T) {
 		testenv.Must(t, c.Close())
 		trust(c.ctx)
 	}
-	if left := l.strangers.size + l.trusted.size + len(l.strangers.byHost) + len(l.trusted.byHost); left != 0 {
+	if len(l.strangers)+len(l.trusted) != 0 {
 		t.Errorf("closed connections still count: %+v %+v", l.strangers, l.trusted)
 	}
 }

@@ -15,54 +15,44 @@ import (
 	"github.com/helmlatch/helmlatch/policy"
 )
 
-// orderedRules are those that concurrent writes can break between them, and that a claim says enough for.
+// orderedRules are the rules that two concurrent writes can break together, and that can be judged from a claim.
 var orderedRules = []string{policy.Cycle, policy.Deadlock, "version-mismatch", "breaks-dependents", "missing-dependency", "has-dependents"}
 
 // judgeInOrder is judge for a write that may need a claim. No cache can rule out a fault that
 // it makes up with another write, which may be stored, or admitted and not yet stored.
-// It returns the view that the verdict rests on.
-func (v *validator) judgeInOrder(ctx context.Context, req *request, view *cluster.View, claim claims.Claim, change policy.Change) (_ *cluster.View, verdict policy.Verdict, err error) {
+func (w *write) judgeInOrder(ctx context.Context) (policy.Verdict, error) {
 	// What is refused anyway claims nothing, and so holds up no other write.
-	if verdict, err = v.judge(ctx, view, change); err != nil || len(verdict.Denials) > 0 || claim.Empty() {
-		return view, verdict, err
+	verdict, err := w.judge(ctx, nil)
+	if err != nil || len(verdict.Denials) > 0 || w.claim.Empty() {
+		return verdict, err
 	}
 
 	var earlier []claims.Claim
-	if req.dryRun() || v.options.AuditOnly {
-		earlier, err = v.ledger.Read(ctx)
-	} else if err = v.claimable(ctx, claim); err == nil {
-		var key string
-		key, earlier, err = v.ledger.Add(ctx, claim)
-		defer func() {
-			refused := len(verdict.Denials) > 0
-			if err != nil { // A write that is admitted unchecked keeps its claim, for the next to see.
-				refused = !v.options.failsOpen(req) && (len(claim.Edges) > 0 || errors.Is(err, errOutOfTime))
-			}
-			if refused {
-				v.ledger.Withdraw(ctx, key)
-			}
-		}()
+	if w.req.dryRun() || w.options.AuditOnly {
+		earlier, err = w.ledger.Read(ctx)
+	} else if err = w.claimable(ctx); err == nil {
+		w.claimKey, earlier, err = w.ledger.Add(ctx, w.claim)
 	}
 	if err != nil {
-		return view, verdict, err
+		return verdict, err
 	}
 
-	later := v.cache.View() // Only reads sent after the ledger's answer count.
-	pending, err := claims.Walk(ctx, later, claim, earlier)
+	later := w.cache.View() // Only reads sent after the ledger's answer count.
+	pending, err := claims.Walk(ctx, later, w.claim, earlier)
 	if err != nil {
-		return view, verdict, err
+		return verdict, err
 	}
-	verdict, err = v.judge(ctx, later, change, pending...)
-	return later, verdict, err
+	w.view = later
+	return w.judge(ctx, pending)
 }
 
 // claimable returns an error for a write that no API server would send. Only a
 // forged review could otherwise claim room for namespaces that do not exist.
-func (v *validator) claimable(ctx context.Context, claim claims.Claim) error {
-	if !cluster.Addressable(claim.Object) {
+func (w *write) claimable(ctx context.Context) error {
+	if !cluster.Addressable(w.claim.Object) {
 		return errors.New("no object can have that name")
 	}
-	view, namespace := v.cache.View(), namespaceOf(claim.Object)
+	view, namespace := w.cache.View(), namespaceOf(w.claim.Object)
 	if view.Get(namespace) == nil {
 		if err := view.Read(ctx, []graph.Ref{namespace}); err != nil {
 			return err

@@ -22,7 +22,7 @@ func releaseAt(name, version, needs string) string {
 		"spec":{"chart":{"spec":{"chart":"c","version":%q,"sourceRef":{"kind":"HelmRepository","name":"r"}}}}}`, name, needs, version)
 }
 
-func write(kind, object, old string) string {
+func reviewOf(kind, object, old string) string {
 	return review(`"kind":` + kind + `,"namespace":"apps","object":` + object + `,"oldObject":` + old)
 }
 
@@ -63,7 +63,7 @@ func judgeAs(operation admissionv1.Operation) func(context.Context, *request) (a
 	}
 }
 
-var upgrade = write(releaseKind, releaseAt("web", "2.0.0", "db"), releaseAt("web", "1.0.0", "db"))
+var upgrade = reviewOf(releaseKind, releaseAt("web", "2.0.0", "db"), releaseAt("web", "1.0.0", "db"))
 
 func TestTheFuzzerReachesTheRulesOfEachOperation(t *testing.T) {
 	for operation, rule := range map[admissionv1.Operation]string{
@@ -82,10 +82,10 @@ func FuzzReview(f *testing.F) {
 		"postRenderers":[{"kustomize":{"patches":[{"patch":"- op: x"}]}}]},"status":{"history":[{"status":"deployed"}]}}`
 	f.Add(creation("apps"))
 	f.Add(upgrade)
-	f.Add(write(releaseKind, faulty, faulty))
-	f.Add(write(`{"group":"helmlatch.io","kind":"HelmReleasePolicy"}`, `{"spec":{"rules":{"cycle":{}}}}`, `{"spec":{}}`))
-	f.Add(write(`{"group":"source.toolkit.fluxcd.io","kind":"HelmChart"}`, `{"spec":{"version":"2.x"}}`, `{"spec":{"version":"1.x"}}`))
-	f.Add(write(`{"group":"kustomize.toolkit.fluxcd.io","kind":"Kustomization"}`,
+	f.Add(reviewOf(releaseKind, faulty, faulty))
+	f.Add(reviewOf(`{"group":"helmlatch.io","kind":"HelmReleasePolicy"}`, `{"spec":{"rules":{"cycle":{}}}}`, `{"spec":{}}`))
+	f.Add(reviewOf(`{"group":"source.toolkit.fluxcd.io","kind":"HelmChart"}`, `{"spec":{"version":"2.x"}}`, `{"spec":{"version":"1.x"}}`))
+	f.Add(reviewOf(`{"group":"kustomize.toolkit.fluxcd.io","kind":"Kustomization"}`,
 		`{"metadata":{"name":"a"},"spec":{"dependsOn":[{"name":"a"}]}}`, `{"metadata":{"name":"a"},"spec":{}}`))
 	f.Fuzz(func(t *testing.T, body string) {
 		for _, operation := range []admissionv1.Operation{admissionv1.Create, admissionv1.Update, admissionv1.Delete} {

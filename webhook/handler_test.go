@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -36,14 +35,11 @@ func creation(namespace string) string {
 // send also checks what must be true of every answer.
 func send(t *testing.T, judge func(context.Context, *request) (answer, error), method, body string) *admissionv1.AdmissionResponse {
 	t.Helper()
-	h := &handler{
-		judge: judge, intake: newIntake(), options: &Options{Namespace: "helmlatch-system"},
-		metrics: newMetrics(prometheus.NewRegistry()), log: testr.New(t), draining: &atomic.Bool{},
-	}
+	s := &server{intake: newIntake(), options: Options{Namespace: "helmlatch-system"}, metrics: newMetrics(prometheus.NewRegistry()), log: testr.New(t)}
 	recorder := httptest.NewRecorder()
 	call := httptest.NewRequestWithContext(t.Context(), method, "/validate?timeout=400ms", strings.NewReader(body))
 	call.Header.Set("Content-Type", "application/json")
-	h.withHook().ServeHTTP(recorder, call)
+	s.newHandler("/validate", judge).ServeHTTP(recorder, call)
 	var answered admissionv1.AdmissionReview
 	if err := json.Unmarshal(recorder.Body.Bytes(), &answered); err != nil || recorder.Code != http.StatusOK || answered.Response == nil {
 		t.Fatalf("got %d %s: %v", recorder.Code, recorder.Body, err)
@@ -69,7 +65,7 @@ func said(r *admissionv1.AdmissionResponse) string {
 }
 
 func TestBadReviews(t *testing.T) {
-	unloaded := &validator{options: &Options{}, cpu: fair.New(1, 1), cache: cluster.NewCache(nil, logr.Discard())}
+	unloaded := &server{cpu: fair.New(1, 1), cache: cluster.NewCache(nil, logr.Discard())}
 	for name, c := range map[string]struct{ body, want, uid string }{
 		"empty":          {"", "denied: the review is not valid: it is not a JSON object", ""},
 		"YAML":           {"request: {uid: u1}", "denied: the review is not valid: it is not a JSON object", ""},

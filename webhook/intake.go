@@ -38,37 +38,38 @@ func newIntake() *intake {
 	return &intake{whole: fair.New(16<<20, 4<<20), partial: fair.New(20<<20, maxReview)}
 }
 
-// await reads the head of a review, and waits for its turn, which lasts until done
-// is called. With an error it returns as much of the head as there is.
-func (in *intake) await(ctx context.Context, w http.ResponseWriter, r *http.Request) (head []byte, done func(), err error) {
+// await reads the head of a review into a buffer, and waits for its turn, which lasts until done
+// is called. After an error the buffer has as much of the head as there is.
+func (in *intake) await(ctx context.Context, w http.ResponseWriter, r *http.Request, buffer *bytes.Buffer) (done func(), err error) {
 	// A writer without deadlines has no socket.
 	connection := http.NewResponseController(w)
 	_ = connection.SetReadDeadline(time.Now().Add(arrivalTime))
-	buffer := bytes.NewBuffer(make([]byte, 0, min(r.ContentLength, headSize)+bytes.MinRead))
+	buffer.Reset()
+	buffer.Grow(int(min(r.ContentLength, headSize)) + bytes.MinRead)
 	_, err = buffer.ReadFrom(io.LimitReader(r.Body, headSize))
-	head = buffer.Bytes()
+	head := buffer.Bytes()
 	size, queue := len(head), in.whole
 	if size == headSize {
 		size, queue = int(r.ContentLength), in.partial
 	}
 	switch {
 	case r.Method != http.MethodPost:
-		return head, nil, errors.New("the review is not valid: it must be sent by POST")
+		return nil, errors.New("the review is not valid: it must be sent by POST")
 	case err != nil:
-		return head, nil, fmt.Errorf("the review could not be read: %w", err)
+		return nil, fmt.Errorf("the review could not be read: %w", err)
 	case !bytes.HasPrefix(bytes.TrimSpace(head), []byte("{")): // controller-runtime would parse it as YAML, at any cost.
-		return head, nil, errors.New("the review is not valid: it is not a JSON object")
+		return nil, errors.New("the review is not valid: it is not a JSON object")
 	case size >= maxReview:
-		return head, nil, fmt.Errorf("the review is larger than the limit of %d MiB", maxReview>>20)
+		return nil, fmt.Errorf("the review is larger than the limit of %d MiB", maxReview>>20)
 	case size < 0: // It has no Content-Length.
 		size = maxReview
 	}
 	done, err = queue.Acquire(fair.WithTenant(ctx, gjson.GetBytes(head, "request.namespace").Str), max(size, minWeight))
 	if err != nil {
-		return head, nil, tooBusy(err)
+		return nil, tooBusy(err)
 	}
 	_ = connection.SetReadDeadline(time.Now().Add(arrivalTime))
-	return head, done, nil
+	return done, nil
 }
 
 func tooBusy(cause error) error {

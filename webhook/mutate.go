@@ -7,29 +7,22 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux/stamp"
-	"github.com/helmlatch/helmlatch/internal/lib/fair"
 )
 
-// mutator stamps releases with their gates and their digest.
-type mutator struct {
-	options *Options
-	cpu     *fair.Queue
-	schema  *schemaProbe
-}
-
-func (m *mutator) mutate(ctx context.Context, req *request) (a answer, err error) {
+// mutate stamps releases with their gates and their digest.
+func (s *server) mutate(ctx context.Context, req *request) (a answer, err error) {
 	writes := req.Operation == admissionv1.Create || req.Operation == admissionv1.Update
-	if m.options.AuditOnly || req.kind() != graph.KindRelease || !writes {
+	if s.options.AuditOnly || req.kind() != graph.KindRelease || !writes {
 		return answer{}, nil
 	}
 	if req.Operation == admissionv1.Create {
 		req.OldObject.Raw = nil
 	}
-	options := stamp.Options{Namespace: req.Namespace, NoReadyExpr: m.schema.lacksReadyExpr(ctx)}
+	options := stamp.Options{Namespace: req.Namespace, NoReadyExpr: s.noReadyExpr.Load()}
 	if req.RequestKind != nil {
 		options.Version, options.FieldManager = req.RequestKind.Version, req.fieldManager()
 	}
-	if late := m.cpu.Do(ctx, func() { a, err = stamped(req, options) }); late != nil {
+	if late := s.cpu.Do(ctx, func() { a, err = stamped(req, options) }); late != nil {
 		return answer{}, tooBusy(late)
 	}
 	return a, err

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"strconv"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -51,12 +50,7 @@ func (o *Options) check() error {
 	case o.AuditInterval <= 0:
 		return fmt.Errorf("the audit interval is %s, and must be positive", o.AuditInterval)
 	}
-	var port int
-	_, digits, err := net.SplitHostPort(o.WebhookAddr)
-	if err == nil {
-		port, err = strconv.Atoi(digits)
-	}
-	if err != nil || port < 1 || port > 65535 {
+	if addr, err := net.ResolveTCPAddr("tcp", o.WebhookAddr); err != nil || addr.Port == 0 {
 		return fmt.Errorf("the webhook address %q is not a host and a port, such as :9443", o.WebhookAddr)
 	}
 	return nil

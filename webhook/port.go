@@ -35,24 +35,15 @@ type port struct {
 }
 
 func (p *port) listen(ctx context.Context) error {
-	if p.addr == "" || p.addr == "0" {
-		return nil
-	}
 	socket, err := new(net.ListenConfig).Listen(ctx, "tcp", p.addr)
 	if err != nil {
 		return err
 	}
-	p.socket = &listener{Listener: socket, strangers: newPool(p.maxStrangers), trusted: newPool(maxTrusted)}
+	p.socket = &listener{Listener: socket, maxStrangers: p.maxStrangers, maxTrusted: maxTrusted}
 	if p.tls != nil {
 		p.socket = tls.NewListener(p.socket, p.tls)
 	}
 	return nil
-}
-
-func (p *port) close() {
-	if p.socket != nil {
-		_ = p.socket.Close() // It is closed already if it has served.
-	}
 }
 
 // serve answers until ctx ends, and then lets the calls in flight finish.

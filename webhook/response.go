@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/policy"
 )
@@ -49,10 +50,7 @@ func (a answer) response(uid types.UID) admission.Response {
 }
 
 func denialMessage(denials []string) string {
-	var lines []string
-	for _, denial := range denials[:min(len(denials), maxDenials)] {
-		lines = append(lines, termtext.Line(denial, maxDenialLength))
-	}
+	lines := lists.Map(denials[:min(len(denials), maxDenials)], func(denial string) string { return termtext.Line(denial, maxDenialLength) })
 	if more := len(denials) - len(lines); more > 0 {
 		lines = append(lines, fmt.Sprintf("and %d more", more))
 	}

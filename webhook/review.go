@@ -2,7 +2,10 @@ package webhook
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 	admissionv1 "k8s.io/api/admission/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -24,21 +27,33 @@ func requestInHead(head []byte) *request {
 	return req
 }
 
-// cutObjects returns a review with null in place of its two objects, and those. controller-runtime
-// would scan them four times only to hand them over as bytes, which is a third of a version bump's work.
+// cutObjects returns the review of an update with null in place of its two objects, and those.
+// controller-runtime would scan them four times only to hand them over as bytes. Any other review stays whole.
 func cutObjects(review []byte) (rest, object, old []byte) {
-	text, end := string(review), 0
-	cut := func(path string) []byte {
-		found := gjson.Get(text, path)
-		if !found.IsObject() || found.Index <= end {
-			return nil // The library decodes it.
-		}
-		rest = append(append(rest, review[end:found.Index]...), "null"...)
-		end = found.Index + len(found.Raw)
-		return review[found.Index:end]
+	var found struct {
+		Request struct {
+			Object span `json:"object"`
+			Old    span `json:"oldObject"`
+		} `json:"request"`
 	}
-	object, old = cut("request.object"), cut("request.oldObject")
-	return append(rest, review[end:]...), object, old
+	err := json.Unmarshal(review, &found, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	a, b := found.Request.Object, found.Request.Old
+	if err != nil || a.end == 0 || b.start < a.end {
+		return review, nil, nil
+	}
+	null := []byte("null")
+	return slices.Concat(review[:a.start], null, review[a.end:b.start], null, review[b.end:]), review[a.start:a.end], review[b.start:b.end]
+}
+
+// span is the place of a JSON object in its document. It stays zero for any other value.
+type span struct{ start, end int }
+
+func (s *span) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	value, err := decoder.ReadValue()
+	if end := int(decoder.InputOffset()); value.Kind() == '{' {
+		*s = span{end - len(value), end}
+	}
+	return err
 }
 
 func (r *request) dryRun() bool { return r.DryRun != nil && *r.DryRun }

@@ -9,10 +9,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/go-logr/logr"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
+	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/helmlatch/helmlatch/internal/cluster"
@@ -31,16 +34,24 @@ const parallelJudgements, parallelPerNamespace = 4, 1
 // them: it exits on losing its lease, as when the API server restarts.
 type server struct {
 	options     Options
-	registry    *prometheus.Registry
+	log         logr.Logger
+	client      *cluster.Client
 	cache       *cluster.Cache
 	ledger      *claims.Ledger
 	certificate *certs.Source
 	auditor     *audit.Auditor
-	schema      *schemaProbe
 	paths       *registration.Paths
-	draining    atomic.Bool
 
-	webhooks, metrics, probes *port
+	intake        *intake
+	cpu           *fair.Queue
+	metrics       *metrics
+	accessReviews authorizationclient.SubjectAccessReviewInterface
+	// draining makes the API server drop its kept-alive connection, and find another replica.
+	draining atomic.Bool
+	// These two are what probeSchema has found.
+	noReadyExpr, schemaUnreadable atomic.Bool
+
+	webhookPort, metricsPort, probePort *port
 }
 
 // Run serves until ctx ends, and then for as long as it takes to drain.
@@ -68,62 +79,58 @@ func newServer(config *rest.Config, options Options) (*server, error) {
 		return nil, err
 	}
 
-	s, log := &server{options: options, registry: prometheus.NewRegistry()}, options.Log
-	s.certificate, err = certs.New(config, certs.Options{Dir: options.CertDir, Namespace: options.Namespace, Log: log.WithName("certificate")})
-	if err != nil {
+	log, registry := options.Log, prometheus.NewRegistry()
+	s := &server{
+		options: options, client: client, log: log.WithName("admission"), metrics: newMetrics(registry),
+		intake: newIntake(), cpu: fair.New(parallelJudgements, parallelPerNamespace),
+		accessReviews: clientset.AuthorizationV1().SubjectAccessReviews(),
+	}
+	if options.CertDir == "" {
+		s.certificate = certs.Managed(clientset, options.Namespace, log.WithName("certificate"))
+	} else if s.certificate, err = certs.InDir(options.CertDir); err != nil {
 		return nil, err
 	}
 	s.paths = registration.NewPaths(registration.Client{API: clientset.AdmissionregistrationV1()}, log.WithName("paths"))
 	s.paths.AuditOnly = options.AuditOnly
 	s.cache = cluster.NewCache(client, log.WithName("cache"))
 	s.ledger = claims.NewLedger(clientset.CoreV1().ConfigMaps(options.Namespace), s.cache)
-	s.auditor = audit.New(s.cache, client, clientset, audit.Options{
+	s.auditor = &audit.Auditor{
+		Cache: s.cache, Client: client, Clientset: clientset,
 		Namespace: options.Namespace, Interval: options.AuditInterval, Elected: s.paths.Rotate, Log: log.WithName("audit"),
-	})
-	s.registry.MustRegister(s.auditor, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	registerGauges(s.registry, s.cache, s.ledger, s.certificate)
-
-	s.schema = newSchemaProbe(client, log.WithName("schema"))
-
-	log = log.WithName("admission")
-	mux, counters := http.NewServeMux(), newMetrics(s.registry)
-	reviews, cpu := newIntake(), fair.New(parallelJudgements, parallelPerNamespace)
-	for path, judge := range map[string]func(context.Context, *request) (answer, error){
-		registration.Mutate:   (&mutator{options: &s.options, cpu: cpu, schema: s.schema}).mutate,
-		registration.Validate: (&validator{options: &s.options, cpu: cpu, cache: s.cache, ledger: s.ledger, log: log, accessReviews: clientset.AuthorizationV1().SubjectAccessReviews()}).validate,
-	} {
-		h := (&handler{path: path, judge: judge, intake: reviews, options: &s.options, metrics: counters, log: log, draining: &s.draining}).withHook()
-		mux.Handle(path, h)
-		mux.Handle(path+"/", h)
 	}
-	callers := callers{caFile: options.ClientCAFile, names: options.ClientNames}
-	if err := callers.check(); err != nil {
-		return nil, err
+	registry.MustRegister(s.auditor, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registerGauges(registry, s.cache, s.ledger, s.certificate)
+
+	mux := http.NewServeMux()
+	for _, h := range []*handler{s.newHandler(registration.Mutate, s.mutate), s.newHandler(registration.Validate, s.validate)} {
+		mux.Handle(h.path, h)
+		mux.Handle(h.path+"/", h)
 	}
-	metrics, err := metricsHandler(config, s.registry, options.Log.WithName("metrics"))
+	metrics, err := metricsHandler(config, registry, log.WithName("metrics"))
 	if err != nil {
 		return nil, err
 	}
 	// HTTP/1.1 is what the API server speaks in a cluster, and it holds one request a connection.
 	secure := &tls.Config{GetCertificate: s.certificate.GetCertificate, MinVersion: tls.VersionTLS12, NextProtos: []string{"http/1.1"}}
-	s.webhooks = &port{
-		addr: options.WebhookAddr, handler: secretPathsOnly(s.paths, mux), tls: callers.restrict(secure),
-		maxStrangers: maxStrangers, drainTime: maxTimeout,
-	}
-	s.metrics = &port{addr: options.MetricsAddr, handler: metrics, tls: secure, maxStrangers: maxOtherConnections}
-	s.probes = &port{addr: options.HealthAddr, handler: s.probesHandler(), maxStrangers: maxOtherConnections}
-	return s, nil
+	restricted, err := options.withClientCertificates(secure)
+	s.webhookPort = &port{addr: options.WebhookAddr, handler: secretPathsOnly(s.paths, mux), tls: restricted, maxStrangers: maxStrangers, drainTime: maxTimeout}
+	s.metricsPort = &port{addr: options.MetricsAddr, handler: metrics, tls: secure, maxStrangers: maxOtherConnections}
+	s.probePort = &port{addr: options.HealthAddr, handler: s.probesHandler(), maxStrangers: maxOtherConnections}
+	return s, err
 }
 
 // run stops in three steps: the audit at once, the webhooks after the delay,
 // and what they need when their last call has been answered.
 func (s *server) run(ctx context.Context) error {
 	// The probes listen last, so that a replica that is ready takes calls.
-	for _, p := range []*port{s.webhooks, s.metrics, s.probes} {
+	for _, p := range []*port{s.webhookPort, s.metricsPort, s.probePort} {
+		if p.addr == "" || p.addr == "0" {
+			continue
+		}
 		if err := p.listen(ctx); err != nil {
 			return err
 		}
-		defer p.close()
+		defer p.socket.Close()
 	}
 	supporting, stopSupporting := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopSupporting()
@@ -135,14 +142,15 @@ func (s *server) run(ctx context.Context) error {
 
 	group.Go(func() error { s.cache.Run(supporting); return nil })
 	group.Go(func() error { s.ledger.Run(supporting); return nil })
-	group.Go(func() error { s.schema.run(supporting); return nil })
 	group.Go(func() error { return s.certificate.Start(supporting) })
 	group.Go(func() error { s.paths.Run(supporting); return nil })
-	group.Go(func() error { return s.probes.serve(supporting) })
-	group.Go(func() error { return s.metrics.serve(supporting) })
+	group.Go(func() error { return s.probePort.serve(supporting) })
+	group.Go(func() error { return s.metricsPort.serve(supporting) })
 	group.Go(func() error { return s.auditor.Run(auditing) })
 	group.Go(func() error {
-		err := s.webhooks.serve(serving)
+		s.probeSchema(supporting) // The first release must already be stamped for the cluster's Flux.
+		group.Go(func() error { wait.UntilWithContext(supporting, s.probeSchema, schemaInterval); return nil })
+		err := s.webhookPort.serve(serving)
 		if err == nil {
 			stopSupporting()
 		}

@@ -7,97 +7,103 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-logr/logr"
 	admissionv1 "k8s.io/api/admission/v1"
-	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/cluster"
 	"github.com/helmlatch/helmlatch/internal/flux"
-	"github.com/helmlatch/helmlatch/internal/lib/fair"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/server/claims"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
-// validator judges writes to releases, their sources, Kustomizations and policies.
-type validator struct {
-	options *Options
-	cpu     *fair.Queue
-	cache   *cluster.Cache
-	ledger  *claims.Ledger
-	log     logr.Logger
-
-	accessReviews authorizationclient.SubjectAccessReviewInterface
+// write is the state of one validation, of a release, a source or a Kustomization. It is for one goroutine.
+type write struct {
+	*server
+	req    *request
+	change policy.Change
+	view   *cluster.View
+	access access
+	claim  claims.Claim
+	// claimKey is set once the claim may be in the ledger.
+	claimKey string
 }
 
-func (v *validator) validate(ctx context.Context, req *request) (a answer, err error) {
+// validate judges writes to releases, their sources, Kustomizations and policies.
+func (s *server) validate(ctx context.Context, req *request) (a answer, err error) {
 	kind := req.kind()
 	if kind == "" || req.Operation == admissionv1.Connect {
 		return answer{warnings: []string{fmt.Sprintf("helmlatch does not judge this write to a %.63s", req.Kind.Kind)}}, nil
 	}
+	w := &write{server: s, req: req, access: access{reviews: s.accessReviews, user: req.UserInfo, allowed: map[graph.Ref]bool{}}}
 	var written, old *flux.Object
-	var claim claims.Claim
 	read := func() {
-		if written, old, err = req.objects(); err == nil && written != nil {
-			claim = claims.Of(written, old, v.options.isBatch(req, old))
+		if written, old, err = req.objects(); err == nil {
+			w.change.Batch = s.options.isBatch(req, old)
+			w.claim = claims.Of(written, old, w.change.Batch)
 		}
 	}
-	if late := v.cpu.Do(ctx, read); late != nil {
+	if late := s.cpu.Do(ctx, read); late != nil {
 		return answer{}, tooBusy(late)
 	}
 	switch {
 	case err != nil:
 		return answer{}, err
-	case old != nil && old.Terminating && len(claim.Edges) == 0: // Nothing may keep a finalizer from being removed.
+	case old != nil && old.Terminating && len(w.claim.Edges) == 0: // Nothing may keep a finalizer from being removed.
 		return answer{}, nil
 	case kind == flux.KindPolicy:
-		return validatePolicy(written, old, v.options.isBatch(req, old)), nil
+		return validatePolicy(written, old, w.change.Batch), nil
 	case isCleanup(req), written == nil && kind != graph.KindRelease:
 		return answer{}, nil
 	}
 	select {
-	case <-v.cache.Loaded():
+	case <-s.cache.Loaded():
 	case <-ctx.Done():
 		return answer{}, errors.New("helmlatch has not loaded the cluster's releases yet; retry " + flux.TransientMark)
 	}
 
-	ctx = v.withAccess(ctx, req.UserInfo)
-	change := policy.Change{Batch: v.options.isBatch(req, old)}
+	w.view = s.cache.View()
 	if old != nil {
-		change.Old = old.Node
+		w.change.Old = old.Node
 	}
 	if written == nil {
-		return v.validateDeletion(ctx, req, old, change)
+		a, err = w.validateDeletion(ctx, old)
+	} else if a, err = w.validateChange(ctx, written); s.options.AuditOnly {
+		a.warnings = append(a.warnings, unordered(written)...)
 	}
-	view := v.cache.View()
-	written.DropSoundPatches(view.Get(written.Ref))
-	change.New = written.Node
-	readBeforeUninstall(ctx, req, view, change)
-	if v.options.AuditOnly {
-		defer func() { a.warnings = append(a.warnings, unordered(written)...) }()
+	// A write that is admitted unchecked keeps its claim, for the next write to see.
+	if refused := len(a.denials) > 0 || err != nil && !s.options.failsOpen(req); refused && w.claimKey != "" {
+		s.ledger.Withdraw(ctx, w.claimKey)
 	}
-	view, verdict, err := v.judgeInOrder(ctx, req, view, claim, change)
-	if err != nil && len(claim.Edges) > 0 {
-		return answer{}, fmt.Errorf("helmlatch could not make sure that the new dependencies of %s close no cycle (%w); retry %s", claim.Object.ID, err, flux.TransientMark)
-	}
-	return answerOrDoubt(view, verdict, err)
+	return a, err
 }
 
-func (v *validator) validateDeletion(ctx context.Context, req *request, old *flux.Object, change policy.Change) (answer, error) {
-	view := v.cache.View()
-	readBeforeUninstall(ctx, req, view, change)
-	change.Batch = change.Batch || managedElsewhere(ctx, view, old)
-	change.Once = change.Batch && appliedBySet(view, old)
-	view, verdict, err := v.judgeInOrder(ctx, req, view, claims.Of(nil, old, change.Batch), change)
+func (w *write) validateChange(ctx context.Context, written *flux.Object) (answer, error) {
+	written.DropSoundPatches(w.view.Get(written.Ref))
+	w.change.New = written.Node
+	w.readBeforeUninstall(ctx)
+	verdict, err := w.judgeInOrder(ctx)
+	if err != nil && len(w.claim.Edges) > 0 {
+		return answer{}, fmt.Errorf("helmlatch could not make sure that the new dependencies of %s close no cycle (%w); retry %s", written.Ref.ID, err, flux.TransientMark)
+	}
+	return answerOrDoubt(w.view, verdict, err)
+}
+
+func (w *write) validateDeletion(ctx context.Context, old *flux.Object) (answer, error) {
+	w.readBeforeUninstall(ctx)
+	w.change.Batch = w.change.Batch || managedElsewhere(ctx, w.view, old)
+	w.change.Once = w.change.Batch && appliedBySet(w.view, old)
+	w.claim = claims.Of(nil, old, w.change.Batch)
+	verdict, err := w.judgeInOrder(ctx)
 	// A denial has read the namespace. One refused deletion would leave it terminating for good.
-	if namespace := view.Get(namespaceOf(old.Ref)); namespace != nil && namespace.Terminating {
+	if namespace := w.view.Get(namespaceOf(old.Ref)); namespace != nil && namespace.Terminating {
 		verdict, err = policy.Verdict{}, nil
 	}
-	a, err := answerOrDoubt(view, verdict, err)
-	if err == nil && len(a.denials) == 0 && !req.dryRun() && !v.options.AuditOnly {
-		if err := v.ledger.Forget(ctx, old); err != nil {
-			v.log.Error(err, "the claims of a deleted release are left to expire")
+	a, err := answerOrDoubt(w.view, verdict, err)
+	if err == nil && len(a.denials) == 0 && !w.req.dryRun() && !w.options.AuditOnly {
+		if err := w.ledger.Forget(ctx, old); err != nil {
+			w.log.Error(err, "the claims of a deleted release are left to expire")
 		}
 	}
 	return a, err
@@ -132,10 +138,7 @@ func validatePolicy(written, old *flux.Object, batch bool) (a answer) {
 	}
 	p, err := policy.Decode(written.Policy)
 	if err != nil {
-		for _, fault := range field.Errors(err) {
-			a.denials = append(a.denials, fault.Error())
-		}
-		return a
+		return answer{denials: lists.Map(field.Errors(err), (*field.Error).Error)}
 	}
 	var stored []policy.DeadPart
 	if old != nil {
@@ -154,14 +157,7 @@ func validatePolicy(written, old *flux.Object, batch bool) (a answer) {
 }
 
 func answerOf(verdict policy.Verdict) answer {
-	a := answer{verdict: verdict}
-	for _, d := range verdict.Denials {
-		a.denials = append(a.denials, describe(d))
-	}
-	for _, d := range verdict.Warnings {
-		a.warnings = append(a.warnings, describe(d))
-	}
-	return a
+	return answer{verdict: verdict, denials: lists.Map(verdict.Denials, describe), warnings: lists.Map(verdict.Warnings, describe)}
 }
 
 // on adds a warning if the answer rests on a view that is known to be out of date.
@@ -172,14 +168,12 @@ func (a answer) on(view *cluster.View) answer {
 	return a
 }
 
-// answerOrDoubt admits a write whose denial could not be confirmed, for the
-// cache alone is no ground. It is for writes that add no edge. Running out of
+// answerOrDoubt admits, with a warning, a write whose denial could not be confirmed: the
+// cache may be behind. It is for writes that add no edge. Running out of
 // time admits nothing, since a tenant can bring that about by filling its own queues.
 func answerOrDoubt(view *cluster.View, verdict policy.Verdict, err error) (answer, error) {
 	switch {
-	case err == nil:
-		return answerOf(verdict).on(view), nil
-	case errors.Is(err, cluster.ErrTooLarge): // A tenant can bring this about too.
+	case err == nil, errors.Is(err, cluster.ErrTooLarge) && len(verdict.Denials) > 0: // A tenant can bring that about too.
 		return answerOf(verdict).on(view), nil
 	case errors.Is(err, errOutOfTime) && len(verdict.Denials) == 0:
 		return answer{}, err

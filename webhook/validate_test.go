@@ -25,6 +25,8 @@ func TestFillingItsOwnQueueGetsATenantNothingAdmitted(t *testing.T) {
 	}{
 		{unconfirmed, errors.New("connection refused"), "allowed: helmlatch admitted this, since it could not confirm a fault"},
 		{unconfirmed, fmt.Errorf("reading: %w", errOutOfTime), "denied: helmlatch could not confirm a fault in time, so retry [transient]: web needs db 1.x"},
+		{unconfirmed, cluster.ErrTooLarge, "denied: web needs db 1.x"},
+		{policy.Verdict{}, cluster.ErrTooLarge, "allowed: helmlatch admitted this, although it could not rule out a fault"},
 		{policy.Verdict{}, tooBusy(errOutOfTime), "denied: this namespace has more writes waiting"},
 	} {
 		judge := func(context.Context, *request) (answer, error) { return answerOrDoubt(view, c.verdict, c.err) }
@@ -35,8 +37,7 @@ func TestFillingItsOwnQueueGetsATenantNothingAdmitted(t *testing.T) {
 }
 
 func TestANamespaceThatIsComputingDelaysOnlyItself(t *testing.T) {
-	m := &mutator{options: &Options{}, cpu: fair.New(parallelJudgements, parallelPerNamespace), schema: newSchemaProbe(nil, logr.Discard())}
-	close(m.schema.tried)
+	m := &server{cpu: fair.New(parallelJudgements, parallelPerNamespace)}
 	release, err := m.cpu.Acquire(fair.WithTenant(t.Context(), "noisy"), 1)
 	if err != nil {
 		t.Fatal(err)

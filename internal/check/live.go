@@ -53,12 +53,12 @@ func (l *Live) load(ctx context.Context) (*repo.Cluster, error) {
 	}
 	c.Graph, c.Inventory = state.Whole()
 	c.Policies, c.NamespaceLabels = state.Policies, state.NamespaceLabels
-	c.Problems = append(policyProblems(state), unseen(c, state.Unlisted())...)
+	c.Problems = append(policyProblems(state), unseen(c, state.Unlisted)...)
 	return c, nil
 }
 
 func policyProblems(state *cluster.State) (problems []policy.Finding) {
-	for _, o := range state.StoredPolicies() {
+	for _, o := range state.StoredPolicies {
 		add := func(format string, args ...any) {
 			problems = append(problems, policy.Finding{Rule: policy.IncompleteInput, Object: o.Ref, Message: "the cluster's " + o.Ref.String() + fmt.Sprintf(format, args...)})
 		}

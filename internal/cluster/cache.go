@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"reflect"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -29,33 +28,27 @@ type Cache struct {
 
 	loaded  chan struct{}
 	changed chan struct{}
+	// markLoaded closes loaded, once.
+	markLoaded func()
 
-	latest atomic.Pointer[snapshot]
-	// writing orders the changes of the kinds, and guards unloaded.
+	latest atomic.Pointer[State]
+	// writing orders the changes of the kinds.
 	writing sync.Mutex
-	// unloaded holds the kinds that have never been followed.
-	unloaded []graph.Kind
-}
-
-type snapshot struct {
-	state *State
-	// stale holds the kinds that are not listed yet, or whose watch is broken.
-	stale []graph.Kind
 }
 
 // NewCache returns a cache, which is empty until it runs.
 func NewCache(client *Client, log logr.Logger) *Cache {
-	c := &Cache{client: client, log: log, loaded: make(chan struct{}), changed: make(chan struct{}, 1), unloaded: Kinds()}
-	c.reads, c.deleted = newSharedReads(client, c.reuse), utilcache.NewLRUExpireCache(maxDeleted)
-	c.reads.log = log
-	c.latest.Store(&snapshot{state: newState(), stale: Kinds()})
+	c := &Cache{client: client, log: log, loaded: make(chan struct{}), changed: make(chan struct{}, 1)}
+	c.reads, c.deleted = newSharedReads(c), utilcache.NewLRUExpireCache(maxDeleted)
+	c.markLoaded = sync.OnceFunc(func() { close(c.loaded) })
+	c.latest.Store(newState())
 	return c
 }
 
 // Run follows the cluster until ctx ends, through any error.
 func (c *Cache) Run(ctx context.Context) {
 	var group sync.WaitGroup
-	for _, kind := range slices.Concat(Kinds(), OptionalKinds()) {
+	for _, kind := range allKinds() {
 		group.Go(func() { (&follower{cache: c, kind: kind}).run(ctx) })
 	}
 	group.Wait()
@@ -68,10 +61,10 @@ func (c *Cache) Loaded() <-chan struct{} { return c.loaded }
 func (c *Cache) Changed() <-chan struct{} { return c.changed }
 
 // Current reports whether the cache is loaded and none of its watches is broken.
-func (c *Cache) Current() bool { return len(c.latest.Load().stale) == 0 }
+func (c *Cache) Current() bool { return len(c.Snapshot().stale()) == 0 }
 
 // Snapshot returns the latest state, in constant time.
-func (c *Cache) Snapshot() *State { return c.latest.Load().state }
+func (c *Cache) Snapshot() *State { return c.latest.Load() }
 
 // Count returns the number of objects of a kind.
 func (c *Cache) Count(kind graph.Kind) int { return c.Snapshot().counts[kind] }
@@ -79,11 +72,11 @@ func (c *Cache) Count(kind graph.Kind) int { return c.Snapshot().counts[kind] }
 // Get returns a cached object, or nil.
 func (c *Cache) Get(ref graph.Ref) *flux.Object { return c.Snapshot().Get(ref) }
 
-// A deletion is remembered for longer than a claim lasts. Forgetting one early only leaves a claim to expire.
+// A deletion is remembered for longer than a claim lasts. If one is forgotten early, its claim is only left to expire.
 const maxDeleted, deletedFor = 1024, 2 * time.Minute
 
-// SawDeleted reports whether an object with that UID was deleted lately. Admission is not
-// always asked about that, and one that was stored for a moment only may be in no snapshot that is looked at.
+// SawDeleted reports whether an object with that UID was deleted lately. The webhook is not called
+// for every deletion, and the ledger may never see an object that was stored for a moment only.
 func (c *Cache) SawDeleted(uid string) bool {
 	_, found := c.deleted.Get(uid)
 	return found
@@ -95,9 +88,10 @@ func (c *Cache) SawDeleted(uid string) bool {
 func (c *Cache) reuse(o *flux.Object) *flux.Object {
 	cached := c.Get(o.Ref)
 	switch {
-	case cached == nil || cached.Node == nil || cached.UID != o.UID || cached.ResourceVersion != o.ResourceVersion:
-	case cached.Stripped:
+	case cached == nil || cached.UID != o.UID || cached.ResourceVersion != o.ResourceVersion:
+	case cached.Stripped, o.Ref.Kind == flux.KindNamespace:
 		return cached
+	case cached.Node == nil:
 	case o.Release() != nil && bytes.Equal(cached.Release().Manifest, o.Release().Manifest), reflect.DeepEqual(cached.Node, o.Node):
 		return cached
 	}
@@ -116,41 +110,13 @@ func (c *Cache) admit(o *flux.Object) *flux.Object {
 func (c *Cache) change(next func(*State) *State) {
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	latest := c.latest.Load()
-	if state := next(latest.state); state != latest.state {
-		c.publish(&snapshot{state: state, stale: latest.stale})
-	}
-}
-
-func (c *Cache) setFollowing(kind graph.Kind, following bool) {
-	if slices.Contains(OptionalKinds(), kind) {
-		c.change(func(s *State) *State { return s.withListed(kind, following) })
+	state := next(c.Snapshot())
+	if c.latest.Swap(state) == state {
 		return
 	}
-	c.writing.Lock()
-	defer c.writing.Unlock()
-	latest := c.latest.Load()
-	if slices.Contains(latest.stale, kind) != following {
-		return
+	if len(state.stale()) == 0 {
+		c.markLoaded()
 	}
-	stale := without(latest.stale, kind)
-	if !following {
-		stale = append(stale, kind)
-	}
-	c.publish(&snapshot{state: latest.state, stale: stale})
-	if following && len(c.unloaded) > 0 {
-		if c.unloaded = without(c.unloaded, kind); len(c.unloaded) == 0 {
-			close(c.loaded)
-		}
-	}
-}
-
-func without(kinds []graph.Kind, kind graph.Kind) []graph.Kind {
-	return slices.DeleteFunc(slices.Clone(kinds), func(other graph.Kind) bool { return other == kind })
-}
-
-func (c *Cache) publish(s *snapshot) {
-	c.latest.Store(s)
 	select {
 	case c.changed <- struct{}{}:
 	default:

@@ -33,6 +33,14 @@ func Kinds() []graph.Kind {
 	}
 }
 
+// optionalKinds are those that a State contains if they can be listed. Admission
+// reads only HelmRepositories, and those only for a custom rule.
+var optionalKinds = []graph.Kind{flux.KindGitRepository, flux.KindHelmRepository, flux.KindBucket, flux.KindExternalArtifact, graph.KindResourceSet}
+
+func isOptional(kind graph.Kind) bool { return slices.Contains(optionalKinds, kind) }
+
+func allKinds() []graph.Kind { return append(Kinds(), optionalKinds...) }
+
 // Client reads from an API server. It is safe for concurrent use.
 type Client struct {
 	rest *rest.RESTClient

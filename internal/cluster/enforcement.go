@@ -7,12 +7,12 @@ import (
 	"path"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/helmlatch/helmlatch/internal/flux"
-	"github.com/helmlatch/helmlatch/internal/lib/field"
 )
 
 // Enforcement is what helmlatch's webhooks do about a cluster's writes.
@@ -38,15 +38,15 @@ const maxLeaseAge = 2 * time.Minute
 func (c *Client) Enforcement(ctx context.Context) (Enforcement, error) {
 	var found []admissionv1.WebhookClientConfig
 	for _, resource := range []string{"validatingwebhookconfigurations", "mutatingwebhookconfigurations"} {
-		raw, err := c.getOwn(ctx, "/apis/admissionregistration.k8s.io/v1", resource)
+		var configuration admissionv1.ValidatingWebhookConfiguration // A mutating one has the same clientConfig.
+		err := c.getJSON(ctx, path.Join("/apis/admissionregistration.k8s.io/v1", resource, "helmlatch"), runtime.ContentTypeJSON, &configuration)
 		if apierrors.IsForbidden(err) {
 			return Forbidden, nil
-		} else if err != nil && !apierrors.IsNotFound(err) {
+		} else if err != nil {
 			return "", fmt.Errorf("reading %s: %w", resource, err)
 		}
-		var client admissionv1.WebhookClientConfig
-		if json.Unmarshal([]byte(field.At(raw, "/webhooks/0/clientConfig").Raw), &client) == nil {
-			found = append(found, client)
+		if len(configuration.Webhooks) > 0 {
+			found = append(found, configuration.Webhooks[0].ClientConfig)
 		}
 	}
 	switch len(found) {
@@ -57,8 +57,9 @@ func (c *Client) Enforcement(ctx context.Context) (Enforcement, error) {
 	}
 	var called string
 	if service := found[0].Service; service != nil {
-		lease, _ := c.getOwn(ctx, "/apis/coordination.k8s.io/v1/namespaces", service.Namespace, "leases") // It can only add to the answer.
-		if renewed := field.At(lease, "/spec/renewTime"); service.Path == nil || renewed.Exists() && time.Since(renewed.Time()) > maxLeaseAge {
+		var lease coordinationv1.Lease // It can only add to the answer, so an error does not matter.
+		_ = c.getJSON(ctx, path.Join("/apis/coordination.k8s.io/v1/namespaces", service.Namespace, "leases/helmlatch"), runtime.ContentTypeJSON, &lease)
+		if renewed := lease.Spec.RenewTime; service.Path == nil || renewed != nil && time.Since(renewed.Time) > maxLeaseAge {
 			return Down, nil
 		}
 		called = *service.Path
@@ -72,9 +73,4 @@ func (c *Client) Enforcement(ctx context.Context) (Enforcement, error) {
 		return Audit, nil
 	}
 	return Unknown, nil
-}
-
-// getOwn reads the object named helmlatch in a collection.
-func (c *Client) getOwn(ctx context.Context, collection ...string) ([]byte, error) {
-	return c.rest.Get().AbsPath(append(collection, "helmlatch")...).Timeout(c.timeout).DoRaw(ctx)
 }

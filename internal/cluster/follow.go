@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -60,11 +59,11 @@ func (f *follower) run(ctx context.Context) {
 			if f.cache.Count(f.kind) > 0 {
 				f.replace(nil)
 			}
-			f.cache.setFollowing(f.kind, true)
+			f.setFollowing(true)
 		} else if ctx.Err() == nil {
 			f.lose(err)
 		}
-		if apierrors.IsForbidden(err) && slices.Contains(OptionalKinds(), f.kind) {
+		if apierrors.IsForbidden(err) && isOptional(f.kind) {
 			select {
 			case <-ctx.Done():
 			case <-time.After(forbiddenPause):
@@ -74,9 +73,13 @@ func (f *follower) run(ctx context.Context) {
 	})
 }
 
+func (f *follower) setFollowing(following bool) {
+	f.cache.change(func(s *State) *State { return s.withListed(f.kind, following) })
+}
+
 // lose marks the kind as not followed. err is nil if the Reflector has dealt with the cause.
 func (f *follower) lose(err error) {
-	f.cache.setFollowing(f.kind, false)
+	f.setFollowing(false)
 	if err != nil {
 		f.cache.log.Error(err, "the cache is not following a kind", "kind", f.kind)
 	}
@@ -116,7 +119,7 @@ func (f *follower) watch(ctx context.Context, options metav1.ListOptions) (watch
 		return nil, fmt.Errorf("watching: %w", err)
 	}
 	if !f.streaming {
-		f.cache.setFollowing(f.kind, true)
+		f.setFollowing(true)
 	}
 	return events, nil
 }
@@ -134,7 +137,7 @@ func (f *follower) Replace(items []any, _ string) error {
 	}
 	f.replace(objects)
 	if f.streaming {
-		f.cache.setFollowing(f.kind, true)
+		f.setFollowing(true)
 	}
 	return nil
 }

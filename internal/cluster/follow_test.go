@@ -10,7 +10,6 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/testing/testenv"
-	"github.com/helmlatch/helmlatch/policy"
 	"github.com/helmlatch/helmlatch/test/fixture"
 )
 
@@ -31,13 +30,12 @@ func TestAJudgementThatNeverEndsHoldsUpNothing(t *testing.T) {
 	n := newNamespace(t)
 	n.create("db")
 	c := follow(t, &wire{})
-	c.View().Judge(func(in policy.Input) {
-		n.create("web")
-		n.delete("db")
-		n.await(c, "web")
-		c.View().Judge(func(later policy.Input) { testenv.Must(t, n.holds(later.Graph, "web")) })
-		testenv.Must(t, n.holds(in.Graph, "db"))
-	})
+	in := c.View().Input()
+	n.create("web")
+	n.delete("db")
+	n.await(c, "web")
+	testenv.Must(t, n.holds(c.View().Input().Graph, "web"))
+	testenv.Must(t, n.holds(in.Graph, "db"))
 }
 
 func TestAWatchThatEndsIsResumedWithNoGap(t *testing.T) {
@@ -114,7 +112,7 @@ func TestAStaleViewReadsLiveOrSaysSo(t *testing.T) {
 	n.create("web")
 	n.delete("db")
 	view := refreshed()
-	view.Judge(func(in policy.Input) { testenv.Must(t, n.holds(in.Graph, "web")) })
+	testenv.Must(t, n.holds(view.Input().Graph, "web"))
 	if view.Stale() != "" {
 		t.Errorf("a view that was read live says %q", view.Stale())
 	}

@@ -74,7 +74,7 @@ func (c *Client) kindOf(ctx context.Context, crd string) (string, error) {
 
 // getJSON leaves into as it is if there is nothing at that path.
 func (c *Client) getJSON(ctx context.Context, at, accept string, into any) error {
-	raw, err := c.rest.Get().AbsPath(at).SetHeader("Accept", accept).Do(ctx).Raw()
+	raw, err := c.rest.Get().AbsPath(at).SetHeader("Accept", accept).Timeout(c.timeout).Do(ctx).Raw()
 	if apierrors.IsNotFound(err) {
 		return nil
 	} else if err != nil {

@@ -12,21 +12,6 @@ import (
 	"github.com/helmlatch/helmlatch/internal/flux"
 )
 
-// Get returns an object as it is stored now, or nil if there is none.
-func (c *Client) Get(ctx context.Context, ref graph.Ref) (o *flux.Object, err error) {
-	if !Addressable(ref) {
-		return nil, nil
-	}
-	_, err = c.Read(ctx, ref, metav1.ListOptions{}, func(raw []byte) (err error) {
-		o, err = decode(ref.Kind, raw)
-		return err
-	})
-	if err != nil && !meansNone(ref.Kind, err) {
-		return nil, fmt.Errorf("reading %s: %w", ref, err)
-	}
-	return o, nil
-}
-
 // meansNone reports whether an error only says that a kind has no objects. To take an unserved
 // release for an absent one could hide a cycle.
 func meansNone(kind graph.Kind, err error) bool {

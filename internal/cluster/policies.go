@@ -20,25 +20,22 @@ type StoredPolicy struct {
 	Spec    string
 }
 
-// StoredPolicies returns every policy, sorted by name.
-func (s *State) StoredPolicies() []StoredPolicy { return s.stored }
-
 // setPolicy stores the policy of a name, or removes it if o is nil.
-func (d *draft) setPolicy(name string, o *flux.Object) {
+func (s *State) setPolicy(name string, o *flux.Object) {
 	var previous StoredPolicy
-	d.stored = slices.Clone(d.stored)
-	i, found := slices.BinarySearchFunc(d.stored, name, func(p StoredPolicy, name string) int { return strings.Compare(p.Ref.Name, name) })
+	s.StoredPolicies = slices.Clone(s.StoredPolicies)
+	i, found := slices.BinarySearchFunc(s.StoredPolicies, name, func(p StoredPolicy, name string) int { return strings.Compare(p.Ref.Name, name) })
 	if found {
-		previous = d.stored[i]
-		d.stored = slices.Delete(d.stored, i, i+1)
+		previous = s.StoredPolicies[i]
+		s.StoredPolicies = slices.Delete(s.StoredPolicies, i, i+1)
 	}
 	if o != nil {
-		d.stored = slices.Insert(d.stored, i, compilePolicy(o, previous))
+		s.StoredPolicies = slices.Insert(s.StoredPolicies, i, compilePolicy(o, previous))
 	}
-	d.Policies = nil
-	for _, p := range d.stored {
+	s.Policies = nil
+	for _, p := range s.StoredPolicies {
 		if p.InForce != nil {
-			d.Policies = append(d.Policies, p.InForce)
+			s.Policies = append(s.Policies, p.InForce)
 		}
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/helmlatch/helmlatch/graph"
@@ -28,10 +27,7 @@ const (
 // a read that is fresh enough. The releases of an umbrella chart arrive
 // together, and all walk through the same few.
 type sharedReads struct {
-	client *Client
-	log    logr.Logger
-	// keep is what each object that was read passes through.
-	keep  func(*flux.Object) *flux.Object
+	cache *Cache
 	gets  *fair.Queue
 	lists map[graph.Kind]*fair.Queue
 
@@ -60,9 +56,9 @@ type read struct {
 	err     error
 }
 
-func newSharedReads(client *Client, keep func(*flux.Object) *flux.Object) *sharedReads {
+func newSharedReads(cache *Cache) *sharedReads {
 	s := &sharedReads{
-		client: client, keep: keep, gets: fair.New(parallelGets, tenantGets), lists: map[graph.Kind]*fair.Queue{},
+		cache: cache, gets: fair.New(parallelGets, tenantGets), lists: map[graph.Kind]*fair.Queue{},
 		pending: map[graph.Ref]*read{}, repaid: map[string]time.Time{},
 	}
 	for _, kind := range Kinds() {
@@ -122,10 +118,13 @@ func (s *sharedReads) send(tenant string, r *read) {
 	}
 	ctx, cancel := context.WithTimeout(r.ctx, readTimeout)
 	defer cancel()
-	if !isHeld(r.ref.Kind) {
-		r.objects, r.err = s.fetch(ctx, r.ref)
-	} else if r.held, err = s.client.held(ctx, r.ref); err != nil {
-		r.err = s.failed(r.ref, err)
+	if err := s.fetch(ctx, r); err != nil {
+		s.cache.log.Error(err, "a live read failed")
+		// The cause names the object, which the writer who is told this may have no right to know.
+		r.err = fmt.Errorf("reading a %s failed, and helmlatch's log has the cause", r.ref.Kind)
+		if reason := apierrors.ReasonForError(err); reason != "" {
+			r.err = fmt.Errorf("reading a %s: %s", r.ref.Kind, reason)
+		}
 	}
 
 	s.mu.Lock()
@@ -161,43 +160,20 @@ func (s *sharedReads) mayList(tenant string) bool {
 	return time.Until(s.repaid[tenant]) < listShare*listBurst
 }
 
-func (s *sharedReads) fetch(ctx context.Context, ref graph.Ref) (objects []*flux.Object, err error) {
-	if ref.Name != "" {
-		o, err := s.client.Get(ctx, ref)
-		if err != nil {
-			return nil, s.failed(ref, err)
-		}
-		if o == nil {
-			return nil, nil
-		}
-		if kept := s.keep(o); !kept.Stripped {
-			o = kept
-		}
-		return []*flux.Object{o}, nil
+func (s *sharedReads) fetch(ctx context.Context, r *read) (err error) {
+	if isHeld(r.ref.Kind) {
+		r.held, err = s.cache.client.held(ctx, r.ref)
+		return err
 	}
-	_, err = s.client.List(ctx, ref, "", func(o *flux.Object) { objects = append(objects, s.keep(o)) })
-	if meansNone(ref.Kind, err) {
-		return nil, nil
+	_, err = s.cache.client.List(ctx, r.ref, "", func(o *flux.Object) {
+		// A list must not be a second copy of the cache, but a GET restores an object that the cache has stripped.
+		if cached := s.cache.reuse(o); r.ref.Name == "" || !cached.Stripped {
+			o = cached
+		}
+		r.objects = append(r.objects, o)
+	})
+	if meansNone(r.ref.Kind, err) {
+		return nil
 	}
-	return objects, err
-}
-
-func (s *sharedReads) failed(ref graph.Ref, err error) error {
-	s.log.Error(err, "a live read failed")
-	return unreadError{ref.Kind, err}
-}
-
-// unreadError names no object, as its cause does: a writer is told it, and may have no right to know the object.
-type unreadError struct {
-	kind  graph.Kind
-	cause error
-}
-
-func (e unreadError) Unwrap() error { return e.cause }
-
-func (e unreadError) Error() string {
-	if reason := apierrors.ReasonForError(e.cause); reason != "" {
-		return fmt.Sprintf("reading a %s: %s", e.kind, reason)
-	}
-	return fmt.Sprintf("reading a %s failed, and helmlatch's log has the cause", e.kind)
+	return err
 }

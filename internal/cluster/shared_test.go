@@ -67,7 +67,7 @@ func TestAReadDoesNotWaitInAnotherTenantsQueue(t *testing.T) {
 
 	view := c.View()
 	testenv.Must(t, view.Read(fair.WithTenant(t.Context(), "quiet"), []graph.Ref{n.ref("db")}))
-	if o, read := view.Live(n.ref("db")); o == nil || !read {
+	if o, read := view.Get(n.ref("db")), view.isLive(n.ref("db")); o == nil || !read {
 		t.Errorf("got %v and %t for a release that was read", o, read)
 	}
 	testenv.Must(t, <-shared)

@@ -2,13 +2,13 @@ package cluster
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/lib/fair"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 )
 
 // A write lists a kind that the cache is not following if it has no more than
@@ -19,17 +19,18 @@ const maxRefreshed, maxRefreshTime = 2000, 2 * time.Second
 // affordable. Nothing less shows that a release has no dependents. It tries
 // once, and Stale tells what it left.
 func (v *View) Refresh(ctx context.Context) {
-	if len(v.stale) == 0 || v.refreshed || !v.reads.mayList(fair.Tenant(ctx)) {
+	stale := v.state.stale()
+	if len(stale) == 0 || v.refreshed || !v.reads.mayList(fair.Tenant(ctx)) {
 		return
 	}
 	v.refreshed = true
-	var lists []graph.Ref
-	for _, kind := range v.stale {
+	var scopes []graph.Ref
+	for _, kind := range stale {
 		if v.state.counts[kind] <= maxRefreshed {
-			lists = append(lists, All(kind))
+			scopes = append(scopes, All(kind))
 		}
 	}
-	v.tryLists(ctx, v.Unread(lists)...) // A kind that could not be listed stays stale.
+	v.tryLists(ctx, v.Unread(scopes)...) // A kind that could not be listed stays stale.
 }
 
 // WidestScope returns "" if the releases of all namespaces are few enough to list, and else the one namespace.
@@ -47,27 +48,28 @@ func (v *View) RefreshReleases(ctx context.Context, namespace string) {
 	}
 }
 
-func (v *View) tryLists(ctx context.Context, lists ...graph.Ref) {
-	limit := maxRefreshTime
+func (v *View) tryLists(ctx context.Context, scopes ...graph.Ref) {
+	ctx, cancel := WithPartOfTime(ctx, maxRefreshTime)
+	defer cancel()
+	_ = v.read(ctx, scopes)
+}
+
+// WithPartOfTime returns a context for a step that a write can do without. It ends after limit,
+// or after a quarter of the time that the write has left.
+func WithPartOfTime(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
 	if deadline, ok := ctx.Deadline(); ok {
 		limit = min(limit, time.Until(deadline)/4)
 	}
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	_ = v.read(ctx, lists)
+	return context.WithTimeout(ctx, limit)
 }
 
 // Stale returns a warning for the user if the view holds a kind that the cache
 // was not following and that has not been listed live, and "" otherwise.
 func (v *View) Stale() string {
-	if len(v.stale) == 0 {
+	kinds := lists.Map(v.state.stale(), func(kind graph.Kind) string { return string(kind) })
+	if len(kinds) == 0 {
 		return ""
 	}
-	kinds := make([]string, len(v.stale))
-	for i, kind := range v.stale {
-		kinds[i] = string(kind)
-	}
 	slices.Sort(kinds)
-	return fmt.Sprintf("helmlatch's view of the cluster is stale, so it may have missed a fault: its watch is broken for %s",
-		strings.Join(kinds, ", "))
+	return "helmlatch's view of the cluster is stale, so it may have missed a fault: its watch is broken for " + strings.Join(kinds, ", ")
 }

@@ -21,23 +21,25 @@ type State struct {
 	// Policies are those in force, sorted by name.
 	Policies        []*policy.Policy
 	NamespaceLabels map[string]map[string]string
+	// StoredPolicies is every policy, sorted by name.
+	StoredPolicies []StoredPolicy
+	// Unlisted has the kinds that could not be listed, or whose watch is broken.
+	Unlisted []graph.Kind
 
-	index    index
-	stored   []StoredPolicy
-	counts   map[graph.Kind]int
-	unlisted []graph.Kind
+	index  index
+	counts map[graph.Kind]int
 }
 
 func newState() *State {
 	x := newIndex()
-	return &State{Graph: graph.Over(x), NamespaceLabels: map[string]map[string]string{}, index: x, counts: map[graph.Kind]int{}, unlisted: OptionalKinds()}
+	return &State{Graph: graph.Over(x), NamespaceLabels: map[string]map[string]string{}, index: x, counts: map[graph.Kind]int{}, Unlisted: allKinds()}
 }
 
 // Load reads a cluster once or, if namespace is set, what may be read of that namespace and of the
 // policies. Of the CRDs, only HelmRelease's must be installed.
 func Load(ctx context.Context, client *Client, namespace string) (*State, error) {
 	s := newState()
-	for _, kind := range slices.Concat(Kinds(), OptionalKinds()) {
+	for _, kind := range allKinds() {
 		scope := In(kind, namespace)
 		switch kind {
 		case flux.KindPolicy:
@@ -47,7 +49,7 @@ func Load(ctx context.Context, client *Client, namespace string) (*State, error)
 		}
 		var objects []*flux.Object
 		_, err := client.List(ctx, scope, "", func(o *flux.Object) { objects = append(objects, o) })
-		optional := slices.Contains(OptionalKinds(), kind) || namespace != "" && kind != graph.KindRelease
+		optional := isOptional(kind) || namespace != "" && kind != graph.KindRelease
 		refused := optional && apierrors.IsForbidden(err)
 		if err != nil && !refused && !meansNone(kind, err) {
 			return nil, err
@@ -68,24 +70,40 @@ func (s *State) Get(ref graph.Ref) *flux.Object { return s.index.object(ref) }
 // Objects yields every object, in any order.
 func (s *State) Objects() iter.Seq2[graph.Ref, *flux.Object] { return s.index.each }
 
+// stale returns the unlisted kinds that admission needs.
+func (s *State) stale() []graph.Kind { return slices.DeleteFunc(slices.Clone(s.Unlisted), isOptional) }
+
+// withListed returns the state in which a kind counts as listed, or does not.
+func (s *State) withListed(kind graph.Kind, listed bool) *State {
+	if slices.Contains(s.Unlisted, kind) != listed {
+		return s
+	}
+	next := *s
+	next.Unlisted = slices.DeleteFunc(slices.Clone(s.Unlisted), func(other graph.Kind) bool { return other == kind })
+	if !listed {
+		next.Unlisted = append(next.Unlisted, kind)
+	}
+	return &next
+}
+
 // with returns the state in which ref names o, or nothing if o is nil.
 func (s *State) with(ref graph.Ref, o *flux.Object) *State {
 	if s.Get(ref) == o {
 		return s
 	}
-	d := s.draft()
-	d.set(ref, o)
-	return d.State
+	next := s.fork(ref.Kind)
+	next.set(ref, o)
+	return next
 }
 
 // withList returns the state in which the objects are all that there is of a kind.
 func (s *State) withList(kind graph.Kind, objects []*flux.Object) *State {
-	d := s.draft()
+	next := s.fork(kind)
 	for _, o := range objects {
-		d.set(o.Ref, o)
+		next.set(o.Ref, o)
 	}
-	if d.counts[kind] == len(objects) {
-		return d.State
+	if next.counts[kind] == len(objects) {
+		return next
 	}
 	listed := make(map[graph.Ref]bool, len(objects))
 	for _, o := range objects {
@@ -93,51 +111,40 @@ func (s *State) withList(kind graph.Kind, objects []*flux.Object) *State {
 	}
 	for ref := range s.Objects() {
 		if ref.Kind == kind && !listed[ref] {
-			d.set(ref, nil)
+			next.set(ref, nil)
 		}
 	}
-	return d.State
+	return next
 }
 
-// draft is a State in the making. It shares with the one before it all that it does not change.
-type draft struct {
-	*State
-	ownsLabels bool
-}
-
-func (s *State) draft() *draft {
+// fork returns a copy in which set may change the objects of one kind, until it is shared.
+func (s *State) fork(kind graph.Kind) *State {
 	next := *s
 	next.index, next.counts = s.index.clone(), maps.Clone(s.counts)
 	next.Graph = graph.Over(next.index)
-	return &draft{State: &next}
+	if kind == flux.KindNamespace {
+		next.NamespaceLabels = maps.Clone(s.NamespaceLabels)
+	}
+	return &next
 }
 
-func (d *draft) set(ref graph.Ref, o *flux.Object) {
-	previous := d.Get(ref)
+func (s *State) set(ref graph.Ref, o *flux.Object) {
+	previous := s.Get(ref)
 	switch {
 	case o == previous:
 		return
 	case o == nil:
-		d.counts[ref.Kind]--
+		s.counts[ref.Kind]--
 	case previous == nil:
-		d.counts[ref.Kind]++
+		s.counts[ref.Kind]++
 	}
-	d.index.replace(previous, o)
+	s.index.replace(previous, o)
 	switch {
 	case ref.Kind == flux.KindPolicy:
-		d.setPolicy(ref.Name, o)
-	case ref.Kind != flux.KindNamespace:
-	case o == nil:
-		delete(d.labels(), ref.Name)
-	case previous == nil || !maps.Equal(o.Labels, previous.Labels):
-		d.labels()[ref.Name] = o.Labels
+		s.setPolicy(ref.Name, o)
+	case ref.Kind == flux.KindNamespace && o == nil:
+		delete(s.NamespaceLabels, ref.Name)
+	case ref.Kind == flux.KindNamespace:
+		s.NamespaceLabels[ref.Name] = o.Labels
 	}
-}
-
-// labels returns NamespaceLabels for a change.
-func (d *draft) labels() map[string]map[string]string {
-	if !d.ownsLabels {
-		d.NamespaceLabels, d.ownsLabels = maps.Clone(d.NamespaceLabels), true
-	}
-	return d.NamespaceLabels
 }

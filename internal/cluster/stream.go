@@ -5,11 +5,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
-
-type listMeta struct {
-	ResourceVersion string `json:"resourceVersion"`
-}
 
 // eachItem is the items of a list, handed over as they arrive.
 type eachItem func(raw []byte) error
@@ -36,8 +33,8 @@ func (each eachItem) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 // alone is over 80 MB, and a whole replica has 120.
 func readList(body io.Reader, each eachItem) (resourceVersion string, err error) {
 	list := struct {
-		Metadata listMeta `json:"metadata"`
-		Items    eachItem `json:"items"`
+		Metadata metav1.ListMeta `json:"metadata"`
+		Items    eachItem        `json:"items"`
 	}{Items: each}
 	err = json.UnmarshalRead(body, &list, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	return list.Metadata.ResourceVersion, err

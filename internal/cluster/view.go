@@ -28,11 +28,9 @@ var ErrTooLarge = errors.New("it rests on more large objects than helmlatch has 
 // View is one snapshot of the cache, corrected by the live reads made for one
 // write. It is for one goroutine.
 type View struct {
-	reads *sharedReads
-	since time.Time
-	state *State
-	// stale holds the kinds that the cache was not following, and that have not been listed since.
-	stale     []graph.Kind
+	reads     *sharedReads
+	since     time.Time
+	state     *State
 	refreshed bool
 	// live holds what has been read, be it there or absent. All stands for a kind that has been listed.
 	live map[graph.Ref]bool
@@ -43,24 +41,15 @@ type View struct {
 
 // View returns a view, all of whose live reads will be sent after this call.
 func (c *Cache) View() *View {
-	latest := c.latest.Load()
-	return &View{reads: c.reads, since: time.Now(), state: latest.state, stale: latest.stale}
+	return &View{reads: c.reads, since: time.Now(), state: c.Snapshot()}
 }
 
-// All stands for every object of a kind, in Read and Live.
+// All stands for every object of a kind, in Read and Unread.
 func All(kind graph.Kind) graph.Ref { return graph.Ref{Kind: kind} }
-
-// Live returns an object, or nil if there is none, and whether it has been read live.
-func (v *View) Live(ref graph.Ref) (o *flux.Object, read bool) {
-	if !v.isLive(ref) {
-		return nil, false
-	}
-	return v.Get(ref), true
-}
 
 func (v *View) isLive(ref graph.Ref) bool {
 	if v.live[ref] || v.live[All(ref.Kind)] {
-		return !v.stripped(ref) // A list leaves it so, and a cycle may lead through what it lacks.
+		return !v.stripped(ref) // A list does not restore a stripped object, and a cycle may lead through the edges that it lacks.
 	}
 	return ref != All(ref.Kind) && !Addressable(ref)
 }
@@ -136,23 +125,19 @@ func (v *View) record(r *read) {
 	case isHeld(ref.Kind):
 		v.held[ref] = r.held
 	case ref == All(ref.Kind):
-		v.state, v.stale = v.state.withList(ref.Kind, objects), without(v.stale, ref.Kind)
-	case ref.Name == "": // The list of a namespace only adds to the cache.
-		d := v.state.draft()
-		for _, o := range objects {
-			d.set(o.Ref, o)
-		}
-		v.state = d.State
-	case len(objects) == 0:
+		v.state = v.state.withList(ref.Kind, objects).withListed(ref.Kind, true)
+	case ref.Name != "" && len(objects) == 0:
 		v.state = v.state.with(ref, nil)
-	default:
-		v.state = v.state.with(ref, objects[0])
+	default: // The list of a namespace removes nothing from the cache.
+		for _, o := range objects {
+			v.state = v.state.with(o.Ref, o)
+		}
 	}
 }
 
-// Judge calls judge with what the view holds. No lock is held meanwhile, and the input never changes.
-func (v *View) Judge(judge func(policy.Input)) {
+// Input returns what the view holds, as the rules take it. It is valid until the view next reads.
+func (v *View) Input() policy.Input {
 	in := v.state.Input(time.Now())
 	in.Held = v.held
-	judge(in)
+	return in
 }

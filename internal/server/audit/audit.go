@@ -14,9 +14,12 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/cluster"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 const (
@@ -28,8 +31,11 @@ const (
 	maxRest = 30 * time.Second
 )
 
-// Options configure an Auditor.
-type Options struct {
+// Auditor audits a cache while its replica is the elected one. It has to run, and is a Prometheus collector.
+type Auditor struct {
+	Cache     *cluster.Cache
+	Client    *cluster.Client
+	Clientset kubernetes.Interface
 	// Namespace holds the lease.
 	Namespace string
 	// Interval is the longest time between two audits. Exemptions expire with no write.
@@ -37,38 +43,26 @@ type Options struct {
 	// Elected, if set, runs beside the audit, with a context that ends with the term.
 	Elected func(context.Context)
 	Log     logr.Logger
-}
 
-// Auditor audits a cache while its replica is the elected one. It is a Prometheus collector.
-type Auditor struct {
-	Options
-	cache     *cluster.Cache
-	client    *cluster.Client
-	clientset kubernetes.Interface
-	// totals is nil unless this replica is auditing.
-	totals atomic.Pointer[totals]
+	// metrics is nil unless this replica is auditing.
+	metrics atomic.Pointer[prometheus.Registry]
 	// orphans is lead's.
 	orphans orphans
 }
 
-// New returns an Auditor, which has to run.
-func New(cache *cluster.Cache, client *cluster.Client, clientset kubernetes.Interface, options Options) *Auditor {
-	return &Auditor{Options: options, cache: cache, client: client, clientset: clientset}
-}
-
 // lead audits until ctx ends.
 func (a *Auditor) lead(ctx context.Context) {
-	defer a.totals.Store(nil)
+	defer a.metrics.Store(nil)
 	a.orphans = nil
-	events := newRecorder(a.clientset.CoreV1(), a.client)
+	events := &recorder{events: a.Clientset.CoreV1(), client: a.Client}
 	for pause := time.Duration(0); sleep(ctx, pause); {
 		select {
-		case <-a.cache.Changed(): // This audit covers it.
+		case <-a.Cache.Changed(): // This audit covers it.
 		default:
 		}
 		var computed time.Duration
 		var err error
-		if a.cache.Current() { // Otherwise it may be half way through a list.
+		if a.Cache.Current() { // Otherwise it may be half way through a list.
 			computed, err = a.audit(ctx, events)
 		}
 		pause = max(settle, min(restFactor*computed, maxRest))
@@ -80,7 +74,7 @@ func (a *Auditor) lead(ctx context.Context) {
 		default:
 			select {
 			case <-ctx.Done():
-			case <-a.cache.Changed():
+			case <-a.Cache.Changed():
 			case <-time.After(a.Interval):
 			}
 		}
@@ -95,20 +89,27 @@ func (a *Auditor) audit(ctx context.Context, events *recorder) (computed time.Du
 		}
 	}()
 	started := time.Now()
-	state := a.cache.Snapshot()
-	found := examine(state, started)
-	found.findings = a.orphans.carryOver(state, found.findings)
-	a.totals.Store(found.totals())
+	state := a.Cache.Snapshot()
+	findings := a.orphans.carryOver(state, findingsIn(state, started))
+	a.metrics.Store(metricsOf(state, findings, started))
 	computed = time.Since(started)
 
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	statusErr := a.writeStatuses(ctx, state, found.findings)
-	eventsErr := events.record(ctx, state, found.notices(state))
+	statusErr := a.writeStatuses(ctx, state, findings)
+	eventsErr := events.record(ctx, state, findings)
 	if statusErr != nil && errors.Is(eventsErr, errBacklog) {
 		return computed, statusErr
 	}
 	return computed, errors.Join(statusErr, eventsErr)
+}
+
+func findingsIn(state *cluster.State, now time.Time) []policy.Finding {
+	in := state.Input(now)
+	in.Graph, in.Inventory = state.Whole()
+	// Whoever may read a namespace's Events may have no right to read any other namespace.
+	in.MayRead = func(graph.Kind, string) bool { return false }
+	return policy.Check(in)
 }
 
 func sleep(ctx context.Context, d time.Duration) bool {

@@ -42,7 +42,7 @@ func newSite(t *testing.T, c *testenv.Cluster) *site {
 	testenv.Must(t, err)
 	clientset, err := kubernetes.NewForConfig(config)
 	testenv.Must(t, err)
-	s := &site{Namespace: fixture.NewNamespace(t, c), Auditor: New(nil, reader, clientset, Options{Log: testr.New(t)})}
+	s := &site{Namespace: fixture.NewNamespace(t, c), Auditor: &Auditor{Client: reader, Clientset: clientset, Log: testr.New(t)}}
 	t.Cleanup(func() {
 		testenv.Must(t, c.Admin.DeleteAllOf(context.Background(), &helmv2.HelmRelease{}, client.InNamespace(s.Name)))
 	})
@@ -52,18 +52,18 @@ func newSite(t *testing.T, c *testenv.Cluster) *site {
 }
 
 // elect forgets what was reported, as a newly elected replica has.
-func (s *site) elect() { s.events = newRecorder(s.clientset.CoreV1(), s.client) }
+func (s *site) elect() { s.events = &recorder{events: s.Clientset.CoreV1(), client: s.Client} }
 
 func (s *site) apply(releases ...fixture.Release) {
 	testenv.Must(s.T, testenv.Apply(s.T.Context(), s.Cluster.Admin, fixture.Manifests(s.Name, releases...)))
 }
 
 func (s *site) once() error {
-	state, err := cluster.Load(s.T.Context(), s.client, "")
+	state, err := cluster.Load(s.T.Context(), s.Client, "")
 	testenv.Must(s.T, err)
-	found := examine(state, time.Now())
-	testenv.Must(s.T, s.writeStatuses(s.T.Context(), state, found.findings))
-	return s.events.record(s.T.Context(), state, found.notices(state))
+	found := findingsIn(state, time.Now())
+	testenv.Must(s.T, s.writeStatuses(s.T.Context(), state, found))
+	return s.events.record(s.T.Context(), state, found)
 }
 
 func (s *site) wantEvents(want map[string]int) {

@@ -19,7 +19,7 @@ const leaseName = "helmlatch"
 // losing the lease it stands again.
 func (a *Auditor) Run(ctx context.Context) error {
 	select {
-	case <-a.cache.Loaded():
+	case <-a.Cache.Loaded():
 	case <-ctx.Done():
 		return nil
 	}
@@ -28,7 +28,7 @@ func (a *Auditor) Run(ctx context.Context) error {
 	config := leaderelection.LeaderElectionConfig{
 		Lock: &resourcelock.LeaseLock{
 			LeaseMeta:  metav1.ObjectMeta{Namespace: a.Namespace, Name: leaseName},
-			Client:     a.clientset.CoordinationV1(),
+			Client:     a.Clientset.CoordinationV1(),
 			LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + rand.Text()},
 		},
 		LeaseDuration: 15 * time.Second, RenewDeadline: 10 * time.Second, RetryPeriod: 2 * time.Second,

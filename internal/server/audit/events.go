@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -20,6 +19,7 @@ import (
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/cluster"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
+	"github.com/helmlatch/helmlatch/policy"
 )
 
 const (
@@ -30,112 +30,103 @@ const (
 
 var errBacklog = errors.New("more Events are due")
 
-// recorder writes an Event when a notice appears or clears. client-go's would
+// recorder writes an Event when a finding appears or clears. client-go's would
 // drop those beyond 25 on one object, and repeat all in the next elected replica.
 type recorder struct {
 	events typedcorev1.EventsGetter
 	client *cluster.Client
-	// reported holds the notices whose Event has been written, and inherited
-	// those of the first audit, for which another replica may have done that.
-	reported  map[noticeKey]notice
-	inherited map[noticeKey]bool
-	// heldSince says since when each passing notice has waited for its Event.
-	heldSince map[noticeKey]time.Time
+	// faults has those that stand, and those whose Resolved Event is due. It is nil before the first audit.
+	faults map[faultKey]*fault
 }
 
-func newRecorder(events typedcorev1.EventsGetter, client *cluster.Client) *recorder {
-	return &recorder{events: events, client: client, reported: map[noticeKey]notice{}}
-}
+// faultKey tells a fault on one object from any other, even if its message changes.
+type faultKey struct{ uid, finding string }
 
-// change is a notice that has appeared or cleared.
-type change struct {
-	noticeKey
-	notice
-	cleared bool
-	// turn is its place among the changes of its namespace.
+// fault is a finding, followed from one audit to the next.
+type fault struct {
+	policy.Finding
+	key   faultKey
+	since time.Time
+	// inherited is true if the first audit found it, so that another replica may have written its Event.
+	inherited         bool
+	reported, cleared bool
+	// turn is its place among the due Events of its namespace.
 	turn int
 }
 
 // record brings the Events up to date. What it could not write stays due.
-func (r *recorder) record(ctx context.Context, state *cluster.State, current map[noticeKey]notice) error {
-	changes := r.changes(state, current)
+func (r *recorder) record(ctx context.Context, state *cluster.State, findings []policy.Finding) error {
+	r.update(state, findings)
+	due := r.due(state)
 	var firstErr error
-	for _, c := range changes[:min(len(changes), eventsPerAudit)] {
-		if err := r.write(ctx, c); err != nil {
-			firstErr = cmp.Or(firstErr, fmt.Errorf("writing an Event on %s: %w", c.object, err))
-			continue
-		}
-		delete(r.inherited, c.noticeKey)
-		if c.cleared {
-			delete(r.reported, c.noticeKey)
+	for _, f := range due[:min(len(due), eventsPerAudit)] {
+		if err := r.write(ctx, f); err != nil {
+			firstErr = cmp.Or(firstErr, fmt.Errorf("writing an Event on %s: %w", f.Object, err))
+		} else if f.cleared {
+			delete(r.faults, f.key)
 		} else {
-			r.reported[c.noticeKey] = c.notice
+			f.reported, f.inherited = true, false
 		}
 	}
-	if firstErr == nil && len(changes) > eventsPerAudit {
+	if firstErr == nil && len(due) > eventsPerAudit {
 		return errBacklog
 	}
 	return firstErr
 }
 
-// changes returns what has cleared, then the errors that have appeared, then the
-// warnings. Namespaces take turns, so that a flood in one delays no other.
-func (r *recorder) changes(state *cluster.State, current map[noticeKey]notice) []change {
-	var changes []change
-	// A finding that is no longer listed may stand all the same.
-	type topicOn struct {
-		topic  string
+// update adds the faults that have appeared, and marks the reported ones that have cleared.
+func (r *recorder) update(state *cluster.State, findings []policy.Finding) {
+	type ruleOn struct {
+		rule   string
 		object graph.Ref
 	}
-	unlisted := map[topicOn]bool{}
-	for _, n := range current {
-		for ref := range n.unlisted {
-			unlisted[topicOn{n.topic, ref}] = true
-		}
-	}
-	for key, n := range r.reported {
-		if _, stands := current[key]; stands {
+	// A finding that is only counted, past the limit on those listed, has not cleared.
+	unlisted := map[ruleOn]bool{}
+	previous := r.faults
+	r.faults = map[faultKey]*fault{}
+	for _, finding := range findings {
+		o := state.Get(finding.Object)
+		if o == nil || o.Terminating {
 			continue
 		}
-		if o := state.Get(n.object); o == nil || o.UID != key.uid || o.Terminating || unlisted[topicOn{n.topic, n.object}] {
-			delete(r.reported, key)
-		} else {
-			changes = append(changes, change{noticeKey: key, notice: n, cleared: true})
+		key := faultKey{o.UID, finding.Key() + " " + string(finding.Severity)}
+		f := cmp.Or(previous[key], &fault{key: key, since: time.Now(), inherited: previous == nil})
+		f.Finding, f.cleared, r.faults[key] = finding, false, f
+		for ref := range finding.Unlisted {
+			unlisted[ruleOn{finding.Rule, ref}] = true
 		}
 	}
-	first := r.inherited == nil
-	if first {
-		r.inherited = map[noticeKey]bool{}
-	}
-	maps.DeleteFunc(r.inherited, func(key noticeKey, _ bool) bool { _, stands := current[key]; return !stands })
-	now, earlier := time.Now(), r.heldSince
-	r.heldSince = map[noticeKey]time.Time{}
-	for key, n := range current {
-		since := cmp.Or(earlier[key], now)
-		if _, reported := r.reported[key]; !reported && n.passing && now.Sub(since) < maxLockstep {
-			r.heldSince[key] = since
-		} else if !reported {
-			changes = append(changes, change{noticeKey: key, notice: n})
-		}
-		if first {
-			r.inherited[key] = true
+	for key, f := range previous {
+		o := state.Get(f.Object)
+		if r.faults[key] == nil && f.reported && o != nil && o.UID == key.uid && !o.Terminating && !unlisted[ruleOn{f.Rule, f.Object}] {
+			f.cleared, r.faults[key] = true, f
 		}
 	}
-	slices.SortFunc(changes, func(a, b change) int { return cmp.Or(a.rank()-b.rank(), strings.Compare(a.fault, b.fault)) })
-	turns := map[string]int{}
-	for i, c := range changes {
-		changes[i].turn = turns[c.object.Namespace]
-		turns[c.object.Namespace]++
-	}
-	slices.SortStableFunc(changes, func(a, b change) int { return a.turn - b.turn })
-	return changes
 }
 
-func (c change) rank() int {
+// due returns the faults that need an Event: those that have cleared, then the errors that have
+// appeared, then the warnings. Namespaces take turns, so that a flood in one delays no other.
+func (r *recorder) due(state *cluster.State) (due []*fault) {
+	for _, f := range r.faults {
+		if f.cleared || !f.reported && (time.Since(f.since) >= maxLockstep || !inLockstep(state, f.Finding)) {
+			due = append(due, f)
+		}
+	}
+	slices.SortFunc(due, func(a, b *fault) int { return cmp.Or(a.rank()-b.rank(), strings.Compare(a.key.finding, b.key.finding)) })
+	turns := map[string]int{}
+	for _, f := range due {
+		f.turn = turns[f.Object.Namespace]
+		turns[f.Object.Namespace]++
+	}
+	slices.SortStableFunc(due, func(a, b *fault) int { return a.turn - b.turn })
+	return due
+}
+
+func (f *fault) rank() int {
 	switch {
-	case c.cleared:
+	case f.cleared:
 		return 0
-	case c.grave:
+	case f.Severity == policy.Error:
 		return 1
 	}
 	return 2
@@ -143,11 +134,11 @@ func (c change) rank() int {
 
 // write names an Event after its fault, so that a newly elected replica finds
 // it there, for as long as the cluster keeps Events.
-func (r *recorder) write(ctx context.Context, c change) error {
-	event := r.event(c)
-	events := r.events.Events(cmp.Or(c.object.Namespace, metav1.NamespaceDefault)) // A policy has none.
+func (r *recorder) write(ctx context.Context, f *fault) error {
+	event := r.event(f)
+	events := r.events.Events(cmp.Or(f.Object.Namespace, metav1.NamespaceDefault)) // A policy has none.
 	_, err := events.Create(ctx, event, metav1.CreateOptions{})
-	if apierrors.IsAlreadyExists(err) && !r.inherited[c.noticeKey] { // The fault has come back.
+	if apierrors.IsAlreadyExists(err) && !f.inherited { // The fault has come back.
 		event.Name, event.GenerateName = "", event.Name+"."
 		_, err = events.Create(ctx, event, metav1.CreateOptions{})
 	}
@@ -157,27 +148,31 @@ func (r *recorder) write(ctx context.Context, c change) error {
 	return err
 }
 
-func (r *recorder) event(c change) *corev1.Event {
+func (r *recorder) event(f *fault) *corev1.Event {
 	now := metav1.Now()
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s %s %t", c.uid, c.fault, c.cleared))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s %s %t", f.key.uid, f.key.finding, f.cleared))
 	event := &corev1.Event{
 		// A generated name keeps 58 characters of this.
-		ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprintf("%s.%x", strings.TrimRight(fmt.Sprintf("%.36s", c.object.Name), ".-"), sum[:8])},
+		ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprintf("%s.%x", strings.TrimRight(fmt.Sprintf("%.36s", f.Object.Name), ".-"), sum[:8])},
 		InvolvedObject: corev1.ObjectReference{
-			APIVersion: r.client.Resource(c.object.Kind).GroupVersion().String(), Kind: string(c.object.Kind),
-			Namespace: c.object.Namespace, Name: c.object.Name, UID: types.UID(c.uid),
+			APIVersion: r.client.Resource(f.Object.Kind).GroupVersion().String(), Kind: string(f.Object.Kind),
+			Namespace: f.Object.Namespace, Name: f.Object.Name, UID: types.UID(f.key.uid),
 		},
 		Source: corev1.EventSource{Component: "helmlatch"}, ReportingController: "helmlatch",
 		FirstTimestamp: now, LastTimestamp: now, Count: 1,
-		Type: corev1.EventTypeWarning, Reason: c.reason(),
+		Type: corev1.EventTypeWarning,
+	}
+	// Kubernetes writes a reason as MissingDependency.
+	for word := range strings.FieldsFuncSeq(f.Rule, func(r rune) bool { return r == '-' }) {
+		event.Reason += strings.ToUpper(word[:1]) + word[1:]
 	}
 	// A message may list steps, one to a line.
-	text := strings.NewReplacer(":\n", ": ", "\n", "; ").Replace(c.message)
-	text = termtext.Line(text, maxMessageLength*3/4) + " [" + c.topic + "]"
-	if c.cleared {
+	text := strings.NewReplacer(":\n", ": ", "\n", "; ").Replace(f.Message)
+	text = termtext.Line(text, maxMessageLength*3/4) + " [" + f.Rule + "]"
+	if f.cleared {
 		event.Type, event.Reason, text = corev1.EventTypeNormal, "Resolved", "no longer so: "+text
-	} else if c.fix != "" {
-		text += "; fix: " + c.fix
+	} else if f.Fix != "" {
+		text += "; fix: " + f.Fix
 	}
 	event.Message = termtext.Line(text, maxMessageLength)
 	return event

@@ -4,79 +4,53 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"github.com/helmlatch/helmlatch/internal/cluster"
 	"github.com/helmlatch/helmlatch/internal/flux/drift"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
-// totals are one audit's metrics. No label names a release, so their number
+// metricsOf returns one audit's metrics. No label names a release, so their number
 // is bounded by the rules and the namespaces.
-type totals struct {
-	time     time.Time
-	findings map[findingLabels]int
-	drifts   map[driftLabels]int
-	// staleGates is by namespace.
-	staleGates map[string]int
-}
+func metricsOf(state *cluster.State, findings []policy.Finding, started time.Time) *prometheus.Registry {
+	registry := prometheus.NewRegistry()
+	gauge := func(name, help string, labels ...string) *prometheus.GaugeVec {
+		return promauto.With(registry).NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, labels)
+	}
+	gauge("helmlatch_audit_last_run_timestamp_seconds", "When the last audit began.").WithLabelValues().Set(float64(started.UnixMilli()) / 1000)
 
-type findingLabels struct {
-	rule      string
-	severity  policy.Severity
-	namespace string
-}
-
-// deployed stands for in-sync, which the audit cannot tell from no-effect or overridden: it reads only the status.
-const deployed drift.State = "deployed"
-
-type driftLabels struct {
-	state     drift.State
-	namespace string
-}
-
-func (r result) totals() *totals {
-	t := &totals{r.time, map[findingLabels]int{}, r.drifts, map[string]int{}}
-	for _, f := range r.findings {
+	counts := gauge("helmlatch_findings", "Findings of the last audit.", "rule", "severity", "namespace")
+	staleGates := gauge("helmlatch_stale_gates", "Releases whose gates are not those of their version ranges.", "namespace")
+	for _, f := range findings {
 		for _, count := range f.Counts() {
-			t.findings[findingLabels{f.Rule, f.Severity, f.Object.Namespace}] += count
+			counts.WithLabelValues(f.Rule, string(f.Severity), f.Object.Namespace).Add(float64(count))
 			if f.Rule == policy.StaleGates {
-				t.staleGates[f.Object.Namespace] += count
+				staleGates.WithLabelValues(f.Object.Namespace).Add(float64(count))
 			}
 		}
 	}
-	return t
+
+	drifts := gauge("helmlatch_post_renderer_drift", "Releases by what their status says of their post-renderers.", "state", "namespace")
+	for ref, o := range state.Objects() {
+		if o.Release() == nil || o.Terminating {
+			continue
+		}
+		if s, _ := drift.Of(o); s != drift.InSync {
+			drifts.WithLabelValues(string(s), ref.Namespace).Inc()
+		} else if o.PostRendering.Digest != "" { // The status alone cannot tell in-sync from no-effect or overridden.
+			drifts.WithLabelValues("deployed", ref.Namespace).Inc()
+		}
+	}
+	return registry
 }
 
-func descriptions() (findings, drifts, staleGates, lastRun *prometheus.Desc) {
-	return prometheus.NewDesc("helmlatch_findings", "Findings of the last audit.", []string{"rule", "severity", "namespace"}, nil),
-		prometheus.NewDesc("helmlatch_post_renderer_drift", "Releases by what their status says of their post-renderers.", []string{"state", "namespace"}, nil),
-		prometheus.NewDesc("helmlatch_stale_gates", "Releases whose gates are not those of their version ranges.", []string{"namespace"}, nil),
-		prometheus.NewDesc("helmlatch_audit_last_run_timestamp_seconds", "When the last audit began.", nil, nil)
-}
-
-// Describe implements prometheus.Collector.
-func (a *Auditor) Describe(out chan<- *prometheus.Desc) {
-	findings, drifts, staleGates, lastRun := descriptions()
-	out <- findings
-	out <- drifts
-	out <- staleGates
-	out <- lastRun
-}
+// Describe implements prometheus.Collector. It describes nothing, since the metrics come and go with the lease.
+func (*Auditor) Describe(chan<- *prometheus.Desc) {}
 
 // Collect implements prometheus.Collector. Only the elected replica has values, so sums count nothing twice.
 func (a *Auditor) Collect(out chan<- prometheus.Metric) {
-	t := a.totals.Load()
-	if t == nil {
-		return
+	if metrics := a.metrics.Load(); metrics != nil {
+		metrics.Collect(out)
 	}
-	findings, drifts, staleGates, lastRun := descriptions()
-	for l, n := range t.findings {
-		out <- prometheus.MustNewConstMetric(findings, prometheus.GaugeValue, float64(n), l.rule, string(l.severity), l.namespace)
-	}
-	for l, n := range t.drifts {
-		out <- prometheus.MustNewConstMetric(drifts, prometheus.GaugeValue, float64(n), string(l.state), l.namespace)
-	}
-	for namespace, n := range t.staleGates {
-		out <- prometheus.MustNewConstMetric(staleGates, prometheus.GaugeValue, float64(n), namespace)
-	}
-	out <- prometheus.MustNewConstMetric(lastRun, prometheus.GaugeValue, float64(t.time.UnixMilli())/1000)
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/cluster"
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/policy"
 )
@@ -25,7 +26,7 @@ import (
 // writeStatuses writes the status of each policy, where that has changed.
 func (a *Auditor) writeStatuses(ctx context.Context, state *cluster.State, findings []policy.Finding) error {
 	var errs []error
-	for _, o := range state.StoredPolicies() {
+	for _, o := range state.StoredPolicies {
 		status, err := json.Marshal(statusOf(o, state, findings))
 		if stored := storedStatus(o); err == nil && (len(stored) == 0 || !jsonpatch.Equal(status, stored)) {
 			err = a.writeStatus(ctx, o.Object, status)
@@ -42,8 +43,8 @@ func (a *Auditor) writeStatuses(ctx context.Context, state *cluster.State, findi
 func (a *Auditor) writeStatus(ctx context.Context, o *flux.Object, status []byte) error {
 	patch := fmt.Appendf(nil, `[{"op":"replace","path":"/metadata/resourceVersion","value":%q},{"op":"add","path":"/status","value":%s}]`,
 		o.ResourceVersion, status)
-	resource := a.client.Resource(flux.KindPolicy)
-	return a.clientset.CoreV1().RESTClient().Patch(types.JSONPatchType).
+	resource := a.Client.Resource(flux.KindPolicy)
+	return a.Clientset.CoreV1().RESTClient().Patch(types.JSONPatchType).
 		AbsPath("apis", resource.Group, resource.Version).Resource(resource.Resource).Name(o.Ref.Name).SubResource("status").
 		Body(patch).Do(ctx).Error()
 }
@@ -97,12 +98,8 @@ func readiness(o cluster.StoredPolicy) metav1.Condition {
 		condition.Status, condition.Reason = metav1.ConditionFalse, "InvalidSpec"
 		condition.Message = termtext.Line(err.Error(), maxMessageLength) + "; " + consequence
 	} else if dead := o.InForce.DeadParts(); len(dead) > 0 {
-		var parts []string
-		for _, part := range dead {
-			parts = append(parts, part.String())
-		}
 		condition.Reason = "DeadPart"
-		condition.Message += ", but " + termtext.Line(strings.Join(parts, "; "), maxMessageLength)
+		condition.Message += ", but " + termtext.Line(strings.Join(lists.Map(dead, policy.DeadPart.String), "; "), maxMessageLength)
 	}
 	return condition
 }

@@ -14,23 +14,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/go-logr/logr"
-	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/certwatcher"
-
-	"github.com/helmlatch/helmlatch/internal/server/registration"
 )
-
-// Options say where the certificate comes from.
-type Options struct {
-	// Dir holds a tls.crt and tls.key that something else renews. If it is empty, the
-	// certificate is kept in a Secret and its CA is injected into the webhook configurations.
-	Dir string
-	// Namespace is helmlatch's own.
-	Namespace string
-	Log       logr.Logger
-}
 
 // Source holds the current certificate. Every replica runs one, whether elected or not.
 type Source struct {
@@ -38,30 +23,14 @@ type Source struct {
 	run     func(context.Context) error
 }
 
-// New returns a Source, which has to be started.
-func New(config *rest.Config, o Options) (*Source, error) {
-	s := &Source{}
-	if o.Dir != "" {
-		watcher, err := certwatcher.New(filepath.Join(o.Dir, "tls.crt"), filepath.Join(o.Dir, "tls.key"))
-		if err != nil {
-			return nil, fmt.Errorf("reading the certificate in %s: %w", o.Dir, err)
-		}
-		watcher.RegisterCallback(func(certificate tls.Certificate) { s.current.Store(&certificate) })
-		s.run = watcher.Start
-		return s, nil
-	}
-	clientset, err := kubernetes.NewForConfig(config)
+// InDir returns the Source of a tls.crt and a tls.key that something else renews.
+func InDir(dir string) (*Source, error) {
+	watcher, err := certwatcher.New(filepath.Join(dir, "tls.crt"), filepath.Join(dir, "tls.key"))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("reading the certificate in %s: %w", dir, err)
 	}
-	k := &keeper{
-		namespace: o.Namespace,
-		secrets:   clientset.CoreV1().Secrets(o.Namespace),
-		webhooks:  registration.Client{API: clientset.AdmissionregistrationV1()},
-		serving:   &s.current,
-		log:       o.Log,
-	}
-	s.run = k.run
+	s := &Source{run: watcher.Start}
+	watcher.RegisterCallback(func(certificate tls.Certificate) { s.current.Store(&certificate) })
 	return s, nil
 }
 

@@ -14,18 +14,15 @@ import (
 	"github.com/go-logr/logr/testr"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/rest"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 )
 
-func start(t *testing.T, config *rest.Config, o Options) *Source {
+func start(t *testing.T, source *Source) *Source {
 	t.Helper()
-	o.Log = testr.New(t)
-	source, err := New(config, o)
-	testenv.Must(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan error)
 	go func() { done <- source.Start(ctx) }()
@@ -54,8 +51,9 @@ func TestTwoSourcesUnderTheShippedRBAC(t *testing.T) {
 	testenv.Must(t, err)
 	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
 	testenv.Must(t, err)
-	o := Options{Namespace: testenv.Namespace}
-	sources := []*Source{start(t, config, o), start(t, config, o)}
+	clientset, err := kubernetes.NewForConfig(config)
+	testenv.Must(t, err)
+	sources := []*Source{start(t, Managed(clientset, testenv.Namespace, testr.New(t))), start(t, Managed(clientset, testenv.Namespace, testr.New(t)))}
 
 	var secret corev1.Secret
 	var validating admissionv1.ValidatingWebhookConfiguration
@@ -100,7 +98,7 @@ func TestTwoSourcesUnderTheShippedRBAC(t *testing.T) {
 
 func TestDirIsReadAgain(t *testing.T) {
 	dir := t.TempDir()
-	if _, err := New(nil, Options{Dir: dir}); !errors.Is(err, os.ErrNotExist) {
+	if _, err := InDir(dir); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("an empty folder gives %v", err)
 	}
 	write := func(at time.Time) keys {
@@ -111,7 +109,9 @@ func TestDirIsReadAgain(t *testing.T) {
 		return k
 	}
 	write(time.Now().Add(-2 * certLifetime))
-	source := start(t, nil, Options{Dir: dir})
+	source, err := InDir(dir)
+	testenv.Must(t, err)
+	start(t, source)
 	if source.Ready() == nil {
 		t.Error("ready with an expired certificate")
 	}

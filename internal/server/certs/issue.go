@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/open-policy-agent/cert-controller/pkg/rotator"
+	"k8s.io/client-go/util/cert"
 )
 
 const (
@@ -90,28 +91,18 @@ func (k keys) serves(hosts []string, at time.Time) error {
 // bundle returns the caBundle that should replace old: the CA and, while that is new, the others in old.
 func (k keys) bundle(old []byte, now time.Time) []byte {
 	bundle := slices.Clone(k.caCert)
-	own := parse(k.caCert)
-	if len(own) == 0 || now.After(own[0].NotBefore.Add(backdate+overlap)) {
+	own, err := cert.ParseCertsPEM(k.caCert)
+	if err != nil || now.After(own[0].NotBefore.Add(backdate+overlap)) {
 		return bundle
 	}
-	for _, other := range parse(old) {
+	others, _ := cert.ParseCertsPEM(old) // It may be empty, or a placeholder.
+	for _, other := range others {
 		block := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: other.Raw})
 		if !bytes.Contains(bundle, block) {
 			bundle = append(bundle, block...)
 		}
 	}
 	return bundle
-}
-
-// parse skips whatever is not a certificate.
-func parse(bundle []byte) []*x509.Certificate {
-	var certificates []*x509.Certificate
-	for block, rest := pem.Decode(bundle); block != nil; block, rest = pem.Decode(rest) {
-		if certificate, err := x509.ParseCertificate(block.Bytes); err == nil {
-			certificates = append(certificates, certificate)
-		}
-	}
-	return certificates
 }
 
 func trusts(bundle []byte, leaf *x509.Certificate) bool {

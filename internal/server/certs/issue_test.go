@@ -2,11 +2,13 @@ package certs
 
 import (
 	"bytes"
+	"crypto/x509"
 	"strings"
 	"testing"
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/client-go/util/cert"
 )
 
 func issued(t *testing.T, from keys, at time.Time, hosts ...string) keys {
@@ -16,6 +18,11 @@ func issued(t *testing.T, from keys, at time.Time, hosts ...string) keys {
 		t.Fatal(err)
 	}
 	return k
+}
+
+func parse(bundle []byte) []*x509.Certificate {
+	certificates, _ := cert.ParseCertsPEM(bundle)
+	return certificates
 }
 
 func TestRenew(t *testing.T) {

@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"fmt"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -13,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
+	"k8s.io/client-go/kubernetes"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/helmlatch/helmlatch/internal/server/registration"
@@ -23,9 +23,7 @@ const (
 	serviceName  = "helmlatch-webhook"
 	fieldManager = "helmlatch"
 
-	checkInterval = 10 * time.Minute
-	retryInterval = 2 * time.Second
-	checkTimeout  = time.Minute
+	checkTimeout = time.Minute
 	// settle is the time that API servers get to load a new caBundle before it is needed.
 	settle = 10 * time.Second
 )
@@ -33,10 +31,11 @@ const (
 // keeper keeps the Secret, the caBundles and the certificate in use in step. No replica
 // leads: each write carries the resourceVersion that was read, and the loser reads again.
 type keeper struct {
+	Source
+	loop      registration.Loop
 	namespace string
 	secrets   coreclient.SecretInterface
 	webhooks  registration.Client
-	serving   *atomic.Pointer[tls.Certificate]
 	log       logr.Logger
 
 	// next waits until switchAt to be served.
@@ -44,35 +43,26 @@ type keeper struct {
 	switchAt time.Time
 }
 
-func (k *keeper) run(ctx context.Context) error {
-	changed := make(chan struct{}, 1)
+// Managed returns a Source that keeps its certificate in a Secret of helmlatch's
+// namespace, and injects the CA into the webhook configurations.
+func Managed(clientset kubernetes.Interface, namespace string, log logr.Logger) *Source {
+	k := &keeper{
+		loop: make(registration.Loop, 1), namespace: namespace, log: log,
+		secrets: clientset.CoreV1().Secrets(namespace), webhooks: registration.Client{API: clientset.AdmissionregistrationV1()},
+	}
+	k.run = k.keep
+	return &k.Source
+}
+
+func (k *keeper) keep(ctx context.Context) error {
 	var watches sync.WaitGroup
 	defer watches.Wait()
-	signal := func(runtime.Object) {
-		select {
-		case changed <- struct{}{}:
-		default:
-		}
-	}
 	ctx = logr.NewContext(ctx, k.log)
-	watches.Go(func() { registration.WatchOne(ctx, secretName, k.secrets.Watch, signal) })
-	watches.Go(func() { k.webhooks.Watch(ctx, signal) })
-	for {
-		pause := checkInterval
-		err := k.check(ctx)
-		if err != nil || k.next != nil {
-			pause = retryInterval
-		}
-		if err != nil && !apierrors.IsConflict(err) && ctx.Err() == nil {
-			k.log.Error(err, "cannot bring the serving certificate up to date")
-		}
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-changed:
-		case <-time.After(pause):
-		}
-	}
+	changed := func(runtime.Object) { k.loop.Wake() }
+	watches.Go(func() { registration.WatchOne(ctx, secretName, k.secrets.Watch, changed) })
+	watches.Go(func() { k.webhooks.Watch(ctx, changed) })
+	k.loop.Run(ctx, "cannot bring the serving certificate up to date", k.check)
+	return nil
 }
 
 func (k *keeper) check(ctx context.Context) error {
@@ -125,18 +115,19 @@ func (k *keeper) adopt(stored keys, configurations []registration.Configuration)
 	if err != nil {
 		return err
 	}
-	current := k.serving.Load()
+	current := k.current.Load()
 	if current != nil && current.Leaf.Equal(certificate.Leaf) {
 		k.next = nil
 		return nil
 	}
 	if k.next == nil || !k.next.Leaf.Equal(certificate.Leaf) {
 		k.next, k.switchAt = &certificate, time.Now().Add(settle)
+		time.AfterFunc(settle, k.loop.Wake)
 	}
 	if current != nil && !trusts(stored.caCert, current.Leaf) && allTrust(configurations, current) && time.Now().Before(k.switchAt) {
 		return nil
 	}
-	k.serving.Store(k.next)
+	k.current.Store(k.next)
 	k.next = nil
 	k.log.Info("serving a new certificate", "expires", certificate.Leaf.NotAfter)
 	return nil

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/helmlatch/helmlatch/internal/lib/fair"
 )
 
 const (
@@ -20,7 +22,14 @@ const (
 	// No read finds the dependents of a release or the users of a source, so only a cache has them.
 	// A claim that adds one outlives its write by maxCacheLag, for the replicas that are behind.
 	maxCacheLag = 2 * time.Second
+	// smallShare fits a few ordinary claims, and maxShare the largest claim of a valid release.
+	smallShare, maxShare = 2 << 10, 192 << 10
+	// maxPatch bounds what a replica adds at once, unseen by the others.
+	maxPatch = maxShare
 )
+
+// tiers share the ledger, a ConfigMap of at most 1 MiB: a namespace with large claims may add more only while it is mostly empty.
+var tiers = []fair.Tier{{Tenant: smallShare, Total: 960 << 10}, {Tenant: 24 << 10, Total: 640 << 10}, {Tenant: maxShare, Total: 400 << 10}}
 
 // Run answers requests to the ledger until ctx ends.
 func (l *Ledger) Run(ctx context.Context) {
@@ -77,11 +86,11 @@ func (l *Ledger) commit(ctx context.Context) {
 // needsFreshView reports whether a namespace asks for more than the small share.
 // Whether that fits depends on what other replicas have added since the last look.
 func (l *Ledger) needsFreshView() bool {
-	var asked room
-	for _, r := range l.waiting {
-		asked.take(r.claim.Object.Namespace, r.claim.size)
-	}
-	return slices.ContainsFunc(slices.Collect(maps.Values(asked.byNamespace)), func(size int) bool { return size > smallShare })
+	asked := map[string]int{}
+	return slices.ContainsFunc(l.waiting, func(r *request) bool {
+		asked[r.claim.Object.Namespace] += r.claim.size
+		return asked[r.claim.Object.Namespace] > smallShare
+	})
 }
 
 // plan takes the next group out of the waiting requests. It returns the keys to
@@ -96,7 +105,7 @@ func (l *Ledger) plan() (group []*request, data map[string]*string) {
 	for key := range l.doomed {
 		data[key] = nil
 	}
-	var used room
+	var used fair.Room
 	now := time.Now()
 	for key, c := range l.known {
 		dead := c.deadByCached(l.cache.Get(c.Object))
@@ -107,19 +116,19 @@ func (l *Ledger) plan() (group []*request, data map[string]*string) {
 		if dead || l.doomed[key] || !now.Before(c.Expiry()) || l.cache.SawDeleted(c.UID) {
 			data[key] = nil
 		} else {
-			used.take(c.Object.Namespace, c.size)
+			used.Take(c.Object.Namespace, c.size)
 		}
 	}
 
 	// The smallest go first, so that no long list of dependencies keeps an ordinary write waiting.
 	slices.SortStableFunc(l.waiting, func(a, b *request) int { return cmp.Compare(a.claim.size, b.claim.size) })
-	before := used.total
+	before := used.Total
 	l.waiting = slices.DeleteFunc(l.waiting, func(r *request) bool {
 		switch namespace, size := r.claim.Object.Namespace, r.claim.size; {
 		case r.text == "" || l.doomed[r.key]: // A claim is withdrawn while it waits if its call has ended.
 			group = append(group, r)
-		case used.fits(namespace, size) && used.total-before+size <= maxPatch:
-			used.take(namespace, size)
+		case used.Fits(tiers, namespace, size) && used.Total-before+size <= maxPatch:
+			used.Take(namespace, size)
 			data[r.key] = &r.text
 			group = append(group, r)
 		case now.Sub(r.claim.Time) < roomWait:
@@ -137,7 +146,7 @@ func (l *Ledger) plan() (group []*request, data map[string]*string) {
 // that were there before. Expiry is judged now, before any walk: a claim that
 // expires during one may have been stored after the walk read its object.
 func (l *Ledger) exchange(ctx context.Context, data map[string]*string) (earlier []Claim, err error) {
-	stored, err := l.store.exchange(ctx, data)
+	stored, err := l.store(ctx, data)
 	if err != nil {
 		return nil, err
 	}

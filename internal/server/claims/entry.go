@@ -8,6 +8,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 )
 
 // entry is a claim in the ledger. Replicas of two versions share it during an upgrade.
@@ -30,7 +31,7 @@ type entry struct {
 
 func (c Claim) encode() (string, error) {
 	e := entry{
-		Needs: map[string][]string{}, Version: c.Version, Deletes: c.Deletes,
+		Edges: lists.Map(c.Edges, graph.ID.String), Needs: map[string][]string{}, Version: c.Version, Deletes: c.Deletes,
 		UID: c.UID, ResourceVersion: c.ResourceVersion, Time: c.Time.UTC().Truncate(time.Millisecond),
 	}
 	switch c.Object.Kind {
@@ -40,9 +41,6 @@ func (c Claim) encode() (string, error) {
 		e.Kustomization = c.Object.ID.String()
 	default:
 		e.Source = c.Object.String()
-	}
-	for _, id := range c.Edges {
-		e.Edges = append(e.Edges, id.String())
 	}
 	for id, ranges := range c.Needs {
 		e.Needs[id.String()] = ranges
@@ -63,15 +61,12 @@ func decode(key, text string) Claim {
 	c := Claim{
 		Object: releaseRef(flux.ParseID(e.Release)), UID: e.UID, ResourceVersion: e.ResourceVersion, Time: e.Time,
 		Needs: map[graph.ID][]string{}, Version: e.Version, ChartRef: parseSource(e.ChartRef), Deletes: e.Deletes,
-		key: key, size: len(key) + len(text),
+		Edges: lists.Map(e.Edges, flux.ParseID), key: key, size: len(key) + len(text),
 	}
 	if e.Kustomization != "" {
 		c.Object = graph.Ref{Kind: graph.KindKustomization, ID: flux.ParseID(e.Kustomization)}
 	} else if e.Source != "" {
 		c.Object = parseSource(e.Source)
-	}
-	for _, edge := range e.Edges {
-		c.Edges = append(c.Edges, flux.ParseID(edge))
 	}
 	for id, ranges := range e.Needs {
 		c.Needs[flux.ParseID(id)] = ranges

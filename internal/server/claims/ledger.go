@@ -19,10 +19,10 @@ import (
 // conflict. So a replica has one request in flight, and all that waited for it
 // share the next, along with the removal of dead claims.
 type Ledger struct {
-	store    store
-	cache    Cache
-	requests chan *request
-	size     atomic.Int64
+	configMaps typedcorev1.ConfigMapInterface
+	cache      Cache
+	requests   chan *request
+	size       atomic.Int64
 
 	// The rest is Run's. known is the ledger as last seen, doomed the keys that are
 	// still to be removed, and waiting the requests that have no answer yet.
@@ -50,7 +50,7 @@ type Cache interface {
 
 // NewLedger returns a ledger, which has to run.
 func NewLedger(configMaps typedcorev1.ConfigMapInterface, cache Cache) *Ledger {
-	return &Ledger{store: store{configMaps}, cache: cache, requests: make(chan *request), doomed: map[string]bool{}}
+	return &Ledger{configMaps: configMaps, cache: cache, requests: make(chan *request), doomed: map[string]bool{}}
 }
 
 // Size returns the number of claims last seen in the ledger.

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"regexp"
 	"slices"
@@ -15,20 +16,14 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	"golang.org/x/time/rate"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/helmlatch/helmlatch/internal/flux"
 )
 
-const (
-	// Anyone can ask for an unknown path, so this bounds the reads that strangers cause.
-	readsPerSecond, maxReadBurst = 2, 6
-	readInterval                 = 10 * time.Minute
-	syncTimeout                  = 10 * time.Second
-)
+const syncTimeout = 10 * time.Second
 
 var secretElement = regexp.MustCompile(`^(` + flux.AuditElement + `)?/[a-z2-7]{26,}$`)
 
@@ -49,7 +44,7 @@ type Paths struct {
 
 	client Client
 	log    logr.Logger
-	wake   chan struct{}
+	loop   Loop
 	// replace asks for new secrets, and synced is set once every path has had one.
 	replace, synced atomic.Bool
 
@@ -65,51 +60,35 @@ type Paths struct {
 func NewPaths(client Client, log logr.Logger) *Paths {
 	return &Paths{
 		Lifetime: time.Hour, Grace: time.Minute, client: client, log: log,
-		wake: make(chan struct{}, 1), expiry: map[digest]time.Time{}, nextRead: make(chan struct{}),
+		loop: make(Loop, 1), expiry: map[digest]time.Time{}, nextRead: make(chan struct{}),
 	}
 }
 
 // Run follows the configurations until ctx ends, and gives a secret to a path that has none.
 // Every replica runs it: each write carries the resourceVersion that was read.
 func (p *Paths) Run(ctx context.Context) {
+	ctx = logr.NewContext(ctx, p.log)
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	watching.Go(func() {
-		p.client.Watch(logr.NewContext(ctx, p.log), func(object runtime.Object) {
+		p.client.Watch(ctx, func(object runtime.Object) {
 			// Two quick changes can fall between two reads, and an API server may use the first.
 			p.mu.Lock()
 			p.extend(digests(configurationOf(object)))
 			p.mu.Unlock()
-			p.signal()
+			p.loop.Wake()
 		})
 	})
-	for limiter := rate.NewLimiter(readsPerSecond, maxReadBurst); limiter.Wait(ctx) == nil; {
-		pause := readInterval
-		if err := p.sync(ctx); err != nil {
-			pause = retryInterval
-			if !apierrors.IsConflict(err) && ctx.Err() == nil {
-				p.log.Error(err, "cannot bring the webhooks' paths up to date")
-			}
-		}
-		select {
-		case <-ctx.Done():
-		case <-p.wake:
-		case <-time.After(pause):
-		}
-	}
+	p.loop.Run(ctx, "cannot bring the webhooks' paths up to date", p.sync)
 }
 
 // Rotate has the secrets replaced now and after each Lifetime, until ctx ends. A failed call
 // quotes its URL to the writer, and an outage ends with an election, so the elected replica runs it.
 func (p *Paths) Rotate(ctx context.Context) {
-	for ctx.Err() == nil {
+	wait.UntilWithContext(ctx, func(context.Context) {
 		p.replace.Store(true)
-		p.signal()
-		select {
-		case <-ctx.Done():
-		case <-time.After(p.Lifetime):
-		}
-	}
+		p.loop.Wake()
+	}, p.Lifetime)
 }
 
 // Ready is a readiness check.
@@ -128,7 +107,7 @@ func (p *Paths) Allows(ctx context.Context, path string) bool {
 	if known {
 		return true
 	}
-	p.signal()
+	p.loop.Wake()
 	select {
 	case <-nextRead:
 	case <-ctx.Done():
@@ -141,13 +120,6 @@ func (p *Paths) lookUp(key digest) (known bool, nextRead <-chan struct{}) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return slices.Contains(p.current, key) || time.Now().Before(p.expiry[key]), p.nextRead
-}
-
-func (p *Paths) signal() {
-	select {
-	case p.wake <- struct{}{}:
-	default:
-	}
 }
 
 func (p *Paths) sync(ctx context.Context) error {
@@ -173,7 +145,7 @@ func (p *Paths) sync(ctx context.Context) error {
 		if err := p.client.Update(ctx, c); err != nil {
 			return fmt.Errorf("writing the path: %w", err)
 		}
-		p.signal() // The next read starts the grace period, even if the watch is broken.
+		p.loop.Wake() // The next read starts the grace period, even if the watch is broken.
 	}
 	if replace {
 		p.replace.Store(false)
@@ -204,11 +176,7 @@ func (p *Paths) read(ctx context.Context) ([]Configuration, error) {
 // extend lets paths work for the grace period from now. The caller holds mu.
 func (p *Paths) extend(paths []digest) {
 	now := time.Now()
-	for key, end := range p.expiry {
-		if now.After(end) {
-			delete(p.expiry, key)
-		}
-	}
+	maps.DeleteFunc(p.expiry, func(_ digest, end time.Time) bool { return now.After(end) })
 	for _, key := range paths {
 		p.expiry[key] = now.Add(p.Grace)
 	}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"sync"
-	"time"
 
 	"github.com/go-logr/logr"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -22,9 +21,8 @@ const (
 	// Mutate and Validate begin the paths of the two kinds of webhook.
 	Mutate, Validate = "/mutate", "/validate"
 
-	name          = "helmlatch"
-	fieldManager  = "helmlatch"
-	retryInterval = 2 * time.Second
+	name         = "helmlatch"
+	fieldManager = "helmlatch"
 )
 
 // Configuration is a mutating or a validating webhook configuration.
