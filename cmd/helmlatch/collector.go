@@ -18,7 +18,6 @@ func collectAt(percent int) {
 // collectorTuner sets the garbage collector for each stage of a run, and passes the log on.
 type collectorTuner struct {
 	check.Log
-	rendering bool
 	// headroom is never used. It lets kustomize's garbage pile up by as much again between collections.
 	headroom []byte
 }
@@ -33,17 +32,10 @@ func tuneCollector(paths []string, log check.Log) check.Log {
 	return &collectorTuner{Log: log}
 }
 
-func (t *collectorTuner) Progress(activity, things string, done, total int) {
-	if !t.rendering {
-		t.rendering = true
-		collectAt(100)
-	}
-	t.Log.Progress(activity, things, done, total)
-}
-
 func (t *collectorTuner) Rendered() {
 	t.Log.Rendered()
-	t.rendering = false
-	// From here on, half of the heap is the text of the files, which costs the collector nothing.
-	collectAt(15)
+	if t.headroom == nil {
+		// From here on, half of the heap is the text of the files, which costs the collector nothing.
+		collectAt(15)
+	}
 }

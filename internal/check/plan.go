@@ -90,8 +90,11 @@ func addUpgradeFaults(faults map[graph.ID][]policy.Finding, p *plan.Plan, base, 
 // unappliedFiles reports the manifests that the base lacks, that lie beside those of a cluster, and that no cluster applies.
 func (in *Input) unappliedFiles(c *repo.Cluster) (findings []policy.Finding) {
 	isNew := func(disk string) bool {
+		if slices.ContainsFunc(in.Clusters, func(other *repo.Cluster) bool { return other.Visited.Files[disk] }) {
+			return false
+		}
 		_, missing := os.Lstat(in.base.Path(disk))
-		return missing != nil && !slices.ContainsFunc(in.Clusters, func(other *repo.Cluster) bool { return other.Visited.Files[disk] })
+		return missing != nil
 	}
 	for _, left := range c.LeftOut(isNew) {
 		findings = append(findings, policy.Finding{

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/lib/parallel"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
@@ -96,19 +97,16 @@ func (l *loader) folderSeeds(dir string) ([]*seed, error) {
 	if len(entries) == 0 {
 		entries = []layout.Entry{{Dir: dir}}
 	}
-	var seeds []*seed
-	for _, entry := range entries {
-		s, err := l.folderSeed(entry)
-		if err != nil {
-			return nil, err
+	seeds, errs := make([]*seed, len(entries)), make([]error, len(entries))
+	parallel.Each(len(entries), func(i int) {
+		if seeds[i], errs[i] = l.folderSeed(entries[i]); errs[i] != nil {
+			return
 		}
-		if entry.Dir != dir {
-			s.discovered = entry.Reason
+		if seeds[i].others = others; entries[i].Dir != dir {
+			seeds[i].discovered = entries[i].Reason
 		}
-		s.others = others
-		seeds = append(seeds, s)
-	}
-	return seeds, nil
+	})
+	return seeds, cmp.Or(errs...)
 }
 
 func (l *loader) folderSeed(entry layout.Entry) (*seed, error) {

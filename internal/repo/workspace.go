@@ -10,6 +10,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/lib/confine"
+	"github.com/helmlatch/helmlatch/internal/lib/memo"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
 )
@@ -24,7 +25,7 @@ type workspace struct {
 	// given has the folders that the user gave for sources.
 	given  map[flux.SourceRef]string
 	edited map[string][]byte
-	opened map[artifactKey]*artifact.Node
+	opened memo.Once[artifactKey, *artifact.Node]
 }
 
 func newWorkspace(args []string, o Options) (*workspace, error) {
@@ -34,7 +35,7 @@ func newWorkspace(args []string, o Options) (*workspace, error) {
 	}
 	w := &workspace{
 		cwd: withoutLinks(cwd), absolute: slices.ContainsFunc(args, filepath.IsAbs), edited: o.Edited,
-		given: map[flux.SourceRef]string{}, opened: map[artifactKey]*artifact.Node{},
+		given: map[flux.SourceRef]string{},
 	}
 	if o.Checkout != "" && o.Export != "" {
 		w.checkout, w.bounds.Export = w.real(o.Checkout), w.real(o.Export)
@@ -124,9 +125,6 @@ type artifactKey struct {
 // open returns one artifact for each folder and filter, so that its
 // folders are listed once and its nodes can be compared.
 func (w *workspace) open(dir string, filter artifact.Filter) *artifact.Node {
-	key := artifactKey{dir, filter}
-	if w.opened[key] == nil {
-		w.opened[key] = artifact.Open(dir, w.name, filter).WithEdits(w.edited)
-	}
-	return w.opened[key]
+	root, _ := w.opened.Get(artifactKey{dir, filter}, func() (*artifact.Node, error) { return artifact.Open(dir, w.name, filter).WithEdits(w.edited), nil })
+	return root
 }

@@ -3,7 +3,9 @@
 package yamlfile
 
 import (
+	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -34,6 +36,8 @@ type Options struct {
 	Whole bool
 	// Kustomize reports the keys that kustomize refuses, and reads the document as if they were corrected.
 	Kustomize bool
+	// SkipCRDs passes over the documents that are plainly CRDs, which are slow to parse.
+	SkipCRDs bool
 }
 
 // Read returns the documents of a file in order, and a finding for each part
@@ -42,6 +46,11 @@ func Read(name string, data []byte, o Options) (docs []*Document, problems []gra
 	sources, err := sourcesOf(name, data, maxFileNodes)
 	if err != nil {
 		return nil, []graph.Finding{tooLarge(graph.Position{File: name}, err)}
+	}
+	if o.SkipCRDs {
+		sources = slices.DeleteFunc(sources, func(s *Source) bool {
+			return bytes.Contains(s.Text, []byte("\nkind: CustomResourceDefinition\n")) && bytes.Count(s.Text, []byte("\nkind:")) == 1
+		})
 	}
 	results := make([]reader, len(sources))
 	var aliasBytes atomic.Int64

@@ -54,6 +54,10 @@ type Node struct {
 	// content is that of a file which is not on disk, or not as it is there.
 	content []byte
 
+	// isDefault is whether Flux's default patterns match it, which is slow to tell and often asked.
+	defaultOnce sync.Once
+	isDefault   bool
+
 	once     sync.Once
 	children []*Node
 	patterns []gitignore.Pattern
@@ -95,7 +99,15 @@ func (n *Node) Disk() string { return n.disk }
 func (n *Node) Root() *Node { return n.tree.root }
 
 // Path returns the node's path within the artifact, "." for the top.
-func (n *Node) Path() string { return path.Join(".", strings.Join(n.elements(), "/")) }
+func (n *Node) Path() string {
+	switch {
+	case n.parent == nil:
+		return "."
+	case n.parent.parent == nil:
+		return n.base
+	}
+	return n.parent.Path() + "/" + n.base
+}
 
 func (n *Node) elements() []string {
 	if n.parent == nil {
@@ -160,6 +172,13 @@ func (n *Node) list() {
 
 func (n *Node) search(base string) (int, bool) {
 	return slices.BinarySearchFunc(n.children, base, func(c *Node, base string) int { return strings.Compare(c.base, base) })
+}
+
+// Lists reports whether a folder has an entry, whether or not the artifact holds it.
+func (n *Node) Lists(base string) bool {
+	n.list()
+	_, found := n.search(base)
+	return found
 }
 
 // Lookup returns the file or folder at a path relative to n, following links.

@@ -68,7 +68,7 @@ func (n *Node) excluded(withDefaults bool) error {
 	switch {
 	case n.outsideSparse():
 		return ErrSparse
-	case withDefaults && !t.NoDefaults && defaults.Match(path, n.IsDir()) && !t.hasPatterns():
+	case withDefaults && !t.NoDefaults && n.matchesDefaults() && !t.hasPatterns():
 		return ErrExcluded
 	case !gitignore.NewMatcher(slices.Concat(n.parent.patterns, t.ignore)).Match(path, n.IsDir()):
 		return nil
@@ -77,6 +77,11 @@ func (n *Node) excluded(withDefaults bool) error {
 		return nil
 	}
 	return ErrExcluded
+}
+
+func (n *Node) matchesDefaults() bool {
+	n.defaultOnce.Do(func() { n.isDefault = defaults.Match(n.elements(), n.IsDir()) })
+	return n.isDefault
 }
 
 // ExcludedByDefault reports whether Flux's defaults name the node, as they do CI configuration and .sops.yaml.

@@ -21,6 +21,9 @@ import (
 func kustomizationFiles(dir *artifact.Node) []*artifact.Node {
 	var files []*artifact.Node
 	for _, name := range konfig.RecognizedKustomizationFileNames() {
+		if !dir.Lists(name) {
+			continue
+		}
 		if file, err := dir.Lookup(name); err == nil && !file.IsDir() {
 			files = append(files, file)
 		}

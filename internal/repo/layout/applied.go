@@ -38,7 +38,11 @@ func (s *survey) built(target string) (hints []hint) {
 
 // filesApplied returns the files with Kustomizations that Flux comes to if it starts from folder.
 func (s *survey) filesApplied(folder string) map[string]bool {
+	if files, known := s.applied[folder]; known {
+		return files
+	}
 	files, seen := map[string]bool{}, map[string]bool{folder: true}
+	s.applied[folder] = files
 	for queue := []string{folder}; len(queue) > 0; queue = queue[1:] {
 		for _, h := range s.built(queue[0]) {
 			files[h.file] = true
@@ -58,11 +62,13 @@ func (s *survey) withoutNamesakes(named, candidates []Entry) (kept, roots []Entr
 	for _, e := range named {
 		var appliers []Entry
 		isKustomization := slices.ContainsFunc(s.byFile[e.start], func(h hint) bool { return h.bootstrap })
-		if isKustomization && !Within(e.Dir, e.start) && !s.filesApplied(e.Dir)[e.start] {
+		if isKustomization && !Within(e.Dir, e.start) {
 			appliers = slices.DeleteFunc(slices.Clone(candidates), func(root Entry) bool { return !s.filesApplied(root.Dir)[e.start] })
 		}
-		if roots = append(roots, appliers...); len(appliers) == 0 {
+		if len(appliers) == 0 || s.filesApplied(e.Dir)[e.start] {
 			kept = append(kept, e)
+		} else {
+			roots = append(roots, appliers...)
 		}
 	}
 	return kept, roots

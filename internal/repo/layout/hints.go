@@ -26,8 +26,9 @@ type survey struct {
 	uses map[flux.SourceRef]int
 	// byFile has the hints that the Kustomizations of a file make.
 	byFile map[string][]hint
-	// kustomizations caches the kustomization.yaml of each folder.
+	// kustomizations caches the kustomization.yaml of each folder, and applied what filesApplied returns.
 	kustomizations map[string]kustomization
+	applied        map[string]map[string]bool
 	// holders has a file's path once for each Flux Kustomization in it.
 	holders []string
 	// components has the files that hold Flux itself.
@@ -40,7 +41,10 @@ type survey struct {
 // collect reads the YAML below dir. .sourceignore does not count: the values
 // that install Flux are often outside what Flux applies.
 func collect(dir string, search Search) *survey {
-	s := &survey{dir: dir, bounds: search.Bounds, uses: map[flux.SourceRef]int{}, byFile: map[string][]hint{}, kustomizations: map[string]kustomization{}}
+	s := &survey{
+		dir: dir, bounds: search.Bounds, uses: map[flux.SourceRef]int{}, byFile: map[string][]hint{},
+		kustomizations: map[string]kustomization{}, applied: map[string]map[string]bool{},
+	}
 	// What cannot be read here is reported if a cluster turns out to need it.
 	_ = filepath.WalkDir(dir, func(file string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() && file != dir && strings.HasPrefix(entry.Name(), ".") {
@@ -63,7 +67,7 @@ func collect(dir string, search Search) *survey {
 }
 
 func (s *survey) read(file string, text []byte, vars map[string]string) {
-	docs, problems := yamlfile.Read(file, text, yamlfile.Options{Whole: true})
+	docs, problems := yamlfile.Read(file, text, yamlfile.Options{Whole: true, SkipCRDs: true})
 	for _, d := range docs {
 		if isKustomization(d) {
 			s.holders = append(s.holders, file)
