@@ -21,7 +21,7 @@ inputs:
     description: The lowest severity that fails the step, error or warning.
     default: error
   charts:
-    description: Fetch and render each release's chart, true or false. The charts are cached between runs.
+    description: Fetch and render each release's chart, true or false. The charts and their renderings are then cached between runs, as builds always are.
     default: "false"
   args:
     description: Further arguments of helmlatch check, one a line, such as --var=CLUSTER=prod.
@@ -85,13 +85,13 @@ runs:
       with:
         path: ${{ runner.temp }}/helmlatch-bin
         key: ${{ steps.cache.outputs.cache-primary-key }}
-    - id: charts
-      if: inputs.charts == 'true'
+    # A fork can read the cache, so charts go into it only if the input asks for them.
+    - id: restored
       uses: actions/cache/restore@v4
       with:
-        path: ${{ runner.temp }}/helmlatch-charts
-        key: helmlatch-charts-newest
-        restore-keys: helmlatch-charts-
+        path: ${{ runner.temp }}/helmlatch-cache${{ inputs.charts != 'true' && '/builds' || '' }}
+        key: helmlatch-cache-newest
+        restore-keys: helmlatch-cache-
     - id: check
       name: Check
       shell: bash
@@ -110,7 +110,7 @@ runs:
         PR_HEAD: ${{ github.event.pull_request.head.sha }}
       run: |
         PATH="$RUNNER_TEMP/helmlatch-bin:$PATH"
-        args=("--fail-on=$INPUT_FAIL_ON")
+        args=("--fail-on=$INPUT_FAIL_ON" "--cache-dir=$RUNNER_TEMP/helmlatch-cache")
         add() {
           while read -r line; do
             if [ -n "$line" ]; then args+=("$1$line"); fi
@@ -134,7 +134,7 @@ runs:
           fi
         fi
         case "$INPUT_CHARTS" in
-          true) args+=(--charts "--cache-dir=$RUNNER_TEMP/helmlatch-charts") ;;
+          true) args+=(--charts) ;;
           false) ;;
           *) echo "charts must be true or false" >&2; exit 2 ;;
         esac
@@ -156,17 +156,17 @@ runs:
         fi
         exit "$status"
     # A cache cannot be changed, so it is named after what it holds.
-    - id: fetched
-      if: always() && inputs.charts == 'true'
-      name: Identify the charts
+    - id: kept
+      if: always()
+      name: Identify the cache
       shell: bash
       run: |
-        if cd "$RUNNER_TEMP/helmlatch-charts/refs" 2> /dev/null; then
-          sum=$(find . -type f | LC_ALL=C sort | xargs grep -H '' /dev/null | git hash-object --stdin) || exit 0
-          echo "key=helmlatch-charts-$sum" >> "$GITHUB_OUTPUT"
+        if cd "$RUNNER_TEMP/helmlatch-cache" 2> /dev/null; then
+          sum=$({ find . -type f; cat refs/* 2> /dev/null || true; } | LC_ALL=C sort | git hash-object --stdin) || exit 0
+          echo "key=helmlatch-cache-$sum" >> "$GITHUB_OUTPUT"
         fi
-    - if: always() && steps.fetched.outputs.key != '' && steps.fetched.outputs.key != steps.charts.outputs.cache-matched-key
+    - if: always() && steps.kept.outputs.key != '' && steps.kept.outputs.key != steps.restored.outputs.cache-matched-key
       uses: actions/cache/save@v4
       with:
-        path: ${{ runner.temp }}/helmlatch-charts
-        key: ${{ steps.fetched.outputs.key }}
+        path: ${{ runner.temp }}/helmlatch-cache${{ inputs.charts != 'true' && '/builds' || '' }}
+        key: ${{ steps.kept.outputs.key }}

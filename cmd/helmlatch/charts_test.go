@@ -62,10 +62,15 @@ func TestTheCIJobsKeepChartsWhereTheirCachesLook(t *testing.T) {
 	testenv.Must(t, runAction(t, dir, map[string]string{"base": "", "charts": "true"}, "RUNNER_TEMP="+temp).Err())
 	steps := decodeYAML[struct{ Runs struct{ Steps []step } }](t, projectFile(t, "action.yml")).Runs.Steps
 	identify, save := steps[len(steps)-2], steps[len(steps)-1]
-	cached("the action", strings.Replace(save.With["path"], "${{ runner.temp }}", temp, 1))
+	// Without the input, a private chart must not reach a cache that forks can read.
+	saved, onlyBuilds := strings.CutSuffix(save.With["path"], "${{ inputs.charts != 'true' && '/builds' || '' }}")
+	if !onlyBuilds {
+		t.Errorf("the action saves %s", saved)
+	}
+	cached("the action", strings.Replace(saved, "${{ runner.temp }}", temp, 1))
 	if got := shell(t, dir, identify.Run, "RUNNER_TEMP="+temp, "GITHUB_OUTPUT="+filepath.Join(temp, "out")); got.Code != 0 {
 		t.Error(got.Err())
-	} else if out, _ := os.ReadFile(filepath.Join(temp, "out")); !strings.HasPrefix(string(out), "key=helmlatch-charts-") {
+	} else if out, _ := os.ReadFile(filepath.Join(temp, "out")); !strings.HasPrefix(string(out), "key=helmlatch-cache-") {
 		t.Errorf("the action names its cache %q", out)
 	}
 

@@ -78,7 +78,7 @@ func announceTerminalInput(cmd *cobra.Command, args []string) {
 	}
 }
 
-// stderrLog prints notes and, on a terminal, a line that counts what has been rendered.
+// stderrLog prints notes, and counts what has been rendered: in one line on a terminal, and now and then in a log.
 type stderrLog struct {
 	cmd   *cobra.Command
 	next  time.Time
@@ -88,12 +88,20 @@ type stderrLog struct {
 func (l *stderrLog) Note(line string) { l.cmd.PrintErrln(termtext.Clean(line)) }
 
 func (l *stderrLog) Progress(activity, things string, done, total int) {
-	if now := time.Now(); l.next.IsZero() {
-		l.next = now.Add(250 * time.Millisecond) // A quick run shows nothing.
-	} else if now.After(l.next) && termtext.IsTerminal(l.cmd.ErrOrStderr()) {
-		l.cmd.PrintErrf("\r%s: %d of %d %s\x1b[K", termtext.Clean(activity), done, total, things)
-		l.next, l.shown = now.Add(50*time.Millisecond), true
+	now, terminal := time.Now(), termtext.IsTerminal(l.cmd.ErrOrStderr())
+	if now.Before(l.next) {
+		return
 	}
+	format, pause := "%s: %d of %d %s\n", 10*time.Second
+	if terminal {
+		format, pause = "\r%s: %d of %d %s\x1b[K", 200*time.Millisecond
+	}
+	// A quick run shows nothing.
+	if !l.next.IsZero() {
+		l.cmd.PrintErrf(format, termtext.Clean(activity), done, total, things)
+		l.shown = terminal
+	}
+	l.next = now.Add(pause)
 }
 
 func (l *stderrLog) Rendered() {

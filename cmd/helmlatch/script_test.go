@@ -48,6 +48,7 @@ func scripts(dir string, variables ...string) testscript.Params {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "resave": resave, "replace": replace, "registry": registry},
 		Setup: func(env *testscript.Env) error {
 			env.Vars = append(append(env.Vars, gitVariables()...), variables...)
+			env.Setenv("XDG_CACHE_HOME", env.WorkDir+"/.tmp/cache")
 			env.Values[registryKey{}] = new(*charttest.Server)
 			return nil
 		},

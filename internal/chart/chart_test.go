@@ -27,7 +27,6 @@ func TestMain(m *testing.M) {
 }
 
 func newRenderer(t *testing.T, o Options) *Renderer {
-	o.Fetch.CacheDir = t.TempDir()
 	r, err := New(o)
 	if err != nil {
 		t.Fatal(err)

@@ -167,7 +167,7 @@ func (r rendered) addObjects(i *Installation) {
 	for _, o := range r.Objects {
 		object := &inventory.Object{
 			APIVersion: o.GroupVersion(), Kind: o.Kind, Namespace: o.Namespace, Name: o.Name, ReadWhole: o.Unpack, Locator: locate,
-			Owner: release.Ref(), RemoteOwner: remote, Hook: o.Hook, InCRDs: o.InCRDs, Final: unknown == "", Secrets: secrets, UnknownValues: unknown,
+			Owner: release.Ref(), RemoteOwner: remote, Hook: o.Hook, InCRDs: o.InCRDs, Final: unknown == "", Secrets: secrets, Private: r.values.Private, UnknownValues: unknown,
 		}
 		if flux.Namespaced(object.APIVersion, o.Kind) {
 			object.Namespace = cmp.Or(o.Namespace, r.values.Spec.TargetNamespace, release.Namespace)

@@ -132,7 +132,7 @@ func (r *Renderer) read(files fs.FS, name string) (render.Package, error) {
 			}
 		}
 		sum := sha256.New()
-		sum.Write(chart.Archive)
+		fmt.Fprintf(sum, "%d %s", len(chart.Archive), chart.Archive)
 		for _, f := range chart.Files {
 			fmt.Fprintf(sum, "%q %d %s", f.Name, len(f.Data), f.Data)
 		}

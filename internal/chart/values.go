@@ -30,7 +30,7 @@ type values struct {
 
 // valuesOf gathers a release's spec, and the ConfigMaps and Secrets of its valuesFrom.
 func valuesOf(o *inventory.Object, c Cluster, from origin) (values, error) {
-	v := values{Release: render.Release{ID: o.ID(), Data: map[string]map[string]string{}, Hidden: slices.Clip(o.Secrets)}}
+	v := values{Release: render.Release{ID: o.ID(), Data: map[string]map[string]string{}, Hidden: slices.Clip(o.Secrets), Private: o.Private || from.holder.Private}}
 	whole := o.Whole()
 	if wrong := flux.DecodeField("/spec", []byte(field.At(whole, "/spec").Raw), &v.Spec); wrong != nil {
 		return v, fmt.Errorf("its %s %s", field.Path(wrong.Field), wrong.Cause)
@@ -79,6 +79,7 @@ func (v *values) addReference(ref meta.ValuesReference, value Value) {
 		ref.Kind, ref.Name, ref.ValuesKey = "ConfigMap", "?", "value" // No object can have this name.
 		v.Data["ConfigMap/?"] = map[string]string{"value": inventory.StandIn}
 	case value.From != nil:
+		v.Private = v.Private || value.From.Private || ref.Kind == "Secret"
 		if v.Data[name][key] = value.Text; !value.From.Final {
 			v.addVariables(pointer, value.Text, cause)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/chart"
 	"github.com/helmlatch/helmlatch/internal/chart/fetch"
 	"github.com/helmlatch/helmlatch/internal/inventory"
+	"github.com/helmlatch/helmlatch/internal/lib/cachedir"
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/internal/repo"
@@ -34,6 +35,9 @@ type Request struct {
 	Flags      config.Flags
 	// Charts is nil unless charts are to be rendered. The mirrors are those of the configuration.
 	Charts *fetch.Options
+	// CacheDir, if set, keeps fetched charts between runs and, unless NoCache is set, builds and renderings too.
+	CacheDir string
+	NoCache  bool
 	// Base is a Git commit. With it, only new findings are reported.
 	Base string
 	// Live is a running cluster, on top of which the manifests are judged.
@@ -66,6 +70,7 @@ type Input struct {
 	// base is set by Bases.
 	base *history.Commit
 	// Every rendering shares the builds and the charts.
+	disk     *cachedir.Dir
 	cache    *build.Cache
 	renderer *chart.Renderer
 	crds     []*inventory.Object
@@ -73,7 +78,7 @@ type Input struct {
 
 // Load reads the configuration, the manifests and the live cluster, for every command that takes them.
 func Load(ctx context.Context, r Request) (_ *Input, err error) {
-	in := &Input{request: r, cache: build.NewCache()}
+	in := &Input{request: r}
 	if r.Live != nil && len(r.Paths) == 0 {
 		live, err := r.Live.load(ctx)
 		in.Clusters = []*repo.Cluster{live}
@@ -110,6 +115,7 @@ func LoadOne(ctx context.Context, r Request, taker string) (*Input, error) {
 
 // Close ends the processes that render charts, and removes the files of the base.
 func (in *Input) Close() {
+	defer in.disk.Close()
 	if in.base != nil {
 		in.base.Close()
 	}
@@ -122,9 +128,17 @@ func (in *Input) loadManifests(ctx context.Context) (err error) {
 	if err := in.configure(); err != nil {
 		return err
 	}
+	if in.disk, err = in.openCache(ctx); err != nil {
+		return err
+	}
+	results := in.disk
+	if in.request.NoCache {
+		results = nil
+	}
+	in.cache = build.NewCache(results)
 	if settings := in.config.Charts; in.request.Charts != nil {
-		o := chart.Options{Fetch: *in.request.Charts, KubeVersion: settings.KubeVersion, ProvidedAPIs: settings.ProvidedAPIs}
-		o.Fetch.Mirrors = settings.Mirrors
+		o := chart.Options{Fetch: *in.request.Charts, Cache: results, KubeVersion: settings.KubeVersion, ProvidedAPIs: settings.ProvidedAPIs}
+		o.Fetch.Mirrors, o.Fetch.Cache = settings.Mirrors, in.disk
 		if in.renderer, err = chart.New(o); err != nil {
 			return err
 		}
@@ -149,8 +163,12 @@ func (in *Input) loadManifests(ctx context.Context) (err error) {
 }
 
 func (in *Input) options() repo.Options {
+	private := map[string]bool{}
+	for name := range in.request.Flags.Vars {
+		private[name] = true
+	}
 	return repo.Options{
-		Root: in.config.Root, Sources: in.config.Sources, Vars: in.config.Vars, StrictSubstitution: in.config.StrictSubstitution,
+		Root: in.config.Root, Sources: in.config.Sources, Vars: in.config.Vars, PrivateVars: private, StrictSubstitution: in.config.StrictSubstitution,
 		Apart: in.listsClusters(), Excluded: in.config.Excludes, Cache: in.cache, Charts: in.renderer, CRDs: in.crds,
 		ProvidedAPIs: in.config.Charts.ProvidedAPIs,
 		Namespace:    in.request.Namespace, Stdin: in.request.Stdin, Secrets: in.request.Secrets,

@@ -29,7 +29,7 @@ func TestSharingBuildsChangesNoFinding(t *testing.T) {
 			commit(t, nil, before)
 			commit(t, before, g.change(before))
 
-			shared, unshared := verdicts(t, build.NewCache()), verdicts(t, &build.Cache{})
+			shared, unshared := verdicts(t, build.NewCache(nil)), verdicts(t, &build.Cache{})
 			for i := range min(len(shared), len(unshared)) {
 				if shared[i] != unshared[i] {
 					t.Fatalf("shared:   %s\nunshared: %s", shared[i], unshared[i])
@@ -135,7 +135,6 @@ func (g generator) repository() files {
 		f["loose/"+app+"/release.yaml"] = g.release(app)
 		f["loose/"+app+"/"+g.one("more.yaml", "other.yaml")] = g.release(g.one("absent", app+"2"))
 	}
-	// A build that kustomize fails is run again with its schema, which is slow.
 	if g.IntN(8) == 0 {
 		f["loose/a/twice.yaml"] = g.release("a")
 	}

@@ -51,6 +51,8 @@ type Object struct {
 	VariableFix string
 	// Secrets has the values of Secrets that may have gone into it.
 	Secrets []string
+	// Private is set if a Secret or --var may have gone into it. Nothing that is made from it is kept on disk.
+	Private bool
 	// UnknownValues says why the values of the chart that renders it may be others.
 	UnknownValues string
 }

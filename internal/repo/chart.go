@@ -59,7 +59,7 @@ func (w *walk) chartRendering(release *inventory.Object, made *chart.Installatio
 			}
 		}
 		namespace, first := cmp.Or(valueAt(release.JSON, "/spec/targetNamespace").Str, release.Namespace), made.Nested[0]
-		b = postBuild{applier: release, namespace: namespace, final: first.Final, secrets: first.Secrets, hidden: w.Secrets}.apply(built)
+		b = postBuild{applier: release, namespace: namespace, final: first.Final, secrets: first.Secrets, private: first.Private, hidden: w.Secrets}.apply(built)
 	}
 	if len(made.Objects) > 0 {
 		f := postBuild{secrets: made.Objects[0].Secrets, hidden: w.Secrets}

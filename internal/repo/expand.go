@@ -16,15 +16,15 @@ func ServeWorker() { resourceset.ServeWorker() }
 
 // resourceSetJob expands a ResourceSet with the inputs that the manifests hold.
 func (b builder) resourceSetJob(s *step) job {
+	post := b.plain(s)
 	var providers [][]byte
 	for _, p := range s.home.providers {
 		if p.Namespace == s.object.Namespace {
-			providers = append(providers, p.JSON)
+			providers, post.private = append(providers, p.JSON), post.private || p.Private
 		}
 	}
-	post := b.plain(s)
 	post.secrets = s.object.Secrets
-	return job{inputs: fmt.Sprintf("%s %s %v", s.object.JSON, providers, post.certain), run: func() *rendering {
+	return job{inputs: fmt.Sprintf("%s %s %s", s.object.JSON, providers, post.inputs()), run: func() *rendering {
 		o := s.object
 		expanded := resourceset.Expand(resourceset.Request{Set: o.JSON, Namespace: o.Namespace, Providers: providers})
 		if expanded.Invalid != "" {

@@ -85,7 +85,7 @@ func (b builder) kustomizationJob(s *step) job {
 	}
 	post := b.postBuild(s)
 	return job{inputs: fmt.Sprintf("%p %s %s %v", dir, o.JSON, post.inputs(), src.gaps), run: func() *rendering {
-		built := build.Folder(dir, build.Options{Cache: b.Cache, Overlay: s.spec.Overlay, Spec: inventory.Locator(o.Locate).Below("/spec")})
+		built := build.Folder(dir, build.Options{Cache: b.Cache, Overlay: s.spec.Overlay, Private: o.Private, Spec: inventory.Locator(o.Locate).Below("/spec")})
 		made := post.apply(src.markIncomplete(built, dir, o))
 		made.dir = dir
 		return made
@@ -116,7 +116,7 @@ func checkSpec(s *step) (job, bool) {
 	var refused job
 	for _, field := range []string{"/spec/components", "/spec/sourceRef", "/spec/path"} {
 		eachVariable(valueAt(o.JSON, field), field, func(field, variable string) {
-			refused = reporting(variableProblem(o, field, variable))
+			refused = failing(fmt.Sprint(field, variable, o.Final, o.VariableFix), func() policy.Finding { return variableProblem(o, field, variable) })
 		})
 	}
 	return refused, refused.run == nil

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/helmlatch/helmlatch/internal/lib/parallel"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
 	"github.com/helmlatch/helmlatch/internal/repo/layout"
 )
@@ -16,6 +17,7 @@ type loader struct {
 	*workspace
 	// searching is set if no argument was given, so that nothing was named as manifests.
 	searching bool
+	shared    strayFiles
 
 	mu          sync.Mutex
 	done, found map[string]int
@@ -55,12 +57,13 @@ func load(ctx context.Context, args []string, o Options) ([]*walk, error) {
 	if searching {
 		args = []string{"."}
 	}
-	o.Namespace, o.Cache = cmp.Or(o.Namespace, "default"), cmp.Or(o.Cache, build.NewCache())
+	o.Namespace, o.Cache = cmp.Or(o.Namespace, "default"), cmp.Or(o.Cache, build.NewCache(nil))
 	space, err := newWorkspace(args, o)
 	if err != nil {
 		return nil, err
 	}
 	l := &loader{Options: o, workspace: space, searching: searching, done: map[string]int{}, found: map[string]int{}}
+	l.shared.room.Add(strayRoom)
 	var finished []*walk
 	var plain []*seed
 	var kept []*walk
@@ -79,20 +82,22 @@ func load(ctx context.Context, args []string, o Options) ([]*walk, error) {
 		if seeds[0].loose {
 			return l.looseClusters(ctx, seeds[0])
 		}
-		var walks []*walk
+		var entries []*seed
 		for _, s := range seeds {
 			if seen[s.name] {
 				continue
 			}
 			if seen[s.name] = true; !s.isEntry() && !o.Apart {
 				plain = append(plain, s)
-				continue
+			} else {
+				entries = append(entries, s)
 			}
-			w, err := l.follow(ctx, s)
-			if err != nil {
-				return nil, err
-			}
-			walks = append(walks, w)
+		}
+		// Two at a time, since one cluster often waits for a single build.
+		walks, errs := make([]*walk, len(entries)), make([]error, len(entries))
+		parallel.Up(2, len(entries), func(i int) { walks[i], errs[i] = l.follow(ctx, entries[i]) })
+		if err := cmp.Or(errs...); err != nil {
+			return nil, err
 		}
 		for _, w := range dropReached(dropPatched(walks)) {
 			if finished, err = w.finish(ctx, finished); err != nil {

@@ -35,7 +35,7 @@ type operatorSync struct {
 // followOperator makes the Kustomization that the Flux Operator would, with the
 // instance's patches, the one that applies the entry point. It reports whether that changed.
 func (b *start) followOperator(home *scope) bool {
-	instance := b.appliedInstance(home)
+	instance, private := b.appliedInstance(home)
 	if !instance.Spec.Exists() && b.operator.inputs == "" && b.seed.instance.Spec.Exists() {
 		instance = b.seed.instance
 		// Discovery knows files by their paths on disk.
@@ -53,6 +53,7 @@ func (b *start) followOperator(home *scope) bool {
 	b.operator.rendering.problems = made.Problems
 	for _, r := range made.Resources {
 		o := r
+		o.Private = private
 		o.Locator = func(field string) graph.Position {
 			if position := r.Locate(field); !strings.HasSuffix(position.File, syncFile) {
 				return position
@@ -74,7 +75,7 @@ func (b *start) followOperator(home *scope) bool {
 
 // appliedInstance finds the instance that syncs the entry point among the
 // cluster's objects, where overlays and variables have had their effect on it.
-func (b *start) appliedInstance(home *scope) layout.Instance {
+func (b *start) appliedInstance(home *scope) (_ layout.Instance, private bool) {
 	for _, o := range home.All() {
 		field := "/spec/values/instance"
 		if o.Is(flux.KindFluxInstance) {
@@ -84,10 +85,10 @@ func (b *start) appliedInstance(home *scope) layout.Instance {
 		}
 		whole := o.Whole()
 		if path := instanceAt(whole, field).Sync.Path; b.seed.folder && path != nil && filepath.Join(b.seed.root, layout.CleanPath(*path)) == b.seed.near {
-			return layout.Instance{Spec: valueAt(whole, field), Locate: inventory.Locator(o.Locate).Below(field)}
+			return layout.Instance{Spec: valueAt(whole, field), Locate: inventory.Locator(o.Locate).Below(field)}, o.Private
 		}
 	}
-	return layout.Instance{}
+	return layout.Instance{}, false
 }
 
 func (b *start) buildSync(instance layout.Instance) build.Result {

@@ -22,6 +22,8 @@ type Options struct {
 	Sources map[string]string
 	// Vars are the variables that the manifests leave undefined or encrypted.
 	Vars map[string]string
+	// PrivateVars is true for those of them that must not be kept on disk.
+	PrivateVars map[string]bool
 	// StrictSubstitution says whether a variable with no value fails a build. If
 	// nil, the repository's Flux version and feature gates tell.
 	StrictSubstitution *bool

@@ -60,6 +60,8 @@ type postBuild struct {
 	certain bool
 	// final is set if, besides, the applier and its variables bring in no unknown value.
 	final bool
+	// private is set if the applier is.
+	private bool
 	// variableFix says how to have a variable substituted, if Flux substitutes none.
 	variableFix string
 	// secrets has the values of Secrets that may be in the resources already, and hidden is Options.Secrets.
@@ -122,6 +124,7 @@ func (f postBuild) add(b *rendering, o *inventory.Object) {
 	}
 	var secrets *secret.Set
 	o.Secrets, secrets = f.secretsOf(placed)
+	o.Private = o.Private || f.private || len(o.Secrets) > 0
 	f.noteSecrets(o, secrets)
 	if field := f.skippedBy(o); field != "" {
 		if o.Unmanaged = true; refOf(o) != (graph.Ref{}) {

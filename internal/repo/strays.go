@@ -1,8 +1,8 @@
 package repo
 
 import (
+	"bytes"
 	"errors"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -16,12 +16,16 @@ import (
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/confine"
+	"github.com/helmlatch/helmlatch/internal/lib/memo"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/yamlfile"
 )
 
 // A search for strays reads up to maxStrays files, and the first strayBytes of each.
 const maxStrays, strayBytes = 2000, 1 << 20
+
+// strayRoom is about how many bytes a strayFiles keeps.
+const strayRoom = 64 << 20
 
 // stray is an object in a file that an entry point does not apply.
 type stray struct {
@@ -45,6 +49,20 @@ type straySearch struct {
 	root   string
 }
 
+// strayFiles lets the clusters of one Load share what their searches read.
+type strayFiles struct {
+	room      memo.Room
+	listings  memo.Table[string, []strayEntry]
+	texts     memo.Table[string, []byte]
+	documents memo.Table[string, []*yamlfile.Document]
+}
+
+// strayEntry is a folder or a YAML file.
+type strayEntry struct {
+	disk  string
+	isDir bool
+}
+
 // LeftOut is a manifest that no kustomization.yaml lists.
 type LeftOut struct {
 	graph.Ref
@@ -61,7 +79,9 @@ func (c *Cluster) LeftOut(wanted func(disk string) bool) (left []LeftOut) {
 	for _, file := range c.Inventory.Unapplied {
 		named[file] = true
 	}
-	for _, found := range c.strays.find(func(disk string) bool { return wanted(disk) && !c.strays.keptFromFlux(disk) && !isListed(disk) }) {
+	for _, found := range c.strays.find(func(disk string) bool {
+		return wanted(disk) && !c.strays.keptFromFlux(disk) && !c.strays.isListed(disk)
+	}) {
 		if !named[found.file] && found.Name != "" {
 			left, named[found.file] = append(left, LeftOut{found.Ref, found.locate("/metadata/name")}), true
 		}
@@ -70,10 +90,10 @@ func (c *Cluster) LeftOut(wanted func(disk string) bool) (left []LeftOut) {
 }
 
 // isListed reports whether the kustomization.yaml beside a file or above it names the file in any field, as a generator's or a transformer's.
-func isListed(file string) (listed bool) {
+func (s straySearch) isListed(file string) (listed bool) {
 	for _, dir := range []string{filepath.Dir(file), filepath.Dir(filepath.Dir(file))} {
 		for _, name := range konfig.RecognizedKustomizationFileNames() {
-			docs, _ := yamlfile.Read(name, readStart(filepath.Join(dir, name)), yamlfile.Options{Whole: true})
+			docs, _ := yamlfile.Read(name, s.read(filepath.Join(dir, name)), yamlfile.Options{Whole: true})
 			for _, d := range docs {
 				eachScalar(gjson.ParseBytes(d.JSON), "", func(_ string, value gjson.Result) {
 					listed = listed || filepath.Join(dir, value.Str[strings.Index(value.Str, "=")+1:]) == file
@@ -85,7 +105,7 @@ func isListed(file string) (listed bool) {
 }
 
 // mayDefine returns a test that spares most files the parsing: whether one mentions the kind of an absent object.
-func mayDefine(absent map[string][]graph.Ref) func(disk string) bool {
+func (s straySearch) mayDefine(absent map[string][]graph.Ref) func(disk string) bool {
 	kinds := map[string]bool{}
 	for _, refs := range absent {
 		for _, ref := range refs {
@@ -99,8 +119,8 @@ func mayDefine(absent map[string][]graph.Ref) func(disk string) bool {
 		if read++; read > maxStrays {
 			return false
 		}
-		text := string(readStart(disk))
-		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
+		text := s.read(disk)
+		return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) })
 	}
 }
 
@@ -119,8 +139,11 @@ func (s straySearch) find(wanted func(disk string) bool) (found []stray) {
 	}
 	files = slices.DeleteFunc(files, func(file string) bool { return !wanted(file) })
 	for _, file := range files[:min(len(files), maxStrays)] {
-		text := readStart(file)
-		docs, _ := yamlfile.Read(s.name(file), text, yamlfile.Options{})
+		text := s.read(file)
+		docs := s.shared.documents.Get(&s.shared.room, file, len(text), func() []*yamlfile.Document {
+			docs, _ := yamlfile.Read(s.name(file), text, yamlfile.Options{})
+			return docs
+		})
 		for _, d := range docs {
 			// A Secret in the clear is a model for one that a person creates.
 			if d.IsObject() && (d.Kind != "Secret" || graph.HasEncrypted(string(text))) {
@@ -134,17 +157,30 @@ func (s straySearch) find(wanted func(disk string) bool) (found []stray) {
 
 // unused lists the files of a folder that were not built and, if it is one of dirs, those of its other folders.
 func (s straySearch) unused(dir string, dirs map[string]bool) (files []string) {
-	entries, _ := os.ReadDir(dir) // A folder that cannot be listed shows no slip.
-	for _, entry := range entries {
-		switch name := filepath.Join(dir, entry.Name()); {
-		case s.used[name] || dirs[name] || entry.Name()[0] == '.' || s.excludedBelow(dir, name):
-		case entry.IsDir() && dirs[dir]:
-			files = append(files, s.unused(name, dirs)...)
-		case entry.Type().IsRegular() && yamlfile.IsYAML(name):
-			files = append(files, name)
+	for _, entry := range s.list(dir) {
+		switch {
+		case s.used[entry.disk] || dirs[entry.disk]:
+		case !entry.isDir:
+			files = append(files, entry.disk)
+		case dirs[dir]:
+			files = append(files, s.unused(entry.disk, dirs)...)
 		}
 	}
 	return files
+}
+
+// list leaves out what is hidden or excluded.
+func (s straySearch) list(dir string) []strayEntry {
+	return s.shared.listings.Get(&s.shared.room, dir, 0, func() (kept []strayEntry) {
+		entries, _ := os.ReadDir(dir) // A folder that cannot be listed shows no slip.
+		for _, entry := range entries {
+			name := filepath.Join(dir, entry.Name())
+			if (entry.IsDir() || entry.Type().IsRegular() && yamlfile.IsYAML(name)) && entry.Name()[0] != '.' && !s.excludedBelow(dir, name) {
+				kept = append(kept, strayEntry{name, entry.IsDir()})
+			}
+		}
+		return kept
+	})
 }
 
 // keptFromFlux reports whether an ignore rule leaves a file out, or its folder is a kustomization that was not built.
@@ -160,13 +196,11 @@ func (s straySearch) keptFromFlux(file string) bool {
 	})
 }
 
-// readStart returns what can be read of a file, up to strayBytes.
-func readStart(name string) []byte {
-	f, err := confine.Open(name)
-	if err != nil {
-		return nil
-	}
-	defer f.Close()
-	text, _ := io.ReadAll(io.LimitReader(f, strayBytes))
-	return text
+// read returns what can be read of a file, up to strayBytes.
+func (s straySearch) read(name string) []byte {
+	return s.shared.texts.Get(&s.shared.room, name, 0, func() (kept []byte) {
+		confine.Peek(name, strayBytes, func(text []byte) { kept = bytes.Clone(text) })
+		s.shared.room.Take(len(kept))
+		return kept
+	})
 }

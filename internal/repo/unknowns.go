@@ -63,7 +63,7 @@ func (c *Cluster) explainAbsent(all []*Cluster) {
 		return
 	}
 	c.Inventory.Unapplied = map[graph.Ref]string{}
-	for _, stray := range c.strays.find(mayDefine(absent)) {
+	for _, stray := range c.strays.find(c.strays.mayDefine(absent)) {
 		if slices.ContainsFunc(all, func(other *Cluster) bool { return other.Visited.Files[stray.disk] }) {
 			continue
 		}

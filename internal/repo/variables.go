@@ -28,7 +28,7 @@ type variables struct {
 func (b builder) plain(s *step) postBuild {
 	return postBuild{
 		cache: b.Cache, hidden: b.Secrets, namespace: b.Namespace, certain: b.sources.isWholeCluster(),
-		applier: s.object, remote: s.target != s.home, metadata: s.spec.CommonMetadata,
+		applier: s.object, private: s.object.Private, remote: s.target != s.home, metadata: s.spec.CommonMetadata,
 	}
 }
 
@@ -47,11 +47,12 @@ func (b builder) postBuild(s *step) postBuild {
 		return f
 	}
 	v := &variables{complete: f.final}
-	v.Secret = map[string]bool{}
+	v.Secret, v.Private = map[string]bool{}, map[string]bool{}
 	for _, from := range p.SubstituteFrom {
 		complete := s.home.entries(named(from.Kind, o.Namespace, from.Name), 0, func(e entry) {
 			v.define(o, e.name, e.text, e.from.Locate, "/"+e.field)
 			v.Secret[e.name] = from.Kind == "Secret" || carries(e.text, e.from.Secrets)
+			v.Private[e.name] = from.Kind == "Secret" || e.from.Private
 		})
 		v.complete = v.complete && complete
 	}
@@ -67,6 +68,7 @@ func (b builder) postBuild(s *step) postBuild {
 	for name, value := range b.Vars {
 		if own, set := v.Values[name]; !set || postbuild.IsEncrypted(own) || own == encrypted {
 			v.set(name, value)
+			v.Private[name] = b.PrivateVars[name]
 		}
 	}
 	for _, value := range v.Values {
@@ -85,9 +87,9 @@ func (b builder) postBuild(s *step) postBuild {
 // inputs returns text that changes whenever the result of postBuild may.
 func (f postBuild) inputs() string {
 	if v := f.variables; v != nil {
-		return fmt.Sprintf("%v %v %v %v %q", f.certain, f.final, v.complete, v.strict, v.Values)
+		return fmt.Sprintf("%v %v %v %v %v %q %v", f.certain, f.final, f.private, v.complete, v.strict, v.Values, v.Private)
 	}
-	return fmt.Sprint(f.certain, f.final)
+	return fmt.Sprint(f.certain, f.final, f.private)
 }
 
 func (v *variables) define(user *inventory.Object, name, value string, locate inventory.Locator, parent string) {

@@ -9,6 +9,7 @@ import (
 	"github.com/helmlatch/helmlatch/internal/chart"
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/lib/parallel"
+	"github.com/helmlatch/helmlatch/internal/repo/postbuild"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
@@ -53,7 +54,7 @@ func (l *loader) follow(ctx context.Context, s *seed) (*walk, error) {
 	l.place(s)
 	post := postBuild{cache: l.Cache, namespace: l.Namespace, hidden: l.Secrets}
 	if len(l.Vars) > 0 {
-		post.variables = &variables{}
+		post.variables = &variables{Substitution: postbuild.Substitution{Private: l.PrivateVars}}
 		for name, value := range l.Vars {
 			post.variables.set(name, value)
 		}

@@ -21,7 +21,6 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	charts "github.com/helmlatch/helmlatch/internal/chart"
-	"github.com/helmlatch/helmlatch/internal/chart/fetch"
 	repository "github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/testing/charttest"
 	"github.com/helmlatch/helmlatch/internal/testing/testenv"
@@ -128,7 +127,7 @@ func TestChartsRenderAsHelmControllerStoresThem(t *testing.T) {
 
 	version, err := discovery.NewDiscoveryClientForConfigOrDie(flux.ConfigAs("system:admin")).ServerVersion()
 	testenv.Must(t, err)
-	renderer, err := charts.New(charts.Options{Fetch: fetch.Options{CacheDir: t.TempDir()}, KubeVersion: version.GitVersion})
+	renderer, err := charts.New(charts.Options{KubeVersion: version.GitVersion})
 	testenv.Must(t, err)
 	defer renderer.Close()
 	clusters, err := repository.Load(t.Context(), []string{"-"}, repository.Options{Stdin: strings.NewReader(text), Charts: renderer})

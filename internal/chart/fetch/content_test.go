@@ -11,6 +11,7 @@ import (
 	"github.com/opencontainers/go-digest"
 
 	"github.com/helmlatch/helmlatch/internal/chart/fault"
+	"github.com/helmlatch/helmlatch/internal/lib/cachedir"
 	"github.com/helmlatch/helmlatch/internal/testing/charttest"
 	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 )
@@ -25,7 +26,7 @@ func TestOnlyAChartIsCached(t *testing.T) {
 			return true
 		})
 	}
-	o, ref := Options{CacheDir: t.TempDir()}, Ref{URL: "http://" + s.Host, Chart: "web", Version: "1.0.0"}
+	o, ref := Options{Cache: cachedir.Open(t.TempDir(), nil)}, Ref{URL: "http://" + s.Host, Chart: "web", Version: "1.0.0"}
 	answer(page, page)
 	wantFault(t, o, ref, fault.Unfetched, "not a Helm index")
 	for _, body := range [][]byte{page, nil, chart[:len(chart)/2], charttest.Pack("web/", map[string]string{"README.md": "hello"})} {
@@ -33,13 +34,13 @@ func TestOnlyAChartIsCached(t *testing.T) {
 		wantFault(t, o, ref, fault.Unfetched, "not a chart")
 	}
 
-	c, sum := cache(o.CacheDir), digest.FromBytes(page)
+	sum := digest.FromBytes(page)
 	stored, _ := json.Marshal(Chart{Version: "1.0.0", Digest: sum.String()})
-	testenv.Must(t, c.write(c.path("blobs", sum.Encoded()), page))
-	testenv.Must(t, c.write(c.refPath(ref), stored))
+	o.Cache.Write("blobs/"+sum.Encoded(), page)
+	o.Cache.Write(refFile(ref), stored)
 	answer(index, chart)
 	wantVersion(t, o, ref, "1.0.0")
-	wantVersion(t, Options{CacheDir: o.CacheDir, Offline: true}, ref, "1.0.0")
+	wantVersion(t, Options{Cache: o.Cache, Offline: true}, ref, "1.0.0")
 }
 
 func TestAnIndexMeansTheSameInPieces(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote/auth"
 
 	"github.com/helmlatch/helmlatch/internal/chart/fault"
+	"github.com/helmlatch/helmlatch/internal/lib/cachedir"
 	"github.com/helmlatch/helmlatch/internal/lib/memo"
 )
 
@@ -30,8 +31,7 @@ const (
 
 // Options configures a Fetcher.
 type Options struct {
-	// CacheDir is made if it does not exist.
-	CacheDir string
+	Cache *cachedir.Dir
 	// Offline allows no connection. A range then resolves as it last did.
 	Offline bool
 	// Mirrors replaces the start of a URL, up to a slash. The longest match wins.
@@ -97,7 +97,6 @@ type Chart struct {
 // Fetcher serves one run: it asks for each thing once, and remembers failures too. It is safe for concurrent use.
 type Fetcher struct {
 	Options
-	cache     cache
 	downloads chan struct{}
 	// unverified takes any certificate, and is given no login.
 	client, unverified *http.Client
@@ -114,13 +113,12 @@ type Fetcher struct {
 }
 
 // New returns a Fetcher. It reads no credentials until it makes a request.
-func New(o Options) (*Fetcher, error) {
-	f := &Fetcher{Options: o, cache: cache(o.CacheDir), downloads: make(chan struct{}, maxDownloads), logins: sync.OnceValue(readLogins)}
-	if o.Offline {
-		return f, nil
+func New(o Options) *Fetcher {
+	f := &Fetcher{Options: o, downloads: make(chan struct{}, maxDownloads), logins: sync.OnceValue(readLogins)}
+	if !o.Offline {
+		f.client, f.unverified = newClient(true), newClient(false)
 	}
-	f.client, f.unverified = newClient(true), newClient(false)
-	return f, f.cache.prepare()
+	return f
 }
 
 // Get returns a chart, which callers must not change. Its error is a *fault.Error.
@@ -128,7 +126,7 @@ func (f *Fetcher) Get(ctx context.Context, ref Ref) (*Chart, error) {
 	ref.URL, ref.mirrored = f.mirror(strings.TrimRight(ref.URL, "/"))
 	return f.charts.Get(ref, func() (*Chart, error) {
 		if f.Offline || ref.pinned() {
-			if chart := f.cache.chart(ref); chart != nil {
+			if chart := f.cached(ref); chart != nil {
 				return chart, nil
 			}
 		}
@@ -153,7 +151,7 @@ func (f *Fetcher) Get(ctx context.Context, ref Ref) (*Chart, error) {
 		if err != nil {
 			return nil, ref.verdict(err)
 		}
-		f.cache.keep(ref, chart)
+		f.keep(ref, chart)
 		return chart, nil
 	})
 }
@@ -180,13 +178,13 @@ func (f *Fetcher) download(ctx context.Context, ref Ref) (*Chart, error) {
 		return nil, err
 	}
 	if exact != ref && exact.pinned() {
-		if chart := f.cache.chart(exact); chart != nil {
+		if chart := f.cached(exact); chart != nil {
 			return chart, nil
 		}
 	}
 	chart, err := pull()
 	if err == nil && exact != ref {
-		f.cache.keep(exact, chart)
+		f.keep(exact, chart)
 	}
 	return chart, err
 }

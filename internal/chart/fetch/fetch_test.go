@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/helmlatch/helmlatch/internal/chart/fault"
+	"github.com/helmlatch/helmlatch/internal/lib/cachedir"
 	"github.com/helmlatch/helmlatch/internal/testing/charttest"
 	"github.com/helmlatch/helmlatch/internal/testing/testenv"
 )
@@ -32,16 +33,9 @@ func serve(t *testing.T, versions ...string) *charttest.Server {
 	return s
 }
 
-// get is one run, with a cache of its own unless the options name one.
+// get is one run.
 func get(t *testing.T, o Options, ref Ref) (*Chart, *fault.Error) {
-	if o.CacheDir == "" {
-		o.CacheDir = t.TempDir()
-	}
-	f, err := New(o)
-	if err != nil {
-		return nil, fault.From(err, "")
-	}
-	chart, err := f.Get(t.Context(), ref)
+	chart, err := New(o).Get(t.Context(), ref)
 	if err != nil {
 		return nil, fault.From(err, "")
 	}
@@ -122,7 +116,7 @@ func TestWhatIsAbsentIsToldFromWhatIsOutOfReach(t *testing.T) {
 
 func TestAPinnedChartThatIsCachedCostsNoRequest(t *testing.T) {
 	s := serve(t, "1.0.0")
-	o := Options{CacheDir: t.TempDir()}
+	o := Options{Cache: cachedir.Open(t.TempDir(), nil)}
 	floating := Ref{URL: s.OCI + "/web", SemVer: "1.x"}
 	for _, ref := range append(everyWay(s, "1.0.0"), floating) {
 		wantVersion(t, o, ref, "1.0.0")
@@ -132,7 +126,7 @@ func TestAPinnedChartThatIsCachedCostsNoRequest(t *testing.T) {
 	for _, ref := range everyWay(s, "1.0.0") {
 		wantVersion(t, o, ref, "1.0.0")
 	}
-	offline := Options{CacheDir: o.CacheDir, Offline: true}
+	offline := Options{Cache: o.Cache, Offline: true}
 	wantVersion(t, offline, floating, "1.0.0")
 	wantFault(t, offline, Ref{URL: s.OCI + "/web", Tag: "1.1.0"}, fault.Unfetched, "--offline")
 	if made := s.Connections.Load() - before; made != 0 {
@@ -143,28 +137,23 @@ func TestAPinnedChartThatIsCachedCostsNoRequest(t *testing.T) {
 
 func TestTheCacheSurvivesOtherRunsAndDamage(t *testing.T) {
 	s := serve(t, "1.0.0")
-	o := Options{CacheDir: t.TempDir()}
+	dir := t.TempDir()
+	o := Options{Cache: cachedir.Open(dir, nil)}
 	var runs sync.WaitGroup
 	for _, ref := range slices.Repeat(everyWay(s, "1.0.0"), 4) {
 		runs.Go(func() { wantVersion(t, o, ref, "1.0.0") })
 	}
 	runs.Wait()
 
-	left := filepath.Join(o.CacheDir, "tmp", "helmlatch-1.part")
-	testenv.Must(t, os.WriteFile(left, []byte("half"), 0o600))
-	testenv.Must(t, os.Chtimes(left, time.Unix(1, 0), time.Unix(1, 0)))
 	for _, folder := range []string{"blobs", "refs"} {
-		files, _ := filepath.Glob(filepath.Join(o.CacheDir, folder, "*"))
+		files, _ := filepath.Glob(filepath.Join(dir, folder, "*"))
 		for _, file := range files {
 			testenv.Must(t, os.Truncate(file, 20))
 		}
 		ref := everyWay(s, "1.0.0")[0]
-		wantFault(t, Options{CacheDir: o.CacheDir, Offline: true}, ref, fault.Unfetched, "not in the cache")
+		wantFault(t, Options{Cache: o.Cache, Offline: true}, ref, fault.Unfetched, "not in the cache")
 		wantVersion(t, o, ref, "1.0.0")
-		wantVersion(t, Options{CacheDir: o.CacheDir, Offline: true}, ref, "1.0.0")
-	}
-	if _, err := os.Stat(left); err == nil {
-		t.Error("what a killed run left is still there")
+		wantVersion(t, Options{Cache: o.Cache, Offline: true}, ref, "1.0.0")
 	}
 }
 
@@ -278,8 +267,7 @@ func TestDownloadsRunAtOnce(t *testing.T) {
 		}
 		return false
 	})
-	f, err := New(Options{CacheDir: t.TempDir()})
-	testenv.Must(t, err)
+	f := New(Options{})
 	for _, version := range slices.Repeat(versions, 2) {
 		done.Go(func() {
 			if _, err := f.Get(t.Context(), Ref{URL: s.URL, Chart: "web", Version: version}); err != nil {

@@ -124,7 +124,7 @@ func (f *Fetcher) pull(ctx context.Context, ref Ref, where registry.Reference) (
 	if ref.Digest == "" {
 		chart.Version = cmp.Or(ref.Version, where.Reference)
 	}
-	if chart.Archive = f.cache.blob(chart.Digest); chart.Archive == nil {
+	if chart.Archive = f.blob(chart.Digest); chart.Archive == nil {
 		if chart.Archive, err = content.FetchAll(ctx, repo.Blobs(), layer); err != nil {
 			return nil, unfetched(err) // The registry has shown the chart, and its storage may be out of reach only from here.
 		}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 
@@ -19,6 +20,8 @@ type Questions struct {
 	Reads, Calls int
 	// Lookup is true if a template looked for an object.
 	Lookup bool
+	// Time is true if a template asked what time it is.
+	Time bool
 }
 
 // SameAnswers reports whether the templates could not have told two sets apart.
@@ -42,6 +45,11 @@ func (q Questions) Lacking(served apis.Set) (groups []string) {
 func (q *Questions) lookup(_, _, _, _ string) (map[string]any, error) {
 	q.Lookup = true
 	return map[string]any{}, nil
+}
+
+func (q *Questions) now() time.Time {
+	q.Time = true
+	return time.Now()
 }
 
 // current is the state behind capabilities, which cannot carry it: a template's deepCopy drops unexported fields.

@@ -48,6 +48,8 @@ type Release struct {
 	Data map[string]map[string]string
 	// Hidden lists texts that no message may quote, beside the values of the Secrets in Data.
 	Hidden []string
+	// Private is set if a Secret or a flag has gone into it.
+	Private bool
 	// HasStandIns is set if some values are variables, encrypted or StandIn.
 	HasStandIns bool
 	// HasGap is set if entries of valuesFrom were left out, since they are not known. Those from ValuesFrom[Gap] on override them.
@@ -229,7 +231,7 @@ func (r *rendering) execute(chart *chartv2.Chart, values common.Values) (map[str
 		}
 	}
 	top["Capabilities"] = cluster
-	files, err := engine.Engine{CustomTemplateFuncs: template.FuncMap{"lookup": r.Asked.lookup}}.Render(chart, top)
+	files, err := engine.Engine{CustomTemplateFuncs: template.FuncMap{"lookup": r.Asked.lookup, "now": r.Asked.now}}.Render(chart, top)
 	for name := range files {
 		if strings.HasSuffix(name, "NOTES.txt") {
 			delete(files, name)

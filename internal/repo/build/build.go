@@ -32,6 +32,8 @@ type Options struct {
 	Skip func(*artifact.Node) bool
 	// Cache may be nil.
 	Cache *Cache
+	// Private keeps the build off the disk.
+	Private bool
 
 	// partial is set when only one file or subfolder of a path is built.
 	partial bool

@@ -6,6 +6,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/helmlatch/helmlatch/internal/lib/cachedir"
 	"github.com/helmlatch/helmlatch/internal/lib/memo"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 	"github.com/helmlatch/helmlatch/internal/yamlfile"
@@ -20,6 +21,7 @@ const cacheSize = 256 << 20
 // lists of files are its own. The zero Cache shares nothing.
 type Cache struct {
 	room memo.Room
+	disk *cachedir.Dir
 
 	// A node belongs to one reading of one commit.
 	lookups memo.Table[lookup, outcome[*artifact.Node]]
@@ -30,12 +32,12 @@ type Cache struct {
 	documents memo.Table[parseKey, documents]
 	yamls     memo.Table[text, outcome[[]byte]]
 	streams   memo.Table[text, Result]
-	runs      memo.Table[[sha256.Size]byte, output]
+	runs      memo.Table[cachedir.Key, output]
 }
 
-// NewCache returns an empty Cache.
-func NewCache() *Cache {
-	c := &Cache{}
+// NewCache returns a Cache that shares kustomize's output with other runs through disk, which may be nil.
+func NewCache(disk *cachedir.Dir) *Cache {
+	c := &Cache{disk: disk}
 	c.room.Add(cacheSize)
 	return c
 }
@@ -111,6 +113,13 @@ func (c *Cache) parse(name string, data []byte, o yamlfile.Options) ([]*yamlfile
 func (c *Cache) YAML(object []byte) ([]byte, error) {
 	written := c.yamls.Get(&c.room, textOf("", object), len(object), func() outcome[[]byte] { return outcomeOf(yaml.JSONToYAML(object)) })
 	return written.value, written.err
+}
+
+// rememberYAML takes what YAML gave in another run, or nil.
+func (c *Cache) rememberYAML(object, text []byte) {
+	if text != nil {
+		c.yamls.Get(&c.room, textOf("", object), len(object), func() outcome[[]byte] { return outcomeOf(text, nil) })
+	}
 }
 
 // Stream is File for text that has no name.

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
+	"github.com/helmlatch/helmlatch/internal/lib/cachedir"
 	"github.com/helmlatch/helmlatch/internal/repo/artifact"
 )
 
@@ -54,17 +55,17 @@ func (f planFS) ReadFile(name string) ([]byte, error) {
 
 // digest covers every answer of planFS, so two runs of kustomize with one digest take the same course.
 // An absent file or a folder's listing counts through the kustomization that the plan made of it.
-func (p *plan) digest(top *layer) [sha256.Size]byte {
+func (p *plan) digest(top *layer) cachedir.Key {
 	h := sha256.New()
-	fmt.Fprintf(h, "%q %v\n", top.dir.Path(), p.fullSchema)
+	fmt.Fprintf(h, "%q %v %v\n", top.dir.Path(), p.ownSchema, p.needsSchema)
 	for _, name := range slices.Sorted(maps.Keys(p.shown)) {
 		node := p.shown[name]
 		text, err := planFS{plan: p}.ReadFile(name)
 		if l := p.layers[node]; l != nil {
 			text = l.text
 		}
-		fmt.Fprintf(h, "%q %q %v %d\n", name, node.Path(), err, len(text))
+		fmt.Fprint(h, name, "\x00", node.Path(), "\x00", err == nil, len(text), "\x00") // No path has a zero byte.
 		h.Write(text)
 	}
-	return [sha256.Size]byte(h.Sum(nil))
+	return cachedir.Key(h.Sum(nil))
 }

@@ -3,7 +3,6 @@ package build
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resource"
@@ -17,7 +16,7 @@ import (
 // kustomize builds dir. generated lists its resources if it has no kustomization file.
 func kustomize(dir *artifact.Node, generated []*artifact.Node, o Options) Result {
 	p := &plan{
-		cache: cmp.Or(o.Cache, &Cache{}), layers: map[*artifact.Node]*layer{}, shown: map[string]*artifact.Node{},
+		cache: cmp.Or(o.Cache, &Cache{}), private: o.Private, layers: map[*artifact.Node]*layer{}, shown: map[string]*artifact.Node{},
 		remotes: map[string]*remotes{}, repaired: map[*artifact.Node][]byte{},
 	}
 	top := p.top(dir, generated, o)
@@ -46,49 +45,30 @@ func kustomize(dir *artifact.Node, generated []*artifact.Node, o Options) Result
 // build sets p.Resources. A patch for an object that was left out is no error, and
 // with leftOut, that may have been any object.
 func (p *plan) build(top *layer, leftOut bool) error {
-	if p.patchesBuiltInLists() {
-		keepSchema()
+	if (leftOut || top.partial) && p.fails(top) {
+		p.loosenPatches(leftOut)
 	}
 	built := p.output(top)
-	if built.err != nil && (leftOut || top.partial) {
-		p.loosenPatches(leftOut)
-		built = p.output(top)
-	}
-	if built.err != nil && !p.fullSchema && p.mergesLists() {
-		p.fullSchema = true
+	if built.err != nil && !p.ownSchema && !p.needsSchema && p.mergesLists() {
+		p.needsSchema = true
 		built = p.output(top)
 	}
 	if built.invalid != nil {
 		return built.invalid
 	}
 	tracer := newTracer(p.cache, p.layers, top)
-	p.Resources = slices.Clone(built.resources)
-	for i, r := range p.Resources {
+	p.Resources = make([]inventory.Object, len(built.resources))
+	for i, r := range built.resources {
+		p.Resources[i] = r.object()
+		p.Resources[i].Private = len(p.copiedFields) > 0
 		p.Resources[i].Locator = tracer.locator(r.Kind, r.Namespace, r.Name)
 	}
 	p.Secrets = p.copiedSecrets()
 	return built.err
 }
 
-// output is what one run of kustomize gave. Its resources have no Locator.
-type output struct {
-	resources []inventory.Object
-	// err is kustomize's, and invalid is for a resource that Flux would refuse.
-	err, invalid error
-}
-
-// output runs kustomize, unless an earlier run could read exactly what this one can.
-func (p *plan) output(top *layer) output {
-	return p.cache.runs.Get(&p.cache.room, p.digest(top), 2*top.size.bytes, func() (made output) {
-		built, err := p.run(top)
-		made.err = err
-		made.resources, made.invalid = convertAll(built)
-		return made
-	})
-}
-
 func (p *plan) run(l *layer) (_ []*resource.Resource, err error) {
-	defer lockSchema(p.fullSchema)()
+	defer lockSchema(p.ownSchema)()
 	defer catchPanic(&err)
 	k := krusty.MakeKustomizer(&krusty.Options{
 		Reorder:          krusty.ReorderOptionNone,

@@ -34,10 +34,12 @@ type plan struct {
 	remotes map[string]*remotes
 	// unreadEdits counts the patches, components and plugins that were left out.
 	unreadEdits int
-	// copiedFields has the fieldPath of each replacement whose source may be a Secret.
+	// copiedFields has the fieldPath of each replacement and var whose source may be a Secret.
 	copiedFields []string
-	// fullSchema is set if the build needs the OpenAPI schema.
-	fullSchema bool
+	// private is that of the Options.
+	private bool
+	// ownSchema is set if a kustomization has an OpenAPI schema, and needsSchema once the build has failed without the built-in one.
+	ownSchema, needsSchema bool
 	// repaired has what kustomize reads in place of a broken file.
 	repaired map[*artifact.Node][]byte
 }

@@ -52,6 +52,11 @@ func (p *plan) followFiles(l *layer) {
 	l.Replacements = slices.DeleteFunc(l.Replacements, func(r types.ReplacementField) bool {
 		return !p.loadReplacement(l, r, l.locate.Below("/replacements"))
 	})
+	for _, v := range l.Vars { //nolint:staticcheck // Repositories still use vars.
+		if v.ObjRef.Kind == "Secret" {
+			p.copiedFields = append(p.copiedFields, v.FieldRef.FieldPath)
+		}
+	}
 	if entry, ok := l.OpenAPI["path"]; ok {
 		if file := p.find(l, entry, l.locate.Below("/openapi/path")); file == nil {
 			l.OpenAPI = nil
@@ -59,7 +64,7 @@ func (p *plan) followFiles(l *layer) {
 			p.readYAML(l, file)
 		}
 	}
-	p.fullSchema = p.fullSchema || len(l.OpenAPI) > 0
+	p.ownSchema = p.ownSchema || len(l.OpenAPI) > 0
 	if len(l.HelmCharts) > 0 {
 		p.report(l.locate("/helmCharts"), "install the chart with a HelmRelease", "helmCharts needs a plugin, and Flux runs none")
 	}

@@ -17,8 +17,8 @@ import (
 // kustomize keeps one OpenAPI schema for the whole process, which Flux loads
 // again for each build, one at a time. The schema only says how patches merge
 // the lists of Kubernetes' own kinds, and is slow to load. So builds run side by
-// side, without it until one has such a patch. One that fails is tried again
-// alone, where its own schema can add to it.
+// side, without it until one has such a patch, or fails. One that has a schema
+// of its own runs alone.
 var (
 	schemaLock     sync.RWMutex
 	suppressSchema = sync.OnceFunc(openapi.SuppressBuiltInSchemaUse)
@@ -33,9 +33,9 @@ var (
 )
 
 // lockSchema readies the schema for one build, and returns what ends that.
-func lockSchema(full bool) (unlock func()) {
+func lockSchema(own bool) (unlock func()) {
 	suppressSchema()
-	if !full {
+	if !own {
 		schemaLock.RLock()
 		// Loading it on demand would write to maps that other builds are reading.
 		openapi.Schema()

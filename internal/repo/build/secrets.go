@@ -6,7 +6,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
+	"github.com/helmlatch/helmlatch/internal/repo/postbuild"
 	"github.com/helmlatch/helmlatch/internal/yamlfile"
 )
 
@@ -43,12 +45,36 @@ func (p *plan) secrets() *secret.Set {
 	return set
 }
 
+// isPlainSecret is true of a Secret with a value that SOPS has not encrypted.
+func (r built) isPlainSecret() (found bool) {
+	if r.Kind == "Secret" {
+		field.EachScalar(gjson.GetBytes(r.Whole, "[data,stringData]"), "", func(_ string, value gjson.Result) {
+			found = found || value.String() != "" && !postbuild.IsEncrypted(value.Str)
+		})
+	}
+	return found
+}
+
+// readsPlainSecret is for a build that has no output to look at.
+func (p *plan) readsPlainSecret() bool {
+	holds := func(text []byte) bool {
+		docs, problems := p.cache.parse("", text, yamlfile.Options{Whole: true})
+		return len(problems) > 0 || slices.ContainsFunc(docs, func(d *yamlfile.Document) bool { return built{Kind: d.Kind, Whole: d.JSON}.isPlainSecret() })
+	}
+	for _, node := range p.shown {
+		if text, err := p.cache.read(node); err == nil && secret.InYAML(text) && holds(text) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(p.order, func(l *layer) bool { return secret.InYAML(l.text) || len(l.SecretGenerator)+len(l.Generators) > 0 })
+}
+
 func (p *plan) copiedSecrets() (values []string) {
 	for _, path := range p.copiedFields {
-		field, key, _ := strings.Cut(path, ".")
+		list, key, _ := strings.Cut(path, ".")
 		for _, r := range p.Resources {
-			if r.Kind == "Secret" && (field == "data" || field == "stringData") {
-				values = append(values, gjson.GetBytes(r.Whole(), field+"."+gjson.Escape(strings.Trim(key, "[]"))).String())
+			if r.Kind == "Secret" && (list == "data" || list == "stringData") {
+				values = append(values, gjson.GetBytes(r.Whole(), list+"."+gjson.Escape(strings.Trim(key, "[]"))).String())
 			}
 		}
 	}

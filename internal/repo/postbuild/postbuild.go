@@ -30,6 +30,8 @@ type Substitution struct {
 	Values map[string]string
 	// Secret is true for the names whose value comes from a Secret.
 	Secret map[string]bool
+	// Private is true for those whose value must not be kept on disk.
+	Private map[string]bool
 	// UnsetIsEmpty replaces a variable that has no value by nothing. Otherwise it stays.
 	UnsetIsEmpty bool
 
@@ -43,6 +45,8 @@ type Result struct {
 	Unset []string
 	// Undecided is set if an expression was left in the text.
 	Undecided bool
+	// Private is set if a private variable was read.
+	Private bool
 
 	// spans has what was made of a Secret, and readSecret is set if the current expression reads one.
 	spans      []span
@@ -151,6 +155,7 @@ func (s *Substitution) measure(node parse.Node, r *Result) (cost float64, decide
 	case *parse.FuncNode:
 		value, set := s.Values[node.Param]
 		r.readSecret = r.readSecret || s.Secret[node.Param] && value != ""
+		r.Private = r.Private || s.Private[node.Param] && !IsEncrypted(value)
 		length := float64(len(value))
 		cost, decided = sum(node.Args)
 		switch node.Name {
