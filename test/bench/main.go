@@ -47,6 +47,7 @@ var stages = []stage{
 	{[]string{"repository"}, (*bench).checkRepository},
 	{[]string{"shapes"}, (*bench).checkShapes},
 	{[]string{"charts"}, (*bench).checkCharts},
+	{[]string{"chart-bump"}, (*bench).checkChartBump},
 	{[]string{"version"}, (*bench).version},
 	{[]string{"bump", "edge", "ready", "memory", "noisy"}, (*bench).serve},
 	{[]string{"values"}, (*bench).serveLargeValues},

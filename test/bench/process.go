@@ -21,28 +21,31 @@ type job struct {
 	// code is its exit code, and prints a part of its output.
 	code   int
 	prints string
+	// before, if set, readies each run, and is not timed.
+	before func() error
 }
 
 // cost is what a job took.
 type cost struct {
-	wall   time.Duration
-	peak   int64
-	output string
+	// cpu includes that of the job's own child processes.
+	wall, cpu time.Duration
+	peak      int64
+	output    string
 }
 
 // race runs the jobs in turn, several times, so that a busy moment hits them
 // alike. It returns the median cost of each.
 func race(ctx context.Context, runs int, jobs ...job) ([]cost, error) {
 	costs := make([]cost, len(jobs))
-	walls, peaks := make([][]time.Duration, len(jobs)), make([][]int64, len(jobs))
+	walls, cpus, peaks := make([][]time.Duration, len(jobs)), make([][]time.Duration, len(jobs)), make([][]int64, len(jobs))
 	for range runs {
 		for i, j := range jobs {
 			c, err := j.run(ctx)
 			if err != nil {
 				return nil, err
 			}
-			walls[i], peaks[i] = append(walls[i], c.wall), append(peaks[i], c.peak)
-			costs[i] = cost{median(walls[i]), median(peaks[i]), c.output}
+			walls[i], cpus[i], peaks[i] = append(walls[i], c.wall), append(cpus[i], c.cpu), append(peaks[i], c.peak)
+			costs[i] = cost{median(walls[i]), median(cpus[i]), median(peaks[i]), c.output}
 		}
 	}
 	return costs, nil
@@ -54,6 +57,9 @@ const measureMode = "measure"
 
 func (j job) run(ctx context.Context) (cost, error) {
 	self, err := os.Executable()
+	if err == nil && j.before != nil {
+		err = j.before()
+	}
 	if err != nil {
 		return cost{}, err
 	}
@@ -63,7 +69,7 @@ func (j job) run(ctx context.Context) (cost, error) {
 		return cost{}, err
 	}
 	c, code := cost{output: result.Stdout}, 0
-	if _, err := fmt.Sscan(result.Stderr, &code, &c.wall, &c.peak); err != nil {
+	if _, err := fmt.Sscan(result.Stderr, &code, &c.wall, &c.cpu, &c.peak); err != nil {
 		return cost{}, fmt.Errorf("reading %q: %w", result.Stderr, err)
 	}
 	if code != j.code || !strings.Contains(c.output, j.prints) {
@@ -73,7 +79,7 @@ func (j job) run(ctx context.Context) (cost, error) {
 }
 
 // measureChild runs a command with all its output on standard output, and
-// writes its exit code, time and peak memory to standard error.
+// writes its exit code, times and peak memory to standard error.
 func measureChild(ctx context.Context, args []string) error {
 	cmd := command(ctx, args...)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stdout
@@ -86,7 +92,7 @@ func measureChild(ctx context.Context, args []string) error {
 	if runtime.GOOS != "darwin" {
 		peak *= 1024
 	}
-	_, err := fmt.Fprintln(os.Stderr, cmd.ProcessState.ExitCode(), int64(wall), peak)
+	_, err := fmt.Fprintln(os.Stderr, cmd.ProcessState.ExitCode(), int64(wall), int64(cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()), peak)
 	return err
 }
 

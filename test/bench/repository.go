@@ -5,6 +5,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -41,13 +42,21 @@ func (b *bench) checkRepository(ctx context.Context) error {
 	if len(folders) == 0 {
 		return fmt.Errorf("%s has no Kustomization that kustomize can build: see helmlatch check", b.repository)
 	}
-	if err := changeOneLine(clusters); err != nil {
+	change, err := oneLineChanger(clusters)
+	if err != nil {
 		return err
 	}
-	jobs := []job{{args: []string{b.helmlatch, "check", entry}}, {args: []string{b.helmlatch, "check", entry, "--base", "HEAD"}}}
-	for i, j := range jobs {
-		// A real repository may have findings.
-		jobs[i].prints, jobs[i].code = " releases, ", min(1, max(0, testenv.Run(command(ctx, j.args...)).Code))
+	empty, warm := filepath.Join(b.dir, "empty-cache"), filepath.Join(b.dir, "warm-cache")
+	anew := func() error { return errors.Join(os.RemoveAll(empty), change()) }
+	jobs := []job{
+		{args: []string{b.helmlatch, "check", entry, "--cache-dir", empty}, before: anew},
+		{args: []string{b.helmlatch, "check", entry, "--cache-dir", empty, "--base", "HEAD"}, before: anew},
+		{args: []string{b.helmlatch, "check", entry, "--cache-dir", warm, "--base", "HEAD"}, before: change},
+	}
+	// A real repository may have errors, but the change adds none. This run also fills the cache.
+	jobs[0].code = min(1, max(0, testenv.Run(command(ctx, b.helmlatch, "check", entry, "--cache-dir", warm)).Code))
+	for i := range jobs {
+		jobs[i].prints = " releases, "
 	}
 	costs, err := race(ctx, b.runs, jobs...)
 	if err != nil {
@@ -65,38 +74,44 @@ func (b *bench) checkRepository(ctx context.Context) error {
 	}
 	work := "check, " + filepath.Base(cmp.Or(b.repository, "a generated repository"))
 	b.table.compare(work, took(costs[0].wall), fmt.Sprint(len(folders), " kustomize builds"), took(median(builds)), timesAsFast(4))
-	b.table.compare(work+", --base", took(costs[1].wall), "without --base", took(costs[0].wall), within(1.25))
+	b.table.compare(work+", --base, CPU", took(costs[1].cpu), "without --base", took(costs[0].cpu), within(1.25))
+	b.table.compare(work+", --base, warm, CPU", took(costs[2].cpu), "without --base, first run", took(costs[0].cpu), within(0.25))
 	return nil
 }
 
 // scratchCheckout returns the folder to check, in a Git checkout that may be changed.
 func (b *bench) scratchCheckout(ctx context.Context) (string, error) {
 	top := filepath.Join(b.dir, "repository")
-	git := func(args ...string) error {
-		return testenv.Run(command(ctx, append([]string{"git"}, args...)...)).Err()
-	}
 	if b.repository == "" {
-		return top, errors.Join(b.generateRepository(), git("init", top), git("-C", top, "add", "."),
-			git("-C", top, "-c", "user.name=bench", "-c", "user.email=bench@example.com", "commit", "--no-gpg-sign", "-m", "generated"))
+		return top, errors.Join(b.generateRepository(), commitAll(ctx, top))
 	}
 	original, err := gitrev.Top(ctx, b.repository)
 	if err != nil {
 		return "", err
 	}
 	below := testenv.Run(command(ctx, "git", "-C", b.repository, "rev-parse", "--show-prefix"))
-	return filepath.Join(top, strings.TrimSpace(below.Stdout)), errors.Join(below.Err(), git("clone", "--shared", original, top))
+	return filepath.Join(top, strings.TrimSpace(below.Stdout)), errors.Join(below.Err(), git(ctx, "clone", "--shared", original, top))
 }
 
-// changeOneLine adds a comment to the file of a release, so that each build which reads it must run again.
-func changeOneLine(clusters []*repo.Cluster) error {
+func git(ctx context.Context, args ...string) error {
+	return testenv.Run(command(ctx, append([]string{"git"}, args...)...)).Err()
+}
+
+func commitAll(ctx context.Context, top string) error {
+	return errors.Join(git(ctx, "init", top), git(ctx, "-C", top, "add", "."),
+		git(ctx, "-C", top, "-c", "user.name=bench", "-c", "user.email=bench@example.com", "commit", "--no-gpg-sign", "-m", "generated"))
+}
+
+// oneLineChanger returns what gives the file of a release a new comment each time, so that each build which reads it must run again.
+func oneLineChanger(clusters []*repo.Cluster) (func() error, error) {
 	for _, c := range clusters {
 		if releases := c.Graph.Releases(); len(releases) > 0 {
 			file := c.Inventory.Get(releases[0].Ref()).Locate("/kind").File
 			text, err := os.ReadFile(file)
-			return errors.Join(err, os.WriteFile(file, append(text, "\n# changed\n"...), 0o600))
+			return func() error { return os.WriteFile(file, fmt.Appendf(nil, "%s\n# %s\n", text, rand.Text()), 0o600) }, err
 		}
 	}
-	return errors.New("the repository has no HelmRelease")
+	return nil, errors.New("the repository has no HelmRelease")
 }
 
 // kustomizationFolders returns the folder of each Kustomization of each cluster. To
