@@ -98,8 +98,8 @@ func (b *bench) checkCharts(ctx context.Context) error {
 	return nil
 }
 
-// heavyTemplate makes the starter chart take about as long to render as app-template.
-const heavyTemplate = `{{- range until 1200 }}{{ $_ := $.Values | toYaml | fromYaml }}{{ end }}`
+// heavyTemplate makes the starter chart take about 0.12 s to render, as real ones such as app-template do.
+const heavyTemplate = `{{- range until 220 }}{{ $_ := $.Values | toYaml | fromYaml }}{{ end }}`
 
 const appKustomization = `---
 apiVersion: kustomize.toolkit.fluxcd.io/v1
