@@ -111,21 +111,23 @@ func TestTheCacheKeepsNothingOfASecretOrOfVar(t *testing.T) {
 		// builds does not count that of sync.yaml.
 		builds, renderings int
 	}{
-		"no secret":            {"", "values: {v: " + token + "}", "", nil, 1, 1},
-		"encrypted Secret":     {"decryption: {provider: sops}", "values: {v: x}", "", map[string]string{"apps/s.yaml": secretYAML("s", "stringData: {V: 'ENC[AES256_GCM,data:x,type:str]'}")}, 1, 1},
-		"vars of the settings": {substitutes, variable, "", map[string]string{".helmlatch.yaml": "vars: {V: x}"}, 1, 1},
-		"--no-cache":           {"", "values: {v: x}", "--no-cache", nil, -1, 0},
-		"the time":             {"", "", "", map[string]string{"c/templates/secret.yaml": secretYAML("made", "stringData: {v: '{{ now }}'}")}, 1, 0},
-		"Secret beside":        {"", "values: {v: x}", "", map[string]string{"apps/s.yaml": vars}, 0, 1},
-		"failed beside Secret": {"", "values: {v: x}", "", map[string]string{"apps/s.yaml": vars, "apps/kustomization.yaml": "resources: [release.yaml, s.yaml, 'git::ssh://git.invalid/a']\npatches: [{patch: '{apiVersion: v1, kind: Service, metadata: {name: s}}'}]"}, 0, 1},
-		"generated Secret":     {"", "values: {v: x}", "", map[string]string{"apps/kustomization.yaml": "resources: [release.yaml]\nsecretGenerator: [{name: s, namespace: shop, literals: [V=" + token + "]}]"}, 0, 1},
-		"valuesFrom":           {"", "valuesFrom: [{kind: Secret, name: vars, valuesKey: V, targetPath: v}]", "", map[string]string{"clusters/prod/s.yaml": inShop}, 1, 0},
-		"substituteFrom":       {fromSecret, variable, "", map[string]string{"clusters/prod/s.yaml": vars}, 1, 0},
-		"replacement":          {"", "values: {v: x}", "", map[string]string{"apps/s.yaml": strings.Replace(vars, "name: vars", "name: vars, annotations: {config.kubernetes.io/local-config: 'true'}", 1), "apps/kustomization.yaml": "resources: [release.yaml, s.yaml]\nreplacements: [{source: {kind: Secret, fieldPath: stringData.V}, targets: [{select: {kind: HelmRelease}, fieldPaths: [spec.values.v]}]}]"}, 0, 0},
-		"--var":                {substitutes, `values: {v: "${V^^}"}`, "--var V=" + token, nil, 1, 0},
-		"--var in a patch":     {substitutes, "", "--var V=" + token, inner(`patches: [{target: {kind: HelmRelease}, patch: "- {op: add, path: /spec/values/v, value: ${V}}"}]`), 1, 0},
-		"--var handed on":      {substitutes, "", "--var W=" + token, inner(`postBuild: {substitute: {V: "${W}"}}`), 1, 0},
-		"--var in a ConfigMap": {substitutes, "valuesFrom: [{kind: ConfigMap, name: c}]", "--var V=" + token, map[string]string{"apps/c.yaml": `{apiVersion: v1, kind: ConfigMap, metadata: {name: c, namespace: shop}, data: {values.yaml: "v: ${V}"}}`}, 1, 0},
+		"no secret":               {"", "values: {v: " + token + "}", "", nil, 1, 1},
+		"encrypted Secret":        {"decryption: {provider: sops}", "values: {v: x}", "", map[string]string{"apps/s.yaml": secretYAML("s", "stringData: {V: 'ENC[AES256_GCM,data:x,type:str]'}")}, 1, 1},
+		"vars of the settings":    {substitutes, variable, "", map[string]string{".helmlatch.yaml": "vars: {V: x}"}, 1, 1},
+		"--no-cache":              {"", "values: {v: x}", "--no-cache", nil, -1, 0},
+		"the time":                {"", "", "", map[string]string{"c/templates/secret.yaml": secretYAML("made", "stringData: {v: '{{ now }}'}")}, 1, 0},
+		"today's date":            {"", "", "", map[string]string{"c/templates/secret.yaml": secretYAML("made", `stringData: {v: '{{ date "2006" .Values.unset }}'}`)}, 1, 0},
+		"Secret in a ResourceSet": {"", "values: {v: x}", "", map[string]string{"apps/s.yaml": "{apiVersion: fluxcd.controlplane.io/v1, kind: ResourceSet, metadata: {name: s, namespace: shop}, spec: {resources: [{apiVersion: v1, kind: Secret, metadata: {name: s, namespace: shop}, stringData: {V: " + token + "}}]}}"}, 0, 1},
+		"Secret beside":           {"", "values: {v: x}", "", map[string]string{"apps/s.yaml": vars}, 0, 1},
+		"failed beside Secret":    {"", "values: {v: x}", "", map[string]string{"apps/s.yaml": vars, "apps/kustomization.yaml": "resources: [release.yaml, s.yaml, 'git::ssh://git.invalid/a']\npatches: [{patch: '{apiVersion: v1, kind: Service, metadata: {name: s}}'}]"}, 0, 1},
+		"generated Secret":        {"", "values: {v: x}", "", map[string]string{"apps/kustomization.yaml": "resources: [release.yaml]\nsecretGenerator: [{name: s, namespace: shop, literals: [V=" + token + "]}]"}, 0, 1},
+		"valuesFrom":              {"", "valuesFrom: [{kind: Secret, name: vars, valuesKey: V, targetPath: v}]", "", map[string]string{"clusters/prod/s.yaml": inShop}, 1, 0},
+		"substituteFrom":          {fromSecret, variable, "", map[string]string{"clusters/prod/s.yaml": vars}, 1, 0},
+		"replacement":             {"", "values: {v: x}", "", map[string]string{"apps/s.yaml": strings.Replace(vars, "name: vars", "name: vars, annotations: {config.kubernetes.io/local-config: 'true'}", 1), "apps/kustomization.yaml": "resources: [release.yaml, s.yaml]\nreplacements: [{source: {kind: Secret, fieldPath: stringData.V}, targets: [{select: {kind: HelmRelease}, fieldPaths: [spec.values.v]}]}]"}, 0, 0},
+		"--var":                   {substitutes, `values: {v: "${V^^}"}`, "--var V=" + token, nil, 1, 0},
+		"--var in a patch":        {substitutes, "", "--var V=" + token, inner(`patches: [{target: {kind: HelmRelease}, patch: "- {op: add, path: /spec/values/v, value: ${V}}"}]`), 1, 0},
+		"--var handed on":         {substitutes, "", "--var W=" + token, inner(`postBuild: {substitute: {V: "${W}"}}`), 1, 0},
+		"--var in a ConfigMap":    {substitutes, "valuesFrom: [{kind: ConfigMap, name: c}]", "--var V=" + token, map[string]string{"apps/c.yaml": `{apiVersion: v1, kind: ConfigMap, metadata: {name: c, namespace: shop}, data: {values.yaml: "v: ${V}"}}`}, 1, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

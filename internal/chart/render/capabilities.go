@@ -2,10 +2,12 @@ package render
 
 import (
 	"encoding/json"
+	"reflect"
 	"slices"
 	"strings"
-	"time"
+	"text/template"
 
+	"github.com/Masterminds/sprig/v3"
 	"helm.sh/helm/v4/pkg/chart/common"
 
 	"github.com/helmlatch/helmlatch/graph"
@@ -20,7 +22,7 @@ type Questions struct {
 	Reads, Calls int
 	// Lookup is true if a template looked for an object.
 	Lookup bool
-	// Time is true if a template asked what time it is.
+	// Time is true if a template may have read the clock.
 	Time bool
 }
 
@@ -47,9 +49,18 @@ func (q *Questions) lookup(_, _, _, _ string) (map[string]any, error) {
 	return map[string]any{}, nil
 }
 
-func (q *Questions) now() time.Time {
-	q.Time = true
-	return time.Now()
+// functions returns those of Helm's that ask a question, each made to note it.
+func (q *Questions) functions() template.FuncMap {
+	asking, plain := template.FuncMap{"lookup": q.lookup}, sprig.TxtFuncMap()
+	// The ones for dates take the present for an argument that is no time.
+	for _, name := range []string{"now", "ago", "durationRound", "date", "dateInZone", "date_in_zone", "htmlDate", "htmlDateInZone"} {
+		f := reflect.ValueOf(plain[name])
+		asking[name] = reflect.MakeFunc(f.Type(), func(args []reflect.Value) []reflect.Value {
+			q.Time = true
+			return f.Call(args)
+		}).Interface()
+	}
+	return asking
 }
 
 // current is the state behind capabilities, which cannot carry it: a template's deepCopy drops unexported fields.

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"text/template"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"github.com/fluxcd/pkg/apis/meta"
@@ -231,7 +230,7 @@ func (r *rendering) execute(chart *chartv2.Chart, values common.Values) (map[str
 		}
 	}
 	top["Capabilities"] = cluster
-	files, err := engine.Engine{CustomTemplateFuncs: template.FuncMap{"lookup": r.Asked.lookup, "now": r.Asked.now}}.Render(chart, top)
+	files, err := engine.Engine{CustomTemplateFuncs: r.Asked.functions()}.Render(chart, top)
 	for name := range files {
 		if strings.HasSuffix(name, "NOTES.txt") {
 			delete(files, name)

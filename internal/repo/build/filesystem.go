@@ -57,7 +57,7 @@ func (f planFS) ReadFile(name string) ([]byte, error) {
 // An absent file or a folder's listing counts through the kustomization that the plan made of it.
 func (p *plan) digest(top *layer) cachedir.Key {
 	h := sha256.New()
-	fmt.Fprintf(h, "%q %v %v\n", top.dir.Path(), p.ownSchema, p.needsSchema)
+	fmt.Fprint(h, top.dir.Path(), "\x00")
 	for _, name := range slices.Sorted(maps.Keys(p.shown)) {
 		node := p.shown[name]
 		text, err := planFS{plan: p}.ReadFile(name)

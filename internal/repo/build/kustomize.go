@@ -49,10 +49,6 @@ func (p *plan) build(top *layer, leftOut bool) error {
 		p.loosenPatches(leftOut)
 	}
 	built := p.output(top)
-	if built.err != nil && !p.ownSchema && !p.needsSchema && p.mergesLists() {
-		p.needsSchema = true
-		built = p.output(top)
-	}
 	if built.invalid != nil {
 		return built.invalid
 	}
@@ -68,6 +64,9 @@ func (p *plan) build(top *layer, leftOut bool) error {
 }
 
 func (p *plan) run(l *layer) (_ []*resource.Resource, err error) {
+	if p.mergesLists() {
+		keepSchema()
+	}
 	defer lockSchema(p.ownSchema)()
 	defer catchPanic(&err)
 	k := krusty.MakeKustomizer(&krusty.Options{

@@ -51,12 +51,9 @@ func (p *plan) output(top *layer) output {
 			}
 			return made
 		}
-		if p.needsSchema || p.patchesBuiltInLists() {
-			keepSchema()
-		}
 		resources, err := p.run(top)
 		made.resources, made.invalid = convertAll(resources)
-		if made.err = err; err == nil && made.invalid == nil && p.mayKeep() && !slices.ContainsFunc(made.resources, built.isPlainSecret) {
+		if made.err = err; err == nil && made.invalid == nil && p.mayKeep() && !slices.ContainsFunc(made.resources, built.hasPlainSecret) {
 			for i, r := range made.resources {
 				if r.Templated {
 					made.resources[i].YAML, _ = p.cache.YAML(r.Whole) // Substitution reports the error.

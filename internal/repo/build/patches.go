@@ -76,7 +76,7 @@ func (p *plan) followPatches(l *layer, o Options) (transformers []string) {
 
 // pathOrPatch reads an entry that is either the name of a file or YAML.
 func pathOrPatch(entry string) types.Patch {
-	if strings.Contains(entry, "\n") || strings.HasPrefix(entry, "{") {
+	if strings.Contains(entry, "\n") || strings.HasPrefix(entry, "{") && strings.HasSuffix(strings.TrimSpace(entry), "}") {
 		return types.Patch{Patch: entry}
 	}
 	return types.Patch{Path: entry}

@@ -38,8 +38,8 @@ type plan struct {
 	copiedFields []string
 	// private is that of the Options.
 	private bool
-	// ownSchema is set if a kustomization has an OpenAPI schema, and needsSchema once the build has failed without the built-in one.
-	ownSchema, needsSchema bool
+	// ownSchema is set if a kustomization has an OpenAPI schema.
+	ownSchema bool
 	// repaired has what kustomize reads in place of a broken file.
 	repaired map[*artifact.Node][]byte
 }

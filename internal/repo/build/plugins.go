@@ -155,17 +155,17 @@ func (p *plan) pluginConfigs(l *layer, entry string, at inventory.Locator) (_ []
 // this configuration. It returns false if the plugin must not run.
 func (p *plan) loadPlugin(l *layer, config []byte, at inventory.Locator) bool {
 	var c struct {
-		Path, Patch, Patches, JSONOp, Env, TargetFilePath string
-		Paths, Files, Envs                                []string
-		Target                                            *types.Selector
-		Replacements                                      []types.ReplacementField
+		Path, Patch, Patches, JSONOp, TargetFilePath string
+		Paths, Files, Envs                           []string
+		Target                                       *types.Selector
+		Replacements                                 []types.ReplacementField
 	}
 	_ = json.Unmarshal(config, &c) // As the plugin does, this ignores case. It refuses a field of the wrong type.
-	paths := append(c.Envs, c.Env)
+	paths := c.Envs
 	for _, entry := range c.Files {
 		paths = append(paths, fileSource(entry))
 	}
-	if slices.ContainsFunc(paths, func(entry string) bool { return entry != "" && p.find(l, entry, at) == nil }) {
+	if slices.ContainsFunc(paths, func(entry string) bool { return p.find(l, entry, at) == nil }) {
 		return false
 	}
 	patches := []types.Patch{{Path: c.Path}, {Path: c.TargetFilePath}, {Patch: c.Patch}, {Patch: c.Patches}, {Patch: c.JSONOp}}

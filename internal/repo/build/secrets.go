@@ -45,13 +45,14 @@ func (p *plan) secrets() *secret.Set {
 	return set
 }
 
-// isPlainSecret is true of a Secret with a value that SOPS has not encrypted.
-func (r built) isPlainSecret() (found bool) {
-	if r.Kind == "Secret" {
-		field.EachScalar(gjson.GetBytes(r.Whole, "[data,stringData]"), "", func(_ string, value gjson.Result) {
-			found = found || value.String() != "" && !postbuild.IsEncrypted(value.Str)
-		})
+// hasPlainSecret is true of a Secret with a value that SOPS has not encrypted, and of a Flux object that may have one in a patch or a template.
+func (r built) hasPlainSecret() (found bool) {
+	if r.Kind != "Secret" {
+		return secret.InYAML(r.JSON)
 	}
+	field.EachScalar(gjson.GetBytes(r.Whole, "[data,stringData]"), "", func(_ string, value gjson.Result) {
+		found = found || value.String() != "" && !postbuild.IsEncrypted(value.Str)
+	})
 	return found
 }
 
@@ -59,7 +60,9 @@ func (r built) isPlainSecret() (found bool) {
 func (p *plan) readsPlainSecret() bool {
 	holds := func(text []byte) bool {
 		docs, problems := p.cache.parse("", text, yamlfile.Options{Whole: true})
-		return len(problems) > 0 || slices.ContainsFunc(docs, func(d *yamlfile.Document) bool { return built{Kind: d.Kind, Whole: d.JSON}.isPlainSecret() })
+		return len(problems) > 0 || slices.ContainsFunc(docs, func(d *yamlfile.Document) bool {
+			return built{Kind: d.Kind, JSON: d.JSON, Whole: d.JSON}.hasPlainSecret()
+		})
 	}
 	for _, node := range p.shown {
 		if text, err := p.cache.read(node); err == nil && secret.InYAML(text) && holds(text) {
