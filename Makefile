@@ -9,8 +9,8 @@ CONTROLLER_GEN ?= go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.21.0
 GOLANGCI_LINT ?= $(or $(shell command -v golangci-lint),go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2)
 GORELEASER ?= $(or $(shell command -v goreleaser),go run github.com/goreleaser/goreleaser/v2@v2.11.2)
 GOVULNCHECK ?= go run golang.org/x/vuln/cmd/govulncheck@latest
-# Packages tested at once. Many start an API server, which needs about two cores.
-TEST_JOBS ?= $(shell n=$$(getconf _NPROCESSORS_ONLN); echo $$((n < 4 ? 1 : n < 8 ? 2 : 4)))
+# Packages tested at once. Many start an API server, and spend half of their time waiting for it.
+TEST_JOBS ?= $(shell n=$$(getconf _NPROCESSORS_ONLN); echo $$((n < 6 ? 2 : 4)))
 
 GENERATED = policy/zz_generated.deepcopy.go config/crd config/chart/files internal/schema/crds
 UNIT = $$(go list ./... | grep -v /helmlatch/test/)
@@ -20,16 +20,16 @@ UNIT = $$(go list ./... | grep -v /helmlatch/test/)
 build: ## Build bin/helmlatch
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/helmlatch ./cmd/helmlatch
 
-# Go's test cache does not see the sources of the binary that the cluster tests run, hence -count=1.
+# Go's test cache does not see the sources of the binary that the cluster tests run, hence -count=1. make lint runs go vet.
 test: ## Run the tests, those against a real API server included
 	go build ./...
-	go test -count=1 -p $(TEST_JOBS) -timeout 30m ./...
+	go test -count=1 -vet=off -p $(TEST_JOBS) -timeout 30m ./...
 
 test-unit: ## Run the tests that need no server
-	go test -tags unit $(UNIT)
+	go test -vet=off -tags unit $(UNIT)
 
 test-race: ## Run those, and the concurrent writes of test/race, under the race detector
-	go test -race -timeout 30m -tags unit $(UNIT)
+	go test -race -vet=off -timeout 30m -tags unit $(UNIT)
 	go build -race -o bin/helmlatch-race ./cmd/helmlatch
 	GORACE=halt_on_error=1 go test -count=1 -timeout 30m ./test/race -binary '$(abspath bin/helmlatch-race)'
 

@@ -89,6 +89,7 @@ func review(t *testing.T, cluster *testenv.Cluster, replica *testenv.Replica, na
 }
 
 func TestClientCertificates(t *testing.T) {
+	t.Parallel()
 	ctx, dir := t.Context(), t.TempDir()
 	write := func(name string, data []byte) { testenv.Must(t, os.WriteFile(filepath.Join(dir, name), data, 0o600)) }
 	trusted, other := newAuthority(t), newAuthority(t)

@@ -113,6 +113,7 @@ func nearItsEnd(t *testing.T, secret *corev1.Secret) {
 }
 
 func TestCertificatesWithTwoReplicas(t *testing.T) {
+	t.Parallel()
 	cluster, install := testenv.Setup(t, testenv.Options{Replicas: 2})
 	issued := func() int { return strings.Count(install.Logs(), "issued a serving certificate") }
 

@@ -28,6 +28,7 @@ patches:
 
 // The test plays cert-manager and the kubelet.
 func TestCertManagerOverlay(t *testing.T) {
+	t.Parallel()
 	issuer := rotator.CertRotator{CAName: "test", DNSName: testenv.ServiceHost, ExtKeyUsages: &[]x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}}
 	begin := time.Now().Add(-time.Hour)
 	ca, err := issuer.CreateCACert(begin, begin.Add(1000*time.Hour))

@@ -53,6 +53,7 @@ func byName(t *testing.T, rendered testenv.Result) map[string]string {
 }
 
 func TestManifests(t *testing.T) {
+	t.Parallel()
 	ctx := t.Context()
 	cluster := withAdmission(t, gkeAdmission)
 

@@ -46,6 +46,7 @@ spec: {interval: 1h, url: "oci://localhost/chart", ref: {tag: %s}}
 // With no replica up, a write that reaches a webhook that fails closed is refused. So
 // the outcome of each write shows what the API server made of the match conditions.
 func TestNoReplicaUp(t *testing.T) {
+	t.Parallel()
 	ctx := t.Context()
 	cluster := testenv.New(t)
 	testenv.Must(t, cluster.EnsureNamespaces(ctx, "apps"))

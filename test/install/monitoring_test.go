@@ -18,6 +18,7 @@ import (
 
 // The audit overlay admits faults, so one install shows that and gives every metric a sample.
 func TestAuditOverlayAndMonitoring(t *testing.T) {
+	t.Parallel()
 	ctx := t.Context()
 	cluster, install := testenv.Setup(t, testenv.Options{Kustomization: "config/overlays/audit"})
 	testenv.Must(t, cluster.Kubectl(ctx, "", "apply", "-k", root+"/examples/releases").Err())

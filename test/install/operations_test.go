@@ -58,6 +58,7 @@ func stamped(t *testing.T, cluster *testenv.Cluster) string {
 }
 
 func TestEmergency(t *testing.T) {
+	t.Parallel()
 	ctx := t.Context()
 	cluster, install := withExamples(t)
 	write := func() error {
@@ -119,6 +120,7 @@ func finishNamespace(ctx context.Context, cluster *testenv.Cluster, stopPods fun
 }
 
 func TestUninstall(t *testing.T) {
+	t.Parallel()
 	ctx := t.Context()
 	cluster, install := withExamples(t)
 	if got := stamped(t, cluster); got != "api web" {

@@ -71,6 +71,7 @@ func runPaths(t *testing.T, cluster *testenv.Cluster, lifetime, grace time.Durat
 }
 
 func TestSecretPaths(t *testing.T) {
+	t.Parallel()
 	ctx := t.Context()
 	cluster, install := testenv.Setup(t, testenv.Options{Replicas: 2, Flags: []string{"--shutdown-delay=3s"}})
 	first, failed := awaitElections(t, cluster, install, 1), failedCalls(t, cluster)
@@ -187,6 +188,7 @@ func TestSecretPaths(t *testing.T) {
 
 // A url must have a path that tells the two webhooks apart, so each apply takes the secret away for a moment.
 func TestSecretPathsInAURL(t *testing.T) {
+	t.Parallel()
 	cluster, install := testenv.Setup(t, testenv.Options{ByURL: true})
 	first, failed := awaitElections(t, cluster, install, 1), failedCalls(t, cluster)
 	underWrites(t, cluster, func() {

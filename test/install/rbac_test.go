@@ -80,6 +80,7 @@ func exercised(t *testing.T, log string) map[string]bool {
 }
 
 func TestEveryRightIsUsedAndNoneIsMissing(t *testing.T) {
+	t.Parallel()
 	ctx, dir := t.Context(), t.TempDir()
 	policy, log := filepath.Join(dir, "policy.yaml"), filepath.Join(dir, "audit.log")
 	testenv.Must(t, os.WriteFile(policy, []byte(auditPolicy), 0o600))

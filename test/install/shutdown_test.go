@@ -14,6 +14,7 @@ import (
 )
 
 func TestShutdown(t *testing.T) {
+	t.Parallel()
 	t.Run("a rolling restart refuses no write", func(t *testing.T) {
 		cluster, install := testenv.Setup(t, testenv.Options{Replicas: 2, Flags: []string{"--shutdown-delay=3s"}})
 		underWrites(t, cluster, func() {

@@ -26,6 +26,7 @@ func withFixedPaths(t *testing.T) string {
 }
 
 func TestUpgradeFromManifestsWithAPath(t *testing.T) {
+	t.Parallel()
 	old, cluster := withFixedPaths(t), testenv.New(t)
 	for _, c := range []struct {
 		name     string

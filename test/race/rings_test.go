@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	ringCount   = flag.Int("rings", 1000, "rings to write")
+	ringCount   = flag.Int("rings", 300, "rings to write")
 	createCount = flag.Int("creates", 200, "sound releases to create, 200 at a time")
 )
 

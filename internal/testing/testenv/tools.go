@@ -41,7 +41,7 @@ func Binary(ctx context.Context) (string, error) {
 	}
 	return inBin("test", func(dir string) (string, error) {
 		path := filepath.Join(dir, "helmlatch")
-		_, err := output(ctx, "go", "build", "-buildvcs=false", "-o", path, "github.com/helmlatch/helmlatch/cmd/helmlatch")
+		_, err := output(ctx, "go", "build", "-buildvcs=false", "-ldflags=-w", "-o", path, "github.com/helmlatch/helmlatch/cmd/helmlatch")
 		return path, err
 	})
 }
