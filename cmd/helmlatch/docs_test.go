@@ -55,12 +55,15 @@ func shell(t *testing.T, dir, script string, variables ...string) testenv.Result
 func TestDocumentedCommandsPrintWhatIsShown(t *testing.T) {
 	helm, err := testenv.Helm(t.Context())
 	testenv.Must(t, err)
-	for _, page := range []string{"README.md", "docs/check.md", "docs/ci.md", "docs/charts.md"} {
+	var dir string
+	for _, page := range []string{"docs/check.md", "README.md", "docs/ci.md", "docs/charts.md"} {
 		files, commands := examples(t, page)
 		if len(commands) == 0 {
 			t.Errorf("%s shows no command", page)
 		}
-		dir := t.TempDir()
+		if page != "README.md" { // It shows the repository that the page before it has made.
+			dir = t.TempDir()
+		}
 		writeFiles(t, dir, files)
 		for _, shown := range commands {
 			command, want, _ := strings.Cut(shown, "\n")
