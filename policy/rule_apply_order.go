@@ -11,10 +11,8 @@ import (
 var applyOrderRule = &Rule{
 	ID:      "apply-order",
 	Summary: "with --base: the end state is sound, but admission would refuse a step for good",
-	Explanation: "The commit leaves a sound state, but the webhook would refuse a step on the way there. Flux dry-runs " +
-		"every object of a Kustomization against the cluster as it is, and applies none if one is refused. So a commit " +
-		"that reverses a dependency, between releases or between Kustomizations, is refused as a cycle on every retry. " +
-		"Remove the old dependency in one commit, and add the new one in the next.",
+	Explanation: "The commit's end state is sound, but the webhook would refuse a step towards it on every retry, as when " +
+		"a dependency is reversed. Split the commit in two.",
 	Severity: Error,
 	checkCommit: func(base, st *state) []Finding {
 		p := &replay{state: st, current: base.Graph.Fork(), seen: map[[sha256.Size]byte]bool{}}

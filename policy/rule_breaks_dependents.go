@@ -10,10 +10,8 @@ import (
 var breaksDependentsRule = &Rule{
 	ID:      "breaks-dependents",
 	Summary: "a change to a release, or to its OCIRepository or HelmChart, that leaves a dependent's range",
-	Explanation: "The write would move a release out of the range that one of its dependents asks for. Nothing holds the " +
-		"dependency back, so the dependent would run against a version that it does not accept. Move both in one commit; " +
-		"or by hand, widen the range, bump the dependency, then narrow the range. check and the audit report the result " +
-		"as version-mismatch.",
+	Explanation: "The write would move a release out of a dependent's range. Move both in one commit. By hand, widen the " +
+		"range, bump the dependency, then narrow the range.",
 	Direct: Deny, Batch: Warn,
 	readsVersions: true,
 	checkWrite: func(in input) []Finding {

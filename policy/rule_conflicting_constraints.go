@@ -13,8 +13,8 @@ const maxPartiesShown = 8
 var conflictingConstraintsRule = &Rule{
 	ID:      "conflicting-constraints",
 	Summary: "ranges of different dependents that no one version meets",
-	Explanation: "The ranges that several releases ask of one dependency do not overlap, so one of them waits, whichever " +
-		"version it has. Widen a range, or give the dependents a release each.",
+	Explanation: "The ranges that several releases ask of one dependency do not overlap, so one of them always waits. " +
+		"Widen a range.",
 	Direct: Deny, Batch: Warn, Severity: Error,
 	check: conflictsOf, checkWrite: conflictsOfWrite, holds: conflictHolds,
 }

@@ -12,9 +12,8 @@ const crossNamespace = "cross-namespace"
 var crossNamespaceRule = &Rule{
 	ID:      crossNamespace,
 	Summary: "a dependency on a release in a namespace that is not allowed",
-	Explanation: "The release depends on one in a namespace that the policy does not allow. This is meant for shared " +
-		"clusters. allow lists the other namespaces that a release may depend on. Where it denies, no message tells the " +
-		"release whether such a target exists, or its version.",
+	Explanation: "The release depends on one in a namespace that the policy does not allow. Remove the dependency, or ask " +
+		"the policy's owners to add that namespace to allow.",
 	Direct: Off, Batch: Off,
 	check: func(in input) []Finding {
 		var findings []Finding

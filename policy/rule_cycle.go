@@ -19,9 +19,8 @@ const maxCyclesOfAWrite, largeWalk = 20, 200
 var cycleRule = &Rule{
 	ID:      Cycle,
 	Summary: "a dependency cycle, self-dependency included",
-	Explanation: "The releases depend on each other in a loop. Each waits for the next to be Ready, so Flux installs and " +
-		"upgrades none of them, and reports only that a dependency is not ready. Remove one of the dependencies. To " +
-		"reverse one, remove it in one commit and add the opposite in the next.",
+	Explanation: "The releases depend on each other in a loop, so Flux installs and upgrades none of them. Remove one of " +
+		"the dependencies.",
 	Direct: Deny, Batch: Deny, Severity: Error,
 	checkCluster: cycles, checkWrite: cyclesClosedByWrite, holds: cycleHolds,
 }

@@ -16,9 +16,8 @@ const Deadlock = "deadlock"
 var deadlockRule = &Rule{
 	ID:      Deadlock,
 	Summary: "a loop of waits through Kustomizations, ResourceSets, sources, namespaces, CRDs, or the objects of valuesFrom and substituteFrom",
-	Explanation: "Kustomizations, releases or the objects that they need wait for each other in a loop, so none becomes " +
-		"Ready. A cluster that grew step by step may be running all the same, and hang only when it is built anew. Remove " +
-		"one of the waits, or move a release into a Kustomization that is applied earlier.",
+	Explanation: "Objects wait for each other in a loop, so none becomes Ready. A cluster that grew step by step may hang " +
+		"only when it is rebuilt. Remove one of the waits, or apply a release from an earlier Kustomization.",
 	Direct: Deny, Batch: Deny, Severity: Error,
 	checkCluster: deadlocks, checkWrite: cycleOfWrittenKustomization, anyKind: true,
 }

@@ -10,9 +10,8 @@ import (
 var dependencySkipsWaitRule = &Rule{
 	ID:      "dependency-skips-wait",
 	Summary: "a dependency that is Ready too early: a release with disableWait, or a Kustomization that does not wait for its releases",
-	Explanation: "The dependency is Ready as soon as its manifests are applied, before its workloads run, so depending " +
-		"on it orders very little. Remove disableWait from its install and upgrade. A Kustomization is Ready once it has " +
-		"applied its releases, unless it has wait: true or health checks on them.",
+	Explanation: "The dependency is Ready before its workloads run, so depending on it orders very little. Remove " +
+		"disableWait from a release. Give a Kustomization wait: true or health checks on its releases.",
 	Direct: Warn, Batch: Warn, Severity: Warning,
 	check: func(in input) []Finding {
 		var findings []Finding

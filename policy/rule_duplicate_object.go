@@ -19,8 +19,8 @@ const DuplicateObject = "duplicate-object"
 var duplicateObjectRule = &Rule{
 	ID:      DuplicateObject,
 	Summary: "an object that two Kustomizations, ResourceSets or charts apply, each in its own way",
-	Explanation: "Two owners apply one object and their copies differ, so each undoes the other's at every turn, and " +
-		"removing either can delete it. Apply it once. It is an error where the second copy can never be applied.",
+	Explanation: "Two owners apply different copies of one object, so each undoes the other's, and removing either can " +
+		"delete it. Apply it once.",
 	Severity: Error,
 	checkCluster: func(st *state) (findings []Finding) {
 		for o := range st.Inventory.Manifests() {

@@ -10,9 +10,8 @@ import (
 var duplicateReleaseRule = &Rule{
 	ID:      "duplicate-release",
 	Summary: "two HelmReleases with one Helm release name, storage namespace and target cluster",
-	Explanation: "Two HelmReleases name the same Helm release, so each upgrade replaces the other's workloads, and " +
-		"deleting either uninstalls both. Give one of them another releaseName or storageNamespace. Across namespaces " +
-		"admission only warns, so that no tenant can take a name from another.",
+	Explanation: "Two HelmReleases name the same Helm release, so each replaces the other's workloads, and deleting " +
+		"either uninstalls both. Give one of them another releaseName or storageNamespace.",
 	Direct: Deny, Batch: Warn, Severity: Error,
 	checkCluster: duplicateReleases, checkWrite: duplicateByWrite,
 	holds: func(other *state, f Finding) bool {

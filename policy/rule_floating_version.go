@@ -9,9 +9,8 @@ import (
 var floatingVersionRule = &Rule{
 	ID:      "floating-version",
 	Summary: "a dependency whose own range reaches outside the range asked of it",
-	Explanation: "The dependency follows a range of its own that reaches outside the range asked of it. A new chart in " +
-		"the repository can move it out of range with no write to the cluster, which no webhook sees. Pin it, or narrow " +
-		"its range.",
+	Explanation: "The dependency's own range reaches outside the range asked of it, so a new chart can break it with no " +
+		"write that a webhook sees. Pin it, or narrow its range.",
 	Direct: Warn, Batch: Warn, Severity: Warning,
 	readsVersions: true,
 	check: func(in input) []Finding {

@@ -11,9 +11,8 @@ import (
 var gateDisabledRule = &Rule{
 	ID:      "gate-disabled",
 	Summary: "a release whose gates are lifted by annotation, or whose Flux is too old for them",
-	Explanation: "The release has the annotation helmlatch.io/gate: \"off\", so Flux installs and upgrades it whatever " +
-		"version its dependencies run, and does not wait at all for those that only a versioned entry names. It is meant " +
-		"for an emergency.",
+	Explanation: "Nothing holds the release to its ranges, since its gates are turned off or Flux is older than 2.7. " +
+		"Remove the annotation helmlatch.io/gate after the emergency, or upgrade Flux.",
 	Direct: Warn, Batch: Warn, Severity: Warning,
 	check: func(in input) []Finding {
 		if i := slices.IndexFunc(in.release.Dependencies, func(d graph.Edge) bool { return d.Range != nil }); i >= 0 && in.lacksGates() {

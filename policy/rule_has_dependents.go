@@ -10,9 +10,8 @@ import (
 var hasDependentsRule = &Rule{
 	ID:      "has-dependents",
 	Summary: "deleting a release that others depend on",
-	Explanation: "The release is being deleted while others depend on it. Flux uninstalls it at once, and its dependents " +
-		"then wait for it forever. helmlatch delete removes releases in the right order. Deleting a member of a cycle " +
-		"only warns, since none of them could go first. check and the audit report the result as missing-dependency.",
+	Explanation: "The release is being deleted while others depend on it, and they would wait forever. helmlatch delete " +
+		"removes releases in the right order. Deleting a member of a cycle only warns.",
 	Direct: Deny, Batch: Warn,
 	checkWrite: func(in input) []Finding {
 		if in.write.New != nil || in.release.Terminating {

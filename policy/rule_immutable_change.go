@@ -12,8 +12,8 @@ const immutableChange = "immutable-change"
 var immutableChangeRule = &Rule{
 	ID:      immutableChange,
 	Summary: "with --base: an update that the API server refuses, as of a selector or a Job's template",
-	Explanation: "The commit changes a field that no update may change. The API server refuses it, which fails the Helm " +
-		"upgrade, or stops all of the Kustomization. Keep the field as it was, or have the object created anew.",
+	Explanation: "The commit changes a field that no update may change, such as a selector or a Job's template. That " +
+		"fails the Helm upgrade, or stops the Kustomization. Keep the field, or have the object created anew.",
 	Severity:   Error,
 	waivedOnce: true,
 	checkCommit: func(_, st *state) (findings []Finding) {

@@ -5,8 +5,8 @@ import "fmt"
 var incompleteInputRule = &Rule{
 	ID:      IncompleteInput,
 	Summary: "a part that cannot be rendered here: another repository, a remote base, a variable from outside",
-	Explanation: "A part of the input cannot be rendered here, so what it contains was not checked. Give check the other " +
-		"checkout with --source, or the variable with --var, or accept the warning in .helmlatch.yaml.",
+	Explanation: "A part cannot be rendered here, so it was not checked. Supply it with --source or --var, or accept it " +
+		"in .helmlatch.yaml.",
 	Severity: Warning,
 	anyKind:  true,
 	check:    func(in input) []Finding { return append(undecidedDependencies(in), omittedParts(in)...) },

@@ -10,8 +10,8 @@ import (
 var invalidConstraintRule = &Rule{
 	ID:      "invalid-constraint",
 	Summary: "a versioned dependency that does not parse or has an unknown key, or too many dependencies",
-	Explanation: "A versioned dependency cannot be read, so it would order nothing. Each entry takes name, version and, " +
-		"optionally, namespace. Quote a range that starts with > or *, which YAML reads as its own syntax.",
+	Explanation: "A versioned dependency cannot be read, or there are too many. Each entry takes name, version and, " +
+		"optionally, namespace. Quote the range.",
 	Direct: Deny, Batch: Deny, Severity: Error,
 	check: func(in input) []Finding {
 		var findings []Finding

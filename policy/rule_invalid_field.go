@@ -16,9 +16,8 @@ import (
 var invalidFieldRule = &Rule{
 	ID:      graph.InvalidField,
 	Summary: "a field of a Flux object that its CRD refuses or that does nothing, or a chart version that can never resolve",
-	Explanation: "A field is misspelt, misplaced, missing or of the wrong shape. The API server refuses most of these, " +
-		"which stops the whole Kustomization, so it is check that finds them. A dependsOn that slipped under spec.values is " +
-		"stored, and orders nothing: that is a warning, since a chart may have such a value.",
+	Explanation: "A field of a Flux object is misspelt, misplaced, missing or of the wrong shape. The API server refuses " +
+		"most of these, which stops the whole Kustomization. Others are stored and do nothing.",
 	// Never a denial: to this build, a field of a newer Flux can look the same.
 	Direct: Warn, Batch: Warn, Severity: Error,
 	checkCluster: refusedFields,

@@ -13,9 +13,8 @@ import (
 var invalidPostRendererRule = &Rule{
 	ID:      InvalidPostRenderer,
 	Summary: "a post-renderer patch that can never work or, with --charts, fails on the chart",
-	Explanation: "A post-renderer's patch cannot be applied, so the upgrade fails while rendering. Flux can then report " +
-		"Ready although nothing was applied. A patch is either a list of JSON patch operations, with a target, or a " +
-		"partial object with kind and metadata.name.",
+	Explanation: "A post-renderer's patch cannot be applied, so the upgrade fails, though Flux may report Ready. Write a " +
+		"list of JSON patch operations with a target, or a partial object with kind and metadata.name.",
 	Direct: Deny, Batch: Deny, Severity: Error,
 	check: func(in input) []Finding {
 		var findings []Finding

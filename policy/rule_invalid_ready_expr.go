@@ -24,9 +24,8 @@ var compileWork = budget{"compiling", math.MaxInt, 20 * maxWeightOfRelease}
 var invalidReadyExprRule = &Rule{
 	ID:      "invalid-ready-expr",
 	Summary: "a readyExpr or one of healthCheckExprs that Flux cannot compile",
-	Explanation: "An expression does not compile, so Flux stalls the release or Kustomization until its spec changes. A " +
-		"readyExpr sees dep and self, and must be of type bool: compare a field with == true. An unknown function only " +
-		"warns, since Flux may be newer than helmlatch.",
+	Explanation: "A readyExpr or one of healthCheckExprs does not compile, so Flux stalls the object. A readyExpr sees " +
+		"dep and self, and must be a bool: compare a field with == true.",
 	Direct: Deny, Batch: Deny, Severity: Error,
 	anyKind: true,
 	check: func(in input) []Finding {

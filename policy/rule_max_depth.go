@@ -15,8 +15,8 @@ const (
 var maxDepthRule = &Rule{
 	ID:      maxDepth,
 	Summary: "a chain of dependencies with more releases than max",
-	Explanation: "The release heads a longer chain of dependencies than the policy allows. Each link of a chain adds a " +
-		"wait to every bootstrap and upgrade. A release with no dependencies has depth 1.",
+	Explanation: "The release heads a chain of more than max releases, and each adds a wait to every bootstrap. Remove a " +
+		"dependency.",
 	Direct: Off, Batch: Off,
 	check: tooDeep,
 	reach: func(st *state, r *graph.Release) []*graph.Release {

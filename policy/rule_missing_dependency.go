@@ -10,9 +10,9 @@ import (
 var missingDependencyRule = &Rule{
 	ID:      "missing-dependency",
 	Summary: "a dependency on a HelmRelease that does not exist",
-	Explanation: "The release names a dependency that does not exist, so Flux never installs it. The usual causes are a " +
-		"namespace left out, a typing slip, and the name of a Kustomization, which a HelmRelease cannot depend on. If the " +
-		"release comes from outside the manifests, list it under external in a HelmReleasePolicy.",
+	Explanation: "A release, Kustomization or ResourceSet depends on something that does not exist, so it waits forever. " +
+		"A HelmRelease cannot depend on a Kustomization. If the dependency comes from outside the manifests, list it as " +
+		"external in a policy.",
 	Direct: Deny, Batch: Warn, Severity: Error,
 	anyKind: true,
 	check: func(in input) (findings []Finding) {

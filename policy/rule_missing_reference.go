@@ -12,9 +12,9 @@ import (
 var missingReferenceRule = &Rule{
 	ID:      "missing-reference",
 	Summary: "a chartRef, sourceRef, valuesFrom, substituteFrom, health check or namespace that names nothing",
-	Explanation: "An object names a source, a ConfigMap, a Secret, a namespace or a health check that does not exist, so it never " +
-		"becomes Ready. The usual causes are a namespace left out, the hash that kustomize adds to a generated name, and " +
-		"a file that no kustomization.yaml lists.",
+	Explanation: "A source, ConfigMap, Secret, namespace or health check target does not exist, so the object that names " +
+		"it never becomes Ready. Correct the reference or, if the target is made elsewhere, list it as external in a " +
+		"policy (NAME/* for a namespace).",
 	Severity: Error,
 	anyKind:  true, check: missingReferences, checkCluster: missingNamespaces,
 }

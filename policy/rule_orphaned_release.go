@@ -12,9 +12,8 @@ const OrphanedRelease = "orphaned-release"
 var orphanedReleaseRule = &Rule{
 	ID:      OrphanedRelease,
 	Summary: "in a cluster: a release that its Ready Kustomization's inventory lacks",
-	Explanation: "The release goes on running, but its Kustomization has forgotten it, so Flux will neither update nor " +
-		"prune it. That happens when a commit is refused half-way and then reverted, and when a prune is refused before " +
-		"Flux 2.9 or turned off. Delete the release, or put it back into Git.",
+	Explanation: "The release still runs, but its Kustomization has forgotten it, so Flux will neither update nor prune " +
+		"it. Delete it, or put it back into Git.",
 	Severity: Warning,
 	check: func(in input) []Finding {
 		r := in.release

@@ -9,8 +9,8 @@ import (
 var postRenderersNotAppliedRule = &Rule{
 	ID:      "post-renderers-not-applied",
 	Summary: "in a cluster: post-renderers that Flux has attempted and Helm has not deployed",
-	Explanation: "helm-controller has tried a change of the post-renderers, and no deployed Helm revision carries it. " +
-		"The release can be Ready all the same. helmlatch drift says more.",
+	Explanation: "Flux has tried a change of the post-renderers, and no deployed Helm revision has it, though the release " +
+		"may be Ready. Correct the patch, whose error is in helm-controller's log. helmlatch drift says more.",
 	Severity: Warning,
 	check: func(in input) []Finding {
 		return drifted(in, drift.NotApplied, "correct the patch; helm-controller's log has the error")

@@ -14,10 +14,9 @@ const maxAfter, maxAfterInAll = 1000, 200_000
 var pruneOrderRule = &Rule{
 	ID:      "prune-order",
 	Summary: "with --base: one commit deletes a release and its dependents, or moves one out of a Kustomization that prunes",
-	Explanation: "The commit removes a release together with its dependents, or moves one between Kustomizations. Flux " +
-		"prunes in no order of dependencies, and does not wait. A dependent whose CRD or operator goes first can stay " +
-		"stuck in its uninstall, so delete the dependents in an earlier commit. A release that moves is uninstalled if " +
-		"its old Kustomization prunes it before the new one has applied it.",
+	Explanation: "The commit removes a release together with its dependents, and Flux may uninstall it first. A dependent " +
+		"can then stay stuck in its uninstall. Delete dependents in an earlier commit. The rule also reports a release " +
+		"that moves between Kustomizations or ResourceSets, and may be pruned on the way.",
 	Severity: Warning,
 	checkCommit: func(base, st *state) []Finding {
 		var deleted []*graph.Release

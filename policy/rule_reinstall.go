@@ -11,9 +11,9 @@ import (
 var reinstallRule = &Rule{
 	ID:      "reinstall",
 	Summary: "Flux will uninstall a release, and install it again",
-	Explanation: "helm-controller uninstalls a release first when its release name, target namespace, storage namespace or " +
-		"chart name changes. So does the deletion of a HelmRelease whose Helm release another one names, as after a rename. " +
-		"The workloads are gone until the install ends.",
+	Explanation: "Flux uninstalls a release first when its release name, target namespace, storage namespace or chart " +
+		"name changes. It does the same for a renamed HelmRelease that keeps its Helm release. The workloads are gone " +
+		"until the install ends.",
 	Direct: Warn, Batch: Warn, Severity: Warning,
 	checkWrite: reinstallByWrite, readsVersions: true,
 	checkCommit: func(_, st *state) (findings []Finding) {

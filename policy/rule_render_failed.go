@@ -11,9 +11,8 @@ import (
 var renderFailedRule = &Rule{
 	ID:      RenderFailed,
 	Summary: "with --charts: a chart that refuses the release's values or the Kubernetes version, or whose objects cannot be installed",
-	Explanation: "The chart refuses the release's values or the Kubernetes version, gives a name or a label that the API " +
-		"server refuses, or has an object of a CRD that is among its own templates. So the install or upgrade fails. It " +
-		"only warns where a value that is not known here could make the failure go.",
+	Explanation: "The chart refuses the values or the Kubernetes version, renders an invalid name or label, or has an " +
+		"object of a CRD among its own templates. Correct the values, or choose another version.",
 	Severity:     Error,
 	check:        func(in input) []Finding { return chartFindings(in, RenderFailed) },
 	checkCluster: objectsBesideTheirCRDs,

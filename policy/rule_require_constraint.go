@@ -10,8 +10,8 @@ import (
 var requireConstraintRule = &Rule{
 	ID:      "require-constraint",
 	Summary: "a dependency with no version range",
-	Explanation: "A dependency has no version range, and the policy requires one. Without a range, Flux may upgrade a " +
-		"release before the dependency that it was written for.",
+	Explanation: "A dependency has no version range, so nothing orders its upgrades. Add one with helmlatch fix --rule " +
+		"require-constraint.",
 	Direct: Off, Batch: Off,
 	check: func(in input) []Finding {
 		var findings []Finding

@@ -5,9 +5,8 @@ import "fmt"
 var requirePinnedVersionRule = &Rule{
 	ID:      "require-pinned-version",
 	Summary: "a release whose chart version is a range or a moving tag",
-	Explanation: "The release's chart version is a range or a moving tag, which the policy forbids. Such a release is " +
-		"upgraded with no commit and no review. One version or a digest passes. Where it cannot be told, as for a chart " +
-		"from Git or a source that is not there yet, it only warns.",
+	Explanation: "The chart version is a range or a moving tag, so the release can upgrade with no commit. Declare one " +
+		"version or a digest. An unknown version only warns.",
 	Direct: Off, Batch: Off,
 	readsVersions: true,
 	check: func(in input) []Finding {

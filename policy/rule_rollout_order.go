@@ -13,11 +13,9 @@ import (
 var rolloutOrderRule = &Rule{
 	ID:      "rollout-order",
 	Summary: "with --base: a running release will meet a dependency outside its old range, or both move and nothing orders them",
-	Explanation: "While the commit rolls out, a release may run against a version of its dependency that it was not " +
-		"written for. A gate holds a release's upgrade until its dependency is in range, but nothing holds the dependency " +
-		"back, so the old version runs against the new dependency for a while. Every lockstep revert does this. Without a " +
-		"range that excludes the dependency's old version, either may be upgraded first. No gate orders a change to the " +
-		"values of both.",
+	Explanation: "During the rollout, a release may run against a version of its dependency that it was not written for. " +
+		"Either the dependency leaves the old range, or both change and nothing orders them. If the dependency must go " +
+		"first, use separate commits or a range that excludes its old version.",
 	Severity: Warning,
 	check: func(in input) []Finding {
 		if in.Base == nil || !moves(in.state, in.release) && !changesValues(in.state, in.release) {

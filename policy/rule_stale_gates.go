@@ -13,9 +13,8 @@ const StaleGates = "stale-gates"
 var staleGatesRule = &Rule{
 	ID:      StaleGates,
 	Summary: "a release whose gates, in a cluster or in Git, are not those of its version ranges",
-	Explanation: "Flux holds the release to an old range, or to none. In a cluster, a write got past the webhook or was " +
-		"made before it came. In a file, a range has changed since helmlatch stamp wrote the gates. A file with no gate " +
-		"at all is fine, since the webhook adds them.",
+	Explanation: "The release's gates do not match its ranges, so Flux holds it to an old range or to none. Run helmlatch " +
+		"stamp --cluster while the webhooks enforce, or helmlatch stamp --write on a file. A file with no gates is fine.",
 	Severity: Warning,
 	check: func(in input) []Finding {
 		r, stale := in.release, in.release.StaleGates

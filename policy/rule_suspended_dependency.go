@@ -9,8 +9,8 @@ import (
 var suspendedDependencyRule = &Rule{
 	ID:      "suspended-dependency",
 	Summary: "a dependency that is suspended",
-	Explanation: "The dependency is suspended, so it keeps the Ready condition that it had, whatever its spec says " +
-		"since. Its dependents either go ahead against the old deployment or wait until it is resumed.",
+	Explanation: "The dependency is suspended, so its dependents either go ahead against its old deployment or wait. " +
+		"Resume it.",
 	Direct: Warn, Batch: Warn, Severity: Warning,
 	check: func(in input) []Finding {
 		var findings []Finding

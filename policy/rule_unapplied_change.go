@@ -12,8 +12,8 @@ const UnappliedChange = "unapplied-change"
 var unappliedChangeRule = &Rule{
 	ID:      UnappliedChange,
 	Summary: "with --base: a new manifest that nothing applies, or an edit to a chart that Flux will not package",
-	Explanation: "A part of the commit will never reach the cluster, and Flux will stay Ready. Either no kustomization.yaml " +
-		"lists a new manifest, or a chart in Git was edited and kept its version.",
+	Explanation: "A part of the commit will never reach the cluster. List a new manifest in a kustomization.yaml. For an " +
+		"edited chart in Git, raise its version or set reconcileStrategy: Revision.",
 	Severity: Warning,
 	checkCommit: func(_, st *state) (findings []Finding) {
 		for _, id := range st.plan().Unpackaged {

@@ -11,10 +11,9 @@ import (
 var undeclaredDependencyRule = &Rule{
 	ID:      "undeclared-dependency",
 	Summary: "a Kustomization or a release that uses an API and is not ordered after what provides it",
-	Explanation: "A Kustomization or release uses a CRD that another installs, and is not ordered after that one. In a new " +
-		"cluster it fails until a retry finds the CRD. A chart that asks .Capabilities first installs without " +
-		"the object, is Ready, and is not rendered again when the CRD arrives. Add the dependency, or list the group " +
-		"under charts.providedAPIs if it is installed before Flux.",
+	Explanation: "A Kustomization or release uses a CRD and is not ordered after what installs it. In a new cluster it " +
+		"fails until a retry, or its chart silently leaves the object out. Add the dependency, or list the group under " +
+		"charts.providedAPIs.",
 	Severity:     Warning,
 	checkCluster: undeclaredDependencies,
 }

@@ -9,9 +9,8 @@ import (
 var unknownVersionRule = &Rule{
 	ID:      "unknown-version",
 	Summary: "a range on a dependency whose version cannot be told before it is deployed",
-	Explanation: "The dependency's version cannot be told before it is deployed, so the range cannot be checked yet. A " +
-		"chart from Git, a bucket or a bare digest declares no version, and neither does an unresolved variable. The gate " +
-		"still holds the release to the range once the dependency is deployed.",
+	Explanation: "The dependency declares no version, so the range cannot be checked yet. Declare one, or leave it to the " +
+		"gate, which checks the deployed version.",
 	Direct: Warn, Batch: Warn, Severity: Warning,
 	readsVersions: true,
 	check:         unknownVersions, reach: directDependents,

@@ -13,8 +13,8 @@ const UnmatchedPolicy = "unmatched-policy"
 var unmatchedPolicyRule = &Rule{
 	ID:      UnmatchedPolicy,
 	Summary: "a policy that matches no release",
-	Explanation: "The policy's match selects none of the releases and none of the Kustomizations, so it guards nothing. " +
-		"That is most often a slip in a label or a pattern.",
+	Explanation: "The policy's match selects no release or Kustomization, so it guards nothing. Check its labels and " +
+		"patterns.",
 	Severity: Warning,
 	checkCluster: func(st *state) (findings []Finding) {
 		if len(st.Policies) == 0 {

@@ -5,8 +5,8 @@ import "fmt"
 var unsatisfiableConstraintRule = &Rule{
 	ID:      "unsatisfiable-constraint",
 	Summary: "a range, or one release's ranges on one dependency, that no version meets",
-	Explanation: "No version can meet the range, so the release would wait forever. Terms side by side must all be true, " +
-		"and so must several entries for one dependency; write || for alternatives.",
+	Explanation: "No version can meet the range, or all the ranges on one dependency together, so the release would wait " +
+		"forever. Write || between alternatives.",
 	Direct: Deny, Batch: Deny, Severity: Error,
 	check: func(in input) []Finding {
 		var findings []Finding

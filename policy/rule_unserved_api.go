@@ -16,9 +16,8 @@ import (
 var unservedAPIRule = &Rule{
 	ID:      "unserved-api",
 	Summary: "an object in a version that its CRD, Flux or Kubernetes does not serve",
-	Explanation: "An object has an API version that the cluster does not serve. The API server refuses the object, which " +
-		"stops its whole release or Kustomization. Move the objects to a served version first, and upgrade what " +
-		"brings the CRD afterwards.",
+	Explanation: "An object has an API version that its CRD, Flux or Kubernetes does not serve, which stops its whole " +
+		"release or Kustomization. Move to a served version before you upgrade what brings the CRD.",
 	Severity:     Error,
 	checkCluster: unservedAPIs,
 }

@@ -6,8 +6,8 @@ const UnusedValue = "unused-value"
 var unusedValueRule = &Rule{
 	ID:      UnusedValue,
 	Summary: "with --base and --charts: a value that the old chart knew and the new one does not",
-	Explanation: "The release sets a value that its chart has renamed or dropped. Helm ignores it without a word, so the " +
-		"setting goes back to the chart's default.",
+	Explanation: "The release sets a value that its chart has renamed or dropped, and Helm silently ignores it. Move or " +
+		"remove the value.",
 	Severity: Warning,
 	check: func(in input) (findings []Finding) {
 		for _, f := range in.ChartFaults[in.release.ID] {

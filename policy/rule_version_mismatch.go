@@ -17,9 +17,8 @@ const lockstepFix = "to move both by hand, widen the range, bump the dependency,
 var versionMismatchRule = &Rule{
 	ID:      versionMismatch,
 	Summary: "a dependency whose declared version is outside the range",
-	Explanation: "The dependency's version is outside the range that the release asks for, so the release is neither " +
-		"installed nor upgraded. A range admits a prerelease such as 1.2.3-bb.2 only if it names one itself: write " +
-		">=1.0.0-0. In a cluster, the deployed version is held to the range too.",
+	Explanation: "The dependency's version is outside the range, so the release is neither installed nor upgraded. Change " +
+		"the version, or widen the range with helmlatch fix --rule version-mismatch.",
 	Direct: Deny, Batch: Warn, Severity: Error,
 	readsVersions: true,
 	check: func(in input) []Finding {

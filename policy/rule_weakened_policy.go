@@ -19,9 +19,8 @@ const maxLossesShown, maxHeldShown = 20, 5
 var weakenedPolicyRule = &Rule{
 	ID:      "weakened-policy",
 	Summary: "with --base: a change after which a release is held to less",
-	Explanation: "After the commit, the policies hold a release to less than before. A change is judged by the " +
-		"policies as it leaves them, so one commit could remove a guardrail and break it. The finding says which " +
-		"releases lose which rules, and what would have been refused.",
+	Explanation: "After the commit, the policies ask less of a release, because a policy or a label changed. Have the " +
+		"policy's owners review it.",
 	Severity:    Warning,
 	checkCommit: weakenedPolicies, heedsFormer: true,
 }

@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"os"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,8 +18,8 @@ import (
 
 const (
 	manualPath = "../../docs/rules.md"
-	// exampleMarker stands between the prose of a rule's section and its example.
-	exampleMarker = "\n<!-- The rest of this section is generated: go test ./test/rules -update -->\n"
+	// exampleStart ends the prose of a rule's section. All from there on is generated.
+	exampleStart = "\n```yaml\n"
 )
 
 func readManual(t *testing.T) string {
@@ -47,8 +48,8 @@ func TestEveryRuleShowsItsFixture(t *testing.T) {
 	for _, r := range policy.Rules() {
 		_, section, _ := strings.Cut(generated, "\n### "+r.ID+"\n")
 		section, _, _ = strings.Cut(section, "\n##")
-		prose, _, _ := strings.Cut(section, exampleMarker)
-		generated = strings.Replace(generated, "### "+r.ID+"\n"+section, "### "+r.ID+"\n"+prose+exampleMarker+exampleOf(t, fixtures, r.ID), 1)
+		prose, _, _ := strings.Cut(section, exampleStart)
+		generated = strings.Replace(generated, "### "+r.ID+"\n"+section, "### "+r.ID+"\n"+prose+exampleStart+exampleOf(t, fixtures, r.ID), 1)
 	}
 	if *update {
 		testenv.Must(t, os.WriteFile(manualPath, []byte(generated), 0o644))
@@ -63,7 +64,7 @@ func exampleOf(t *testing.T, fixtures []*fixture, rule string) string {
 	for _, name := range []string{rule + ".example", rule} {
 		if i := slices.IndexFunc(fixtures, func(f *fixture) bool { return f.name == name }); i >= 0 {
 			caption, answer := fixtures[i].answer(t)
-			return fmt.Sprintf("\n```yaml\n%s```\n\n%s:\n\n```text\n%s```\n", fixtures[i].input(), caption, wordwrap.WrapString(answer, 120))
+			return fmt.Sprintf("%s```\n\n%s:\n\n```text\n%s\n```\n", fixtures[i].input(), caption, wordwrap.WrapString(answer, 120))
 		}
 	}
 	t.Fatalf("there is no testdata/%s.txtar", rule)
@@ -73,36 +74,38 @@ func exampleOf(t *testing.T, fixtures []*fixture, rule string) string {
 func (f *fixture) input() string {
 	var parts []string
 	for _, s := range []struct{ section, caption string }{
-		{"former", "The spec of the policy, before"}, {"policy", "The spec of the policy"},
-		{"stored", "Already there"}, {"write", "Written"}, {"delete", "Deleted"},
+		{"former", "Old policy"}, {"policy", "Policy"}, {"stored", "Stored"}, {"write", "Written"}, {"delete", "Deleted"},
 	} {
 		if text := f.text(s.section); text != "" {
-			parts = append(parts, "# "+s.caption+":\n"+text)
+			parts = append(parts, "# "+s.caption+"\n"+text)
 		}
 	}
 	for _, file := range f.charts() {
-		parts = append(parts, "# In "+file.Name+":\n"+string(file.Data))
+		if path.Base(file.Name) != "Chart.yaml" {
+			parts = append(parts, "# "+file.Name+"\n"+string(file.Data))
+		}
 	}
 	for _, file := range f.edited() {
-		parts = append(parts, "# "+file.Name+" becomes:\n"+string(file.Data))
+		parts = append(parts, "# "+file.Name+", edited\n"+string(file.Data))
 	}
 	return strings.Join(parts, "---\n")
 }
 
 var subject = regexp.MustCompile(`(?m)^(error|warning) on \S+ \S+: `)
 
-// answer returns the first recorded answer that has the fixture's rule, and who gave it.
+// answer returns the first recorded answer that has the fixture's rule, and who gave it. It ends at the
+// rule's name, since the section's prose has the advice.
 func (f *fixture) answer(t *testing.T) (caption, answer string) {
 	t.Helper()
-	check := "check"
+	check, upToRule := "check", regexp.MustCompile(`(?s)^.*?\[`+f.rule+`[^]]*]`)
 	if len(f.charts()) > 0 {
 		check += " --charts"
 	}
 	for _, s := range []struct{ section, caption string }{
-		{"direct", "The webhook answers `kubectl`"}, {"check", "`" + check + "` reports"},
+		{"direct", "The webhook answers"}, {"check", "`" + check + "` reports"},
 		{"base", "`" + check + " --base` reports"}, {"live", "`check --cluster` reports"},
 	} {
-		if text := f.text(s.section); strings.Contains(text, "["+f.rule) {
+		if text := upToRule.FindString(f.text(s.section)); text != "" {
 			return s.caption, subject.ReplaceAllString(text, "$1: ")
 		}
 	}
