@@ -104,6 +104,8 @@ func invalidHealthCheckExprs(in input) (findings []Finding) {
 				if compiled, afforded := in.compile(expression{ref.Namespace, text, true}); !afforded {
 					report(pointer, "was not judged: "+shareUsedUp, simplifyFix, true)
 					return findings
+				} else if compiled.TooComplex {
+					report(pointer, "was not judged: it is too complex to compile", simplifyFix, true)
 				} else if compiled.Fault != "" {
 					report(pointer, "does not compile: "+compiled.Fault, "write a CEL expression over the fields of the object", false)
 				}

@@ -42,6 +42,20 @@ func TestExpressionsThatWouldTakeLongAreTooHeavy(t *testing.T) {
 	}
 }
 
+func TestAHealthCheckExprExpandsOnlySoFar(t *testing.T) {
+	doubling := "optional.of(1)" + strings.Repeat(".optMap(x,x)", 30)
+	if got := compileHealthCheckExpr(doubling + ".hasValue()"); !got.TooComplex {
+		t.Errorf("got %+v", got)
+	}
+	if got := compileHealthCheckExpr(doubling + " +"); !strings.Contains(got.Fault, "Syntax error") {
+		t.Errorf("got %+v", got)
+	}
+	long := strings.Repeat("status.conditions.exists(c, c.type == 'Ready' && c.status == 'True') && ", 25) + "true"
+	if got := compileHealthCheckExpr(long); got.TooComplex || got.Fault != "" {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestACustomRuleDoublesNoType(t *testing.T) {
 	for _, expression := range []string{
 		"[1]" + strings.Repeat(".map(x,{{{x:x}:{x:x}}:{x:x}})", 80) + ".size()>0",

@@ -70,8 +70,16 @@ func compileReadyExpr(expression string) ReadyExpr {
 	return compileAsFlux(expression, int(weight), fluxcel.WithCompile(), fluxcel.WithOutputType(types.BoolType), fluxcel.WithStructVariables("self", "dep"))
 }
 
+// compileHealthCheckExpr counts only nodes, since Flux expands the macros of such an expression and checks no types.
 func compileHealthCheckExpr(expression string) ReadyExpr {
-	return compileAsFlux(expression, textWeight(expression))
+	parsed, err := parse(expression, maxReadyExprDepth)
+	switch {
+	case errors.Is(err, ErrTooComplex), err == nil && measure(parsed).nodes > maxReadyExprWeight:
+		return ReadyExpr{TooComplex: true, Weight: maxReadyExprWeight}
+	case err != nil:
+		return ReadyExpr{Fault: limits.Cut(err.Error(), limits.Message), Weight: textWeight(expression)}
+	}
+	return compileAsFlux(expression, textWeight(expression)+int(measure(parsed).nodes))
 }
 
 // checkerWeight takes each node to have a type that is made of all the others. In a loop, each
