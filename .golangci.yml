@@ -179,6 +179,7 @@ linters:
             - github.com/helmlatch/helmlatch/internal/lib
             - github.com/helmlatch/helmlatch/internal/flux
             - github.com/helmlatch/helmlatch/internal/waits
+            - github.com/helmlatch/helmlatch/internal/celrule
             - github.com/helmlatch/helmlatch/internal/chart/effects
             - github.com/helmlatch/helmlatch/internal/cluster
             - github.com/helmlatch/helmlatch/internal/rollout

@@ -2,12 +2,14 @@ package rollout
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/fluxcd/pkg/apis/meta"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/celrule"
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/flux/live"
 )
@@ -56,8 +58,8 @@ func judgeHeld(c *Snapshot, s *Status, r *live.Release) *Status {
 // obstacle returns nil if a dependsOn entry of holder lets it go on, and otherwise what to say of the dependency.
 func obstacle(c *Snapshot, holder string, e live.Entry, dep *Status) *Status {
 	met, message := dep.ready, ""
-	// An expression replaces the Ready check.
-	if stored := get[live.Dependency](c, e.On); stored != nil && e.ReadyExpr != "" {
+	// An expression replaces the Ready check. The compiler cannot be stopped, so one that is too complex leaves it in place.
+	if stored := get[live.Dependency](c, e.On); stored != nil && e.ReadyExpr != "" && (e.IsIntactGate() || !math.IsInf(celrule.Weight(e.ReadyExpr), 1)) {
 		var err error
 		if met, err = e.Evaluate(stored); err != nil {
 			message = err.Error()

@@ -217,6 +217,8 @@ func TestDependencies(t *testing.T) {
 			want: "waiting", sentence: "web waits for db; db is ready, but does not meet the readyExpr that web has for it"},
 		{name: "a readyExpr that passes, although the dependency has failed", states: states(withExpression().Hold("db"), labelled(rolledBack(), "b")),
 			want: "pending", sentence: "web waits for Flux to notice that its dependencies are ready"},
+		{name: "a readyExpr that is too complex to compile, though it starts as a gate", want: "pending", sentence: "web waits for Flux to notice that its dependencies are ready",
+			states: states(rt.Created("web", "1.0.0").With(`dependsOn: [{name: db, readyExpr: "// helmlatch: needs shop/db 1.x\noptional.of(1)`+strings.Repeat(".optMap(x,x)", 30)+`.hasValue()"}]`).Hold("db"), db())},
 		{name: "a readyExpr that raises an error",
 			states: states(withExpression().Obstruct("DependencyNotReady", "failed to evaluate the CEL expression '"+expression+"': no such key: labels"), db()),
 			want:   "waiting", sentence: "web waits for db; db is ready, but does not meet the readyExpr that web has for it: no such key: labels"},

@@ -35,6 +35,13 @@ func entriesOf(self any, of graph.Ref, dependsOn []meta.DependencyReference) (en
 // IsGate reports whether helmlatch generated the entry.
 func (e Entry) IsGate() bool { return strings.HasPrefix(e.ReadyExpr, flux.GatePrefix) }
 
+// IsIntactGate reports whether the entry is just what helmlatch writes for the range that it names.
+func (e Entry) IsIntactGate() bool {
+	heading, _, _ := strings.Cut(strings.TrimPrefix(e.ReadyExpr, flux.GatePrefix+e.On.ID.String()+" "), "\n")
+	r, err := graph.ParseRange(heading)
+	return err == nil && flux.Gate(e.On.ID, r) == e.ReadyExpr
+}
+
 // Dependency is a *Release or a *Kustomization.
 type Dependency interface {
 	Object
