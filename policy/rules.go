@@ -61,7 +61,7 @@ func directDependents(st *state, r *graph.Release) []*graph.Release { return st.
 // builtins is filled by init, since some rules run all the others, and Go refuses such a cycle among variables.
 var builtins []*Rule
 
-func init() {
+func init() { //nolint:gochecknoinits // See builtins.
 	builtins = []*Rule{
 		cycleRule,
 		invalidConstraintRule,

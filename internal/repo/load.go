@@ -63,7 +63,7 @@ func load(ctx context.Context, args []string, o Options) ([]*walk, error) {
 		return nil, err
 	}
 	l := &loader{Options: o, workspace: space, searching: searching, done: map[string]int{}, found: map[string]int{}}
-	l.shared.room.Add(strayRoom)
+	l.shared.room.Size = strayRoom
 	var finished []*walk
 	var plain []*seed
 	var kept []*walk

@@ -36,13 +36,8 @@ const (
 var (
 	compiled memo.Table[string, *validator]
 	// Verdicts have a room of their own, so that they cannot crowd out a schema.
-	schemaRoom, verdictRoom memo.Room
+	schemaRoom, verdictRoom = memo.Room{Size: maxCacheBytes}, memo.Room{Size: maxCacheBytes}
 )
-
-func init() {
-	schemaRoom.Add(maxCacheBytes)
-	verdictRoom.Add(maxCacheBytes)
-}
 
 // validator is the schema of one version of a kind.
 type validator struct {

@@ -66,7 +66,7 @@ func TestCallersOfOneKeyShareOneCall(t *testing.T) {
 	var once Once[string, int]
 	var table Table[string, int]
 	var room Room
-	room.Add(1 << 20)
+	room.Size = 1 << 20
 	for name, get := range map[string]func(key string, compute func() int) int{
 		"Table": func(key string, compute func() int) int { return table.Get(&room, key, 0, compute) },
 		"Once": func(key string, compute func() int) int {
@@ -121,7 +121,7 @@ func TestATableKeepsWhatItHasRoomFor(t *testing.T) {
 			t.Errorf("%s took %d calls", key, calls)
 		}
 	}
-	room.Add(10 << 10)
+	room.Size = 10 << 10
 	want("first", 6<<10, true)
 	want("more than is left", 6<<10, false)
 	want("once the room is used up", 0, false)
@@ -130,7 +130,7 @@ func TestATableKeepsWhatItHasRoomFor(t *testing.T) {
 
 func TestConcurrentTakersGetJustTheRoomThatThereIs(t *testing.T) {
 	var room Room
-	room.Add(1005)
+	room.Size = 1005
 	var taken atomic.Int64
 	var group sync.WaitGroup
 	for range 8 {

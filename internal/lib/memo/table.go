@@ -5,14 +5,14 @@ import (
 	"sync/atomic"
 )
 
-// Room is the number of bytes that some Tables may still keep. Its zero value has none.
-type Room struct{ left atomic.Int64 }
-
-// Add makes room for more bytes.
-func (r *Room) Add(bytes int) { r.left.Add(int64(bytes)) }
+// Room bounds the bytes that some Tables keep.
+type Room struct {
+	Size int64
+	used atomic.Int64
+}
 
 // Take reports whether there is room for so many bytes, and uses it up.
-func (r *Room) Take(bytes int) bool { return r.left.Add(-int64(bytes)) > 0 }
+func (r *Room) Take(bytes int) bool { return r.used.Add(int64(bytes)) < r.Size }
 
 // Table is for work that passes over its input once, where a Memo would evict
 // each result before its second use. It keeps results until its Room is used up.

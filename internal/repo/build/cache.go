@@ -37,9 +37,7 @@ type Cache struct {
 
 // NewCache returns a Cache that shares kustomize's output with other runs through disk, which may be nil.
 func NewCache(disk *cachedir.Dir) *Cache {
-	c := &Cache{disk: disk}
-	c.room.Add(cacheSize)
-	return c
+	return &Cache{room: memo.Room{Size: cacheSize}, disk: disk}
 }
 
 type outcome[V any] struct {
