@@ -10,8 +10,8 @@ import (
 var (
 	// logins have what to hide as a group.
 	logins = []*regexp.Regexp{
-		// A token may stand in place of the user, but not with ssh. A password may hold a slash, but host:443/chart@digest has none.
-		regexp.MustCompile(`ssh://[^\s/:@]*@[^\s/@]*(?:/|\s|$)|://([^\s/:@]*:(?:\d*[^\s\d/]|/[^\s/])\S*|[^\s/]+)@`),
+		// A token may stand in place of the user, but not with ssh. A password may hold a slash, so only a digest tells host:443/chart@ from one.
+		regexp.MustCompile(`ssh://[^\s/:@]*@[^\s/@]*(?:/|\s|$)|://[^\s/:@]*:\d+/[^\s@]*@sha\d+:|://([^\s/:@]*:\S*|[^\s/]+)@`),
 		// A message that was cut short may end before the @.
 		regexp.MustCompile(`://([^\s/@]+)(?:\.\.\.|…)`),
 		// An address may lack its scheme, as a remote base does. The host tells it from image:tag@digest. An escape of JSON before it stays whole.

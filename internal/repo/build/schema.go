@@ -9,8 +9,7 @@ import (
 // kustomize keeps one OpenAPI schema for the whole process, which Flux loads
 // again for each build, one at a time. The schema only says how patches merge
 // the lists of Kubernetes' own kinds, and is slow to load. So builds run side by
-// side, without it until one has a patch. One that has a schema
-// of its own runs alone.
+// side, without it until one has a patch. One that has a schema of its own runs alone.
 var (
 	schemaLock     sync.RWMutex
 	suppressSchema = sync.OnceFunc(openapi.SuppressBuiltInSchemaUse)
