@@ -3,16 +3,21 @@ package policy
 import (
 	"cmp"
 	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/inventory"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/internal/plan"
 )
 
 // lossCause is what the losses of one finding have in common.
 type lossCause struct {
+	plan           *plan.Plan
 	owner, movesTo graph.Ref
 	cause          plan.Cause
 	along          *plan.Deletion
@@ -26,10 +31,23 @@ type lossCause struct {
 	waived    bool
 }
 
-func lossesOfCommit(_, st *state) (findings []Finding) {
-	p := st.plan()
-	causes, losses := groupBy(p.Losses(), func(l plan.Loss) lossCause {
-		c := lossCause{owner: l.Object.Owner, movesTo: l.MovesTo, cause: l.Cause, along: l.Along, races: l.Races, doubt: l.Doubt}
+func lossesOfCommit(_, st *state) []Finding {
+	losses := st.plan().Losses()
+	findings := reportLosses(st, st.plan(), losses)
+	// A suspension only delays a loss, and the commit that ends it shows no difference.
+	if resumed := st.plan().Resumed(); resumed != nil {
+		lost := sets.New(lists.Map(losses, func(l plan.Loss) graph.Ref { return l.Object.Ref() })...)
+		findings = append(findings, reportLosses(st, resumed, slices.DeleteFunc(resumed.Losses(), func(l plan.Loss) bool { return lost.Has(l.Object.Ref()) }))...)
+	}
+	for i := range findings {
+		findings[i].Subject = fmt.Sprint(i)
+	}
+	return findings
+}
+
+func reportLosses(st *state, p *plan.Plan, all []plan.Loss) []Finding {
+	causes, losses := groupBy(all, func(l plan.Loss) lossCause {
+		c := lossCause{plan: p, owner: l.Object.Owner, movesTo: l.MovesTo, cause: l.Cause, along: l.Along, races: l.Races, doubt: l.Doubt}
 		if c.owner.Kind != graph.KindRelease {
 			c.namespace, c.waived = l.Object.Namespace, st.waivesChange(l.Object.Ref(), DataLoss)
 		} else if l.Cause == plan.Uninstalled && l.Along == nil {
@@ -39,12 +57,7 @@ func lossesOfCommit(_, st *state) (findings []Finding) {
 		c.meant = len(l.Staying) == 0 && (!ownerStays || !isClaim(l.Object))
 		return c
 	})
-	for i, c := range causes {
-		f := c.finding(st, losses[c])
-		f.Subject = fmt.Sprint(i)
-		findings = append(findings, f)
-	}
-	return findings
+	return lists.Map(causes, func(c lossCause) Finding { return c.finding(st, losses[c]) })
 }
 
 func isClaim(o *inventory.Object) bool {
@@ -59,7 +72,7 @@ func (c lossCause) finding(st *state, losses []plan.Loss) Finding {
 	}
 	keep := fmt.Sprintf("to keep the data, have %s annotated with %s in an earlier commit", pronoun(len(losses)), plan.KeepMark(c.owner))
 	var event string
-	switch successor := st.plan().Successor(c.owner); c.cause {
+	switch successor := c.plan.Successor(c.owner); c.cause {
 	case plan.Pruned:
 		event = "the prune of " + ownerName(c.owner)
 	case plan.Replaced:
@@ -97,6 +110,9 @@ func (c lossCause) finding(st *state, losses []plan.Loss) Finding {
 		f.Message += fmt.Sprintf(", unless %s applies %s first", ownerName(c.movesTo), pronoun(len(losses)))
 	default:
 		f.Message += fmt.Sprintf(", even though %s applies %s too", ownerName(c.movesTo), pronoun(len(losses)))
+	}
+	if c.plan != st.plan() {
+		f.Message, f.Advisory = "once a suspension ends, "+f.Message, true
 	}
 	if c.doubt != "" {
 		f.Message += "; Flux may differ, since " + c.doubt

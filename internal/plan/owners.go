@@ -44,7 +44,7 @@ func (p *Plan) applies(o *inventory.Object) bool {
 		return true
 	}
 	owner := around.now.Graph.Get(o.Owner)
-	if owner != nil && owner.Common().Suspended {
+	if owner != nil && p.paused(owner) {
 		return false
 	}
 	return !around.now.marked(o, "ssa", "IfNotPresent") || !p.base.Inventory.Has(o.Ref())
@@ -138,7 +138,7 @@ func (p *Plan) prunes(owner graph.Ref) bool {
 	old, now := p.base.Graph.Get(owner), p.now.Graph.Get(owner)
 	if now != nil {
 		k, isKustomization := now.(*graph.Kustomization)
-		return !now.Common().Suspended && (!isKustomization || k.Prune) && !p.cannotRun(owner)
+		return !p.paused(now) && (!isKustomization || k.Prune) && !p.cannotRun(owner)
 	}
 	return old == nil || cleansUp(old) && p.Deletes(owner)
 }

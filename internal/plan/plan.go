@@ -64,6 +64,8 @@ type Plan struct {
 	Unpackaged []graph.ID
 
 	base, now *Side
+	// resumed is set if what the commit has suspended is taken to run.
+	resumed bool
 	// home is the plan of Side.Home, which only answers questions about owners.
 	home *Plan
 	// These are filled on first use, since a question about a release may lead to its owners.
@@ -72,21 +74,36 @@ type Plan struct {
 	helmSteps map[graph.ID]*helmStep
 }
 
-func newPlan(base, now Side) *Plan {
-	p := &Plan{base: &base, now: &now, changes: map[graph.ID]*Change{}, deleted: map[graph.Ref]*Deletion{}, helmSteps: map[graph.ID]*helmStep{}}
+func newPlan(base, now Side, resumed bool) *Plan {
+	p := &Plan{base: &base, now: &now, resumed: resumed, changes: map[graph.ID]*Change{}, deleted: map[graph.Ref]*Deletion{}, helmSteps: map[graph.ID]*helmStep{}}
 	for _, s := range []*Side{p.base, p.now} {
 		s.waits = sync.OnceValue(func() *waits.Waits { return waits.New(s.Graph) })
 		s.objects = sync.OnceValue(func() map[key][]*inventory.Object { return s.index(s.Inventory.All()) })
 	}
 	if base.Home != nil && now.Home != nil {
-		p.home = newPlan(*base.Home, *now.Home)
+		p.home = newPlan(*base.Home, *now.Home, resumed)
 	}
 	return p
 }
 
 // Compare may read the files of both sides again. Only one goroutine at a time may use the Plan.
-func Compare(base, now Side) *Plan {
-	p := newPlan(base, now)
+func Compare(base, now Side) *Plan { return compare(base, now, false) }
+
+// Resumed returns the plan for when all that the commit has suspended runs again, or nil if nothing is suspended.
+func (p *Plan) Resumed() *Plan {
+	for s := p.now; s != nil; s = s.Home {
+		if slices.ContainsFunc(s.Graph.Objects(), p.paused) {
+			return compare(*p.base, *p.now, true)
+		}
+	}
+	return nil
+}
+
+// paused reports whether an object of the commit does nothing, because it is suspended.
+func (p *Plan) paused(o graph.Object) bool { return o.Common().Suspended && !p.resumed }
+
+func compare(base, now Side, resumed bool) *Plan {
+	p := newPlan(base, now, resumed)
 	releases := now.Graph.Releases()
 	parallel.Each(len(releases), func(i int) { // Files are read on first use, which is here.
 		p.base.whole(releases[i].Ref())

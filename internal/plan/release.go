@@ -69,7 +69,7 @@ func (p *Plan) Of(id graph.ID) *Change {
 	if _, known := p.changes[id]; !known {
 		p.changes[id] = nil // A chart may render its own release.
 		if r := p.now.Graph.Release(id); r != nil && slices.ContainsFunc(p.now.copies(r.Ref()), p.applies) {
-			if change := p.change(r); !r.Suspended || change.retargets() {
+			if change := p.change(r); !p.paused(r) || change.retargets() {
 				p.changes[id] = change
 			}
 		}
@@ -78,7 +78,7 @@ func (p *Plan) Of(id graph.ID) *Change {
 }
 
 // retargets reports whether the release's own spec or chart brings about a reinstall. That counts
-// at once for a suspended release, since the commit that resumes it shows no difference.
+// at once for a suspended release, as it does at admission.
 func (c *Change) retargets() bool {
 	return c != nil && c.Action == Reinstall && c.Before == c.ID && c.Reason.Along == nil
 }

@@ -123,6 +123,8 @@ func TestThePlanOfACommit(t *testing.T) {
 		dbInSet             = edit{"apps/set.yaml", "", "apiVersion: fluxcd.controlplane.io/v1\nkind: ResourceSet\nmetadata: {name: one, namespace: shop}\nspec:\n  resources:\n  - " + strings.ReplaceAll(shop()[db], "\n", "\n    ")}
 		noPrune             = "kustomize.toolkit.fluxcd.io/prune: disabled"
 		moveDisks, moveApps = edit{"infra/sync.yaml", "", syncOf("disks", "disks")}, edit{"infra/sync.yaml", "", syncOf("apps", "apps")}
+		suspendApps         = edit{syncs, "path: apps", "suspend: true, path: apps"}
+		suspendDisks        = edit{syncs, "path: disks", "suspend: true, path: disks"}
 		stopPruning         = edit{syncs, "true, path: disks", "false, path: disks"}
 		onlyAtInstall       = []edit{{dbClaim, "apiVersion", "{{ if .Release.IsInstall }}\napiVersion"}, {dbClaim, "", "{{ end }}"}}
 		mountDB             = edit{"apps/pod.yaml", "", "{apiVersion: v1, kind: Pod, metadata: {name: p, namespace: shop}, spec: {volumes: [{persistentVolumeClaim: {claimName: db-data}}]}}"}
@@ -152,7 +154,15 @@ func TestThePlanOfACommit(t *testing.T) {
 			[]edit{{syncs, "2Gi", "3Gi"}}, []string{reconfiguredDB, "reconfigure shop/web 1.0.0>1.0.0 2 []"}},
 		{"a downgrade", []edit{bump}, []edit{{dbChart, "2.0.0", "1.0.0"}}, []string{"downgrade shop/db 2.0.0>1.0.0 1 [shop/web]"}},
 		{"an install", nil, []edit{{"apps/api.yaml", "", releaseOf("api", "operator")}}, []string{"install shop/api >1.0.0 1 []"}},
-		{"a suspended release", []edit{suspend}, []edit{bump, renameClaim}, nil},
+		{"a suspended release", []edit{suspend}, []edit{bump}, nil},
+		{"a renamed claim while suspended", []edit{suspend}, []edit{bump, renameClaim}, []string{"warning data-loss"}},
+		{"a kept claim while suspended", []edit{suspend, keep}, []edit{bump, renameClaim}, nil},
+		{"a release name under a suspended Kustomization", []edit{suspendApps}, []edit{newName}, []string{"warning data-loss"}},
+		{"a deletion under a suspended Kustomization", []edit{alone, suspendApps}, []edit{dropDB}, []string{"warning data-loss"}},
+		{"a suspended deletion under a suspended Kustomization", []edit{alone, suspend, suspendApps}, []edit{dropDB}, nil},
+		{"a claim that leaves a suspended Kustomization", []edit{suspendDisks}, []edit{{disk, "", ""}}, []string{"warning data-loss"}},
+		{"a suspended Kustomization that goes", []edit{suspendDisks, suspend}, []edit{{syncs, "suspend: true, path: disks", "path: disks"}, dropDisks}, nil},
+		{"a loss beside a suspension", []edit{suspendDisks}, []edit{bump, renameClaim}, []string{upgraded, "error data-loss"}},
 
 		{"a renamed claim", nil, []edit{bump, renameClaim}, []string{upgraded, "error data-loss"}},
 		{"a kept claim", []edit{keep}, []edit{bump, renameClaim}, []string{upgraded}},
@@ -200,7 +210,7 @@ func TestThePlanOfACommit(t *testing.T) {
 
 		{"pruning that stops too late", nil, []edit{stopPruning, {disk, "", ""}}, []string{"warning data-loss"}},
 		{"pruning that stops, and no more", nil, []edit{stopPruning}, nil},
-		{"a suspension that comes too late", []edit{alone}, []edit{dropDB, {syncs, "path: apps", "suspend: true, path: apps"}}, []string{"warning data-loss"}},
+		{"a suspension that comes too late", []edit{alone}, []edit{dropDB, suspendApps}, []string{"warning data-loss"}},
 
 		{"a release that moves into a chart", nil, []edit{dropDB, dbInChart, bumpOperator},
 			[]string{upgradedOperator, reinstalledLater, "error data-loss", "warning reinstall"}},
