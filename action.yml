@@ -129,7 +129,7 @@ runs:
           if ! git rev-parse --quiet --verify --end-of-options "$INPUT_BASE^{commit}" > /dev/null; then
             # actions/checkout fetches one commit. --depth would cut a full history short.
             if [ "$(git rev-parse --is-shallow-repository)" = true ]; then depth=--depth=1; fi
-            git fetch --quiet --no-tags ${depth:+"$depth"} -- origin "$INPUT_BASE"
+            git fetch --quiet --no-tags ${depth:+"$depth"} -- origin "${INPUT_BASE#origin/}"
             INPUT_BASE=$(git rev-parse FETCH_HEAD)
           fi
         fi

@@ -124,6 +124,7 @@ func TestGitHubAction(t *testing.T) {
 		t.Errorf("want %s, got %s", want, got.Stdout)
 	}
 	reports(t, "no base", runAction(t, clone, map[string]string{"base": ""}), 1, oldFault, newFault)
+	reports(t, "a remote branch", runAction(t, clone, map[string]string{"base": "origin/main"}), 1, newFault)
 	reports(t, "no such base", runAction(t, clone, map[string]string{"base": "absent"}), 128)
 	reports(t, "settings that are absent", runAction(t, clone, map[string]string{"base": "", "config": "absent.yaml"}), 2)
 	reports(t, "a path is no flag", runAction(t, clone, map[string]string{"base": "", "paths": "--help"}), 2)

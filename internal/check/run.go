@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/helmlatch/helmlatch/graph"
@@ -134,6 +135,11 @@ func (in *Input) Bases(ctx context.Context) (bases []*repo.Cluster, _ error) {
 			in.notef("comparing %s with %s of %s, which seems to have been renamed", c.Path, base.Path, ref)
 		}
 		bases = append(bases, base)
+	}
+	for _, was := range commit.Clusters {
+		if !slices.Contains(bases, was) && (in.whole || slices.Contains(bases, was.Home)) {
+			in.notef("%s has the cluster %s, which is gone: what Flux deletes there was not checked", ref, was.Path)
+		}
 	}
 	return bases, nil
 }

@@ -50,3 +50,18 @@ func TestExportWritesTheStoredCommit(t *testing.T) {
 		}
 	}
 }
+
+func TestExportKeepsTheLineEndsOfAnUnchangedFile(t *testing.T) {
+	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
+	top, dest := t.TempDir(), t.TempDir()
+	commit(t, top, map[string]string{".gitattributes": "*.sh text eol=crlf\n", "same.sh": "a\r\n", "edited.sh": "a\r\n", "converted.txt": "a\n"})
+	must(t, os.WriteFile(filepath.Join(top, "edited.sh"), []byte("b\r\n"), 0o600))
+	must(t, os.WriteFile(filepath.Join(top, "converted.txt"), []byte("a\r\n"), 0o600))
+
+	must(t, Export(t.Context(), top, "HEAD", dest))
+	for name, want := range map[string]string{"same.sh": "a\r\n", "edited.sh": "a\n", "converted.txt": "a\n"} {
+		if got, err := os.ReadFile(filepath.Join(dest, name)); err != nil || string(got) != want {
+			t.Errorf("%s: got %q, %v; want %q", name, got, err, want)
+		}
+	}
+}

@@ -23,10 +23,14 @@ func Renames(ctx context.Context, top, ref string) (map[string]string, error) {
 	}
 	defer os.RemoveAll(scratch)
 	// Git compares only the files of an index, so those that were never added get one of their own.
-	env := []string{"GIT_INDEX_FILE=" + filepath.Join(scratch, "index"), "GIT_OBJECT_DIRECTORY=" + scratch, "GIT_ALTERNATE_OBJECT_DIRECTORIES=" + strings.TrimSpace(objects)}
+	withIndex := func(args ...string) (string, error) {
+		cmd := command(ctx, top, args...)
+		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+filepath.Join(scratch, "index"), "GIT_OBJECT_DIRECTORY="+scratch, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+strings.TrimSpace(objects))
+		return output(cmd)
+	}
 	// It fails on a nested repository that has no commit, and still adds the rest.
-	_, _ = gitWith(ctx, top, env, "add", "--intent-to-add", "--ignore-errors", ".")
-	out, err := gitWith(ctx, top, env, "diff", "--find-renames", "--diff-filter=DR", "--name-status", "-z", "--end-of-options", ref, "--")
+	_, _ = withIndex("add", "--intent-to-add", "--ignore-errors", ".")
+	out, err := withIndex("diff", "--find-renames", "--diff-filter=DR", "--name-status", "-z", "--end-of-options", ref, "--")
 	if err != nil {
 		return nil, fmt.Errorf("find the files renamed since %s: %w", ref, err)
 	}
