@@ -14,8 +14,8 @@ var (
 		regexp.MustCompile(`ssh://[^\s/:@]*@[^\s/@]*(?:/|\s|$)|://[^\s/:@]*:\d+/[^\s@]*@sha\d+:|://([^\s/:@]*:\S*|[^\s/]+)@`),
 		// A message that was cut short may end before the @.
 		regexp.MustCompile(`://([^\s/@]+)(?:\.\.\.|…)`),
-		// An address may lack its scheme, as a remote base does. The host tells it from image:tag@digest. An escape of JSON before it stays whole.
-		regexp.MustCompile(`(?i)(?:\\u[0-9a-f]{4}|\\.)?([\w.%-]+:[^\s@/:]\S*)@(?:[\w-]+\.)+[a-z]{2,}\b`),
+		// An address may lack its scheme, as a remote base does, but image:tag@digest is none. An escape of JSON before it stays whole.
+		regexp.MustCompile(`(?i)(?:\\u[0-9a-f]{4}|\\.)?(?:[\w.%-]+:[^\s@]*@sha\d+\b|([\w.%-]+:[^\s@/:]\S*)@[\w\[])`),
 	}
 	// The group of address leaves out the punctuation that closes a quotation.
 	address   = regexp.MustCompile(`(?i)((?:://|\w\.[a-z]{2,}[:/])(?:\\\S|\S)*?)(?:\\?["'\x60>](?:\\"|["'\x60>)\]},;:.])*)?(?:\s|$)`)
