@@ -13,7 +13,7 @@ type state struct {
 	clusters []*repo.Cluster
 	// edited has the new content of files, by their real paths.
 	edited map[string][]byte
-	// errors has those of each cluster, and its stale gates.
+	// errors has those of each cluster, its stale gates, and its copies that differ.
 	errors [][]check.Finding
 	// open lists the findings to mend, and locations says where each points.
 	open      []edge
@@ -45,7 +45,7 @@ func (f *fixer) judged(clusters []*repo.Cluster, edited map[string][]byte) *stat
 	for i, c := range clusters {
 		_, findings := check.Judge(c, f.rules)
 		for _, found := range findings {
-			if found.Severity == policy.Error || found.Rule == policy.StaleGates {
+			if found.Severity == policy.Error || found.Rule == policy.StaleGates || isDuplicate(found) {
 				s.errors[i] = append(s.errors[i], found)
 			}
 			if found.Rule != f.Rule || found.Object.Kind != graph.KindRelease || len(found.Related) == 0 || i >= len(f.input.Clusters) {
@@ -58,6 +58,10 @@ func (f *fixer) judged(clusters []*repo.Cluster, edited map[string][]byte) *stat
 		}
 	}
 	return s
+}
+
+func isDuplicate(f check.Finding) bool {
+	return f.Rule == policy.DuplicateObject || f.Subject == policy.DuplicateObject
 }
 
 func (s *state) need(e edge) need {

@@ -116,6 +116,8 @@ func newErrors(before, after *state) (faults []fault) {
 			effect := "cause an error"
 			if f.Rule == policy.StaleGates {
 				effect = "leave behind gates that are written elsewhere"
+			} else if isDuplicate(f) {
+				effect = "reach only one of two copies"
 			}
 			faults = append(faults, fault{e, f.Position.File, fmt.Sprintf("in %s, the edit would %s: %s [%s]", after.clusters[i].Path, effect, strings.TrimSuffix(message, ":"), f.Rule)})
 		}
