@@ -23,6 +23,8 @@ type lossCause struct {
 	along          *plan.Deletion
 	// renamedTo is the release that takes the place of an uninstalled one.
 	renamedTo graph.ID
+	// newNamespace is that of the plan.Loss.
+	newNamespace string
 	// meant is set if all that needs the data leaves with it.
 	meant, races bool
 	doubt        string
@@ -47,13 +49,13 @@ func lossesOfCommit(_, st *state) []Finding {
 
 func reportLosses(st *state, p *plan.Plan, all []plan.Loss) []Finding {
 	causes, losses := groupBy(all, func(l plan.Loss) lossCause {
-		c := lossCause{plan: p, owner: l.Object.Owner, movesTo: l.MovesTo, cause: l.Cause, along: l.Along, races: l.Races, doubt: l.Doubt}
+		c := lossCause{plan: p, owner: l.Object.Owner, movesTo: l.MovesTo, cause: l.Cause, newNamespace: l.NewNamespace, along: l.Along, races: l.Races, doubt: l.Doubt}
 		if c.owner.Kind != graph.KindRelease {
 			c.namespace, c.waived = l.Object.Namespace, st.waivesChange(l.Object.Ref(), DataLoss)
 		} else if l.Cause == plan.Uninstalled && l.Along == nil {
 			c.renamedTo = p.RenamedTo(c.owner.ID)
 		}
-		ownerStays := l.Cause != plan.Pruned && l.Cause != plan.Uninstalled || c.renamedTo != graph.ID{} || l.MovesTo != graph.Ref{} || l.Along != nil
+		ownerStays := l.Cause != plan.Pruned && l.Cause != plan.Uninstalled || c.renamedTo != graph.ID{} || l.MovesTo != graph.Ref{} || l.Along != nil || l.NewNamespace != ""
 		c.meant = len(l.Staying) == 0 && (!ownerStays || !isClaim(l.Object))
 		return c
 	})
@@ -84,7 +86,7 @@ func (c lossCause) finding(st *state, losses []plan.Loss) Finding {
 	case plan.Hooked:
 		event = "a hook of " + successor.ID.String()
 		st.pointAtUpgrade(&f, successor)
-		keep = "Helm deletes a hook before it creates it again: to keep the data, have the chart render the claim without helm.sh/hook"
+		keep = "Helm deletes a hook before it creates it again: to keep the data, have the chart render " + pronoun(len(losses)) + " without helm.sh/hook"
 	case plan.Reinstalled:
 		reinstall := reinstallOf(successor.ID, successor.Before, *successor.Reason, st.Inventory.Installed())
 		event, keep = fmt.Sprintf("Flux uninstalls %s before it installs it again, since %s. That", successor.ID, successor.Reason.Clause), reinstall.Fix+"; "+keep
@@ -105,6 +107,8 @@ func (c lossCause) finding(st *state, losses []plan.Loss) Finding {
 	switch {
 	case c.along != nil:
 		f.Message, f.Fix = fmt.Sprintf("the deletion of %s takes along %s: %s", c.along.Object.Ref(), lostObjects(losses), c.along.Clause()), keepOwner(c.along)
+	case c.newNamespace != "":
+		f.Message += fmt.Sprintf(", and creates %s empty in the namespace %s", pronoun(len(losses)), c.newNamespace)
 	case c.movesTo == graph.Ref{}:
 	case c.races:
 		f.Message += fmt.Sprintf(", unless %s applies %s first", ownerName(c.movesTo), pronoun(len(losses)))

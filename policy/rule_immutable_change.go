@@ -64,6 +64,8 @@ func refusedUpdates(st *state, refusals []plan.Refusal) Finding {
 	switch {
 	case first.Field == "/spec/versions":
 		f.Fix = "first roll out a CRD that has both versions and stores the new one, migrate the objects, and take the old one out of status.storedVersions"
+	case first.Field == plan.StrategyField:
+		f.Fix = "write out spec.strategy.rollingUpdate in an earlier commit, so that Flux can remove it; or " + anew
 	case holdsData:
 		f.Fix = "keep the field as it was, or copy the data to an object with a new name: deleting this one deletes its data"
 	default:

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/plan"
 	"github.com/helmlatch/helmlatch/internal/repo"
 	"github.com/helmlatch/helmlatch/internal/repo/config"
@@ -47,6 +46,7 @@ func runRules(c *repo.Cluster, o Options) ([]policy.Finding, []PolicyReach) {
 			in.Plan = Compare(o.Base, c)
 		}
 		addUpgradeFaults(in.ChartFaults, in.Plan, o.Base, c)
+		problems = append(problems, uncomparedCharts(in.Plan, o.Base, c, problems)...)
 		in.BaseChartFaults = o.Base.ChartFaults(nil)
 		in.BaseInventory = o.Base.Inventory
 		in.Former = &policy.Governance{Policies: slices.Concat(o.Base.Policies, o.Base.GivenPolicies), NamespaceLabels: o.Base.NamespaceLabels}
@@ -71,7 +71,7 @@ func Judge(c *repo.Cluster, o Options) (Summary, []Finding) {
 	findings := make([]Finding, len(found))
 	for i, f := range found {
 		position := locate(c, f)
-		if position.File == "" && o.Base != nil && f.Object.Kind == flux.KindPolicy { // It was deleted.
+		if position.File == "" && o.Base != nil { // It was deleted.
 			position = locate(o.Base, f)
 		}
 		if m := c.Inventory.Get(f.Object); m != nil && f.Rule == "invalid-field" {

@@ -4,12 +4,15 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/chart"
 	"github.com/helmlatch/helmlatch/internal/chart/apis"
 	"github.com/helmlatch/helmlatch/internal/inventory"
+	"github.com/helmlatch/helmlatch/internal/lib/lists"
 	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/plan"
 	"github.com/helmlatch/helmlatch/internal/repo"
@@ -87,6 +90,20 @@ func addUpgradeFaults(faults map[graph.ID][]policy.Finding, p *plan.Plan, base, 
 	}
 }
 
+// uncomparedCharts reports the releases that change, and whose chart at the base was not rendered. It leaves out those among some findings.
+func uncomparedCharts(p *plan.Plan, base, now *repo.Cluster, reported []policy.Finding) (findings []policy.Finding) {
+	known := sets.New(lists.Map(reported, func(f policy.Finding) graph.Ref { return f.Object })...)
+	for _, change := range p.Changes {
+		release, was := now.Inventory.Get(graph.Ref{Kind: graph.KindRelease, ID: change.ID}), base.Installations[change.Before]
+		if was != nil && was.APIs == nil && release != nil && !known.Has(release.Ref()) {
+			findings = append(findings, chart.Notice(release, "/metadata/name",
+				fmt.Sprintf("%s changes, and what that deletes was not checked: its chart at the base could not be rendered", change.ID),
+				"run check --charts at the base to see why, and compare the claims and CRDs by hand"))
+		}
+	}
+	return findings
+}
+
 // unappliedFiles reports the manifests that the base lacks, that lie beside those of a cluster, and that no cluster applies.
 func (in *Input) unappliedFiles(c *repo.Cluster) (findings []policy.Finding) {
 	isNew := func(disk string) bool {
@@ -100,7 +117,7 @@ func (in *Input) unappliedFiles(c *repo.Cluster) (findings []policy.Finding) {
 		findings = append(findings, policy.Finding{
 			Rule: policy.UnappliedChange, Object: left.Ref, Position: left.Position,
 			Message: fmt.Sprintf("%s is new and nothing applies it, so %s will not reach the cluster", left.Position.File, left.Ref),
-			Fix:     fmt.Sprintf("list %s under resources in the kustomization.yaml that is to apply it", filepath.Base(left.Position.File)),
+			Fix:     fmt.Sprintf("list %s under resources in the kustomization.yaml that is to apply it", left.Entry),
 		})
 	}
 	return findings

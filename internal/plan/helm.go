@@ -144,7 +144,7 @@ func (p *Plan) upgrade(step *helmStep, change Change, r *graph.Release, doubt st
 	}
 }
 
-// replacedByHooks returns the claims that are there when the hooks of an install or an upgrade run, and that those create anew.
+// replacedByHooks returns the claims and Namespaces that are there when the hooks of an install or an upgrade run, and that those create anew.
 // No resource policy keeps them.
 func (p *Plan) replacedByHooks(before, after []*inventory.Object, r *graph.Release, action, doubt string) (deleted []Deletion) {
 	if field.At(r.Manifest, "/spec/"+action+"/disableHooks").Bool() {
@@ -152,7 +152,7 @@ func (p *Plan) replacedByHooks(before, after []*inventory.Object, r *graph.Relea
 	}
 	for _, hook := range after {
 		k := p.now.keyOf(hook)
-		if k.kind != claimKind || !slices.Contains(hook.Hook, "pre-"+action) && !slices.Contains(hook.Hook, "post-"+action) {
+		if k.kind != claimKind && k.kind != namespaceKind || !slices.Contains(hook.Hook, "pre-"+action) && !slices.Contains(hook.Hook, "post-"+action) {
 			continue
 		}
 		policy := field.At(hook.Whole(), field.Join("/metadata/annotations", "helm.sh/hook-delete-policy")).Str

@@ -51,7 +51,7 @@ var immutable = map[string][]string{
 		claimSize,
 	},
 	"PersistentVolume.": {"/spec/volumeMode", "/spec/csi/driver", "/spec/csi/volumeHandle", "/spec/csi/volumeAttributes", "/spec/nfs", "/spec/iscsi", "/spec/local", "/spec/hostPath"},
-	"Service.":          {"/spec/clusterIP"},
+	"Service.":          {"/spec/clusterIP", "/spec/loadBalancerClass"},
 	"ConfigMap.":        {"/immutable", "/data", "/binaryData"},
 	"Secret.":           {"/type", "/immutable", "/data"},
 
@@ -123,11 +123,16 @@ func refusalOf(old, o *inventory.Object) (refusal Refusal, refused bool) {
 		}
 		return refusal, true
 	}
+	if o.Kind == "Deployment" && o.Owner.Kind != graph.KindRelease && keepsRollingUpdate(before, after) {
+		return Refusal{Object: o, Field: StrategyField, Clause: "sets the strategy Recreate beside the default rollingUpdate of"}, true
+	}
 	if was, is := asStored(o, before), asStored(o, after); was != nil && is != nil {
 		before, after = was, is
 	}
+	// Helm and kustomize-controller each leave alone the fields that only the other has written.
+	adopted := (old.Owner.Kind == graph.KindRelease) != (o.Owner.Kind == graph.KindRelease)
 	for _, pointer := range fields {
-		if mayChange(o.Kind, pointer, before, after) {
+		if mayChange(o.Kind, pointer, before, after) || adopted && !field.At(o.Whole(), pointer).Exists() {
 			continue
 		}
 		was, is := scalarsAt(before, pointer), scalarsAt(after, pointer)
@@ -152,6 +157,15 @@ func refusalOf(old, o *inventory.Object) (refusal Refusal, refused bool) {
 	return refusal, refused
 }
 
+// StrategyField is the Field of a Refusal for which keepsRollingUpdate is true.
+const StrategyField = "/spec/strategy/type"
+
+// keepsRollingUpdate reports whether a Deployment turns to Recreate, and has defaults that no server-side apply owns, and so none removes.
+func keepsRollingUpdate(before, after []byte) bool {
+	was := field.At(before, "/spec/strategy")
+	return field.At(after, StrategyField).Str == "Recreate" && cmp.Or(was.Get("type").Str, "RollingUpdate") == "RollingUpdate" && !was.Get("rollingUpdate").Exists()
+}
+
 // mayChange has the exceptions to immutable.
 func mayChange(kind, pointer string, before, after []byte) bool {
 	was, is := field.At(before, pointer), field.At(after, pointer)
@@ -164,8 +178,10 @@ func mayChange(kind, pointer string, before, after []byte) bool {
 	case "Job": // One that deletes itself is created again.
 		return field.At(before, "/spec/ttlSecondsAfterFinished").Exists() || pointer == "/spec/template" && field.At(before, "/spec/suspend").Bool() ||
 			pointer == "/spec/completions" && field.At(before, "/spec/completionMode").Str == "Indexed"
-	case "Service": // An address that is left out stays, and one that is added may be the one that it has.
-		return is.Str == "" || was.Str == "" && is.Str != "None" || field.At(before, "/spec/type").Str == "ExternalName"
+	case "Service": // A value that is left out stays, and one that is added may be the one that the cluster has filled in.
+		kind := field.At(after, "/spec/type").Str
+		needsAddress := was.Str == "None" && (kind == "LoadBalancer" || kind == "NodePort")
+		return is.Str == "" && !needsAddress || was.Str == "" && is.Str != "None" || field.At(before, "/spec/type").Str == "ExternalName"
 	}
 	from, unknownFrom := parseQuantity(was.String())
 	to, unknownTo := parseQuantity(is.String())

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -18,6 +19,8 @@ type Loss struct {
 	// Users has the objects of the base that mount the claim, are of the CRD or are in the Namespace.
 	// Staying has those of them that the commit still has and, for a CRD that leaves Git, those that it adds.
 	Users, Staying []*inventory.Object
+	// NewNamespace is where its owner creates a claim again, with the same name and spec, and so empty.
+	NewNamespace string
 }
 
 // The API server refuses to delete these.
@@ -38,12 +41,21 @@ func mayHoldData(k key) bool {
 // Losses returns the deletions that cost data.
 func (p *Plan) Losses() (losses []Loss) {
 	usersBefore, usersNow := sync.OnceValue(p.base.users), sync.OnceValue(p.now.users)
+	newClaims := map[string][]*inventory.Object{}
+	for _, o := range p.Added {
+		if p.now.keyOf(o).kind == claimKind {
+			newClaims[o.Name] = append(newClaims[o.Name], o)
+		}
+	}
 	for _, d := range p.Deleted {
-		o, needsUsers := d.Object, true
+		loss, o, needsUsers := Loss{Deletion: d}, d.Object, true
 		used := p.base.keyOf(o)
 		switch used.kind {
 		case claimKind:
 			needsUsers = d.Cause == Hooked // One that only hooks mount is their scratch space.
+			if i := slices.IndexFunc(newClaims[o.Name], d.comesBackEmpty); i >= 0 {
+				loss.NewNamespace = newClaims[o.Name][i].Namespace
+			}
 		case statefulSetKind:
 			if needsUsers = false; !p.takesClaimsAlong(d) {
 				continue
@@ -58,7 +70,6 @@ func (p *Plan) Losses() (losses []Loss) {
 		default:
 			continue
 		}
-		loss := Loss{Deletion: d}
 		if !o.RemoteOwner || o.Owner.Kind != graph.KindRelease { // The inventory is of another cluster than such a release's objects.
 			loss.Users = usersBefore()[used]
 			loss.Staying = slices.DeleteFunc(slices.Clone(loss.Users), func(user *inventory.Object) bool { return !p.stays(user) })
@@ -71,6 +82,13 @@ func (p *Plan) Losses() (losses []Loss) {
 		}
 	}
 	return losses
+}
+
+// comesBackEmpty reports whether a new claim is the pruned one over again, with no volume or snapshot to take its data from.
+func (d Deletion) comesBackEmpty(claim *inventory.Object) bool {
+	spec := field.At(claim.Whole(), "/spec")
+	return d.Cause == Pruned && claim.Owner == d.Object.Owner && same(spec, field.At(d.Object.Whole(), "/spec")) &&
+		len(spec.Get("[volumeName,selector,dataSource,dataSourceRef]").Array()) == 0
 }
 
 // takesClaimsAlong reports whether a StatefulSet owns its claims, so that the garbage collector deletes them after it.
@@ -97,18 +115,36 @@ func (s *Side) users() map[key][]*inventory.Object {
 				used = append(used, key{namespaceKind, graph.ID{Name: name}})
 			}
 		}
-		if group := o.Group(); group == "apps" || group == "batch" || k.kind == "Pod." {
-			field.EachScalar(field.At(o.Whole(), "/spec"), "", func(pointer string, value gjson.Result) {
-				if strings.HasSuffix(pointer, "/persistentVolumeClaim/claimName") {
-					used = append(used, key{claimKind, graph.ID{Namespace: k.Namespace, Name: value.Str}})
-				}
-			})
+		for _, name := range claimsOf(k, field.At(o.Whole(), "/spec")) {
+			used = append(used, key{claimKind, graph.ID{Namespace: k.Namespace, Name: name}})
 		}
-		for i, u := range used {
-			if !slices.Contains(used[:i], u) {
-				users[u] = append(users[u], o)
+		for _, u := range used {
+			if known := users[u]; len(known) == 0 || known[len(known)-1] != o {
+				users[u] = append(known, o)
 			}
 		}
 	}
 	return users
+}
+
+// maxReplicas bounds the claims of one of a StatefulSet's templates.
+const maxReplicas = 100
+
+// claimsOf names the claims that the pods of an object mount, whatever its kind.
+func claimsOf(k key, spec gjson.Result) (names []string) {
+	if strings.Contains(spec.Raw, "claimName") {
+		field.EachScalar(spec, "", func(pointer string, value gjson.Result) {
+			if strings.HasSuffix(pointer, "/persistentVolumeClaim/claimName") {
+				names = append(names, value.Str)
+			}
+		})
+	}
+	if k.kind == statefulSetKind {
+		for _, template := range spec.Get("volumeClaimTemplates.#.metadata.name").Array() {
+			for i := range min(max(spec.Get("replicas").Int(), 1), maxReplicas) {
+				names = append(names, fmt.Sprintf("%s-%s-%d", template.Str, k.Name, spec.Get("ordinals.start").Int()+i))
+			}
+		}
+	}
+	return names
 }

@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/inventory"
+	"github.com/helmlatch/helmlatch/internal/lib/field"
+	"github.com/helmlatch/helmlatch/internal/lib/secret"
 )
 
 // Cause says how an object comes to be deleted.
@@ -66,6 +69,10 @@ var clusterScoped = []string{
 
 func (s *Side) keyOf(o *inventory.Object) key {
 	k := key{o.Kind + "." + o.Group(), o.ID()}
+	if strings.Contains(o.Namespace, secret.Mask) || strings.Contains(o.Name, secret.Mask) { // A chart's object is named for messages.
+		metadata := field.At(o.Whole(), "/metadata")
+		k.ID = graph.ID{Namespace: metadata.Get("namespace").Str, Name: metadata.Get("name").Str}
+	}
 	if slices.Contains(clusterScoped, o.Kind) {
 		k.Namespace = ""
 	} else if k.Namespace == "" && o.Owner.Kind == graph.KindRelease {

@@ -228,7 +228,7 @@ func (p *Plan) edited(old, r *graph.Release) bool {
 	return was != "" && is != "" && was != is
 }
 
-// unpackaged reports whether a chart at a path was edited in a way that source-controller does not look for.
+// unpackaged reports whether a chart at a path was edited in a way that Flux does not look for.
 func (p *Plan) unpackaged(r *graph.Release) bool {
 	old := p.base.Graph.Release(r.ID)
 	if old == nil || !p.edited(old, r) || old.FetchedVersion != r.FetchedVersion || p.base.Charts[r.ID].Name != p.now.Charts[r.ID].Name {
@@ -236,5 +236,5 @@ func (p *Plan) unpackaged(r *graph.Release) bool {
 	}
 	spec := p.now.chartSpec(r)
 	kind := spec.Get("sourceRef.kind").Str
-	return kind != "" && kind != string(graph.KindHelmRepository) && spec.Get("reconcileStrategy").Str != "Revision" && same(p.base.chartSpec(old), spec)
+	return kind != "" && kind != string(graph.KindHelmRepository) && spec.Get("reconcileStrategy").Str != "Revision" && (same(p.base.chartSpec(old), spec) || p.Of(r.ID) == nil)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -67,9 +68,11 @@ type strayEntry struct {
 type LeftOut struct {
 	graph.Ref
 	Position graph.Position
+	// Entry is what to list: the name of the file, or of its folder if that is a kustomization.
+	Entry string
 }
 
-// LeftOut returns the first object of each wanted file that seems to have been forgotten, unless a finding about an absent object names it.
+// LeftOut returns the first object of each wanted file or kustomization that seems to have been forgotten, unless a finding about an absent object names it.
 func (c *Cluster) LeftOut(wanted func(disk string) bool) (left []LeftOut) {
 	// What does not build has not shown which files it takes.
 	if c.strays == nil || slices.ContainsFunc(c.Problems, graph.Finding.Failed) {
@@ -79,24 +82,36 @@ func (c *Cluster) LeftOut(wanted func(disk string) bool) (left []LeftOut) {
 	for _, file := range c.Inventory.Unapplied {
 		named[file] = true
 	}
-	for _, found := range c.strays.find(func(disk string) bool {
-		return wanted(disk) && !c.strays.keptFromFlux(disk) && !c.strays.isListed(disk)
+	s := c.strays
+	for _, found := range s.find(func(disk string) bool {
+		if !wanted(disk) || s.isExcluded(disk) {
+			return false
+		}
+		if own := s.unbuiltKustomization(disk); own != "" {
+			return wanted(own) && s.isListed(disk, "/resources/")
+		}
+		return !s.isListed(disk, "")
 	}) {
-		if !named[found.file] && found.Name != "" {
-			left, named[found.file] = append(left, LeftOut{found.Ref, found.locate("/metadata/name")}), true
+		entry := found.file
+		if s.unbuiltKustomization(found.disk) != "" {
+			entry = path.Dir(entry)
+		}
+		if !named[found.file] && !named[entry] && found.Name != "" {
+			left, named[entry] = append(left, LeftOut{found.Ref, found.locate("/metadata/name"), path.Base(entry)}), true
 		}
 	}
 	return left
 }
 
-// isListed reports whether the kustomization.yaml beside a file or above it names the file in any field, as a generator's or a transformer's.
-func (s straySearch) isListed(file string) (listed bool) {
+// isListed reports whether the kustomization.yaml beside a file or above it names the file in a field that starts with a prefix.
+// With none, that may be a generator's or a transformer's.
+func (s straySearch) isListed(file, prefix string) (listed bool) {
 	for _, dir := range []string{filepath.Dir(file), filepath.Dir(filepath.Dir(file))} {
 		for _, name := range konfig.RecognizedKustomizationFileNames() {
 			docs, _ := yamlfile.Read(name, s.read(filepath.Join(dir, name)), yamlfile.Options{Whole: true})
 			for _, d := range docs {
-				eachScalar(gjson.ParseBytes(d.JSON), "", func(_ string, value gjson.Result) {
-					listed = listed || filepath.Join(dir, value.Str[strings.Index(value.Str, "=")+1:]) == file
+				eachScalar(gjson.ParseBytes(d.JSON), "", func(field string, value gjson.Result) {
+					listed = listed || strings.HasPrefix(field, prefix) && filepath.Join(dir, value.Str[strings.Index(value.Str, "=")+1:]) == file
 				})
 			}
 		}
@@ -148,7 +163,7 @@ func (s straySearch) find(wanted func(disk string) bool) (found []stray) {
 			// A Secret in the clear is a model for one that a person creates.
 			if d.IsObject() && (d.Kind != "Secret" || graph.HasEncrypted(string(text))) {
 				ref := graph.Ref{Kind: flux.QualifiedKind(d.APIVersion, d.Kind), ID: graph.ID{Namespace: d.Namespace, Name: d.Name}}
-				found = append(found, stray{ref, s.name(file), file, d.Locate, !dirs[filepath.Dir(file)] || s.keptFromFlux(file)})
+				found = append(found, stray{ref, s.name(file), file, d.Locate, !dirs[filepath.Dir(file)] || s.isExcluded(file) || s.unbuiltKustomization(file) != ""})
 			}
 		}
 	}
@@ -183,17 +198,22 @@ func (s straySearch) list(dir string) []strayEntry {
 	})
 }
 
-// keptFromFlux reports whether an ignore rule leaves a file out, or its folder is a kustomization that was not built.
-func (s straySearch) keptFromFlux(file string) bool {
+// isExcluded reports whether an ignore rule keeps a file from Flux.
+func (s straySearch) isExcluded(file string) bool {
 	relative, _ := filepath.Rel(s.root, file) // A file of another source is outside, and so not excluded.
-	if _, err := s.source.Lookup(filepath.ToSlash(relative)); errors.Is(err, artifact.ErrExcluded) {
-		return true
-	}
+	_, err := s.source.Lookup(filepath.ToSlash(relative))
+	return errors.Is(err, artifact.ErrExcluded)
+}
+
+// unbuiltKustomization returns the kustomization.yaml beside a file if its folder was not built, or "".
+func (s straySearch) unbuiltKustomization(file string) string {
 	dir := filepath.Dir(file)
-	return !s.used[dir] && slices.ContainsFunc(konfig.RecognizedKustomizationFileNames(), func(name string) bool {
-		_, err := os.Lstat(filepath.Join(dir, name))
-		return err == nil
-	})
+	for _, name := range konfig.RecognizedKustomizationFileNames() {
+		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil && !s.used[dir] {
+			return filepath.Join(dir, name)
+		}
+	}
+	return ""
 }
 
 // read returns what can be read of a file, up to strayBytes.

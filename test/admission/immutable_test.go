@@ -26,7 +26,10 @@ func TestThePlanRefusesWhatTheAPIServerRefuses(t *testing.T) {
 		// edits has pairs of a text and what replaces it.
 		edits []string
 	}{
-		{`apiVersion: apps/v1, kind: Deployment, spec: {` + pods + `}`, []string{"{a: b}", "{a: b, c: d}", "x:1", "x:2", "{a: b}", "{a: b}, matchExpressions: []"}},
+		{`apiVersion: apps/v1, kind: Deployment, spec: {` + pods + `}`, []string{"{a: b}", "{a: b, c: d}", "x:1", "x:2", "{a: b}", "{a: b}, matchExpressions: []", "selector", "strategy: {type: Recreate}, selector"}},
+		{`apiVersion: apps/v1, kind: Deployment, spec: {strategy: {type: RollingUpdate}, ` + pods + `}`, []string{"RollingUpdate", "Recreate"}},
+		{`apiVersion: apps/v1, kind: Deployment, spec: {strategy: {rollingUpdate: {maxSurge: 1}}, ` + pods + `}`, []string{"rollingUpdate: {maxSurge: 1}", "type: Recreate"}},
+		{`apiVersion: apps/v1, kind: Deployment, spec: {strategy: {type: Recreate}, ` + pods + `}`, []string{"Recreate", "RollingUpdate", "x:1", "x:2"}},
 		{`apiVersion: apps/v1, kind: DaemonSet, spec: {` + pods + `}`, []string{"{a: b}", "{c: d}"}},
 		{`apiVersion: apps/v1, kind: StatefulSet, spec: {serviceName: s, ` + pods + `, volumeClaimTemplates: [{metadata: {name: v}, spec: {` + claim + `}}]}`, []string{
 			"2Gi", "3Gi", "2Gi", "2048Mi", "serviceName: s", "serviceName: t", "x:1", "x:2", "{name: v}", "{name: v, labels: {v: '2'}}",
@@ -45,7 +48,8 @@ func TestThePlanRefusesWhatTheAPIServerRefuses(t *testing.T) {
 		}},
 		{`apiVersion: v1, kind: PersistentVolume, spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, nfs: {server: a, path: /a}}`, []string{"server: a", "server: b", "1Gi", "2Gi", "/a", "/a, readOnly: false"}},
 		{`apiVersion: v1, kind: Service, spec: {ports: [{port: 80}]}`, []string{"ports", "clusterIP: None, ports", "80", "81"}},
-		{`apiVersion: v1, kind: Service, spec: {clusterIP: None, ports: [{port: 80}]}`, []string{"clusterIP: None, ", ""}},
+		{`apiVersion: v1, kind: Service, spec: {clusterIP: None, ports: [{port: 80}]}`, []string{"clusterIP: None, ", "", "clusterIP: None", "type: LoadBalancer", "clusterIP: None", "type: NodePort"}},
+		{`apiVersion: v1, kind: Service, spec: {type: LoadBalancer, loadBalancerClass: a, ports: [{port: 80}]}`, []string{"Class: a", "Class: b", "LoadBalancer, loadBalancerClass: a", "NodePort"}},
 		{`apiVersion: v1, kind: ConfigMap, data: {a: b}`, []string{"a: b", "a: c", "data", "immutable: true, data"}},
 		{`apiVersion: v1, kind: ConfigMap, immutable: true, data: {a: b}`, []string{"a: b", "a: c", "true", "false", "a: b", "a: b, type: Opaque"}},
 		{`apiVersion: v1, kind: Secret, data: {a: Yg==}`, []string{"data", "type: Opaque, data", "data", "type: a/b, data", "Yg", "Yw"}},

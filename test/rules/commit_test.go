@@ -103,6 +103,9 @@ func TestThePlanOfACommit(t *testing.T) {
 	annotate := func(file, annotation string) edit {
 		return edit{file, "metadata:\n", "metadata:\n  annotations: {" + annotation + "}\n"}
 	}
+	plain := func(values string) edit {
+		return edit{"apps/secret.yaml", "", "{apiVersion: v1, kind: Secret, metadata: {name: db, namespace: shop}, stringData: {values.yaml: '" + values + "'}}\n"}
+	}
 	var (
 		bump, renameClaim   = edit{dbChart, "1.0.0", "2.0.0"}, edit{dbClaim, "-data", "-disk"}
 		keep, waive         = annotate(dbClaim, "helm.sh/resource-policy: keep"), annotate(db, "helmlatch.io/allow: data-loss=one two")
@@ -116,8 +119,9 @@ func TestThePlanOfACommit(t *testing.T) {
 		fixedJob, newTag    = edit{"charts/web/templates/job.yaml", "-{{ .Release.Revision }}", ""}, edit{web, "tag: a", "tag: b"}
 		failsOnUpgrade      = edit{dbClaim, "", `{{ if .Release.IsUpgrade }}{{ fail "no" }}{{ end }}`}
 		listed              = edit{"disks/kustomization.yaml", "", "resources: [disk.yaml, note.yaml]\n"}
+		newFolder           = []edit{{"disks/more/kustomization.yaml", "", "resources: [a.yaml, b.yaml]\n"}, {"disks/more/a.yaml", "", strings.Replace(claimText, "files", "a", 1)}, {"disks/more/b.yaml", "", strings.Replace(claimText, "files", "b", 1)}}
 		fromSecret          = edit{db, "", "  valuesFrom: [{kind: Secret, name: db}]\n"}
-		secret              = edit{"apps/secret.yaml", "", "{apiVersion: v1, kind: Secret, metadata: {name: db, namespace: shop}, stringData: {values.yaml: 'ENC[AES256_GCM,data:a]'}}\n"}
+		secret              = plain("ENC[AES256_GCM,data:a]")
 		dropDB              = edit{db, "", ""}
 		dbInChart           = edit{"charts/operator/templates/db.yaml", "", shop()[db]}
 		dbInSet             = edit{"apps/set.yaml", "", "apiVersion: fluxcd.controlplane.io/v1\nkind: ResourceSet\nmetadata: {name: one, namespace: shop}\nspec:\n  resources:\n  - " + strings.ReplaceAll(shop()[db], "\n", "\n    ")}
@@ -233,6 +237,23 @@ func TestThePlanOfACommit(t *testing.T) {
 		{"a hook of a reinstall", []edit{mountDB, annotate(dbClaim, "helm.sh/hook: pre-install")}, []edit{{db, "", "  storageNamespace: flux-system\n"}},
 			[]string{reinstalled, "error data-loss", "warning reinstall"}},
 
+		{"a Namespace that is a hook", []edit{{"charts/db/templates/ns.yaml", "", "{apiVersion: v1, kind: Namespace, metadata: {name: vault, annotations: {helm.sh/hook: pre-upgrade}}}"},
+			{dbClaim, "metadata:\n", "metadata:\n  namespace: vault\n"}}, []edit{bump}, []string{upgraded, "error data-loss"}},
+		{"a hook's annotation in crds/", []edit{{crd, "", ""}, {"charts/operator/crds/a.yaml", "", crdText}, annotate("charts/operator/crds/a.yaml", "helm.sh/hook: crd-install"),
+			{operator, "", "  upgrade: {crds: CreateReplace}\n"}}, []edit{bumpOperator}, []string{upgradedOperator}},
+
+		{"a claim that a Secret names", []edit{fromSecret, plain("disk: blue"), {dbClaim, "-data", "-{{ .Values.disk }}"}}, []edit{{secret.file, "blue", "pink"}}, []string{reconfiguredDB, "error data-loss"}},
+		{"a Secret with a word of a claim's name", nil, []edit{fromSecret, plain("user: data")}, []string{reconfiguredDB}},
+		{"a claim of a StatefulSet", []edit{{disk, "files", "data-pg-1"}, {"apps/pg.yaml", "", "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: pg, namespace: shop}, spec: {replicas: 2, volumeClaimTemplates: [{metadata: {name: data}}]}}"}},
+			[]edit{{disk, "", ""}}, []string{"error data-loss"}},
+		{"a claim that a custom resource mounts", []edit{{oven.file, "}}", "}, spec: {volumes: [{persistentVolumeClaim: {claimName: files}}]}}"}}, []edit{{disk, "", ""}}, []string{"error data-loss"}},
+		{"a claim in a new namespace", nil, []edit{{disk, "shop", "default"}}, []string{"error data-loss"}},
+		{"a restored claim in a new namespace", []edit{{disk, "spec: {", "spec: {dataSourceRef: {kind: Backup, name: a}, "}}, []edit{{disk, "shop", "default"}}, []string{"warning data-loss"}},
+		{"a chart that does not render at the base", []edit{{dbClaim, "", `{{ required "no" .Values.key }}`}, fromSecret, secret}, []edit{bump}, []string{upgraded, "warning incomplete-input"}},
+		{"another claim of that name", nil, []edit{{disk, "shop", "default"}, {disk, "2Gi", "9Gi"}}, []string{"warning data-loss"}},
+		{"a kept claim that becomes a manifest", []edit{keep, {dbClaim, "spec:\n", "spec:\n  storageClassName: fast\n"}},
+			[]edit{bump, {dbClaim, "", ""}, {"disks/db.yaml", "", strings.Replace(claimText, "files", "db-data", 1)}}, []string{upgraded, "warning unused-value"}},
+
 		{"a smaller claim", nil, []edit{shrink}, []string{"error immutable-change"}},
 		{"a larger claim", nil, []edit{{disk, "2Gi", "3Gi"}}, nil},
 		{"a size that is not known", nil, []edit{{disk, "2Gi", "'${SIZE}'"}}, []string{"warning immutable-change"}},
@@ -250,6 +271,10 @@ func TestThePlanOfACommit(t *testing.T) {
 		{"an edit with the same version", nil, []edit{renameClaim}, []string{"warning unapplied-change"}},
 		{"an edit that is packaged", []edit{{db, "chart: charts/db", "chart: charts/db, reconcileStrategy: Revision"}}, []edit{renameClaim}, []string{"upgrade shop/db 1.0.0>1.0.0 1 [shop/web]", "error data-loss"}},
 		{"a file that is not listed", []edit{listed}, []edit{{"disks/more.yaml", "", claimText}}, []string{"warning unapplied-change"}},
+		{"a folder that is not listed", []edit{listed}, newFolder, []string{"warning unapplied-change"}},
+		{"a folder that is listed", []edit{listed}, append([]edit{{listed.file, "note.yaml", "note.yaml, more"}}, newFolder...), nil},
+		{"a file in a folder that is applied by hand", []edit{listed, newFolder[0]}, newFolder[1:], nil},
+		{"an edit beside a new interval", nil, []edit{renameClaim, {db, "chart: charts/db", "chart: charts/db, interval: 5m"}}, []string{"warning unapplied-change"}},
 		{"a file for a generator", []edit{listed}, []edit{{"disks/more.yaml", "", claimText}, {"disks/kustomization.yaml", "", "configMapGenerator: [{name: a, namespace: shop, files: [a=more.yaml]}]\n"}}, nil},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -295,7 +320,8 @@ func planOf(t *testing.T, binary string, base, now tree) (lines []string) {
 	}
 	var found []string
 	for _, f := range findings {
-		if t.Log(f, "\n\t", f.Fix); slices.Contains(strings.Fields("reinstall data-loss immutable-change unused-value unapplied-change render-failed rollout-order prune-order"), f.Rule) {
+		if t.Log(f, "\n\t", f.Fix); slices.Contains(strings.Fields("reinstall data-loss immutable-change unused-value unapplied-change render-failed rollout-order prune-order"), f.Rule) ||
+			strings.Contains(f.Message, "what that deletes was not checked") {
 			found = append(found, f.Severity+" "+f.Rule)
 		}
 	}

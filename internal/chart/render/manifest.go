@@ -52,7 +52,7 @@ func (r *rendering) addCRDs(chart *chartv2.Chart) error {
 				return fault.New(fault.BadChart, "%s does not parse: %v", file.Filename, err)
 			}
 			for _, o := range objectsIn(document.Raw) {
-				if o.InCRDs = true; apis.IsCRD(o.API) {
+				if o.InCRDs, o.Hook = true, nil; apis.IsCRD(o.API) {
 					r.Objects = append(r.Objects, o)
 				}
 			}

@@ -128,6 +128,11 @@ func (r *rendering) hide(name string) string { return limits.Cut(r.secrets.Hide(
 // Do renders a release. It reads no file, environment variable or network.
 func Do(request *Request) *Response {
 	r := &rendering{Request: request, Response: &Response{}, secrets: secret.Of(request.Secrets()...)}
+	// A user name in a Secret is often the release's name too. Hidden there, objects would lose the names that others know them by.
+	r.secrets.Spare(strings.Join([]string{r.Namespace, r.ID.Name, r.Spec.TargetNamespace, r.Spec.ReleaseName}, " "))
+	for _, text := range r.Hidden {
+		r.secrets.Add(text)
+	}
 	err, secrets := r.run(), sync.OnceValue(r.allSecrets)
 	if err != nil {
 		r.Fault, r.Objects = fault.From(err, fault.ValuesRefused), nil
@@ -212,6 +217,9 @@ func (r *rendering) execute(chart *chartv2.Chart, values common.Values) (map[str
 	release := helmv2.HelmRelease{Spec: helmv2.HelmReleaseSpec{ReleaseName: r.Spec.ReleaseName, TargetNamespace: r.Spec.TargetNamespace}}
 	release.Namespace, release.Name = r.ID.Namespace, r.ID.Name
 	options := common.ReleaseOptions{Name: flux.ShortenReleaseName(release.GetReleaseName()), Namespace: release.GetReleaseNamespace(), Revision: max(1, r.Revision)}
+	if chartutil.ValidateReleaseName(options.Name) != nil && !graph.Unresolved(release.GetReleaseName()) {
+		return nil, &fault.Error{Reason: fault.ValuesRefused, Cause: "Helm refuses the name of the release", Fix: "give spec.releaseName only lower-case letters, digits, - and ."}
+	}
 	options.IsInstall, options.IsUpgrade = r.Revision == 0, r.Revision > 0
 	// Helm's own validation would follow a schema's references to files and URLs.
 	const skipSchema = true

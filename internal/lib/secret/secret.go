@@ -100,6 +100,17 @@ func (s *Set) AddFound(other *Set, text string) {
 	}
 }
 
+// Spare forgets the values that a text has, for one that is shown anyway.
+func (s *Set) Spare(text string) {
+	found := s.find(text, false)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, m := range found {
+		form := lower(text[m.start:m.end])
+		delete(s.forms[form[:min(len(form), keyLength)]], form)
+	}
+}
+
 // Hide returns a message or a name without the values, and without the passwords of URLs.
 func (s *Set) Hide(text string) string { return s.hideValues(HideURLs(text), false) }
 
