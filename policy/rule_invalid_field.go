@@ -71,6 +71,8 @@ func refusedFields(st *state) (findings []Finding) {
 			f.Subject = cmp.Or(hiddenPath(field.Steps(fault.Field), o.Secrets), "the object") + " " + fault.Cause
 			if f.Message = name + ": " + f.Subject; f.Advisory {
 				f.SharedCause = f.Subject
+			} else if at := o.Locate(f.Field); at.File != "" { // One patch may reach many objects.
+				f.SharedCause = fmt.Sprint(f.Subject, at.File, at.Line, at.Column)
 			}
 			if seen[f.Key()] || slices.ContainsFunc(reported[f.Object], func(other string) bool {
 				return jsontext.Pointer(other).Contains(at) || fault.Unknown && at.Contains(jsontext.Pointer(other))

@@ -29,13 +29,10 @@ var invalidReadyExprRule = &Rule{
 	Direct: Deny, Batch: Deny, Severity: Error,
 	anyKind: true,
 	check: func(in input) []Finding {
-		switch in.object.Ref().Kind {
-		case graph.KindRelease:
-			return invalidReadyExprs(in)
-		case graph.KindKustomization:
-			return append(invalidReadyExprs(in), invalidHealthCheckExprs(in)...)
+		if kind := in.object.Ref().Kind; kind != graph.KindRelease && kind != graph.KindKustomization {
+			return nil
 		}
-		return nil
+		return append(invalidReadyExprs(in), invalidHealthCheckExprs(in)...)
 	},
 }
 

@@ -35,8 +35,8 @@ func missingNamespaces(st *state) (findings []Finding) {
 	}
 	for _, n := range lacking {
 		ref := graph.Ref{Kind: flux.KindNamespace, ID: graph.ID{Name: n.Name}}
-		// The namespace may be in a part that failed to build, or in an unread part beside an object that uses it.
-		if st.Inventory.MayHave(ref, inventory.Failed) || slices.ContainsFunc(n.Uses, func(u graph.NamespaceUse) bool {
+		// The namespace may be in a part that failed to build or, if no file shows a slip, in an unread part beside an object that uses it.
+		if st.Inventory.MayHave(ref, inventory.Failed) || st.unappliedFile(ref) == "" && slices.ContainsFunc(n.Uses, func(u graph.NamespaceUse) bool {
 			o := st.Inventory.Get(u.Object)
 			return o != nil && st.Inventory.Gap(o.Owner) == inventory.Unread
 		}) {

@@ -44,6 +44,8 @@ type Object struct {
 	// bootstrap creates it, Flux is told to leave it alone, or only its name was read.
 	Unmanaged bool
 
+	// UnreadEdits is set if a patch or a component that was not read may change it.
+	UnreadEdits bool
 	// Templated is set if it may hold a variable.
 	Templated bool
 	// Final is set if Flux applies any ${...} in it as it stands, and VariableFix says how to have that substituted.

@@ -35,6 +35,8 @@ type rendering struct {
 	files []string
 	// used has those of the files that went into the objects, patches included.
 	used []string
+	// encrypted names the files of the objects that SOPS encrypted as a whole.
+	encrypted []string
 	// dir is the folder that was built, if one was.
 	dir *artifact.Node
 	// served is what provides returns.
@@ -92,6 +94,7 @@ func (f postBuild) apply(built build.Result) *rendering {
 	}
 	for _, r := range built.Resources {
 		if postbuild.IsEncrypted(r.Kind) {
+			b.encrypted = append(b.encrypted, r.Locate("/kind").File)
 			b.report(policy.Finding{
 				Position: r.Locate("/kind"), Rule: policy.IncompleteInput, Object: refOf(f.applier),
 				Message: "the object is encrypted as a whole, and was not checked", Fix: build.EncryptedFix, Quiet: true,

@@ -5,28 +5,29 @@ import (
 	"slices"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/flux"
+	"github.com/helmlatch/helmlatch/internal/chart/apis"
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/policy"
 )
 
-// undecrypted reports each Kustomization that applies a Secret with a sops key and has no decryption.
+// undecrypted reports each Kustomization that applies what SOPS encrypted, and has no decryption.
 func (st *state) undecrypted(sc *scope) (problems []policy.Finding) {
 	decrypts := func(o *inventory.Object) bool { return valueAt(o.JSON, "/spec/decryption").Exists() }
 	for _, s := range st.steps {
 		if s.home != sc || !s.object.Is(graph.KindKustomization) || decrypts(s.object) || slices.ContainsFunc(sc.Copies(s.key.Ref), decrypts) {
 			continue
 		}
-		var files []string
+		files := slices.Clone(s.rendering.encrypted)
 		for _, o := range s.rendering.objects {
-			if o.Is(flux.KindSecret) && valueAt(o.Whole(), "/sops").Exists() {
+			// Another project's kind may have a field of that name.
+			if (o.JSON != nil || apis.IsBuiltin(o.Group())) && !o.Unmanaged && valueAt(jsonOf(o), "/sops").Exists() {
 				files = append(files, o.Locate("/kind").File)
 			}
 		}
 		if len(files) > 0 && !st.mayBePatched(s) {
 			p := findingAt(s.object, "/spec/decryption", policy.BuildFailed,
-				fmt.Sprintf("%s has no spec.decryption, so Flux refuses to apply it with the SOPS Secret in %s", s.key.Ref, termtext.Some(slices.Compact(files), 3)),
+				fmt.Sprintf("%s has no spec.decryption, so Flux cannot apply what SOPS encrypted in %s", s.key.Ref, termtext.Some(slices.Compact(files), 3)),
 				"add `decryption: {provider: sops, secretRef: {name: SECRET-WITH-THE-KEY}}` to its spec")
 			// Flux keeps a field that flux create or an installer has given the Kustomization that it starts from.
 			if p.Advisory = st.start.isSelf(s); p.Advisory {

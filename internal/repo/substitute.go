@@ -68,7 +68,7 @@ func (f postBuild) substitute(r *inventory.Object) (decided bool, placed []postb
 		}
 		problems = append(problems, problem)
 	}
-	made[0].Locator, made[0].Private = r.Locator, r.Private || result.Private
+	made[0].Locator, made[0].Private, made[0].UnreadEdits = r.Locator, r.Private || result.Private, r.UnreadEdits
 	*r = made[0]
 	return !result.Undecided, result.Secrets(), problems
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
 	"github.com/helmlatch/helmlatch/policy"
@@ -47,15 +48,27 @@ func decisiveFields() []string {
 	}
 }
 
-// undecided returns a finding for the first unresolved variable in each field
-// that bears on the object's name, dependencies or version.
-func undecided(o *inventory.Object) (problems []policy.Finding) {
-	if refOf(o) == (graph.Ref{}) || !graph.Unresolved(string(o.JSON)) {
-		return nil
+// fieldsWithoutVariables are those that bear on an object's name, dependencies or version and, where Flux substitutes no more, those that name a namespace.
+func fieldsWithoutVariables(o *inventory.Object) (fields []string) {
+	switch {
+	case refOf(o) != graph.Ref{} && graph.Unresolved(string(o.JSON)):
+		fields = slices.Concat([]string{"/metadata/name", "/metadata/namespace"}, decisiveFields())
+		if o.Final && o.Is(graph.KindRelease) {
+			fields = append(fields, "/spec/targetNamespace", "/spec/storageNamespace")
+		}
+	case o.Final && o.Is(flux.KindNamespace):
+		fields = []string{"/metadata/name"}
+	case o.Final && graph.Unresolved(o.Namespace) && flux.Namespaced(o.APIVersion, o.Kind):
+		fields = []string{"/metadata/namespace"}
 	}
+	return fields
+}
+
+// undecided returns a finding for the first unresolved variable in each of fieldsWithoutVariables.
+func undecided(o *inventory.Object) (problems []policy.Finding) {
 	seen := map[string]bool{}
-	for _, field := range slices.Concat([]string{"/metadata/name", "/metadata/namespace"}, decisiveFields()) {
-		eachVariable(valueAt(o.JSON, field), field, func(field, variable string) {
+	for _, field := range fieldsWithoutVariables(o) {
+		eachVariable(valueAt(jsonOf(o), field), field, func(field, variable string) {
 			if !seen[variable] {
 				problems = append(problems, variableProblem(o, field, variable))
 			}

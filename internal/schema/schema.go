@@ -97,7 +97,7 @@ func (c *check) judge(o *inventory.Object) []Fault {
 		return field.At(o.JSON, f.Field).Type != gjson.JSON && unknown(f.Field)
 	})
 	for i, f := range faults {
-		if c.templated && c.served.restsOnVariable(f) {
+		if c.templated && c.served.restsOnVariable(f) || f.missing && o.UnreadEdits {
 			faults[i].Advisory = true
 		}
 		if c.secrets != nil {

@@ -53,6 +53,8 @@ func (r *rendering) checkMetadata(o Object) {
 		for key, value := range gjson.GetBytes(o.json, list).ForEach {
 			switch {
 			case key.Type != gjson.String:
+			case value.Type != gjson.String && value.Type != gjson.Null && strings.HasPrefix(list, "spec."): // Helm writes an object's own anew.
+				check("value of "+key.Str+" in "+list, "", func(string) []string { return []string{"must be a string, so quote it"} })
 			case slices.Contains(annotations, list):
 				check("annotation key "+key.Str, strings.ToLower(key.Str), content.IsLabelKey)
 			default:

@@ -56,7 +56,7 @@ func (p *plan) build(top *layer, leftOut bool) error {
 	p.Resources = make([]inventory.Object, len(built.resources))
 	for i, r := range built.resources {
 		p.Resources[i] = r.object()
-		p.Resources[i].Private = len(p.copiedFields) > 0
+		p.Resources[i].Private, p.Resources[i].UnreadEdits = len(p.copiedFields) > 0, p.unreadEdits > 0
 		p.Resources[i].Locator = tracer.locator(r.Kind, r.Namespace, r.Name)
 	}
 	p.Secrets = p.copiedSecrets()
