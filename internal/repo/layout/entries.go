@@ -129,7 +129,11 @@ func (s *survey) unnamed(selfApplied []Entry) []Entry {
 		})
 	})
 	return append(folders, slices.DeleteFunc(slices.Clone(selfApplied), func(e Entry) bool {
-		return slices.ContainsFunc(folders, func(folder Entry) bool { return Within(folder.Dir, e.Dir) })
+		// A path such as ./deploy in another source may name a folder above its Kustomization by chance.
+		leadsTo := func(other Entry) bool {
+			return other.Dir != e.Dir && s.filesApplied(other.Dir)[e.start] && !s.filesApplied(e.Dir)[other.start]
+		}
+		return slices.ContainsFunc(folders, func(folder Entry) bool { return Within(folder.Dir, e.Dir) }) || slices.ContainsFunc(selfApplied, leadsTo)
 	})...)
 }
 
