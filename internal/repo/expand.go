@@ -6,6 +6,7 @@ import (
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/inventory"
+	"github.com/helmlatch/helmlatch/internal/lib/secret"
 	"github.com/helmlatch/helmlatch/internal/repo/build"
 	"github.com/helmlatch/helmlatch/internal/repo/resourceset"
 	"github.com/helmlatch/helmlatch/policy"
@@ -53,6 +54,9 @@ func expand(o *inventory.Object, outputs []resourceset.Output) (result build.Res
 			output.Failure = made.Problems[0].Message
 		}
 		if output.Failure != "" {
+			if secret.InYAML([]byte(valueAt(o.JSON, output.Field).String())) {
+				output.Failure = secret.HideQuotes(output.Failure)
+			}
 			result.Problems = append(result.Problems, policy.Finding{
 				Rule: policy.BuildFailed, Position: o.Locate(output.Field), Message: fmt.Sprintf("a template of ResourceSet %s failed: %s", o.ID(), output.Failure),
 				Fix: "correct the template, so that it gives valid objects for each of the inputs",

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
+	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/field"
 	"github.com/helmlatch/helmlatch/internal/repo/postbuild"
@@ -50,14 +51,14 @@ func (b builder) postBuild(s *step) postBuild {
 	v.Secret, v.Private = map[string]bool{}, map[string]bool{}
 	for _, from := range p.SubstituteFrom {
 		complete := s.home.entries(named(from.Kind, o.Namespace, from.Name), 0, func(e entry) {
-			v.define(o, e.name, e.text, e.from.Locate, "/"+e.field)
+			v.define(o, e.name, e.text, e.from, "/"+e.field)
 			v.Secret[e.name] = from.Kind == "Secret" || carries(e.text, e.from.Secrets)
 			v.Private[e.name] = from.Kind == "Secret" || e.from.Private
 		})
 		v.complete = v.complete && complete
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Substitute)) {
-		v.define(o, name, p.Substitute[name], o.Locate, "/spec/postBuild/substitute")
+		v.define(o, name, p.Substitute[name], o, "/spec/postBuild/substitute")
 		v.Secret[name] = carries(p.Substitute[name], o.Secrets)
 	}
 	loaded := len(v.Values) > 0 || p.SubstituteStrategy == "Always"
@@ -92,15 +93,19 @@ func (f postBuild) inputs() string {
 	return fmt.Sprint(f.certain, f.final, f.private)
 }
 
-func (v *variables) define(user *inventory.Object, name, value string, locate inventory.Locator, parent string) {
+func (v *variables) define(user *inventory.Object, name, value string, holder *inventory.Object, parent string) {
 	v.set(name, value)
 	switch {
 	case name == "" || graph.Unresolved(name) || postbuild.IsEncrypted(value) && postbuild.IsName(name):
 		v.complete = false
 	case !postbuild.IsName(name):
+		subject := fmt.Sprintf("%.80q", name)
+		if holder.Is(flux.KindSecret) { // kustomize makes a key of each further line of a value in an env file.
+			subject = "a key of " + holder.Ref().String()
+		}
 		v.invalid = append(v.invalid, policy.Finding{
-			Rule: policy.BuildFailed, Position: locate(field.Join(parent, name)), Object: refOf(user),
-			Message: fmt.Sprintf("%.80q is not a valid name for a variable, so Flux refuses every substitution that loads it", name),
+			Rule: policy.BuildFailed, Position: holder.Locate(field.Join(parent, name)), Object: refOf(user),
+			Message: subject + " is not a valid name for a variable, so Flux refuses every substitution that loads it",
 			Fix:     "use only letters, digits and _, with no digit first; or move the key to an object that substituteFrom does not name",
 		})
 	}

@@ -22,6 +22,8 @@ type Source struct {
 	// List is set if Text is one item of that List, whose dash stands after Indent.
 	List   *Document
 	Indent string
+	// previous is the document before it, if there is one.
+	previous *Source
 
 	mu   sync.Mutex
 	tree *tree
@@ -144,13 +146,21 @@ func lineAt(text []byte, starts []int, line int) []byte {
 	return rest
 }
 
+// isSecret reports whether the text may hold a Secret's value, as the rest of one does that a stray --- has cut.
+func (s *Source) isSecret() bool {
+	s.secretOnce.Do(func() {
+		s.secret = secret.InYAML(s.Text) || s.List != nil && s.List.Kind == "SecretList" ||
+			s.previous != nil && !bytes.Contains(s.Text, []byte("apiVersion")) && s.previous.isSecret()
+	})
+	return s.secret
+}
+
 // position turns a line of the source into one of its file.
 func (s *Source) position(starts []int, line, column int) graph.Position {
 	// Minified JSON is one line; a copy for each finding would be of no use.
 	const maxTextLength = 4096
 	line = max(1, min(line, len(starts)))
-	s.secretOnce.Do(func() { s.secret = secret.InYAML(s.Text) || s.List != nil && s.List.Kind == "SecretList" })
-	position := graph.Position{File: s.File, Line: s.FirstLine + line - 1, Column: column, Secret: s.secret}
+	position := graph.Position{File: s.File, Line: s.FirstLine + line - 1, Column: column, Secret: s.isSecret()}
 	if text := lineAt(s.Text, starts, line); len(text) <= maxTextLength {
 		position.Text = string(text)
 	}

@@ -16,10 +16,12 @@ func split(file string, text []byte) []*Source {
 		return sources
 	}
 	var sources []*Source
+	var last *Source
 	start, startLine, hasContent := 0, 1, false
 	cut := func(end, nextLine int) {
 		if hasContent {
-			sources = append(sources, &Source{File: file, Text: text[start:end], FirstLine: startLine})
+			last = &Source{File: file, Text: text[start:end], FirstLine: startLine, previous: last}
+			sources = append(sources, last)
 		}
 		start, startLine, hasContent = end, nextLine, false
 	}

@@ -199,7 +199,7 @@ func (r *rendering) run() (err error) {
 		return err
 	}
 	if err := r.addManifest(files); err != nil {
-		return err
+		return withoutQuotedSecrets(err, files)
 	}
 	r.summarize()
 	return r.pack()

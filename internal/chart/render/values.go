@@ -48,6 +48,17 @@ func (r *rendering) noteSecret(object *kyaml.RNode) {
 	}
 }
 
+// withoutQuotedSecrets is for an error that names a template whose output has a Secret. If that does not parse, noteSecret never sees it.
+func withoutQuotedSecrets(err error, files map[string]string) error {
+	failure := fault.From(err, fault.ValuesRefused)
+	for name, text := range files {
+		if strings.Contains(failure.Cause, name) && secret.InYAML([]byte(text)) {
+			failure.Cause = secret.HideQuotes(failure.Cause)
+		}
+	}
+	return failure
+}
+
 // allSecrets has what went into the rendered Secrets too, and into the patches on them.
 func (r *rendering) allSecrets() *secret.Set {
 	all := secret.Of(slices.Concat(r.Secrets(), r.rendered)...)

@@ -64,7 +64,7 @@ func TestNoCharacterEndsAPasswordOrAQueryValue(t *testing.T) {
 	var messages []string
 	for _, mark := range append(strings.Split(`"'<>\#&@?:;,=()[]{}/`+"`", ""), "//", "</", `\"`, `">`, `","`) {
 		for _, value := range []string{mark + "QQ", "QQ" + mark, "77" + mark + "QQ", "QQ" + mark + "77"} {
-			for _, form := range []string{"https://me:%s@host/x", "https://host/x?sig=%s", "oci://host?ref=v1&sig=%s&a=b", "https://me:QQ@host/x?sig=%s", "https://me:QQ?a=%s@host", "\nme:Q%s@host.io/x", "me:Q%s@host", "https:/me:Q%s@10.0.0.1", "host.io/x?sig=%s"} {
+			for _, form := range []string{"https://me:%s@host/x", "https://host/x?sig=%s", "oci://host?ref=v1&sig=%s&a=b", "https://me:QQ@host/x?sig=%s", "https://me:QQ?a=%s@host", "\nme:Q%s@host.io/x", "me:Q%s@host", "me:Q%s@sha1.example", "https:/me:Q%s@10.0.0.1", "host.io/x?sig=%s"} {
 				messages = append(messages, fmt.Sprintf(form, value), `get "`+fmt.Sprintf(form, value)+`": refused`)
 			}
 		}

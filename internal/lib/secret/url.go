@@ -15,7 +15,7 @@ var (
 		// A message that was cut short may end before the @.
 		regexp.MustCompile(`://([^\s/@]+)(?:\.\.\.|…)`),
 		// An address may lack its scheme, as a remote base does, but image:tag@digest is none. An escape of JSON before it stays whole.
-		regexp.MustCompile(`(?i)(?:\\u[0-9a-f]{4}|\\.)?(?:[\w.%-]+:[^\s@]*@sha\d+\b|([\w.%-]+:[^\s@/:]\S*)@[\w\[])`),
+		regexp.MustCompile(`(?i)(?:\\u[0-9a-f]{4}|\\.)?(?:[\w.%-]+:[^\s@]*@sha\d+(?:[^\w./-]|\.\.\.|$)|([\w.%-]+:[^\s@/:]\S*)@[\w\[])`),
 	}
 	// The group of address leaves out the punctuation that closes a quotation.
 	address   = regexp.MustCompile(`(?i)((?:://|\w\.[a-z]{2,}[:/])(?:\\\S|\S)*?)(?:\\?["'\x60>](?:\\"|["'\x60>)\]},;:.])*)?(?:\s|$)`)

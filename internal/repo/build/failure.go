@@ -67,7 +67,9 @@ func checkObject(l *layer, d *yamlfile.Document) (policy.Finding, bool) {
 	if l.generated {
 		fix = "move the file out of the Kustomization's path, exclude it in .sourceignore, or add a kustomization.yaml that leaves it out"
 	}
-	return policy.Finding{Rule: policy.BuildFailed, Position: d.Locate(""), Message: "the document is not a Kubernetes object: it has no " + lacks, Fix: fix}, false
+	at := d.Locate("")
+	at.Secret = at.Secret || d.Kind == "" // It may be the file of a secretGenerator.
+	return policy.Finding{Rule: policy.BuildFailed, Position: at, Message: "the document is not a Kubernetes object: it has no " + lacks, Fix: fix}, false
 }
 
 // objectNames finds where two objects are the same one for kustomize.
@@ -141,8 +143,9 @@ func (p *plan) blame(top *layer, message string) graph.Position {
 	return culprit.locate("")
 }
 
-// kustomize prints these as Go values, the first with addresses and the generator's data.
+// kustomize prints these as Go values, the first two with a generator's data.
 var (
+	goBytes     = regexp.MustCompile(`\[\d+( \d+)+\] `)
 	goGenerator = regexp.MustCompile(`(?s)generator &\{.*\}: `)
 	goResID     = regexp.MustCompile(`(?:id )?resid\.ResId\{[^}]*Kind:"([^"]*)"[^}]*\}, Name:"([^"]*)", Namespace:"([^"]*)"\}`)
 )
@@ -164,7 +167,7 @@ func tidy(dir *artifact.Node, err error, secrets *secret.Set) string {
 	).Replace(message)
 	message, _, _ = strings.Cut(message, "': must build at directory")
 	message = goResID.ReplaceAllString(goGenerator.ReplaceAllString(message, "a generator: "), `$1 "$2" in namespace "$3"`)
-	message = secrets.Hide(message)
+	message = secrets.Hide(goBytes.ReplaceAllString(message, ""))
 	const maxLength = 400
 	if runes := []rune(strings.Join(strings.Fields(message), " ")); len(runes) > maxLength {
 		return string(runes[:maxLength/2]) + " ... " + string(runes[len(runes)-maxLength/2:])
