@@ -39,7 +39,10 @@ func lossesOfCommit(_, st *state) []Finding {
 	// A suspension only delays a loss, and the commit that ends it shows no difference.
 	if resumed := st.plan().Resumed(); resumed != nil {
 		lost := sets.New(lists.Map(losses, func(l plan.Loss) graph.Ref { return l.Object.Ref() })...)
-		findings = append(findings, reportLosses(st, resumed, slices.DeleteFunc(resumed.Losses(), func(l plan.Loss) bool { return lost.Has(l.Object.Ref()) }))...)
+		later := slices.DeleteFunc(resumed.Losses(), func(l plan.Loss) bool {
+			return lost.Has(l.Object.Ref()) || l.Races && l.MovesTo != graph.Ref{} // By then its new owner has it.
+		})
+		findings = append(findings, reportLosses(st, resumed, later)...)
 	}
 	for i := range findings {
 		findings[i].Subject = fmt.Sprint(i)

@@ -132,7 +132,7 @@ func refusalOf(old, o *inventory.Object) (refusal Refusal, refused bool) {
 	// Helm and kustomize-controller each leave alone the fields that only the other has written.
 	adopted := (old.Owner.Kind == graph.KindRelease) != (o.Owner.Kind == graph.KindRelease)
 	for _, pointer := range fields {
-		if mayChange(o.Kind, pointer, before, after) || adopted && !field.At(o.Whole(), pointer).Exists() {
+		if mayChange(o.Kind, pointer, before, after) || adopted && len(scalarsAt(after, pointer)) == 0 {
 			continue
 		}
 		was, is := scalarsAt(before, pointer), scalarsAt(after, pointer)

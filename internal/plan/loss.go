@@ -19,7 +19,7 @@ type Loss struct {
 	// Users has the objects of the base that mount the claim, are of the CRD or are in the Namespace.
 	// Staying has those of them that the commit still has and, for a CRD that leaves Git, those that it adds.
 	Users, Staying []*inventory.Object
-	// NewNamespace is where its owner creates a claim again, with the same name and spec, and so empty.
+	// NewNamespace is where its owner creates a claim again, from the same file, and empty.
 	NewNamespace string
 }
 
@@ -86,9 +86,8 @@ func (p *Plan) Losses() (losses []Loss) {
 
 // comesBackEmpty reports whether a new claim is the pruned one over again, with no volume or snapshot to take its data from.
 func (d Deletion) comesBackEmpty(claim *inventory.Object) bool {
-	spec := field.At(claim.Whole(), "/spec")
-	return d.Cause == Pruned && claim.Owner == d.Object.Owner && same(spec, field.At(d.Object.Whole(), "/spec")) &&
-		len(spec.Get("[volumeName,selector,dataSource,dataSourceRef]").Array()) == 0
+	return d.Cause == Pruned && claim.Owner == d.Object.Owner && claim.Locate("/kind").File == d.Object.Locate("/kind").File &&
+		len(field.At(claim.Whole(), "/spec").Get("[volumeName,selector,dataSource,dataSourceRef]").Array()) == 0
 }
 
 // takesClaimsAlong reports whether a StatefulSet owns its claims, so that the garbage collector deletes them after it.
@@ -115,7 +114,7 @@ func (s *Side) users() map[key][]*inventory.Object {
 				used = append(used, key{namespaceKind, graph.ID{Name: name}})
 			}
 		}
-		for _, name := range claimsOf(k, field.At(o.Whole(), "/spec")) {
+		for _, name := range claimsOf(k, o) {
 			used = append(used, key{claimKind, graph.ID{Namespace: k.Namespace, Name: name}})
 		}
 		for _, u := range used {
@@ -130,8 +129,12 @@ func (s *Side) users() map[key][]*inventory.Object {
 // maxReplicas bounds the claims of one of a StatefulSet's templates.
 const maxReplicas = 100
 
-// claimsOf names the claims that the pods of an object mount, whatever its kind.
-func claimsOf(k key, spec gjson.Result) (names []string) {
+// claimsOf names the claims that the pods of an object mount, whatever its kind. A Flux object has no pods of its own.
+func claimsOf(k key, o *inventory.Object) (names []string) {
+	if o.JSON != nil {
+		return nil
+	}
+	spec := field.At(o.Whole(), "/spec")
 	if strings.Contains(spec.Raw, "claimName") {
 		field.EachScalar(spec, "", func(pointer string, value gjson.Result) {
 			if strings.HasSuffix(pointer, "/persistentVolumeClaim/claimName") {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/helmlatch/helmlatch/graph"
 	"github.com/helmlatch/helmlatch/internal/flux"
@@ -88,7 +89,7 @@ func (c *Cluster) LeftOut(wanted func(disk string) bool) (left []LeftOut) {
 			return false
 		}
 		if own := s.unbuiltKustomization(disk); own != "" {
-			return wanted(own) && s.isListed(disk, "/resources/")
+			return wanted(own) && !s.isComponent(own) && s.isListed(disk, "/resources/")
 		}
 		return !s.isListed(disk, "")
 	}) {
@@ -108,8 +109,7 @@ func (c *Cluster) LeftOut(wanted func(disk string) bool) (left []LeftOut) {
 func (s straySearch) isListed(file, prefix string) (listed bool) {
 	for _, dir := range []string{filepath.Dir(file), filepath.Dir(filepath.Dir(file))} {
 		for _, name := range konfig.RecognizedKustomizationFileNames() {
-			docs, _ := yamlfile.Read(name, s.read(filepath.Join(dir, name)), yamlfile.Options{Whole: true})
-			for _, d := range docs {
+			for _, d := range s.parseWhole(filepath.Join(dir, name)) {
 				eachScalar(gjson.ParseBytes(d.JSON), "", func(field string, value gjson.Result) {
 					listed = listed || strings.HasPrefix(field, prefix) && filepath.Join(dir, value.Str[strings.Index(value.Str, "=")+1:]) == file
 				})
@@ -117,6 +117,15 @@ func (s straySearch) isListed(file, prefix string) (listed bool) {
 		}
 	}
 	return listed
+}
+
+func (s straySearch) isComponent(kustomization string) bool {
+	return slices.ContainsFunc(s.parseWhole(kustomization), func(d *yamlfile.Document) bool { return d.Kind == types.ComponentKind })
+}
+
+func (s straySearch) parseWhole(file string) []*yamlfile.Document {
+	docs, _ := yamlfile.Read(file, s.read(file), yamlfile.Options{Whole: true})
+	return docs
 }
 
 // mayDefine returns a test that spares most files the parsing: whether one mentions the kind of an absent object.

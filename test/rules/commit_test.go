@@ -166,6 +166,7 @@ func TestThePlanOfACommit(t *testing.T) {
 		{"a suspended deletion under a suspended Kustomization", []edit{alone, suspend, suspendApps}, []edit{dropDB}, nil},
 		{"a claim that leaves a suspended Kustomization", []edit{suspendDisks}, []edit{{disk, "", ""}}, []string{"warning data-loss"}},
 		{"a suspended Kustomization that goes", []edit{suspendDisks, suspend}, []edit{{syncs, "suspend: true, path: disks", "path: disks"}, dropDisks}, nil},
+		{"a claim that moves from a suspended Kustomization", []edit{suspendDisks}, []edit{{disk, "", ""}, {"apps/disk.yaml", "", claimText}}, nil},
 		{"a loss beside a suspension", []edit{suspendDisks}, []edit{bump, renameClaim}, []string{upgraded, "error data-loss"}},
 
 		{"a renamed claim", nil, []edit{bump, renameClaim}, []string{upgraded, "error data-loss"}},
@@ -247,10 +248,11 @@ func TestThePlanOfACommit(t *testing.T) {
 		{"a claim of a StatefulSet", []edit{{disk, "files", "data-pg-1"}, {"apps/pg.yaml", "", "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: pg, namespace: shop}, spec: {replicas: 2, volumeClaimTemplates: [{metadata: {name: data}}]}}"}},
 			[]edit{{disk, "", ""}}, []string{"error data-loss"}},
 		{"a claim that a custom resource mounts", []edit{{oven.file, "}}", "}, spec: {volumes: [{persistentVolumeClaim: {claimName: files}}]}}"}}, []edit{{disk, "", ""}}, []string{"error data-loss"}},
+		{"a claim that only values name", []edit{{web, "tag: a", "tag: a, persistentVolumeClaim: {claimName: files}"}}, []edit{{disk, "", ""}}, []string{"warning data-loss"}},
 		{"a claim in a new namespace", nil, []edit{{disk, "shop", "default"}}, []string{"error data-loss"}},
 		{"a restored claim in a new namespace", []edit{{disk, "spec: {", "spec: {dataSourceRef: {kind: Backup, name: a}, "}}, []edit{{disk, "shop", "default"}}, []string{"warning data-loss"}},
 		{"a chart that does not render at the base", []edit{{dbClaim, "", `{{ required "no" .Values.key }}`}, fromSecret, secret}, []edit{bump}, []string{upgraded, "warning incomplete-input"}},
-		{"another claim of that name", nil, []edit{{disk, "shop", "default"}, {disk, "2Gi", "9Gi"}}, []string{"warning data-loss"}},
+		{"another claim of that name", nil, []edit{{disk, "", ""}, {"disks/other.yaml", "", strings.Replace(claimText, "shop", "default", 1)}}, []string{"warning data-loss"}},
 		{"a kept claim that becomes a manifest", []edit{keep, {dbClaim, "spec:\n", "spec:\n  storageClassName: fast\n"}},
 			[]edit{bump, {dbClaim, "", ""}, {"disks/db.yaml", "", strings.Replace(claimText, "files", "db-data", 1)}}, []string{upgraded, "warning unused-value"}},
 
@@ -272,6 +274,7 @@ func TestThePlanOfACommit(t *testing.T) {
 		{"an edit that is packaged", []edit{{db, "chart: charts/db", "chart: charts/db, reconcileStrategy: Revision"}}, []edit{renameClaim}, []string{"upgrade shop/db 1.0.0>1.0.0 1 [shop/web]", "error data-loss"}},
 		{"a file that is not listed", []edit{listed}, []edit{{"disks/more.yaml", "", claimText}}, []string{"warning unapplied-change"}},
 		{"a folder that is not listed", []edit{listed}, newFolder, []string{"warning unapplied-change"}},
+		{"a component that is not listed", []edit{listed}, append([]edit{{newFolder[0].file, "", "kind: Component\n"}}, newFolder...), nil},
 		{"a folder that is listed", []edit{listed}, append([]edit{{listed.file, "note.yaml", "note.yaml, more"}}, newFolder...), nil},
 		{"a file in a folder that is applied by hand", []edit{listed, newFolder[0]}, newFolder[1:], nil},
 		{"an edit beside a new interval", nil, []edit{renameClaim, {db, "chart: charts/db", "chart: charts/db, interval: 5m"}}, []string{"warning unapplied-change"}},
