@@ -44,7 +44,7 @@ func mayInstallFlux(o *inventory.Object) bool {
 		(strings.HasPrefix(o.Name, "flux") || bytes.Contains(o.JSON, []byte("flux2")) || bytes.Contains(o.JSON, []byte("flux-instance")))
 }
 
-// installedByRelease returns nothing for a chart that is not one of Flux's.
+// installedByRelease returns nothing for a chart that is not one of Flux's, or that goes to another cluster.
 func installedByRelease(c *inventory.Cluster, o *inventory.Object) []flux.Installation {
 	spec := field.As[flux.ChartSpec](o.JSON, "/spec/chart/spec")
 	ref := field.As[flux.SourceRef](o.JSON, "/spec/chartRef")
@@ -52,7 +52,7 @@ func installedByRelease(c *inventory.Cluster, o *inventory.Object) []flux.Instal
 		spec = field.As[flux.ChartSpec](source.JSON, "/spec")
 	}
 	chart, version := path.Base(cmp.Or(spec.Chart, spec.URL)), cmp.Or(spec.Version, spec.Ref.SemVer, spec.Ref.Tag)
-	if !flux.IsFluxChart(chart) {
+	if !flux.IsFluxChart(chart) || field.At(o.JSON, "/spec/kubeConfig").Exists() {
 		return nil
 	}
 	var values [][]byte
@@ -69,10 +69,11 @@ func installedByRelease(c *inventory.Cluster, o *inventory.Object) []flux.Instal
 		}
 	}
 	found := flux.InstalledByChart(chart, version, append(values, []byte(field.At(o.Whole(), "/spec/values").Raw)))
-	if !whole {
-		for i := range found {
-			found[i].Version, found[i].MoreGates = "", true
+	for i := range found {
+		if !whole {
+			found[i].Version = ""
 		}
+		found[i].MoreGates = found[i].MoreGates || !whole || field.At(o.JSON, "/spec/postRenderers/0").Exists()
 	}
 	return found
 }

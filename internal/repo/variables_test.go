@@ -68,6 +68,8 @@ func TestAnUnsetVariableIsJudgedByTheVersionOfFlux(t *testing.T) {
 			chart("flux-instance", "0.58.1", values) + object("v1", "ConfigMap", "values", `data: {values.yaml: "instance: {distribution: {version: 2.9.1}}"}`), fails, nil,
 		},
 		"old flux2 chart": {chart("flux2", "2.18.3", ""), passes, nil},
+		"flux2 elsewhere": {chart("flux2", "2.18.3", "kubeConfig: {secretRef: {name: edge}}"), warns, nil},
+		"flux2 patched":   {chart("flux2", "2.18.3", "postRenderers: [{kustomize: {}}]"), warns, nil},
 		"flux2 range":     {chart("flux2", "<2.15.0", ""), passes, nil},
 		"flux2 with tag":  {chart("flux2", "2.18.3", "values: {kustomizeController: {tag: v1.9.1}}"), fails, nil},
 	} {
