@@ -44,7 +44,7 @@ type Object struct {
 	// bootstrap creates it, Flux is told to leave it alone, or only its name was read.
 	Unmanaged bool
 
-	// UnreadEdits is set if a patch or a component that was not read may change it.
+	// UnreadEdits is set for one with JSON that a patch or a component which was not read may change.
 	UnreadEdits bool
 	// Templated is set if it may hold a variable.
 	Templated bool

@@ -55,10 +55,11 @@ func TestLimitsEndWithOneMessage(t *testing.T) {
 			"-- base/kustomization.yaml --\nresources: [many.yaml]\n-- base/many.yaml --\n" + many(100, "---\n"+object+"\n"),
 		"the limit of 128 MiB of YAML": apps + many(13, "-- apps/c%d.yaml --\n{apiVersion: v1, kind: ConfigMap, metadata: {name: c%[1]d}, a: &a "+
 			strings.Repeat("a", 128<<10)+", b: ["+strings.Repeat("*a,", 80)+"]}\n"),
-		copies + "|inline patch": folder + "patches: [{target: {name: r}, patch: '[" + each(copyOp) + "]'}]\n",
-		copies + "|patch file":   folder + "patches: [{target: {name: r}, path: p.yaml}]\n-- apps/p.yaml --\n[" + each(copyOp) + "]\n",
-		copies + "|Flux patches": apps + "  patches: [" + each("{target: {name: r}, patch: '["+copyOp+"]'},") + "]\n" + release,
-		copies + "|replacements": folder + "replacements: [" + each(replacement) + "]\n",
+		"the limit of 128 MiB of YAML|generator": folder + "configMapGenerator: [{name: c, files: [" + many(130, "k%d=big,") + "]}]\n-- apps/big --\n" + strings.Repeat("a", 1<<20),
+		copies + "|inline patch":                 folder + "patches: [{target: {name: r}, patch: '[" + each(copyOp) + "]'}]\n",
+		copies + "|patch file":                   folder + "patches: [{target: {name: r}, path: p.yaml}]\n-- apps/p.yaml --\n[" + each(copyOp) + "]\n",
+		copies + "|Flux patches":                 apps + "  patches: [" + each("{target: {name: r}, patch: '["+copyOp+"]'},") + "]\n" + release,
+		copies + "|replacements":                 folder + "replacements: [" + each(replacement) + "]\n",
 		copies + "|plugin": folder + "transformers: [t.yaml]\n-- apps/t.yaml --\napiVersion: builtin\nkind: ReplacementTransformer\n" +
 			"metadata: {name: t}\nreplacements: [{path: list.yaml}]\n-- apps/list.yaml --\n[" + each(replacement) + "]\n",
 		copies + "|string": folder + "replacements: [" + each("{source: {fieldPath: spec.values.a}, "+

@@ -3,9 +3,10 @@ package repo
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/helmlatch/helmlatch/graph"
-	"github.com/helmlatch/helmlatch/internal/chart/apis"
+	"github.com/helmlatch/helmlatch/internal/flux"
 	"github.com/helmlatch/helmlatch/internal/inventory"
 	"github.com/helmlatch/helmlatch/internal/lib/termtext"
 	"github.com/helmlatch/helmlatch/policy"
@@ -20,8 +21,7 @@ func (st *state) undecrypted(sc *scope) (problems []policy.Finding) {
 		}
 		files := slices.Clone(s.rendering.encrypted)
 		for _, o := range s.rendering.objects {
-			// Another project's kind may have a field of that name.
-			if (o.JSON != nil || apis.IsBuiltin(o.Group())) && !o.Unmanaged && valueAt(jsonOf(o), "/sops").Exists() {
+			if needsDecryption(o) {
 				files = append(files, o.Locate("/kind").File)
 			}
 		}
@@ -37,6 +37,15 @@ func (st *state) undecrypted(sc *scope) (problems []policy.Finding) {
 		}
 	}
 	return problems
+}
+
+// needsDecryption reports whether an object has a sops key that Flux refuses in a Secret, or the API server in a Flux object.
+// Flux drops it from Kubernetes' other kinds, and another project's kind may have such a field.
+func needsDecryption(o *inventory.Object) bool {
+	if o.Is(flux.KindSecret) {
+		return valueAt(o.Whole(), "/sops").Exists() && marked(o.Whole(), "decrypt", "disabled", strings.EqualFold) == ""
+	}
+	return !o.Unmanaged && !o.Is(flux.KindNamespace) && valueAt(o.JSON, "/sops").Exists()
 }
 
 // mayBePatched reports whether a part that was not read may change a step's object.

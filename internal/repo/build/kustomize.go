@@ -52,11 +52,15 @@ func (p *plan) build(top *layer, leftOut bool) error {
 	if built.invalid != nil {
 		return built.invalid
 	}
-	tracer := newTracer(p.cache, p.layers, top)
+	tracer, unreadEdits := newTracer(p.cache, p.layers, top), p.hasUnreadEdits()
 	p.Resources = make([]inventory.Object, len(built.resources))
 	for i, r := range built.resources {
 		p.Resources[i] = r.object()
-		p.Resources[i].Private, p.Resources[i].UnreadEdits = len(p.copiedFields) > 0, p.unreadEdits > 0
+		p.Resources[i].Private = len(p.copiedFields) > 0
+		if unreadEdits && r.JSON != nil {
+			traced := tracer.find(r.Kind, r.Namespace, r.Name)
+			p.Resources[i].UnreadEdits = traced == nil || traced.unreadEdits
+		}
 		p.Resources[i].Locator = tracer.locator(r.Kind, r.Namespace, r.Name)
 	}
 	p.Secrets = p.copiedSecrets()

@@ -37,6 +37,8 @@ type layer struct {
 	generated bool
 	// partial is set if something in it or below it was left out.
 	partial bool
+	// unreadEdits is set if that was a patch, a component or a plugin of its own.
+	unreadEdits bool
 }
 
 // read returns the kustomization of dir as it was written, or an empty one.

@@ -109,7 +109,7 @@ func (p *plan) checkLimits(top *layer) {
 	case top.size.bytes > maxBytes:
 		p.tooLarge = true
 		p.report(top.locate(""), "use fewer aliases, or split the folder among several Flux Kustomizations",
-			"the build has more than the limit of %d MiB of YAML, with what aliases add", maxBytes>>20)
+			"the build has more than the limit of %d MiB of YAML, with what aliases and generators add", maxBytes>>20)
 	default:
 		p.checkCopies(top)
 	}

@@ -118,8 +118,7 @@ func (p *plan) loadPatch(l *layer, entry types.Patch, path, inline inventory.Loc
 	text, _ := p.readYAML(l, file)
 	// Flux decrypts a patch before it builds. Without the key, this one names no object.
 	if bytes.Contains(text, []byte("\nkind: ENC[")) {
-		l.partial = true
-		p.unreadEdits++
+		l.partial, l.unreadEdits = true, true
 		p.Problems = append(p.Problems, policy.Finding{
 			Position: path(""), Rule: policy.IncompleteInput, Message: "the patch " + entry.Path + " is encrypted as a whole, and was not applied", Fix: EncryptedFix,
 		})

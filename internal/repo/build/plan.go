@@ -32,8 +32,6 @@ type plan struct {
 	order   []*layer
 	stack   []*artifact.Node
 	remotes map[string]*remotes
-	// unreadEdits counts the patches, components and plugins that were left out.
-	unreadEdits int
 	// copiedFields has the fieldPath of each replacement and var whose source may be a Secret.
 	copiedFields []string
 	// private is that of the Options.
@@ -46,6 +44,10 @@ type plan struct {
 
 func (p *plan) report(at graph.Position, fix, format string, args ...any) {
 	p.Problems = append(p.Problems, policy.Finding{Rule: policy.BuildFailed, Position: at, Message: fmt.Sprintf(format, args...), Fix: fix})
+}
+
+func (p *plan) hasUnreadEdits() bool {
+	return slices.ContainsFunc(p.order, func(l *layer) bool { return l.unreadEdits })
 }
 
 // top plans the folder that is built, with what a Flux Kustomization adds to it.
@@ -137,8 +139,7 @@ func (p *plan) find(l *layer, entry string, at inventory.Locator) *artifact.Node
 		return found
 	case isRemote(entry):
 		p.remote(entry, at)
-		l.partial = true
-		p.unreadEdits++
+		l.partial, l.unreadEdits = true, true
 	default:
 		problem := policy.Finding{Rule: policy.BuildFailed, Position: at(""), Message: entry + " " + err.Error()}
 		if errors.Is(err, artifact.ErrMissing) {
@@ -173,9 +174,9 @@ func PathFix(err error) string {
 }
 
 func (p *plan) addResource(l *layer, entry string, at inventory.Locator) {
-	edits := p.unreadEdits
+	edits := l.unreadEdits
 	found := p.find(l, entry, at)
-	p.unreadEdits = edits // A resource only adds objects.
+	l.unreadEdits = edits // A resource only adds objects.
 	if found == nil || found.IsDir() && !p.include(l, found, at) {
 		return
 	}

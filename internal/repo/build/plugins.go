@@ -36,7 +36,7 @@ func (p *plan) followFiles(l *layer) {
 		for j, entry := range g.FileSources {
 			// A downloaded dashboard or script has no bearing on any release.
 			at := l.locate.Below(fmt.Sprintf("/%s/%d/files/%d", list, i, j))
-			if file := fileSource(entry); !isURL(file) && p.find(l, file, at) != nil {
+			if file := fileSource(entry); !isURL(file) && p.findData(l, file, at) {
 				kept = append(kept, entry)
 			}
 		}
@@ -68,6 +68,16 @@ func (p *plan) followFiles(l *layer) {
 	if len(l.HelmCharts) > 0 {
 		p.report(l.locate("/helmCharts"), "install the chart with a HelmRelease", "helmCharts needs a plugin, and Flux runs none")
 	}
+}
+
+// findData reports whether a generator's file is at hand, and counts it towards the limits.
+func (p *plan) findData(l *layer, entry string, at inventory.Locator) bool {
+	file := p.find(l, entry, at)
+	if file != nil {
+		data, _ := p.cache.read(file) // kustomize reports the error.
+		l.size.add(size{bytes: len(data)})
+	}
+	return file != nil
 }
 
 // loadReplacement notes the copies that an entry of replacements makes. It returns false if its file is not at hand.
@@ -165,7 +175,7 @@ func (p *plan) loadPlugin(l *layer, config []byte, at inventory.Locator) bool {
 	for _, entry := range c.Files {
 		paths = append(paths, fileSource(entry))
 	}
-	if slices.ContainsFunc(paths, func(entry string) bool { return p.find(l, entry, at) == nil }) {
+	if slices.ContainsFunc(paths, func(entry string) bool { return !p.findData(l, entry, at) }) {
 		return false
 	}
 	patches := []types.Patch{{Path: c.Path}, {Path: c.TargetFilePath}, {Patch: c.Patch}, {Patch: c.Patches}, {Patch: c.JSONOp}}

@@ -60,7 +60,7 @@ func IsFluxKind(kind string) bool {
 
 // weighRemotes ends the quiet about remote files that may change the objects at hand, or that hold a Flux object which is patched here.
 func (p *plan) weighRemotes() {
-	if len(p.remotes) == 0 || p.unreadEdits == 0 && !p.patchesAbsentFlux() {
+	if len(p.remotes) == 0 || !p.hasUnreadEdits() && !p.patchesAbsentFlux() {
 		return
 	}
 	for _, r := range p.remotes {
@@ -123,7 +123,7 @@ func (l *layer) mayLackObjects() bool { return l.partial || l.Kind == types.Comp
 // failsRegardless reports whether a build fails in the same way without all that may
 // need an object that was left out. It spoils the plan for another build.
 func (p *plan) failsRegardless(top *layer, err error) bool {
-	if p.unreadEdits > 0 {
+	if p.hasUnreadEdits() {
 		return false
 	}
 	changes := func(g types.GeneratorArgs) bool { return g.Behavior == "merge" || g.Behavior == "replace" }

@@ -20,7 +20,7 @@ import (
 
 // tracer finds where the fields of a build's resources were written. kustomize
 // keeps no record of that, so the first question replays the build's patches on
-// shadows of the resources. The replay only chooses positions, never content.
+// shadows of the resources. The replay never decides content.
 type tracer struct {
 	cache  *Cache
 	layers map[*artifact.Node]*layer
@@ -34,6 +34,8 @@ type traced struct {
 	gvk resid.Gvk
 	// names and namespaces hold all that it has had: a patch may use any.
 	names, namespaces []string
+	// unreadEdits is set once it has passed a layer that has some.
+	unreadEdits bool
 }
 
 func newTracer(cache *Cache, layers map[*artifact.Node]*layer, top *layer) *tracer {
@@ -50,21 +52,29 @@ func newTracer(cache *Cache, layers map[*artifact.Node]*layer, top *layer) *trac
 
 func (t *tracer) locator(kind, namespace, name string) inventory.Locator {
 	return func(field string) graph.Position {
-		candidates := t.byKind()[kind]
-		// The looser matches are for names that replacements or plugins changed.
-		for _, matches := range []func(*traced) bool{
-			func(r *traced) bool { return r.name() == name && r.namespace() == namespace },
-			func(r *traced) bool { return r.name() == name },
-			func(r *traced) bool { return strings.Contains(name, r.names[0]) },
-			// A ConfigMap or Secret that no file has is more likely a generator's.
-			func(*traced) bool { return len(candidates) == 1 && kind != "ConfigMap" && kind != "Secret" },
-		} {
-			if i := slices.IndexFunc(candidates, matches); i >= 0 {
-				return candidates[i].locate(field)
-			}
+		if r := t.find(kind, namespace, name); r != nil {
+			return r.locate(field)
 		}
 		return t.top.locate("")
 	}
+}
+
+// find returns nil for a resource that no file seems to have.
+func (t *tracer) find(kind, namespace, name string) *traced {
+	candidates := t.byKind()[kind]
+	// The looser matches are for names that replacements or plugins changed.
+	for _, matches := range []func(*traced) bool{
+		func(r *traced) bool { return r.name() == name && r.namespace() == namespace },
+		func(r *traced) bool { return r.name() == name },
+		func(r *traced) bool { return strings.Contains(name, r.names[0]) },
+		// A ConfigMap or Secret that no file has is more likely a generator's.
+		func(*traced) bool { return len(candidates) == 1 && kind != "ConfigMap" && kind != "Secret" },
+	} {
+		if i := slices.IndexFunc(candidates, matches); i >= 0 {
+			return candidates[i]
+		}
+	}
+	return nil
 }
 
 func (r *traced) name() string      { return r.names[len(r.names)-1] }
@@ -86,6 +96,7 @@ func (t *tracer) replay(l *layer, list []*traced) []*traced {
 		list = t.replayPatch(p, list)
 	}
 	for _, r := range list {
+		r.unreadEdits = r.unreadEdits || l.unreadEdits
 		if r.gvk.Kind == "Namespace" {
 			r.names = append(r.names, cmp.Or(l.Namespace, r.name()))
 		} else {
