@@ -33,6 +33,18 @@ func (l *listener) Accept() (net.Conn, error) {
 	return c, nil
 }
 
+// Close also ends the connections that are not trusted, such as the spare ones of an API server. While it shuts
+// down, net/http would leave an unused one open for 5 s, and then drop the call that comes on it.
+func (l *listener) Close() error {
+	err := l.Listener.Close()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, c := range l.strangers {
+		_ = c.end() // Nothing more can be done about it.
+	}
+	return err
+}
+
 type connection struct {
 	net.Conn
 	listener *listener
@@ -61,6 +73,10 @@ func (c *connection) Close() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.strangers, l.trusted = slices.DeleteFunc(l.strangers, isThis), slices.DeleteFunc(l.trusted, isThis)
+	return c.end()
+}
+
+func (c *connection) end() error {
 	c.cancel()
 	return c.Conn.Close()
 }
@@ -76,7 +92,6 @@ func addConnection(open []*connection, added *connection, limit int) []*connecti
 		most = max(most, counts[c.host])
 	}
 	i := slices.IndexFunc(open, func(c *connection) bool { return counts[c.host] == most })
-	open[i].cancel()
-	_ = open[i].Conn.Close() // Nothing more can be done about it.
+	_ = open[i].end() // Nothing more can be done about it.
 	return slices.Delete(open, i, i+1)
 }

@@ -55,3 +55,19 @@ func TestAFullPortClosesTheOldestOfTheBusiestAddress(t *testing.T) {
 		t.Errorf("closed connections still count: %+v %+v", l.strangers, l.trusted)
 	}
 }
+
+func TestAClosedPortKeepsOnlyTheConnectionsInUse(t *testing.T) {
+	l := &listener{Listener: &peer{host: "192.0.2.1"}, maxStrangers: 2, maxTrusted: 1}
+	var open [2]*connection
+	for i := range open {
+		c, err := l.Accept()
+		testenv.Must(t, err)
+		open[i] = c.(*connection)
+	}
+	used, spare := open[0], open[1]
+	trust(used.ctx)
+	testenv.Must(t, l.Close())
+	if used.ctx.Err() != nil || spare.ctx.Err() == nil {
+		t.Errorf("the one in use: %v; the spare one: %v", used.ctx.Err(), spare.ctx.Err())
+	}
+}
